@@ -1,0 +1,1 @@
+"""One module for each API. An adapter translates requests, replies and errors, and never retries."""

@@ -1,0 +1,148 @@
+"""What crosses the seam between a caller and a provider."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, runtime_checkable
+
+from pydantic import BaseModel, ConfigDict, Field
+
+JsonObject = dict[str, Any]
+
+
+class Frozen(BaseModel):
+    """Base of the data that crosses a file or a model."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        defer_build=True,
+        ser_json_bytes="base64",
+        val_json_bytes="base64",
+    )
+
+
+class Attachment(Frozen):
+    """An image or a PDF."""
+
+    name: str
+    media_type: str
+    data: bytes
+    pages: int = 1
+    """Bounds the tokens that it can take."""
+
+
+class Tool(Frozen):
+    name: str
+    description: str
+    parameters: JsonObject
+    """A JSON Schema of an object."""
+
+
+class ToolCall(Frozen):
+    id: str
+    name: str
+    arguments: JsonObject
+    """Empty when the model wrote something that is not a JSON object."""
+
+
+class ToolResult(Frozen):
+    call: ToolCall
+    text: str
+
+
+class Usage(Frozen):
+    """Token counts, with the same meaning on every provider."""
+
+    input_tokens: int
+    """All of them: cache reads and writes included."""
+    output_tokens: int
+    """All of them: reasoning included."""
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    reasoning_tokens: int = 0
+
+
+class Reply(Frozen):
+    """Whatever the provider billed for, usable or not."""
+
+    text: str
+    stop: Literal["done", "tool", "cut", "refused", "garbled"] = "done"
+    """`cut`: it reached a token limit. `garbled`: the provider itself disowns the output."""
+    usage: Usage | None = None
+    """None when the provider did not say."""
+    model: str | None = None
+    """The model and version that served it."""
+    cost_usd: float | None = None
+    """The bill, where the provider states it. It beats any price table."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    turn: Any = None
+    """With tool calls: the provider's own JSON for this turn, to be sent back unchanged."""
+    rest_seconds: float | None = Field(default=None, exclude=True)
+    """Set when the rate-limit headers say that an allowance is used up: the time until it is back."""
+
+
+class Exchange(Frozen):
+    """One round of tool use."""
+
+    reply: Reply
+    results: tuple[ToolResult, ...]
+
+
+class Request(Frozen):
+    """One fresh conversation: a system prompt, a user's message, and the tool use so far."""
+
+    prompt: str
+    system: str = ""
+    attachments: tuple[Attachment, ...] = ()
+    max_tokens: int
+    json_schema: JsonObject | None = None
+    """The shape of the reply. Self-contained, with every property required and no others allowed."""
+    tools: tuple[Tool, ...] = ()
+    exchanges: tuple[Exchange, ...] = ()
+
+    # The caller fills in the rest.
+    model: str = ""
+    """The provider's own id for the model."""
+    effort: str | None = None
+    cache: Literal["short", "long"] | None = Field(default=None, exclude=True)
+    """Mark the system prompt (and the exchanges) for caching. `long` must outlast a batch's queue."""
+    on_begin: Callable[[], None] | None = Field(default=None, exclude=True)
+    """When set, stream, and call this as the reply begins: from then on its cache can be read."""
+
+
+class Provider(Protocol):
+    """Anything that can answer a request."""
+
+    async def complete(self, request: Request) -> Reply:
+        """Make one attempt, and raise a `ProviderError` if there is no reply."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Where an adapter connects. None stands for the SDK's own variable and default."""
+
+    base_url: str | None = None
+    api_key: str | None = None
+
+
+@runtime_checkable
+class Checkable(Protocol):
+    """A provider that can tell, free of charge, whether calls would work."""
+
+    async def check(self, model: str) -> int | None:
+        """Raise `Denied` on proof that they would not. Return the context window, where it is known."""
+
+
+@runtime_checkable
+class Closeable(Protocol):
+    async def aclose(self) -> None: ...
+
+
+@runtime_checkable
+class Batching(Protocol):
+    """A provider with a batch API."""
+
+    async def submit(self, requests: Mapping[str, Request]) -> str:
+        """Start a batch of requests for one model, keyed by up to 64 hex digits, and return its id."""
+
+    async def collect(self, batch_id: str) -> Mapping[str, Reply | Exception] | None:
+        """None while it runs. Then each key's reply or `ProviderError`; an expired key may be absent."""

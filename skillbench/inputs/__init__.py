@@ -1,0 +1,1 @@
+"""What the user brings: skills, cases, assertions and settings."""

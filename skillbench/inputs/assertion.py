@@ -1,0 +1,56 @@
+"""What must be true of an answer."""
+
+from typing import Literal
+
+from skillbench_providers.types import Frozen
+
+
+class TextCheck(Frozen):
+    """All, any or none of some phrases or patterns occur in a text."""
+
+    kind: Literal["text"] = "text"
+    values: tuple[str, ...]
+    need: Literal["all", "any", "none"] = "all"
+    regex: bool = False
+    ignore_case: bool = False
+
+
+class FileCheck(Frozen):
+    """A file or folder that matches a glob was, or was not, left in the trial's folder."""
+
+    kind: Literal["file"] = "file"
+    glob: str
+    folder: bool = False
+    present: bool = True
+    content: TextCheck | None = None
+
+
+class ToolCheck(Frozen):
+    """The model did, or did not, call a tool."""
+
+    kind: Literal["tool"] = "tool"
+    tool: str
+    called: bool = True
+
+
+class CommandCheck(Frozen):
+    """A shell command succeeds in the trial's folder, inside the sandbox."""
+
+    kind: Literal["command"] = "command"
+    command: str
+
+
+Check = TextCheck | FileCheck | ToolCheck | CommandCheck
+
+
+class Assertion(Frozen):
+    id: str
+    """Unique within its case."""
+    text: str
+    weight: float = 1.0
+    checks: tuple[Check, ...] = ()
+    """All must hold. With none, a model grades the text."""
+
+    @property
+    def needs_tools(self) -> bool:
+        return any(not isinstance(check, TextCheck) for check in self.checks)
