@@ -1,0 +1,179 @@
+"""Generation with transformers, held to a JSON Schema by llguidance. Everything here blocks."""
+
+import copy
+import functools
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
+
+import jinja2
+import llguidance.hf
+import torch
+from llguidance import LLMatcher, LLTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
+
+from skillbench_providers.errors import Denied, Rejected, Stopped
+from skillbench_providers.types import JsonObject, Reply, Request, Usage
+
+TOKENS_PER_TURN = 32
+SYSTEM_PROMPTS_KEPT = 4
+"""One for each arm, the grader and the judge."""
+LONGEST_JSON_STRING = 240
+"""In characters, unless the schema says otherwise. Left alone, a small model may never close the quote."""
+
+
+class LocalModel:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._tokenizer, self._model = _load(name)
+        self.context: int | None = getattr(
+            self._model.config.get_text_config(), "max_position_embeddings", None
+        )
+        ends = self._model.generation_config.eos_token_id
+        self._ends = sorted(
+            {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
+        )
+        # Calls share their system prompt, and on a CPU reading it takes longer than a short answer.
+        self._read_once = functools.lru_cache(SYSTEM_PROMPTS_KEPT)(self._read)
+
+    def answer(self, request: Request) -> Iterator[Reply | None]:
+        """Yield None after each turn of a few tokens, and at last the reply."""
+        prompt = self._encode(request.system, request.prompt)
+        limit = self._room(prompt, request.max_tokens)
+        decoding = self._decoding(request.json_schema, len(prompt))
+        cache = copy.deepcopy(self._read_once(_shared_start(prompt[:-1], self._encode(request.system, ""))))
+        output: list[int] = []
+        while True:
+            output += self._generate(
+                prompt + output, cache, min(TOKENS_PER_TURN, limit - len(output)), decoding
+            )
+            done = output[-1] in self._ends
+            if done or len(output) == limit:
+                break
+            yield None
+        yield Reply(
+            text=self._tokenizer.decode(output[:-1] if done else output, skip_special_tokens=True),
+            stop="done" if done else "cut",
+            usage=Usage(input_tokens=len(prompt), output_tokens=len(output)),
+            model=self._name,
+        )
+
+    def interrupt(self) -> None:
+        """From any thread, end the work for good at the next layer: a long prompt is one long step."""
+
+        def stop(*_: object) -> None:
+            raise Stopped("The local model was closed.")
+
+        for layer in self._model.modules():
+            layer.register_forward_pre_hook(stop)
+
+    def _encode(self, system: str, prompt: str) -> list[int]:
+        messages = [{"role": "system", "content": system}] if system else []
+        messages.append({"role": "user", "content": prompt})
+        try:
+            # A model that thought aloud would be graded on its thoughts.
+            tokens = self._tokenizer.apply_chat_template(
+                messages, add_generation_prompt=True, enable_thinking=False, return_dict=False
+            )
+        except jinja2.TemplateError as error:
+            raise Denied(f"The chat template of {self._name} failed: {error}. Try another model.") from error
+        return list(tokens)
+
+    def _room(self, prompt: list[int], max_tokens: int) -> int:
+        if self.context is None:
+            return max_tokens
+        if len(prompt) >= self.context:
+            raise Rejected(f"The prompt has {len(prompt):,} tokens, and {self._name} holds {self.context:,}.")
+        return min(max_tokens, self.context - len(prompt))
+
+    def _decoding(self, schema: JsonObject | None, start: int) -> dict[str, object]:
+        if schema is not None:
+            return {"do_sample": False, "logits_processor": [_FollowSchema(schema, self._vocabulary, start)]}
+        if self._model.generation_config.do_sample:
+            return {}
+        # Greedy runs would all be the same, and the intervals would claim a precision that is not there.
+        return {"do_sample": True, "temperature": 0.7, "top_p": 0.9}
+
+    @functools.cached_property
+    def _vocabulary(self) -> LLTokenizer:
+        size = max(self._model.config.get_text_config().vocab_size, len(self._tokenizer))
+        return llguidance.hf.from_tokenizer(self._tokenizer, n_vocab=size, eos_token=self._ends)
+
+    def _read(self, tokens: tuple[int, ...]) -> DynamicCache:
+        cache = DynamicCache(config=self._model.config)
+        if tokens:
+            self._generate(list(tokens), cache, 1, {})
+        return cache
+
+    def _generate(
+        self, tokens: list[int], cache: DynamicCache, count: int, decoding: dict[str, object]
+    ) -> list[int]:
+        inputs = torch.tensor([tokens], device=self._model.device)
+        try:
+            outputs = self._model.generate(
+                inputs,
+                attention_mask=torch.ones_like(inputs),
+                cache=cache,
+                use_cache=True,
+                max_new_tokens=count,
+                eos_token_id=self._ends,
+                pad_token_id=self._ends[0],
+                **decoding,
+            )
+        except (RuntimeError, ValueError) as error:  # Running out of memory is one of these.
+            raise Rejected(f"{self._name} failed: {error}") from error
+        return list(outputs[0, len(tokens) :].tolist())
+
+
+class _FollowSchema:
+    """A logits processor that rules out every token that would break the schema."""
+
+    def __init__(self, schema: JsonObject, vocabulary: LLTokenizer, start: int) -> None:
+        # Fixed whitespace, or a small model can write blank lines for ever.
+        spacing = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+        self._matcher = LLMatcher(
+            vocabulary, LLMatcher.grammar_from_json_schema(_bound_strings(schema), spacing), log_level=0
+        )
+        self._seen = start
+
+    def __call__(self, tokens: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        self._matcher.consume_tokens(tokens[0, self._seen :].tolist())
+        self._seen = tokens.shape[1]
+        allowed = torch.frombuffer(bytearray(self._matcher.compute_logit_bias()), dtype=torch.uint8)
+        if self._matcher.is_error():
+            raise Rejected(f"The reply cannot be held to its schema: {self._matcher.get_error()}")
+        return scores.masked_fill(allowed[: scores.shape[1]].to(scores.device) == 0, -torch.inf)
+
+
+def _load(name: str) -> tuple[Any, Any]:
+    gpu = torch.accelerator.current_accelerator(check_available=True)
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        if not tokenizer.chat_template:
+            raise ValueError("it has no chat template")
+        # On a CPU without bfloat16 instructions, float32 reads a prompt over five times as fast.
+        model = AutoModelForCausalLM.from_pretrained(
+            name, trust_remote_code=False, use_safetensors=True, dtype="auto" if gpu else torch.float32
+        )
+        return tokenizer, model.to(gpu or "cpu")
+    except Exception as error:  # The hub, the file formats and torch each have errors of their own.
+        reason = str(error).strip().partition("\n")[0]
+        raise Denied(
+            f"Cannot load {name}: {reason}\n"
+            "Name an instruct model with safetensors weights, by its Hugging Face id or its folder. "
+            "For a gated model, set HF_TOKEN."
+        ) from error
+
+
+def _shared_start(first: list[int], second: list[int]) -> tuple[int, ...]:
+    pairs = zip(first, second, strict=False)
+    return tuple(token for token, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+
+def _bound_strings(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return [_bound_strings(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    bound = {"maxLength": LONGEST_JSON_STRING} if schema.get("type") == "string" else {}
+    return bound | {key: _bound_strings(value) for key, value in schema.items()}

@@ -1,0 +1,194 @@
+"""The local adapter, on a tiny model with random weights that reads and writes single bytes."""
+
+import asyncio
+import json
+import shutil
+import sys
+from contextlib import aclosing
+
+import pytest
+
+from skillbench_providers.adapters.local import Local
+from skillbench_providers.errors import Denied, Rejected, Stopped
+from skillbench_providers.types import Attachment, Endpoint, Request, Tool, Usage
+
+pytest.importorskip("llguidance")
+tokenizers = pytest.importorskip("tokenizers")
+torch = pytest.importorskip("torch")
+transformers = pytest.importorskip("transformers")
+
+CONTEXT = 600
+END = 256
+
+
+def object_of(**properties):
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    alphabet = sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())
+    bytewise = tokenizers.Tokenizer(tokenizers.models.BPE({byte: i for i, byte in enumerate(alphabet)}, []))
+    bytewise.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
+    bytewise.decoder = tokenizers.decoders.ByteLevel()
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=bytewise,
+        eos_token="<end>",
+        chat_template="{% for message in messages %}{{ message.content }}|{% endfor %}",
+    ).save_pretrained(folder)
+    config = transformers.LlamaConfig(
+        vocab_size=END + 1,
+        eos_token_id=END,
+        max_position_embeddings=CONTEXT,
+        hidden_size=16,
+        intermediate_size=16,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        initializer_range=0.5,
+    )
+    torch.manual_seed(0)
+    transformers.LlamaForCausalLM(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def model_with(model, tmp_path):
+    """A copy of the model with other generation settings."""
+
+    def copy(**settings):
+        folder = shutil.copytree(model, tmp_path / "copy")
+        transformers.GenerationConfig(eos_token_id=END, **settings).save_pretrained(folder)
+        return folder
+
+    return copy
+
+
+@pytest.fixture
+def endless(model_with):
+    return model_with(suppress_tokens=[END])
+
+
+@pytest.fixture
+async def local():
+    async with aclosing(Local(Endpoint())) as provider:
+        yield provider
+
+
+def ask(model, **fields):
+    return Request(**{"model": str(model), "prompt": "Hello", "max_tokens": 16_000} | fields)
+
+
+async def test_check_gives_the_context_window_and_prints_nothing(local, model, capfd):
+    assert await local.check(str(model)) == CONTEXT
+    assert capfd.readouterr().out == ""
+
+
+async def test_an_answer_is_cut_at_max_tokens(local, endless):
+    reply = await local.complete(ask(endless, system="Be brief", max_tokens=40))
+    assert reply.stop == "cut"
+    assert reply.usage == Usage(input_tokens=len("Be brief|Hello|"), output_tokens=40)
+
+
+async def test_an_answer_is_cut_where_the_context_ends(local, endless):
+    reply = await local.complete(ask(endless, prompt="x" * (CONTEXT - 10)))
+    assert reply.stop == "cut"
+    assert reply.usage.input_tokens + reply.usage.output_tokens == CONTEXT
+
+
+async def test_an_answer_that_ends_on_its_last_token_is_done(local, model):
+    reply = await local.complete(ask(model, json_schema={"const": True}, max_tokens=5))
+    assert (reply.text, reply.stop) == ("true", "done")
+
+
+async def test_runs_differ_even_when_the_model_asks_to_be_greedy(local, endless):
+    first, second = [await local.complete(ask(endless, max_tokens=40)) for _ in range(2)]
+    assert first.text != second.text
+
+
+async def test_turns_and_a_reused_system_prompt_do_not_change_the_answer(local, model_with):
+    folder = model_with(do_sample=True, top_k=1, suppress_tokens=[END])
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    prompt = tokenizer("Be brief|Hello|", return_tensors="pt")
+    plain = transformers.AutoModelForCausalLM.from_pretrained(folder).generate(**prompt, max_new_tokens=70)
+
+    requests = [ask(folder, system="Be brief", prompt=text, max_tokens=70) for text in ("Other", "Hello")]
+    _, reply = await asyncio.gather(*map(local.complete, requests))
+    assert reply.text == tokenizer.decode(plain[0, -70:])
+
+
+async def test_a_reply_follows_its_schema(local, model):
+    schema = object_of(basis={"type": "string", "enum": ["quote", "absence"]}, passed={"type": "boolean"})
+    verdict = json.loads((await local.complete(ask(model, json_schema=schema))).text)
+    assert verdict["basis"] in ("quote", "absence")
+    assert isinstance(verdict["passed"], bool)
+
+
+@pytest.mark.parametrize(("own_bound", "length"), [({}, 240), ({"maxLength": 300}, 300)])
+async def test_a_rambling_string_is_closed(local, model_with, own_bound, length):
+    letter_a = ord("a") - ord("!")
+    rambler = model_with(sequence_bias=[[[letter_a], 100.0]])
+    reply = await local.complete(ask(rambler, json_schema=object_of(why={"type": "string"} | own_bound)))
+    assert json.loads(reply.text) == {"why": "a" * length}
+
+
+async def test_a_runaway_answer_does_not_hold_up_a_short_one(local, endless):
+    runaway = asyncio.create_task(local.complete(ask(endless)))
+    await asyncio.create_task(local.complete(ask(endless, max_tokens=5)))
+    assert not runaway.done()
+    runaway.cancel()
+
+
+async def test_closing_stops_an_answer_under_way(local, endless):
+    runaway = asyncio.create_task(local.complete(ask(endless)))
+    await local.complete(ask(endless, max_tokens=5))
+    await local.aclose()
+    with pytest.raises(Stopped):
+        await runaway
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"prompt": "x" * CONTEXT}, f"holds {CONTEXT}"),
+        ({"attachments": (Attachment(name="a.png", media_type="image/png", data=b""),)}, "text only"),
+        ({"tools": (Tool(name="read", description="", parameters={}),)}, "text only"),
+        ({"json_schema": {"type": "no such type"}}, "schema"),
+    ],
+)
+async def test_what_the_model_cannot_do_is_rejected(local, model, fields, reason):
+    with pytest.raises(Rejected, match=reason):
+        await local.complete(ask(model, **fields))
+
+
+async def test_a_reasoning_effort_is_not_ignored_in_silence(local, model):
+    with pytest.raises(Denied, match="effort"):
+        await local.complete(ask(model, effort="high"))
+
+
+@pytest.mark.parametrize("missing", ["model.safetensors", "chat_template.jinja"])
+async def test_an_unusable_folder_is_denied_with_a_mend(local, model_with, missing):
+    folder = model_with()
+    (folder / missing).unlink()
+    with pytest.raises(Denied, match="Name an instruct model"):
+        await local.check(str(folder))
+
+
+async def test_code_that_comes_with_a_model_is_never_run(local, model_with):
+    folder = model_with()
+    classes = {"AutoConfig": "custom.Config", "AutoModelForCausalLM": "custom.Model"}
+    (folder / "config.json").write_text(json.dumps({"model_type": "custom", "auto_map": classes}))
+    (folder / "custom.py").write_text("raise SystemError('it ran')")
+    with pytest.raises(Denied, match="custom code"):
+        await local.check(str(folder))
+
+
+async def test_without_the_extra_the_error_says_how_to_install_it(local, model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "skillbench_providers.adapters.local_model", None)
+    with pytest.raises(Denied, match=r'pip install "\.\[local\]"'):
+        await local.check(str(model))
