@@ -1,0 +1,32 @@
+"""Small conversions that several APIs need."""
+
+import base64
+import json
+
+from skillbench_providers.types import Attachment, JsonObject
+
+
+def is_pdf(attachment: Attachment) -> bool:
+    return attachment.media_type == "application/pdf"
+
+
+def in_base64(attachment: Attachment) -> str:
+    return base64.b64encode(attachment.data).decode()
+
+
+def data_url(attachment: Attachment) -> str:
+    return f"data:{attachment.media_type};base64,{in_base64(attachment)}"
+
+
+def tool_arguments(written: object) -> JsonObject:
+    """What a model wrote, or nothing if that is not a JSON object: the tool's complaint will tell it so."""
+    try:
+        arguments = json.loads(written) if isinstance(written, str) else written
+    except ValueError:
+        return {}
+    return arguments if isinstance(arguments, dict) else {}
+
+
+def given(**fields: object) -> JsonObject:
+    """The fields that have a value. An API treats an absent parameter more kindly than an empty one."""
+    return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
