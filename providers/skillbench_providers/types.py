@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, runtime_checkable
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 JsonObject = dict[str, Any]
 
@@ -79,6 +79,12 @@ class Reply(Frozen):
     rest_seconds: float | None = Field(default=None, exclude=True)
     """Set when the rate-limit headers say that an allowance is used up: the time until it is back."""
 
+    @field_validator("text", mode="before")
+    @classmethod
+    def _storable(cls, text: object) -> object:
+        """JSON can carry half of a surrogate pair, which no file can."""
+        return text.encode(errors="replace").decode() if isinstance(text, str) else text
+
 
 class Exchange(Frozen):
     """One round of tool use."""
@@ -107,6 +113,16 @@ class Request(Frozen):
     """Mark the system prompt (and the exchanges) for caching. `long` must outlast a batch's queue."""
     on_begin: Callable[[], None] | None = Field(default=None, exclude=True)
     """When set, stream, and call this as the reply begins: from then on its cache can be read."""
+
+    @property
+    def text(self) -> str:
+        """All the text that counts as input."""
+        rest = self.model_dump_json(include={"json_schema", "tools", "exchanges"}, exclude_defaults=True)
+        return self.system + self.prompt + rest
+
+    @property
+    def pages(self) -> int:
+        return sum(attachment.pages for attachment in self.attachments)
 
 
 class Provider(Protocol):

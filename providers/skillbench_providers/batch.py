@@ -1,0 +1,112 @@
+"""A batch API as a transport: calls that arrive together leave as one batch, and each awaits its reply."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from skillbench_providers.errors import Rejected, Unavailable
+from skillbench_providers.journal import Journal
+from skillbench_providers.retry import persist
+from skillbench_providers.types import Batching, Reply, Request
+
+GATHER_SECONDS = 0.5
+# Within every provider's limits. Google's 20 MB for an inline batch is the lowest.
+MOST_REQUESTS = 10_000
+MOST_BYTES = 15_000_000
+LONGEST_POLL_SECONDS = 60
+
+Replies = Mapping[str, Reply | Exception]
+
+
+@dataclass(frozen=True)
+class Stub:
+    """Where the journal notes which batch a call is in, so that a later command can collect it."""
+
+    journal: Journal
+    key: str
+    epoch: int
+
+    @property
+    def batch(self) -> str | None:
+        return self.journal.batch_of(self.key, self.epoch)
+
+    def note(self, batch: str | None) -> None:
+        self.journal.set_batch(self.key, self.epoch, batch)
+
+
+@dataclass
+class _Draft:
+    requests: dict[str, Request] = field(default_factory=dict)
+    stubs: list[Stub] = field(default_factory=list)
+    size: int = 0
+
+
+class Batcher:
+    def __init__(self, provider: Batching, announce: Callable[[str], None]) -> None:
+        self._provider = provider
+        self._announce = announce
+        self._draft: tuple[_Draft, asyncio.Task[str]] | None = None
+        self._polls: dict[str, asyncio.Task[Replies]] = {}
+        self._tasks: list[asyncio.Task[Any]] = []
+
+    async def send(self, request: Request, stub: Stub) -> Reply:
+        batch = stub.batch or await self._join_draft(request, stub)
+        if batch not in self._polls:
+            self._polls[batch] = self._start(self._poll(batch))
+        replies = await self._polls[batch]
+        reply = replies.get(stub.key, Unavailable("the request expired in its batch"))
+        if isinstance(reply, Exception):
+            stub.note(None)
+            raise reply
+        return reply
+
+    def cancel(self) -> None:
+        """Stop waiting. The batches go on at the provider."""
+        for task in self._tasks:
+            task.cancel()
+
+    def _join_draft(self, request: Request, stub: Stub) -> asyncio.Task[str]:
+        size = len(request.model_dump_json().encode())
+        if (
+            not self._draft
+            or self._draft[0].size + size > MOST_BYTES
+            or len(self._draft[0].stubs) >= MOST_REQUESTS
+        ):
+            draft = _Draft()
+            self._draft = draft, self._start(self._submit(draft))
+        draft, submitted = self._draft
+        draft.requests[stub.key] = request
+        draft.stubs.append(stub)
+        draft.size += size
+        return submitted
+
+    async def _submit(self, draft: _Draft) -> str:
+        gathered = 0
+        while gathered < len(draft.stubs):
+            gathered = len(draft.stubs)
+            await asyncio.sleep(GATHER_SECONDS)
+        if self._draft and self._draft[0] is draft:
+            self._draft = None
+        batch = await self._provider.submit(draft.requests)
+        for stub in draft.stubs:
+            stub.note(batch)
+        return batch
+
+    async def _poll(self, batch: str) -> Replies:
+        self._announce(f"Waiting for batch {batch}. You can stop now, and run the same command later.")
+        pause = GATHER_SECONDS
+        try:
+            with suppress(Rejected):  # The provider no longer knows the batch, so its requests have expired.
+                while (replies := await persist(lambda: self._provider.collect(batch))) is None:
+                    await asyncio.sleep(pause)
+                    pause = min(pause * 1.5, LONGEST_POLL_SECONDS)
+                return replies
+            return {}
+        finally:
+            del self._polls[batch]
+
+    def _start(self, work: Coroutine[None, None, Any]) -> asyncio.Task[Any]:
+        self._tasks.append(asyncio.create_task(work))
+        return self._tasks[-1]

@@ -1,0 +1,109 @@
+"""The one way to call a model: look in the journal, and pay only for what is not there."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+from skillbench_providers.batch import Stub
+from skillbench_providers.catalog import Model
+from skillbench_providers.journal import Entry, Journal
+from skillbench_providers.pricing import likely_input_tokens
+from skillbench_providers.spend import Spend
+from skillbench_providers.switchboard import Switchboard
+from skillbench_providers.turnstile import Rank
+from skillbench_providers.types import Reply, Request
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()
+
+
+def key_of(model: Model, request: Request, draw: str) -> str:
+    """Identical requests share a reply, unless they are different draws."""
+    return digest(model.name, model.address, request.model_dump_json(exclude_defaults=True), draw)
+
+
+def topic_of(request: Request) -> str:
+    """Calls on one topic have replies of about one length, even after the system prompt is edited."""
+    return digest(request.prompt, bool(request.system))[:16]
+
+
+@dataclass(frozen=True)
+class Receipt:
+    reply: Reply
+    seconds: float | None
+    list_usd: float | None
+    billed_usd: float | None
+    """0 when reused."""
+    reused: bool
+    """Another iteration, or an identical call in this one, paid for it."""
+
+
+@dataclass
+class Caller:
+    """Makes calls on one account of one journal."""
+
+    board: Switchboard
+    journal: Journal
+    account: str
+    epoch: int
+    _payers: dict[str, Rank] = field(default_factory=dict)
+
+    @property
+    def spend(self) -> Spend:
+        """All that this account was billed, by earlier commands too."""
+        return Spend.of(self.journal.bills(self.account))
+
+    def tab(self, model: Model, stage: str, rank: Rank = (), *, served: str | None = None) -> "Tab":
+        return Tab(self, model, stage, rank, served)
+
+    async def call(self, tab: "Tab", request: Request, draw: str) -> Receipt:
+        key = key_of(tab.model, request, draw)
+        async with self.journal.lock(key):
+            entry = self.journal.find(key, self.epoch, tab.served) or await self._buy(tab, request, key)
+        reused = entry.account != self.account or self._payers.setdefault(key, tab.rank) != tab.rank
+        reply = Reply.model_validate_json(entry.reply)
+        list_usd = tab.model.tariff.list_price(reply.usage, served=reply.model)
+        return Receipt(reply, entry.seconds, list_usd, 0.0 if reused else entry.billed_usd, reused)
+
+    async def _buy(self, tab: "Tab", request: Request, key: str) -> Entry:
+        model, stub = tab.model, Stub(self.journal, key, self.epoch)
+        addressed = request.model_copy(update={"model": model.id, "effort": model.effort})
+        purchase = await self.board.buy(model, addressed, tab.stage, tab.rank, stub)
+        usage = purchase.reply.usage
+        entry = Entry(
+            key=key,
+            epoch=self.epoch,
+            account=self.account,
+            stage=tab.stage,
+            model=model.name,
+            served=purchase.reply.model,
+            reply=purchase.reply.model_dump_json(exclude_defaults=True),
+            seconds=purchase.seconds,
+            billed_usd=purchase.billed_usd,
+            topic=topic_of(request),
+            guessed_tokens=likely_input_tokens(request) or 1,
+            input_tokens=usage.input_tokens if usage else None,
+            output_tokens=usage.output_tokens if usage else None,
+        )
+        self.journal.add(entry)
+        if purchase.seconds is None:
+            stub.note(None)
+        return entry
+
+
+@dataclass
+class Tab:
+    """The calls for one piece of work, such as grading one answer, and their receipts."""
+
+    caller: Caller
+    model: Model
+    stage: str
+    rank: Rank
+    served: str | None
+    """Reuse only what this version of the model wrote."""
+    receipts: list[Receipt] = field(default_factory=list)
+
+    async def call(self, request: Request, draw: str = "") -> Reply:
+        """Raises a `ProviderError` when there is no reply."""
+        self.receipts.append(await self.caller.call(self, request, draw))
+        return self.receipts[-1].reply

@@ -1,0 +1,185 @@
+"""From a name such as `anthropic/claude-haiku-5-5@low` to a model that can be called.
+
+Nothing here imports an SDK or needs a key, so that a plan can be made and priced without either.
+"""
+
+import importlib
+import importlib.util
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from urllib.parse import urlsplit
+
+from skillbench_providers.errors import Denied
+from skillbench_providers.pricing import FREE, Price, Tariff
+from skillbench_providers.types import Endpoint, Provider
+
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+LOCAL_SERVER_WIDTH = 4
+
+
+@dataclass(frozen=True)
+class Vendor:
+    """One way to reach models."""
+
+    adapter: str | Provider
+    """`module.Class` under `adapters`, or the user's own object."""
+    keys: tuple[str, ...] = ()
+    """The variables that may hold the key."""
+    key_required: bool = True
+    url_variable: str | None = None
+    base_url: str | None = None
+    """Set for a compatible server, whose address and key we hand to the adapter ourselves."""
+    price_table: str | None = None
+    free: bool = False
+    caches: bool = False
+    batches: bool = False
+    takes: tuple[str, ...] = ("image/", "application/pdf")
+    width: int = 256
+    """How many calls may be in flight, unless the user says."""
+    extra: tuple[str, str] | None = None
+    """The extra that it needs, and a module that shows it to be installed."""
+    small_model: str | None = None
+    """A cheap model to suggest as a grader."""
+
+
+VENDORS = {
+    "anthropic": Vendor(
+        "anthropic.Anthropic",
+        keys=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+        url_variable="ANTHROPIC_BASE_URL",
+        price_table="anthropic",
+        caches=True,
+        batches=True,
+        small_model="claude-haiku-5-5",
+    ),
+    "openai": Vendor(
+        "openai.OpenAI",
+        keys=("OPENAI_API_KEY",),
+        url_variable="OPENAI_BASE_URL",
+        price_table="openai",
+        caches=True,
+        batches=True,
+        small_model="gpt-6.1-terra",
+    ),
+    "google": Vendor(
+        "google.Google",
+        keys=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+        url_variable="GOOGLE_GEMINI_BASE_URL",
+        price_table="google",
+        caches=True,
+        batches=True,
+        small_model="gemini-3.8-flash",
+    ),
+    "litellm": Vendor("litellm.LiteLLM", price_table="litellm", caches=True, extra=("litellm", "litellm")),
+    "ollama": Vendor("ollama.Ollama", url_variable="OLLAMA_HOST", free=True, takes=("image/",), width=2),
+    "local": Vendor("local.Local", free=True, takes=(), width=8, extra=("local", "transformers")),
+}
+BARE_IDS = {"claude-": "anthropic", "gpt-": "openai", "gemini-": "google"}
+OPENAI_IDS = re.compile(r"gpt-(?!oss)|o\d|chatgpt-|codex-|ft:")
+
+
+def compatible(base_url: str, *, keys: tuple[str, ...] = (), width: int | None = None) -> Vendor:
+    """A server that speaks Chat Completions."""
+    nearby = urlsplit(base_url).hostname in ("localhost", "127.0.0.1", "::1")
+    return Vendor(
+        "chat.Chat",
+        keys=keys or (key_variable(base_url),),
+        key_required=False,
+        base_url=base_url,
+        width=width or (LOCAL_SERVER_WIDTH if nearby else Vendor.width),
+    )
+
+
+def key_variable(base_url: str) -> str:
+    """The one variable whose key may go to this server.
+
+    It is spelt from the host, and no two hosts share a spelling. So a settings file, whoever wrote it,
+    can send a key only to the host for which the user set it.
+    """
+    host = urlsplit(base_url).netloc.upper()
+    spelling = {".": "_", "-": "__", ":": "_"}
+    return "SKILLBENCH_KEY_" + re.sub(r"[^A-Z0-9]", lambda m: spelling.get(m[0], f"x{ord(m[0]):x}x"), host)
+
+
+@dataclass(frozen=True)
+class Model:
+    provider: str
+    id: str
+    effort: str | None
+    vendor: Vendor = field(compare=False, repr=False)
+    tariff: Tariff = field(compare=False, repr=False)
+
+    @property
+    def name(self) -> str:
+        return f"{self.provider}/{self.id}" + (f"@{self.effort}" if self.effort else "")
+
+    @property
+    def address(self) -> str | None:
+        """Where calls go, if not to the vendor's own host."""
+        return self.vendor.base_url or os.environ.get(self.vendor.url_variable or "") or None
+
+    @property
+    def key_variable(self) -> str | None:
+        return next((name for name in self.vendor.keys if os.environ.get(name)), None)
+
+    @property
+    def payer(self) -> str:
+        if self.vendor.free:
+            return "free, on your hardware"
+        host = urlsplit(self.address or "").netloc.rpartition("@")[2]
+        key = f"the key in {self.key_variable}" if self.key_variable else "its own credentials, if any"
+        return f"billed to {key}" + (f", at {host}" if host else "")
+
+    @property
+    def lacks_key(self) -> bool:
+        return bool(self.vendor.keys) and self.vendor.key_required and not self.key_variable
+
+    def connect(self) -> Provider:
+        adapter, extra = self.vendor.adapter, self.vendor.extra
+        if not isinstance(adapter, str):
+            return adapter
+        if self.lacks_key:
+            raise Denied(f"there is no key. Set {self.vendor.keys[0]}.")
+        if extra and not importlib.util.find_spec(extra[1]):
+            raise Denied(f'it needs an extra. In a clone of skillbench, run: pip install ".[{extra[0]}]"')
+        module, _, name = adapter.partition(".")
+        build = getattr(importlib.import_module(f"skillbench_providers.adapters.{module}"), name)
+        key = os.environ[self.key_variable] if self.vendor.base_url and self.key_variable else None
+        provider: Provider = build(Endpoint(self.vendor.base_url, key))
+        return provider
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """The built-in vendors, with the user's own and the user's prices."""
+
+    vendors: Mapping[str, Vendor] = field(default_factory=dict)
+    prices: Mapping[str, Price] = field(default_factory=dict)
+
+    def find(self, name: str) -> Model:
+        """Raises `LookupError`, with the mend, for a name that leads nowhere."""
+        vendors = {**VENDORS, **self.vendors}
+        provider, model_id, effort = _split(name)
+        if provider not in vendors or not model_id:
+            raise LookupError(f"Write {name!r} as provider/model, with one of: {', '.join(vendors)}.")
+        vendor = vendors[provider]
+        url = os.environ.get("OPENAI_BASE_URL")
+        if vendor is VENDORS["openai"] and url and not OPENAI_IDS.match(model_id):
+            # Someone else's model behind OpenAI's variable: such servers rarely have the Responses API.
+            vendor = compatible(url, keys=vendor.keys)
+        price = self.prices.get(f"{provider}/{model_id}") or self.prices.get(model_id)
+        tariff = Tariff(model_id, vendor.price_table, vendor.base_url, FREE if vendor.free else None)
+        return Model(provider, model_id, effort, vendor, replace(tariff, fixed=price or tariff.fixed))
+
+
+def _split(name: str) -> tuple[str, str, str | None]:
+    rest, _, effort = name.strip().rpartition("@")
+    if effort not in EFFORTS:
+        rest, effort = name.strip(), ""
+    provider, slash, model_id = rest.partition("/")
+    if not slash:
+        provider = next((vendor for start, vendor in BARE_IDS.items() if rest.startswith(start)), "")
+        model_id = rest
+    return provider, model_id, effort or None

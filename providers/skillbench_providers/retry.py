@@ -1,0 +1,51 @@
+"""The only retry policy. Adapters classify a failure, and the SDKs' own retries are off."""
+
+import random
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
+
+from skillbench_providers.errors import ProviderError, Throttled, Unavailable
+
+# Being throttled is routine on a busy line, so it does not use up the attempts kept for faults.
+ATTEMPTS: dict[type[ProviderError], int] = {Unavailable: 7, Throttled: 12}
+FIRST_WAIT_SECONDS = 0.25
+LONGEST_BACKOFF_SECONDS = 20
+LONGEST_WAIT_SECONDS = 300
+
+T = TypeVar("T")
+
+
+async def persist(attempt: Callable[[], Awaitable[T]]) -> T:
+    """Repeat an attempt while that may help, then raise its last error."""
+    failures: Counter[type[ProviderError]] = Counter()
+
+    def note(state: RetryCallState) -> None:
+        failures[type(_error(state))] += 1
+
+    def wait(state: RetryCallState) -> float:
+        error = _error(state)
+        if error.retry_after is not None:
+            return error.retry_after
+        backoff = min(FIRST_WAIT_SECONDS * 2.0 ** (failures[type(error)] - 1), LONGEST_BACKOFF_SECONDS)
+        return backoff * random.uniform(0.7, 1.3)
+
+    def stop(state: RetryCallState) -> bool:
+        error = _error(state)
+        return failures[type(error)] >= ATTEMPTS[type(error)] or is_hopeless(error)
+
+    retry = retry_if_exception_type(tuple(ATTEMPTS))
+    return await AsyncRetrying(retry=retry, after=note, wait=wait, stop=stop, reraise=True)(attempt)
+
+
+def is_hopeless(error: ProviderError) -> bool:
+    """The server asks for a longer wait than an unattended run should sit through."""
+    return (error.retry_after or 0) > LONGEST_WAIT_SECONDS
+
+
+def _error(state: RetryCallState) -> ProviderError:
+    error = state.outcome and state.outcome.exception()
+    assert isinstance(error, ProviderError)
+    return error
