@@ -50,6 +50,8 @@ class Assertion(Frozen):
     weight: float = 1.0
     checks: tuple[Check, ...] = ()
     """All must hold. With none, a model grades the text."""
+    implied: bool = False
+    """Made from the expected output of a case that lists no assertions."""
 
     @property
     def needs_tools(self) -> bool:

@@ -52,3 +52,5 @@ class Suite:
     cases: tuple[Case, ...]
     queries: tuple[Query, ...] = ()
     warnings: tuple[Problem, ...] = ()
+    trigger_cases: tuple[Case, ...] = ()
+    """Marked `should_trigger: false`, so never run with the skill forced on. Each is among the queries."""

@@ -21,6 +21,12 @@ class Skill:
     resources: Mapping[str, bytes]
     """What only tools can use: scripts and binary files, by relative path, sorted."""
     warnings: tuple[Problem, ...] = ()
+    filename: str = "SKILL.md"
+    """Differs for a skill that is a single Markdown file."""
+
+    @property
+    def file(self) -> Path:
+        return self.folder / self.filename
 
     @cached_property
     def digest(self) -> str:

@@ -1,0 +1,103 @@
+"""Check skills and their evals without calling a model."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from skillbench.errors import Problem
+from skillbench.inputs.case import Suite
+from skillbench.inputs.evals import find_evals, find_trigger_files, read_queries, read_suite
+from skillbench.inputs.findings import Findings, listed, merged
+from skillbench.inputs.project import real
+from skillbench.inputs.skill import Skill
+from skillbench.inputs.skill_folder import find_skills, read_skill
+from skillbench_providers.types import Frozen
+
+FEWEST_GRADED_CASES = 3
+
+
+class SkillValidation(Frozen):
+    path: str
+    cases: int = 0
+    """All that the evals list, trigger cases included."""
+    assertions: int = 0
+    """All that those cases list."""
+    implied_assertions: int = 0
+    """Made from an expected output, one for each case that lists none."""
+    trigger_cases: int = 0
+    """Those of the cases that `run` leaves out."""
+    errors: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class Validation(Frozen):
+    skills: tuple[SkillValidation, ...]
+
+    @property
+    def ok(self) -> bool:
+        return not any(skill.errors for skill in self.skills)
+
+
+def validate(paths: Path | str | Sequence[Path | str], *, evals: Path | str | None = None) -> Validation:
+    """Find every problem in some skills, or trees of skills.
+
+    Raises `InputError` only for a path that holds no skill.
+    """
+    given = [Path(path) for path in ([paths] if isinstance(paths, Path | str) else paths)]
+    named = {real(path) for path in given}
+    evals_path = Path(evals) if evals else None
+    return Validation(
+        skills=tuple(_validate(path, evals_path, named=real(path) in named) for path in find_skills(given))
+    )
+
+
+def _validate(path: Path, evals: Path | None, *, named: bool) -> SkillValidation:
+    findings, suite = Findings(path), None
+    # Stands in for a skill that cannot be read, so that the faults of its evals are found too.
+    skill = Skill(real(path if path.is_dir() else path.parent), "", "", "", {}, {})
+    with findings.collecting():
+        skill = read_skill(path, without=evals)
+        findings.warnings.extend(skill.warnings)
+    with findings.collecting():
+        if evals or named or find_evals(skill.folder):
+            suite = read_suite(skill, evals)
+            findings.warnings.extend([*suite.warnings, *_weaknesses(suite, skill.name)])
+        else:
+            findings.warn("There are no evals.", "Write evals/evals.json to benchmark this skill.")
+    # Like those in the evals file, faults in a trigger set stop `triggers` but not a benchmark.
+    with Findings(path, errors=findings.warnings).collecting():
+        if not findings.errors and find_trigger_files(skill.folder):
+            read_queries(skill)
+
+    cases = [*suite.cases, *suite.trigger_cases] if suite else []
+    implied = [assertion.implied for case in cases for assertion in case.assertions]
+    return SkillValidation(
+        path=str(path),
+        cases=len(cases),
+        assertions=implied.count(False),
+        implied_assertions=implied.count(True),
+        trigger_cases=len(suite.trigger_cases) if suite else 0,
+        errors=tuple(map(str, merged(findings.errors))),
+        warnings=tuple(map(str, merged(findings.warnings))),
+    )
+
+
+def _weaknesses(suite: Suite, name: str) -> Iterator[Problem]:
+    """What would make a benchmark of these evals say little."""
+    if naming := [str(case.id) for case in suite.cases if name and _names_skill(case.prompt, name)]:
+        message = f"The prompt names the skill, {name}, which the baseline does not have."
+        yield Problem(message, "Ask for the task as a user would.", suite.path, f"case {listed(naming)}")
+    if ungraded := [str(case.id) for case in suite.cases if not case.assertions]:
+        message = "With no assertions or expected output, a case is compared but has no pass rate."
+        yield Problem(message, "Add `assertions`.", suite.path, f"case {listed(ungraded)}")
+    if (graded := len(suite.cases) - len(ungraded)) < FEWEST_GRADED_CASES:
+        message = f"Too few cases have assertions to reach a verdict: {graded}."
+        yield Problem(message, f"Write at least {FEWEST_GRADED_CASES}, and better 10.", suite.path)
+
+
+def _names_skill(prompt: str, name: str) -> bool:
+    word = re.escape(name)
+    as_a_name = rf"(?<![a-z0-9-]){word}(?![a-z0-9-])"
+    # A name such as `commit` is also a plain word, which counts only as `/commit` or `commit skill`.
+    as_a_skill = rf"(?<![\w/])[/$]{word}(?![\w/-])|\b{word}\W{{1,2}}skill\b|\bskill\W{{1,2}}{word}\b"
+    return bool(re.search(as_a_skill if name.isalpha() else as_a_name, prompt, re.IGNORECASE))

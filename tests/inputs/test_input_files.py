@@ -1,0 +1,86 @@
+import io
+
+import pytest
+from pypdf import PdfWriter
+
+
+def names(case):
+    return [file.path for file in case.files]
+
+
+@pytest.mark.parametrize(
+    "listed", ["evals/files/a.csv", "skills/tea-notes/evals/files/a.csv", r"evals\files\a.csv"]
+)
+def test_a_file_is_found_from_the_skill_or_the_repository(case, write, listed):
+    write("evals/files/a.csv", "\ufeffthé\r\n")
+    assert [(file.path, file.text) for file in case(files=[listed]).files] == [("a.csv", "thé\n")]
+
+
+def test_a_file_keeps_the_name_that_the_prompt_uses(case, write):
+    write("evals/files/a.csv")
+    assert names(case(prompt="Sum files/a.csv", files=["evals/files/a.csv"])) == ["files/a.csv"]
+
+
+def test_a_file_is_found_from_the_evals_folder(case, write):
+    write("evals/data/a.csv")
+    assert names(case(files=["data/a.csv"])) == ["data/a.csv"]
+
+
+def test_an_inline_file_may_be_empty(case):
+    assert case(files=[{"path": "src/a.py", "content": ""}]).files[0].text == ""
+
+
+def test_images_and_pdfs_are_attachments_and_other_binaries_are_not(case, write):
+    pdf, writer = io.BytesIO(), PdfWriter()
+    writer.add_blank_page(9, 9)
+    writer.add_blank_page(9, 9)
+    writer.write(pdf)
+    for name, data in {"a.pdf": pdf.getvalue(), "b.png": b"\x89PNG\r\n\x1a\n", "c.xlsx": b"PK\0"}.items():
+        write(f"evals/files/{name}", data)
+    document, image, sheet = case(files=["evals/files"]).files
+    assert (document.attachment.pages, image.attachment.media_type) == (2, "image/png")
+    assert (sheet.text, sheet.attachment) == (None, None)
+
+
+def test_a_folder_brings_no_secrets_evals_or_results(case, write):
+    for name in [".env", "files/.git/config", "trigger-evals.json", "old/iteration-1/a.md", "benchmark.json"]:
+        write(f"evals/{name}")
+    write("evals/files/cargo-workspace/a.rs")
+    assert names(case(files=["evals"])) == ["files/cargo-workspace/a.rs"]
+
+
+def test_the_skills_own_files_are_dropped_with_a_warning(suite, write):
+    write("references/a.md")
+    read = suite([{"prompt": "Brew.", "files": ["SKILL.md", "references"]}])
+    assert read.cases[0].files == ()
+    assert len(read.warnings) == 2
+
+
+def test_data_that_only_lies_in_the_skills_folder_reaches_both_arms(case, write):
+    write("data/a.csv")
+    assert names(case(files=["data/a.csv"])) == ["data/a.csv"]
+
+
+@pytest.mark.parametrize(
+    ("listed", "cause"),
+    [
+        ("gone.csv", "is missing"),
+        ("../../../outside.txt", "outside the project"),
+        ("evals/link.txt", "outside the project"),
+        ({"path": "../a", "content": "a"}, "outside the project"),
+        ({"path": "a", "content": "YQ==", "encoding": "base64"}, "unknown keys encoding"),
+        (".env", "secrets"),
+        ("evals/evals.json", "no arm may see"),
+        ("../tea-notes-workspace/a.md", "no arm may see"),
+        (".", "the skill itself"),
+        ("evals/latin.csv", "not UTF-8"),
+        ("evals/torn.pdf", "not a readable PDF"),
+    ],
+)
+def test_a_file_that_must_not_or_cannot_be_sent_is_refused(case, folder, write, refusal, listed, cause):
+    write("evals/latin.csv", "thé".encode("latin-1"))
+    write("evals/torn.pdf", b"%PDF-1.4")
+    write(".env")
+    write("../tea-notes-workspace/a.md")
+    (folder / "evals/link.txt").symlink_to(write("../../../outside.txt"))
+    assert cause in refusal(case, files=[listed])
