@@ -11,6 +11,7 @@ import llguidance.hf
 import torch
 from llguidance import LLMatcher, LLTokenizer
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
+from transformers.utils.logging import set_tqdm_hook
 
 from skillbench_providers.errors import Denied, Rejected, Stopped
 from skillbench_providers.types import JsonObject, Reply, Request, Usage
@@ -147,6 +148,8 @@ class _FollowSchema:
 
 def _load(name: str) -> tuple[Any, Any]:
     gpu = torch.accelerator.current_accelerator(check_available=True)
+    # The bar for a download is worth seeing, and stays. The bar for reading the weights is noise.
+    earlier_hook = set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
     try:
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         if not tokenizer.chat_template:
@@ -163,6 +166,8 @@ def _load(name: str) -> tuple[Any, Any]:
             "Name an instruct model with safetensors weights, by its Hugging Face id or its folder. "
             "For a gated model, set HF_TOKEN."
         ) from error
+    finally:
+        set_tqdm_hook(earlier_hook)
 
 
 def _shared_start(first: list[int], second: list[int]) -> tuple[int, ...]:

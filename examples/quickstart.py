@@ -1,0 +1,53 @@
+"""Benchmark an example skill on a small model that runs on this machine. It needs no key.
+
+    python examples/quickstart.py [more options for `skillbench run`]
+
+The first time, this installs skillbench into `.venv` and downloads the model.
+"""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SCRIPTS = Path(".venv", "Scripts" if os.name == "nt" else "bin")
+MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
+OPTIONS = ["--model", MODEL, "--grader", MODEL, "--max-tokens", "200", "--concurrency", "1"]
+
+
+def main() -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036 (any Python may start this file)
+        print("skillbench needs Python 3.11 or later.", file=sys.stderr)
+        return 2
+    os.chdir(ROOT)
+    if not install():
+        print("The installation failed. Mend what it reports above, and run this again.", file=sys.stderr)
+        return 2
+    return run(SCRIPTS / "skillbench", "run", "examples/team-conventions", *OPTIONS, *sys.argv[1:])
+
+
+def install() -> bool:
+    # pip is the last thing that venv makes, so a half-made environment is made again.
+    if not any(SCRIPTS.glob("pip*")) and run(sys.executable, "-m", "venv", ".venv") != 0:
+        return False
+    pip = [SCRIPTS / "python", "-m", "pip", "--disable-pip-version-check"]
+    return run(*pip, "install", "--quiet", "-c", "constraints.txt", "-e", ".[local]") == 0
+
+
+def run(*command: object) -> int:
+    """Show a command and run it. Standard output is left to the command, for the sake of `--json`."""
+    words = [str(word) for word in command]
+    print("$", subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words), file=sys.stderr)
+    process = subprocess.Popen(words)
+    try:
+        return process.wait()
+    except KeyboardInterrupt:
+        # Ctrl-C has reached the command too. Let it have the last word.
+        process.wait()
+        raise SystemExit(130) from None
+
+
+if __name__ == "__main__":
+    sys.exit(main())
