@@ -34,6 +34,9 @@ def _listed(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
     for key in ("assertions", "expectations", "checks", "expected_behavior", "must"):
         items = getattr(case, key)
         for index, item in enumerate(items[: limits.ASSERTIONS + 1] if isinstance(items, list) else []):
+            if isinstance(item, str) and item.strip():
+                yield Assertion(id="", text=item.strip())
+                continue
             here = findings.at(key, index)
             with here.collecting():
                 if form := AssertionForm.read(item, here):

@@ -39,8 +39,12 @@ def _evals_files(folder: Path) -> Iterator[Path]:
 
 def _documents(folder: Path) -> Iterator[Path]:
     for home in (*EVALS_FOLDERS, "."):
-        files = [path for path in (folder / home).glob("*") if path.suffix in SUFFIXES and path.is_file()]
+        files = [path for path in _listing(folder / home) if path.suffix in SUFFIXES and path.is_file()]
         yield from sorted(files, key=lambda path: (SUFFIXES.index(path.suffix), path.name))
+
+
+def _listing(folder: Path) -> list[Path]:
+    return list(folder.iterdir()) if folder.is_dir() else []
 
 
 def read_suite(skill: Skill, evals: Path | None = None) -> Suite:

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, takewhile
 from pathlib import Path, PurePosixPath
 
 from skillbench.errors import InputError, Problem
@@ -102,8 +103,8 @@ class InputFiles:
         path = local_path(listed)
         near = [base / path for base in (self.skill.folder, self.evals.parent, *self._roots)]
         # Outside git we cannot tell where the repository began, but a path from there leads back in.
-        far = [base / path for base in self.skill.folder.parents]
-        for candidate in near + [each for each in far if real(each).is_relative_to(self.skill.folder)]:
+        far = (base / path for base in self.skill.folder.parents)
+        for candidate in chain(near, (each for each in far if real(each).is_relative_to(self.skill.folder))):
             if candidate.exists():
                 return confine(candidate, *self._roots)
         confine(near[1], *self._roots)
@@ -113,7 +114,7 @@ class InputFiles:
     def _files_at(self, found: Path, findings: Findings) -> list[Path]:
         if self.skill.folder.is_relative_to(found):
             raise InputError(Problem(f"{found} holds the skill itself.", "List only the task's own files."))
-        within = [step for step in (found, *found.parents) if not self._is_above_suite(step)]
+        within = takewhile(lambda step: not self._is_above_suite(step), (found, *found.parents))
         if any(map(self._gives_away_answers, within)):
             raise InputError(
                 Problem(f"{found} holds evals or earlier results, which no arm may see.", "Unlist it.")

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -41,6 +42,7 @@ def is_negated(type_name: str) -> bool:
     return "not" in _words(type_name)
 
 
+@lru_cache(maxsize=256)
 def kind_of(type_name: str) -> Kind | None:
     """What a type checks, or None for a type that is not known."""
     words = _words(type_name)
