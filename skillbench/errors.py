@@ -19,6 +19,12 @@ class Problem:
         return ": ".join([*where, f"{self.message} {self.mend}".strip()])
 
 
+@dataclass(frozen=True, kw_only=True)
+class MissingGraderKey(Problem):
+    grader: str
+    """One that the user can call."""
+
+
 class InputError(Exception):
     """Bad input or set-up, found before any spending."""
 

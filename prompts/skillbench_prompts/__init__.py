@@ -1,0 +1,42 @@
+"""Every word that is sent to a model, one Markdown template each."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+FOLDER = Path(__file__).parent
+
+
+def render(name: str, /, **values: object) -> str:
+    return _environment().get_template(f"{name}.md").render(values).strip()
+
+
+@cache
+def fingerprints(*names: str) -> dict[str, str]:
+    """Short hashes, by which two results can be told to rest on different prompts."""
+    return {name: _hash((FOLDER / f"{name}.md").read_text(encoding="utf-8"))[:12] for name in names}
+
+
+def fenced(text: str, tag: str) -> str:
+    """Put text between tags that it cannot contain, since they carry its own hash."""
+    tag = f"{tag}-{_hash(text)[:16]}"
+    return f"<{tag}>\n{text}\n</{tag}>"
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(FOLDER),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters["fenced"] = fenced
+    return environment

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from skillbench_providers.batch import Stub
 from skillbench_providers.catalog import Model
+from skillbench_providers.errors import Stopped
 from skillbench_providers.journal import Entry, Journal
 from skillbench_providers.pricing import likely_input_tokens
 from skillbench_providers.spend import Spend
@@ -46,6 +47,8 @@ class Caller:
     journal: Journal
     account: str
     epoch: int
+    stopped: Stopped | None = None
+    """Why a call was turned away, if one was."""
     _payers: dict[str, Rank] = field(default_factory=dict)
 
     @property
@@ -68,7 +71,11 @@ class Caller:
     async def _buy(self, tab: "Tab", request: Request, key: str) -> Entry:
         model, stub = tab.model, Stub(self.journal, key, self.epoch)
         addressed = request.model_copy(update={"model": model.id, "effort": model.effort})
-        purchase = await self.board.buy(model, addressed, tab.stage, tab.rank, stub)
+        try:
+            purchase = await self.board.buy(model, addressed, tab.stage, tab.rank, stub)
+        except Stopped as reason:
+            self.stopped = self.stopped or reason
+            raise
         usage = purchase.reply.usage
         entry = Entry(
             key=key,
@@ -102,8 +109,10 @@ class Tab:
     served: str | None
     """Reuse only what this version of the model wrote."""
     receipts: list[Receipt] = field(default_factory=list)
+    first_prompt: str | None = None
 
     async def call(self, request: Request, draw: str = "") -> Reply:
         """Raises a `ProviderError` when there is no reply."""
+        self.first_prompt = self.first_prompt or request.prompt
         self.receipts.append(await self.caller.call(self, request, draw))
         return self.receipts[-1].reply

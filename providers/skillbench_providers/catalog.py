@@ -43,6 +43,10 @@ class Vendor:
     small_model: str | None = None
     """A cheap model to suggest as a grader."""
 
+    @property
+    def key_variable(self) -> str | None:
+        return next((name for name in self.keys if os.environ.get(name)), None)
+
 
 VENDORS = {
     "anthropic": Vendor(
@@ -82,14 +86,17 @@ OPENAI_IDS = re.compile(r"gpt-(?!oss)|o\d|chatgpt-|codex-|ft:")
 
 def compatible(base_url: str, *, keys: tuple[str, ...] = (), width: int | None = None) -> Vendor:
     """A server that speaks Chat Completions."""
-    nearby = urlsplit(base_url).hostname in ("localhost", "127.0.0.1", "::1")
     return Vendor(
         "chat.Chat",
         keys=keys or (key_variable(base_url),),
         key_required=False,
         base_url=base_url,
-        width=width or (LOCAL_SERVER_WIDTH if nearby else Vendor.width),
+        width=width or (LOCAL_SERVER_WIDTH if is_nearby(base_url) else Vendor.width),
     )
+
+
+def is_nearby(base_url: str) -> bool:
+    return urlsplit(base_url).hostname in ("localhost", "127.0.0.1", "::1")
 
 
 def key_variable(base_url: str) -> str:
@@ -121,20 +128,20 @@ class Model:
         return self.vendor.base_url or os.environ.get(self.vendor.url_variable or "") or None
 
     @property
-    def key_variable(self) -> str | None:
-        return next((name for name in self.vendor.keys if os.environ.get(name)), None)
-
-    @property
     def payer(self) -> str:
         if self.vendor.free:
             return "free, on your hardware"
         host = urlsplit(self.address or "").netloc.rpartition("@")[2]
-        key = f"the key in {self.key_variable}" if self.key_variable else "its own credentials, if any"
+        key = (
+            f"the key in {self.vendor.key_variable}"
+            if self.vendor.key_variable
+            else "its own credentials, if any"
+        )
         return f"billed to {key}" + (f", at {host}" if host else "")
 
     @property
     def lacks_key(self) -> bool:
-        return bool(self.vendor.keys) and self.vendor.key_required and not self.key_variable
+        return bool(self.vendor.keys) and self.vendor.key_required and not self.vendor.key_variable
 
     def connect(self) -> Provider:
         adapter, extra = self.vendor.adapter, self.vendor.extra
@@ -146,7 +153,11 @@ class Model:
             raise Denied(f'it needs an extra. In a clone of skillbench, run: pip install ".[{extra[0]}]"')
         module, _, name = adapter.partition(".")
         build = getattr(importlib.import_module(f"skillbench_providers.adapters.{module}"), name)
-        key = os.environ[self.key_variable] if self.vendor.base_url and self.key_variable else None
+        key = (
+            os.environ[self.vendor.key_variable]
+            if self.vendor.base_url and self.vendor.key_variable
+            else None
+        )
         provider: Provider = build(Endpoint(self.vendor.base_url, key))
         return provider
 

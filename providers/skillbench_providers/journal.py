@@ -56,6 +56,9 @@ class Averages:
     tokens_per_guess: float
     output_tokens: float
     seconds: float | None
+    text_bytes: float
+    distinct: float
+    """The share of replies that were unlike any other."""
 
 
 class Journal:
@@ -106,7 +109,11 @@ class Journal:
 
     def averages(self, model: str, stage: str) -> dict[str | None, Averages]:
         """By topic, and over all topics under None."""
-        columns = "count(*), total(input_tokens) / sum(guessed_tokens), avg(output_tokens), avg(seconds)"
+        text = "CAST(json_extract(reply, '$.text') AS BLOB)"
+        columns = (
+            "count(*), total(input_tokens) / sum(guessed_tokens), avg(output_tokens), avg(seconds), "
+            f"avg(length({text})), 1.0 * count(DISTINCT epoch || topic || {text}) / count(*)"
+        )
         source = "FROM calls WHERE model = ?1 AND stage = ?2 AND output_tokens IS NOT NULL"
         rows = self._run(
             f"SELECT topic, {columns} {source} GROUP BY topic UNION ALL SELECT NULL, {columns} {source}",

@@ -1,11 +1,11 @@
 """Everything between a request that must be paid for and one model: retry, budget, cache, limiter."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import cached_property
+from time import perf_counter
 
 from skillbench_providers.batch import Batcher, Stub
 from skillbench_providers.budget import Budget, Reservation
@@ -138,7 +138,7 @@ class Line:
     async def _live(self, request: Request, rank: Rank) -> tuple[Reply, float]:
         patience = max(LEAST_TIMEOUT_SECONDS, request.max_tokens / SLOWEST_TOKENS_PER_SECOND)
         async with self._limiter.slot(rank):
-            provider, started = self._provider, time.perf_counter()
+            provider, started = self._provider, perf_counter()
             try:
                 async with asyncio.timeout(patience):
                     reply = await provider.complete(request)
@@ -151,4 +151,4 @@ class Line:
                 raise
             if reply.rest_seconds:
                 self._limiter.rest(min(reply.rest_seconds, LONGEST_ADVISED_REST_SECONDS))
-            return reply, time.perf_counter() - started
+            return reply, perf_counter() - started

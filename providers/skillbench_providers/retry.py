@@ -1,6 +1,7 @@
 """The only retry policy. Adapters classify a failure, and the SDKs' own retries are off."""
 
 import random
+from asyncio import sleep
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -37,7 +38,12 @@ async def persist(attempt: Callable[[], Awaitable[T]]) -> T:
         return failures[type(error)] >= ATTEMPTS[type(error)] or is_hopeless(error)
 
     retry = retry_if_exception_type(tuple(ATTEMPTS))
-    return await AsyncRetrying(retry=retry, after=note, wait=wait, stop=stop, reraise=True)(attempt)
+    async for guard in AsyncRetrying(
+        retry=retry, after=note, wait=wait, stop=stop, sleep=sleep, reraise=True
+    ):
+        with guard:
+            return await attempt()
+    raise AssertionError("tenacity returns or raises")
 
 
 def is_hopeless(error: ProviderError) -> bool:

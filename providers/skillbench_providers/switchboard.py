@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from skillbench_providers.batch import Stub
 from skillbench_providers.budget import Budget
 from skillbench_providers.catalog import Model
-from skillbench_providers.errors import Denied, Stopped
+from skillbench_providers.errors import Denied
 from skillbench_providers.line import Line, Purchase
 from skillbench_providers.spend import Spend
 from skillbench_providers.turnstile import Rank
@@ -25,8 +25,6 @@ class Switchboard:
         on_bill: Callable[[float | None], None] = lambda usd: None,
     ) -> None:
         """When an essential model (such as the grader) is denied, every line stops."""
-        self.stops: dict[str, Stopped] = {}
-        """Why calls were not made, by model."""
         self._budget = None if max_cost is None else Budget(max_cost)
         self._concurrency, self._batch, self._essential = concurrency, batch, essential
         self._announce, self._on_bill = announce, on_bill
@@ -55,9 +53,8 @@ class Switchboard:
     async def buy(self, model: Model, request: Request, stage: str, rank: Rank, stub: Stub) -> Purchase:
         try:
             purchase = await self.line(model).buy(request, rank, stub)
-        except Stopped as reason:
-            self.stops.setdefault(model.name, reason)
-            if isinstance(reason, Denied) and model in self._essential:
+        except Denied as reason:
+            if model in self._essential:
                 for line in self._lines.values():
                     line.stop(reason)
             raise

@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol, runtime_checkable
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 JsonObject = dict[str, Any]
+Stop = Literal["done", "tool", "cut", "refused", "garbled"]
 
 
 class Frozen(BaseModel):
@@ -65,7 +66,7 @@ class Reply(Frozen):
     """Whatever the provider billed for, usable or not."""
 
     text: str
-    stop: Literal["done", "tool", "cut", "refused", "garbled"] = "done"
+    stop: Stop = "done"
     """`cut`: it reached a token limit. `garbled`: the provider itself disowns the output."""
     usage: Usage | None = None
     """None when the provider did not say."""

@@ -1,0 +1,1 @@
+"""Arithmetic on results. Pure: no calls and no files."""

@@ -1,0 +1,1 @@
+"""From a case and an arm to an answer."""

@@ -1,0 +1,1 @@
+"""The folders that results live in."""

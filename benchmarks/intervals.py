@@ -1,0 +1,109 @@
+"""Holds the intervals to their claims, on simulated suites. Run: python -m benchmarks.intervals
+
+Each case has its own true pass rate in each arm. An answer's assertions are correlated, as a weak answer
+tends to fail several at once.
+"""
+
+import itertools
+import sys
+from dataclasses import dataclass
+
+import numpy as np
+
+from skillbench.analysis.intervals import beyond_these_cases, on_these_cases
+from skillbench.analysis.lift import Lift
+from skillbench.analysis.looks import AUTO_ALPHA, AUTO_RUNS, is_open
+
+LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.93, 0.05
+CASES = (3, 6, 10, 24, 50)
+RATES = ((0.5, 0.5), (0.9, 0.9), (0.99, 0.99), (0.8, 0.5), (0.98, 0.85), (0.95, 0.5), (0.99, 0.05))
+
+
+@dataclass(frozen=True)
+class Suite:
+    cases: int
+    subject: float
+    baseline: float
+    assertions: int = 4
+    correlation: float = 0.3
+    spread: float = 0.2
+    """How much cases differ: the correlation between two answers to one case."""
+
+    def true_rates(self, random):
+        """Of each case. Equal arms are the same skill, so their cases are equally hard."""
+        ours, theirs = (
+            beta(random, np.full(self.cases, rate), self.spread) for rate in (self.subject, self.baseline)
+        )
+        return ours, ours if self.subject == self.baseline else theirs
+
+    def scores(self, random, rates, runs):
+        quality = beta(random, np.repeat(rates[:, None], runs, axis=1), self.correlation)
+        return dict(enumerate((random.binomial(self.assertions, quality) / self.assertions).tolist()))
+
+
+def beta(random, mean, correlation):
+    if not correlation:
+        return mean
+    mean, strength = np.clip(mean, 1e-9, 1 - 1e-9), 1 / correlation - 1
+    return random.beta(mean * strength, (1 - mean) * strength)
+
+
+def coverage(suite, runs, tries, random):
+    """How often each interval holds its truth. Between equal arms, a miss is a false alarm."""
+    here = beyond = 0
+    for _ in range(tries):
+        rates = suite.true_rates(random)
+        arms = [suite.scores(random, arm, runs) for arm in rates]
+        near, far = on_these_cases(*arms), beyond_these_cases(*arms)
+        assert near.high > near.low
+        assert far.high > far.low
+        here += near.low <= np.mean(rates[0] - rates[1]) <= near.high
+        beyond += far.low <= suite.subject - suite.baseline <= far.high
+    return here / tries, beyond / tries
+
+
+def auto_runs(suite, tries, random):
+    """How often `--runs auto` ends on a verdict, and after how many runs on average."""
+    verdicts = spent = 0
+    for _ in range(tries):
+        arms = [suite.scores(random, arm, AUTO_RUNS[-1]) for arm in suite.true_rates(random)]
+        for runs in AUTO_RUNS:
+            seen = on_these_cases(
+                *({case: scores[:runs] for case, scores in arm.items()} for arm in arms), AUTO_ALPHA
+            )
+            if not is_open(Lift(low=seen.low, high=seen.high, verdict=seen.verdict)):
+                break
+        verdicts += seen.verdict != "inconclusive"
+        spent += runs
+    return verdicts / tries, spent / tries
+
+
+def slack(tries):
+    """Three standard errors of a rate near 5%."""
+    return 3 * (0.05 * 0.95 / tries) ** 0.5
+
+
+def main(tries=2_000):
+    random, sound = np.random.default_rng(0), True
+    print("cases  runs | worst coverage: on these, beyond | worst false alarms: on these, beyond")
+    for cases, runs in itertools.product(CASES, (1, 2, 3, 5)):
+        suites = [Suite(cases, *rates, assertions) for rates in RATES for assertions in (1, 4)]
+        found = {suite: coverage(suite, runs, tries, random) for suite in suites}
+        worst = np.min(list(found.values()), axis=0)
+        alarms = 1 - np.min(
+            [held for suite, held in found.items() if suite.subject == suite.baseline], axis=0
+        )
+        sound &= worst.min() >= LEAST_COVERAGE and alarms.max() <= MOST_FALSE_ALARMS + slack(tries)
+        print(f"{cases:5} {runs:5} | {worst[0]:24.1%} {worst[1]:7.1%} | {alarms[0]:28.1%} {alarms[1]:7.1%}")
+    print("\n--runs auto\ncases | worst false alarms | 95% against 50%: found, mean runs")
+    for cases in CASES:
+        equal = [Suite(cases, rate, rate, assertions) for rate in (0.5, 0.9) for assertions in (1, 4)]
+        alarms = max(auto_runs(suite, tries, random)[0] for suite in equal)
+        found, runs = auto_runs(Suite(cases, 0.95, 0.5), tries, random)
+        sound &= alarms <= MOST_FALSE_ALARMS
+        print(f"{cases:5} | {alarms:18.1%} | {found:22.1%} {runs:10.1f}")
+    return 0 if sound else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

@@ -1,0 +1,178 @@
+"""From results to a benchmark."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from skillbench.analysis import notes
+from skillbench.analysis.benchmark import (
+    ArmSummary,
+    AssertionSummary,
+    Benchmark,
+    CaseSummary,
+    Change,
+    ComparisonSummary,
+    Cost,
+    Delta,
+    Precedent,
+    Run,
+    RunResult,
+    Stats,
+    Tally,
+    Tier,
+    Unscored,
+)
+from skillbench.analysis.lift import MOST_MISSING, Lift, completeness, lift, rounded
+from skillbench.results import CaseRecord, Claim, Results, Timing, Trial
+from skillbench.words import ENGLISH, Words
+from skillbench_providers.pricing import total
+
+TIERS: dict[Tier, float] = {"strong": 0.40, "moderate": 0.20, "weak": 0.05, "none": 0.0}
+
+
+def aggregate(results: Results, history: Sequence[Precedent] = (), words: Words = ENGLISH) -> Benchmark:
+    """`history` holds the earlier iterations on the same model, oldest first."""
+    cases = tuple(_case(results, case) for case in results.cases)
+    arms = {arm: _arm(results, arm, cases) for arm in results.arms}
+    measured, comparison = lift(results), _comparison(results)
+    if measured.estimate is None and comparison.unjudged > MOST_MISSING * len(results.comparisons):
+        measured = Lift(verdict="incomplete")  # The comparison was all that there was to measure.
+    benchmark = Benchmark(
+        metadata=results.metadata,
+        lift=measured,
+        value_tier=None if measured.verdict == "incomplete" else value_tier(measured.estimate),
+        arms=arms,
+        delta=_delta(arms[results.subject], arms[results.baseline], measured),
+        comparison=comparison,
+        completeness={arm: completeness(results, arm) for arm in results.arms},
+        spend=results.spend,
+        delta_vs_prev_iteration=_change(results, measured, history),
+        notes=(),
+        cases=cases,
+        unscored=tuple(
+            Unscored(eval_name=t.case, configuration=t.arm, run_number=t.run, state=t.state, error=t.error)
+            for t in results.trials
+            if t.state != "done"
+        ),
+        runs=tuple(
+            _run(case, trial)
+            for arm in results.arms
+            for case in results.cases
+            for trial in results.of(arm, case.eval_name)
+            if trial.pass_rate is not None
+        ),
+    )
+    return benchmark.model_copy(update={"notes": tuple(notes.on(results, benchmark, history, words))})
+
+
+def value_tier(lift: float | None) -> Tier | None:
+    return (
+        None if lift is None else next((tier for tier, least in TIERS.items() if lift >= least), "negative")
+    )
+
+
+def tally(trial: Trial) -> Tally:
+    """The counts of one trial, with its pass rate by weight."""
+    rate = trial.pass_rate
+    return Tally.of(trial.grades).model_copy(update={"pass_rate": rate and rounded(rate)})
+
+
+def less(a: float | None, b: float | None) -> float | None:
+    return None if a is None or b is None else round(a - b, 9) + 0.0
+
+
+def _case(results: Results, case: CaseRecord) -> CaseSummary:
+    trials = {arm: [t for t in results.of(arm, case.eval_name) if t.state == "done"] for arm in results.arms}
+    scores = {arm: Stats.of(trial.pass_rate for trial in trials[arm]).mean for arm in results.arms}
+
+    def assertion(claim: Claim) -> AssertionSummary:
+        grades = {arm: [g for t in trials[arm] for g in t.grades if g.id == claim.id] for arm in results.arms}
+        return AssertionSummary(
+            id=claim.id,
+            text=claim.text,
+            arms={arm: Tally.of(grades[arm]) for arm in results.arms},
+            why_failed=next((g.evidence for g in grades[results.subject] if not g.passed), None),
+        )
+
+    return CaseSummary(
+        eval_id=case.eval_id,
+        eval_name=case.eval_name,
+        category=case.category,
+        scores=scores,
+        lift=less(scores[results.subject], scores[results.baseline]),
+        assertions=tuple(map(assertion, case.assertions)),
+    )
+
+
+def _arm(results: Results, arm: str, cases: Sequence[CaseSummary]) -> ArmSummary:
+    # Only cases with a score in every arm count, so that the arms' means differ by exactly the lift.
+    paired = [case for case in cases if None not in case.scores.values()]
+    scored = [t for case in paired for t in results.of(arm, case.eval_name) if t.pass_rate is not None]
+    mean = Stats.of(case.scores[arm] for case in paired).mean
+    timings = [trial.timing for trial in results.of(arm) if trial.timing]
+    cost = total(timing.estimated_cost_usd for timing in timings) if timings else None
+    return ArmSummary(
+        pass_rate=Stats.of(trial.pass_rate for trial in scored).model_copy(update={"mean": mean}),
+        time_seconds=Stats.of(timing.total_duration_seconds for timing in timings),
+        tokens=Stats.of(timing.total_tokens for timing in timings),
+        estimated_cost_usd=Cost(total=cost, mean_per_eval=cost and round(cost / len(timings), 9)),
+        pooled=Tally.of(grade for trial in scored for grade in trial.grades),
+    )
+
+
+def _delta(subject: ArmSummary, baseline: ArmSummary, lift: Lift) -> Delta:
+    return Delta(
+        pass_rate=lift.estimate,
+        time_seconds=less(subject.time_seconds.mean, baseline.time_seconds.mean),
+        tokens=less(subject.tokens.mean, baseline.tokens.mean),
+        estimated_cost_usd=less(
+            subject.estimated_cost_usd.mean_per_eval, baseline.estimated_cost_usd.mean_per_eval
+        ),
+        pooled_pass_rate=less(subject.pooled.pass_rate, baseline.pooled.pass_rate),
+    )
+
+
+def _run(case: CaseRecord, trial: Trial) -> Run:
+    timing = trial.timing or Timing()
+    return Run(
+        eval_id=case.eval_id,
+        eval_name=case.eval_name,
+        configuration=trial.arm,
+        run_number=trial.run,
+        result=RunResult(
+            **dict(tally(trial)), time_seconds=timing.total_duration_seconds, tokens=timing.total_tokens
+        ),
+        expectations=trial.grades,
+    )
+
+
+def _comparison(results: Results) -> ComparisonSummary:
+    judged = [comparison for comparison in results.comparisons if comparison.orders]
+    winners = [comparison.winner for comparison in judged]
+
+    def longer(case: str) -> str | None:
+        lengths = {arm: len(t.answer or "") for arm in results.arms for t in results.of(arm, case)[:1]}
+        return max(lengths, key=lengths.__getitem__) if len(set(lengths.values())) > 1 else None
+
+    return ComparisonSummary(
+        wins=winners.count(results.subject),
+        ties=winners.count(None),
+        losses=winners.count(results.baseline),
+        unjudged=len(results.comparisons) - len(judged),
+        order_decided=sum(comparison.order_decided for comparison in judged),
+        longer_won=sum(c.winner is not None and c.winner == longer(c.case) for c in judged),
+        mean_scores={arm: rounded(fmean(c.score(arm) for c in judged)) for arm in results.arms if judged},
+    )
+
+
+def _change(results: Results, now: Lift, history: Sequence[Precedent]) -> Change | None:
+    if not history or notes.unlike(results.metadata, history[-1].metadata):
+        return None
+    before, tier = history[-1].lift, value_tier(history[-1].lift.estimate)
+    if now.estimate is None or before.estimate is None or tier is None or now.verdict == "incomplete":
+        return None
+    return Change(
+        iteration=history[-1].metadata.iteration,
+        previous_lift=before.estimate,
+        lift=rounded(now.estimate - before.estimate),
+        previous_value_tier=tier,
+    )

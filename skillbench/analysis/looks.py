@@ -1,0 +1,15 @@
+"""`--runs auto`: add runs while the verdict is open, without the repeated looks raising false alarms."""
+
+from skillbench.analysis.lift import Lift
+
+AUTO_RUNS = (1, 2, 3, 5, 8)
+# Five looks at this level give false alarms under 5% in all (benchmarks/intervals.py).
+AUTO_ALPHA = 0.0125
+NEGLIGIBLE = 0.05
+
+
+def is_open(lift: Lift) -> bool:
+    """More runs could still show an effect worth knowing about."""
+    if lift.verdict != "inconclusive" or lift.low is None or lift.high is None:
+        return False
+    return max(-lift.low, lift.high) > NEGLIGIBLE

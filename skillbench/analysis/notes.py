@@ -1,0 +1,84 @@
+"""What a reader must know before trusting the figures."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from skillbench.analysis.benchmark import Benchmark, Precedent
+from skillbench.results import Metadata, Results
+from skillbench.words import Words
+
+GIVEAWAY = re.compile(
+    r"SKILL\.md|\bthe skill (?:says|states)"
+    r"|\b(?:as|per|according to|following|using|from) (?:the|this|my) (?:[\w-]+ )?skill\b",
+    re.IGNORECASE,
+)
+
+
+def on(results: Results, benchmark: Benchmark, history: Sequence[Precedent], words: Words) -> Iterator[str]:
+    if results.metadata.stopped:
+        yield words("notes.stopped", reason=results.metadata.stopped)
+    yield from _losses(results, words)
+    yield from _grading(results, words)
+    yield from _judging(results, benchmark, words)
+    yield from _history(results, history, words)
+
+
+def unlike(one: Metadata, other: Metadata) -> list[str]:
+    """Why two results were not measured with the same yardstick, as keys under `unlike` in the word lists."""
+    same = {
+        "grader": one.grader == other.grader and one.prompt_hashes == other.prompt_hashes,
+        "cases": one.cases_hash == other.cases_hash,
+        "assertions": one.cases_hash != other.cases_hash or one.assertions_hash == other.assertions_hash,
+        "baseline": one.arms[-1] == other.arms[-1],
+    }
+    return [what for what, equal in same.items() if not equal]
+
+
+def _losses(results: Results, words: Words) -> Iterator[str]:
+    for arm in results.arms:
+        trials = results.of(arm)
+        for state, count in Counter(trial.state for trial in trials if trial.state != "done").items():
+            error = next(trial.error for trial in trials if trial.state == state)
+            why = words(f"states.{state}") + (f" ({error})" if error and state != "not_run" else "")
+            yield words("notes.unscored", count=count, total=len(trials), arm=words.arm(arm), why=why)
+    if bare := sum(not case.assertions for case in results.cases):
+        yield words("notes.no_assertions", count=bare, total=len(results.cases))
+    if results.spend and results.spend.unpriced_calls:
+        yield words("notes.unpriced", count=results.spend.unpriced_calls)
+
+
+def _grading(results: Results, words: Words) -> Iterator[str]:
+    if unverified := sum(grade.unverified for trial in results.trials for grade in trial.grades):
+        yield words("notes.unverified", count=unverified)
+    for arm in results.arms:
+        trials = results.of(arm)
+        if count := sum(bool(GIVEAWAY.search(trial.answer or "")) for trial in trials):
+            yield words("notes.giveaway", count=count, total=len(trials), arm=words.arm(arm))
+    if len(results.metadata.served_graders) > 1:
+        yield words("notes.mixed_graders", versions=", ".join(results.metadata.served_graders))
+
+
+def _judging(results: Results, benchmark: Benchmark, words: Words) -> Iterator[str]:
+    comparison = benchmark.comparison
+    if comparison.unjudged:
+        error = next(c.error for c in results.comparisons if not c.orders)
+        yield words("notes.unjudged", count=comparison.unjudged, total=len(results.comparisons), error=error)
+    if 3 * comparison.order_decided > comparison.judged:
+        yield words("notes.order_decided", count=comparison.order_decided, total=comparison.judged)
+
+
+def _history(results: Results, history: Sequence[Precedent], words: Words) -> Iterator[str]:
+    now = results.metadata
+    if history and (differences := unlike(now, history[-1].metadata)):
+        what = ", ".join(words(f"unlike.{difference}") for difference in differences)
+        yield words("notes.not_comparable", iteration=history[-1].metadata.iteration, what=what)
+    if not any(trial.timing and trial.timing.reused for trial in results.trials):
+        return
+    first = next(
+        (old for old in history if (old.metadata.epoch, old.metadata.arms) == (now.epoch, now.arms)), None
+    )
+    if first and "assertions" in unlike(now, first.metadata):
+        yield words(
+            "notes.regraded", iteration=first.metadata.iteration, lift=words.points(first.lift.estimate)
+        )

@@ -1,0 +1,49 @@
+"""Makes flags from the declared options, so that the two cannot drift apart."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from skillbench.options import CallOptions, Flag, flag_name
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def flags_of(kind: type[CallOptions]) -> Callable[[Command], Command]:
+    """Replace a command's `**given` by flags. Each arrives as text, or None if it was not typed."""
+
+    def decorate(command: Command) -> Command:
+        written = inspect.signature(command).parameters.values()
+        arguments = [parameter for parameter in written if parameter.kind is parameter.POSITIONAL_OR_KEYWORD]
+        own = [parameter for parameter in written if parameter.kind is parameter.KEYWORD_ONLY]
+        declared = [_parameter(f.name, f.default, f.metadata["flag"]) for f in fields(kind) if f.metadata]
+        declared.sort(key=lambda parameter: parameter.name != "model")
+        parameters = [*arguments, *declared, *own]
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return command
+
+    return decorate
+
+
+def typed(given: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if value is not None and value != []}
+
+
+def _parameter(name: str, default: object, flag: Flag) -> inspect.Parameter:
+    spelling, help = flag_name(name), flag.help
+    kind: Any = list[str] if flag.repeats else str
+    if isinstance(default, bool):
+        kind = bool
+        spelling += f"/--no-{spelling[2:]}" if default or flag.in_settings else ""
+    elif default is not None:
+        help += f" Default: {default}."
+    option = typer.Option(
+        spelling, help=help + " May be repeated." * flag.repeats, metavar=flag.metavar, show_default=False
+    )
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
+    )

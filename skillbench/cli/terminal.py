@@ -1,0 +1,125 @@
+"""Results go to standard output, and all else to standard error. No text is ever taken for markup."""
+
+import re
+import sys
+import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Table as Grid
+from rich.text import Text
+
+from skillbench.errors import InputError, Problem
+from skillbench.observer import Observer
+from skillbench.words import ENGLISH
+
+if TYPE_CHECKING:
+    from skillbench.forecast import Estimate
+    from skillbench.reports.tables import Table
+
+ASK_ABOVE_USD = 10
+PLAIN_PROGRESS_SECONDS = 10
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(CONTROL.sub("?", str(text)), style)
+
+
+class Terminal(Observer):
+    def __init__(self, *, json: bool = False, yes: bool = False) -> None:
+        self.json, self._yes = json, yes
+        self.paid_calls = 0
+        self._usd, self._unpriced = 0.0, False
+        self._out, self._err = (Console(stderr=stderr, soft_wrap=True) for stderr in (False, True))
+        self._bar: Progress | None = None
+        self._last_line = time.monotonic()
+
+    def say(self, *lines: object, style: str = "") -> None:
+        for line in lines:
+            self._out.print(plain(line, style), soft_wrap=not self._out.is_terminal)
+
+    def path(self, label: str, path: object) -> None:
+        """Never folded, so that it can be clicked or copied."""
+        self._out.print(plain(f"{label}: {path}"))
+
+    def table(self, table: "Table") -> None:
+        grid = Grid(box=None, pad_edge=False, header_style="dim")
+        for column, title in enumerate(table.header):
+            grid.add_column(
+                plain(title), justify="right" if column in table.figures else "left", overflow="fold"
+            )
+        for row in table.rows:
+            grid.add_row(*map(plain, row))
+        # A pipe has no edge to fold at.
+        console = self._out if self._out.is_terminal else Console(width=10_000)
+        console.print(grid, soft_wrap=False)
+
+    def emit(self, document: object) -> None:
+        from pydantic_core import to_json
+
+        sys.stdout.write(to_json(document, indent=2, ensure_ascii=True).decode() + "\n")
+
+    def fail(self, lines: list[str]) -> None:
+        for line in lines:
+            self._err.print(plain(line, "red"))
+        if self.json:
+            self.emit({"errors": lines})
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+    def planned(self, estimate: "Estimate") -> None:
+        from skillbench.reports.estimate import size, span
+
+        self._note([f"Plan: {size(estimate)}. Cost: {span(estimate.usd)}."], "bold")
+        self._note(f"  {model}: {payer}" for model, payer in estimate.payers.items())
+        large = (estimate.usd.expected or 0) > ASK_ABOVE_USD
+        if (
+            large
+            and not self._yes
+            and sys.stdin.isatty()
+            and self._err.is_terminal
+            and not typer.confirm("Go on?", err=True)
+        ):
+            raise InputError(Problem("Called off. Nothing was spent."))
+
+    def announced(self, message: str) -> None:
+        self._note([message], "yellow")
+
+    def billed(self, usd: float | None) -> None:
+        self.paid_calls += 1
+        self._usd += usd or 0
+        self._unpriced |= usd is None
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], spent=self._spent)
+
+    def progressed(self, done: int, total: int) -> None:
+        if self._err.is_terminal:
+            if not self._bar:
+                columns = (
+                    BarColumn(),
+                    MofNCompleteColumn(),
+                    TextColumn("trials  {task.fields[spent]}"),
+                    TimeElapsedColumn(),
+                )
+                self._bar = Progress(*columns, console=self._err, transient=True)
+                self._bar.add_task("", spent=self._spent)
+                self._bar.start()
+            self._bar.update(self._bar.task_ids[0], completed=done, total=total)
+        elif time.monotonic() - self._last_line > PLAIN_PROGRESS_SECONDS:
+            self._last_line = time.monotonic()
+            self._note([f"{done}/{total} trials, {self._spent}"])
+
+    @property
+    def _spent(self) -> str:
+        return f"{ENGLISH.usd(self._usd)} spent" + ", plus unpriced calls" * self._unpriced
+
+    def _note(self, lines: Iterable[str], style: str = "") -> None:
+        for line in lines:
+            self._err.print(plain(line, style))

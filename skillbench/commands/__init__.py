@@ -1,0 +1,1 @@
+"""One module for each command. These are the functions that `skillbench` exports."""

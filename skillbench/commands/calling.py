@@ -1,0 +1,54 @@
+"""Turns a command on settings into the public functions, which take options as keywords."""
+
+import asyncio
+import functools
+import os
+from collections.abc import Callable, Coroutine, Sequence
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar, cast
+
+from skillbench.errors import InputError, Problem
+from skillbench.options import CallOptions
+from skillbench.settings import Settings, settle
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike]
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Options = TypeVar("Options", bound=CallOptions)
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    if not given:
+        raise InputError(Problem("No path is given.", "Name a folder."))
+    return given
+
+
+def taking(
+    kind: Callable[P, Options],
+) -> Callable[[Callable[[list[Path], Settings[Options]], R]], Callable[Concatenate[Paths, P], R]]:
+    """Gives a command the fields of `kind` as its keywords, for type checkers too."""
+
+    def decorate(command: Callable[[list[Path], Settings[Options]], R]) -> Callable[Concatenate[Paths, P], R]:
+        def public(paths: Paths, /, **given: object) -> R:
+            found = as_paths(paths)
+            return command(found, settle(cast("type[Options]", kind), given, found))
+
+        functools.update_wrapper(public, command)
+        del public.__wrapped__  # type: ignore[attr-defined]
+        return cast("Callable[Concatenate[Paths, P], R]", public)
+
+    return decorate
+
+
+def blocking(command: Callable[P, Coroutine[object, object, R]]) -> Callable[P, R]:
+    """The same command, for code that has no event loop."""
+
+    @functools.wraps(command)
+    def wait(*args: P.args, **kwargs: P.kwargs) -> R:
+        return asyncio.run(command(*args, **kwargs))
+
+    wait.__name__ = wait.__qualname__ = command.__name__.removeprefix("a")
+    return wait

@@ -1,0 +1,30 @@
+"""Scores two answers side by side, in one order."""
+
+from pydantic import Field
+
+from skillbench.judge.asking import THINKING_TOKENS, Form, ask, object_schema
+from skillbench.judge.exhibit import Exhibit
+from skillbench_prompts import render
+from skillbench_providers.caller import Tab
+from skillbench_providers.types import Request
+
+
+class Judgement(Form):
+    reasoning: str
+    score_a: float = Field(ge=0, le=10)
+    score_b: float = Field(ge=0, le=10)
+
+
+async def compare(a: Exhibit, b: Exhibit, tab: Tab, language: str = "") -> Judgement:
+    return await ask(tab, comparing_request(a, b, language), Judgement.model_validate_json)
+
+
+def comparing_request(a: Exhibit, b: Exhibit, language: str = "") -> Request:
+    score = {"type": "number", "minimum": 0, "maximum": 10}
+    return Request(
+        system=render("compare_rules", language=language),
+        prompt=render("compare", a=a, b=b),
+        attachments=a.attachments + tuple(other for other in b.attachments if other not in a.attachments),
+        json_schema=object_schema(reasoning={"type": "string"}, score_a=score, score_b=score),
+        max_tokens=THINKING_TOKENS,
+    )

@@ -1,0 +1,79 @@
+"""Every option, declared once for the command line, skillbench.toml and the Python API.
+
+This module stays light, since `--help` imports it.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from annotated_types import Ge, Gt, Le
+
+from skillbench.observer import Observer
+
+DEFAULT_GRADER = "anthropic/claude-haiku-4-5-20251001"
+
+Count = Annotated[int, Ge(1)]
+
+
+@dataclass(frozen=True)
+class Flag:
+    help: str
+    metavar: str | None
+    repeats: bool
+    in_settings: bool
+    """Whether skillbench.toml may set it. That file can come with someone else's repository."""
+
+
+def option(
+    default: Any, help: str, metavar: str | None = None, *, repeats: bool = False, in_settings: bool = True
+) -> Any:
+    return field(default=default, metadata={"flag": Flag(help, metavar, repeats, in_settings)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallOptions:
+    """For every command that calls models."""
+
+    grader: str = option(DEFAULT_GRADER, "The model that grades.", "MODEL")
+    max_cost: Annotated[float, Gt(0), Le(1e9)] | None = option(None, "Never spend more than this.", "USD")
+    concurrency: Count | None = option(None, "The most calls in flight for each model.", "N")
+    lang: str = option("en", "The language of reports and explanations.", "en|pt-BR")
+    workspace: Path | None = option(
+        None, "Where results go. By default, SKILL-workspace beside the skill.", "DIR", in_settings=False
+    )
+    providers: Mapping[str, Any] = field(default_factory=dict)
+    """Your own `Provider` objects, by the name that goes before the slash."""
+    observer: Observer = field(default_factory=Observer)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialOptions(CallOptions):
+    """For every command that has a model answer cases."""
+
+    model: str | list[str] = option(
+        None, "The model under test, as provider/model or provider/model@effort.", "MODEL", repeats=True
+    )
+    runs: Annotated[int, Ge(1), Le(100)] | Literal["auto"] = option(
+        3, "Answers for each case and arm, up to 100. auto adds them while the verdict is open.", "N|auto"
+    )
+    evals: Path | None = option(None, "The evals file, if not the skill's own.", "FILE", in_settings=False)
+    ids: str | int | list[int | str] | None = option(None, "Only these cases.", "1,3", in_settings=False)
+    max_tokens: Count = option(16_000, "The most tokens in one answer, reasoning included.", "N")
+    batch: bool = option(False, "Use batch APIs: half the price, and up to a day's wait.")
+    fresh: bool = option(False, "Draw new answers rather than reuse remembered ones.", in_settings=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(TrialOptions):
+    judge: str | None = option(None, "The model that compares answers. By default, the grader.", "MODEL")
+    compare: bool = option(True, "Compare the first answers of each case, blind and in both orders.")
+    shard: str | None = option(None, "Run one part of the cases, for a CI matrix.", "I/N", in_settings=False)
+    merge: Path | list[Path] | None = option(
+        None, "A shard's workspace, whose calls to take over.", "DIR", repeats=True, in_settings=False
+    )
+
+
+def flag_name(option: str) -> str:
+    return "--" + option.replace("_", "-")

@@ -1,0 +1,1 @@
+"""Results, written for people and for other programs. Pure functions that return text."""

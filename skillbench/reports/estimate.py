@@ -1,0 +1,66 @@
+"""An estimate, for people."""
+
+from skillbench.forecast import Estimate, Range
+from skillbench.reports import markdown
+from skillbench.reports.tables import Table
+from skillbench.words import ENGLISH as words
+
+
+def span(usd: Range) -> str:
+    if usd.expected is None or not usd.high:
+        return words.usd(usd.expected)
+    return f"{words.usd(usd.expected)} ({words.usd(usd.low)} to {words.usd(usd.high)})"
+
+
+def size(estimate: Estimate) -> str:
+    runs = words.count(estimate.runs, "run") if isinstance(estimate.runs, int) else "runs as needed"
+    remembered = f", and {estimate.remembered_calls:,} from the journal" if estimate.remembered_calls else ""
+    return f"{words.count(estimate.cases, 'case')}, {runs}: {words.count(estimate.calls, 'call')}{remembered}"
+
+
+def summary(estimate: Estimate) -> list[str]:
+    assumed = any(item.calls and not item.learnt for item in estimate.items)
+    unpriced = sorted({item.called for item in estimate.items if item.usd.expected is None})
+    return [
+        f"{size(estimate)}.",
+        f"Live: {span(estimate.live_usd)}, in about {words.seconds(estimate.seconds)}, rate limits aside.",
+        f"With --batch: {span(estimate.batch_usd)}, in up to a day for each stage.",
+        *([f"No price is known for {', '.join(unpriced)}. Set one in skillbench.toml."] if unpriced else []),
+        "Answer lengths are assumed; one run narrows the range."
+        if assumed
+        else "Token counts come from earlier runs.",
+        f"Prices as of {estimate.priced_on}, from {estimate.prices}.",
+    ]
+
+
+def by_stage(estimate: Estimate) -> Table:
+    rows = [
+        [
+            i.skill,
+            i.model,
+            words(f"stages.{i.stage}"),
+            f"{i.calls:,}",
+            span(i.usd),
+            words.usd(i.batch_usd.expected),
+        ]
+        for i in estimate.items
+    ]
+    return Table(["Skill", "Model under test", "Stage", "Calls", "Live", "Batch"], rows, (3, 4, 5))
+
+
+def in_real_use(estimate: Estimate) -> Table:
+    rows = [
+        [o.skill, o.model, f"{o.input_tokens:+,}", words.usd(o.usd_per_1000_uses, "+")]
+        for o in estimate.overheads
+    ]
+    return Table(["Skill", "Model", "Input tokens a use", "Per 1,000 uses"], rows, (2, 3))
+
+
+def as_markdown(estimate: Estimate) -> str:
+    return markdown.document(
+        "# Estimate",
+        markdown.bullets(summary(estimate)),
+        markdown.table(by_stage(estimate)),
+        "## What the skill adds in real use, at list price",
+        markdown.table(in_real_use(estimate)),
+    )

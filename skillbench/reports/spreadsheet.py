@@ -1,0 +1,26 @@
+"""CSV, with a row for each record."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping
+
+
+def spreadsheet(records: Iterable[Mapping[str, object]]) -> str:
+    rows = [_flat(record) for record in records]
+    output = io.StringIO()
+    writer = csv.DictWriter(output, list(rows[0]) if rows else [], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return output.getvalue()
+
+
+def _flat(record: Mapping[str, object], prefix: str = "") -> dict[str, object]:
+    cells: dict[str, object] = {}
+    for name, value in record.items():
+        if isinstance(value, Mapping):
+            cells |= _flat(value, f"{prefix}{name}_")
+        else:
+            # A spreadsheet would run such a text as a formula.
+            formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+            cells[prefix + name] = f"'{value}" if formula else value
+    return cells

@@ -1,0 +1,224 @@
+"""What was measured, before any arithmetic. Every figure and report is a function of `Results`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import fmean
+from typing import Literal, Self
+
+from skillbench.judge.grade import Grade
+from skillbench_providers.caller import Receipt
+from skillbench_providers.pricing import total
+from skillbench_providers.spend import Spend
+from skillbench_providers.types import Frozen
+
+FORMAT_VERSION = 1
+TIE_GAP = 0.5
+
+State = Literal[
+    "done", "not_run", "failed", "cut", "grader_failed", "unreadable", "check_error", "superseded"
+]
+"""Anything but `done` has no score. docs/method.md says what each means."""
+Scores = dict[str, list[float]]
+"""From 0 to 1: for each case, one for each run."""
+
+
+class Timing(Frozen):
+    """Tokens, time and money of the calls for one piece of work. Unknown is None."""
+
+    model: str | None = None
+    served_model: str | None = None
+    calls: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    total_tokens: int | None = None
+    duration_ms: int | None = None
+    total_duration_seconds: float | None = None
+    estimated_cost_usd: float | None = None
+    """At list price, with no cache."""
+    billed_usd: float | None = None
+    reused: bool = False
+    pricing_note: str | None = None
+
+    @classmethod
+    def of(cls, model: str, receipts: Sequence[Receipt]) -> Self | None:
+        if not receipts:
+            return None
+        usages = [receipt.reply.usage for receipt in receipts]
+
+        def tokens(*kinds: str) -> int | None:
+            return None if None in usages else sum(getattr(usage, kind) for usage in usages for kind in kinds)
+
+        seconds = total(receipt.seconds for receipt in receipts)
+        return cls(
+            model=model,
+            served_model=receipts[-1].reply.model,
+            calls=len(receipts),
+            input_tokens=tokens("input_tokens"),
+            output_tokens=tokens("output_tokens"),
+            cache_read_tokens=tokens("cache_read_tokens"),
+            cache_write_tokens=tokens("cache_write_tokens"),
+            total_tokens=tokens("input_tokens", "output_tokens"),
+            duration_ms=None if seconds is None else round(seconds * 1000),
+            total_duration_seconds=None if seconds is None else round(seconds, 3),
+            estimated_cost_usd=total(receipt.list_usd for receipt in receipts),
+            billed_usd=total(receipt.billed_usd for receipt in receipts),
+            reused=all(receipt.reused for receipt in receipts),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """One answer to one case under one arm, and its grades."""
+
+    case: str
+    arm: str
+    run: int
+    state: State = "done"
+    error: str | None = None
+    answer: str | None = None
+    timing: Timing | None = None
+    grades: tuple[Grade, ...] = ()
+    grader_timing: Timing | None = None
+    grader_prompt: str | None = None
+
+    @property
+    def pass_rate(self) -> float | None:
+        weight = sum(grade.weight for grade in self.grades)
+        if self.state != "done" or not weight:
+            return None
+        return sum(grade.weight for grade in self.grades if grade.passed) / weight
+
+
+class Order(Frozen):
+    """One judgement of a pair, with its positions mapped back to arms."""
+
+    first: str
+    scores: dict[str, float]
+    reasoning: str
+
+    @property
+    def winner(self) -> str | None:
+        (high_arm, high), (_, low) = sorted(self.scores.items(), key=lambda item: -item[1])
+        return high_arm if round(high - low, 6) > TIE_GAP else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    case: str
+    orders: tuple[Order, ...] = ()
+    """Empty when the pair could not be judged."""
+    error: str | None = None
+    timing: Timing | None = None
+
+    @property
+    def order_decided(self) -> bool:
+        return len({order.winner for order in self.orders}) > 1
+
+    @property
+    def winner(self) -> str | None:
+        return None if self.order_decided else self.orders[0].winner
+
+    def score(self, arm: str) -> float:
+        return fmean(order.scores[arm] for order in self.orders)
+
+
+class Claim(Frozen):
+    """An assertion, as results record it."""
+
+    id: str
+    text: str
+    weight: float = 1.0
+
+
+class CaseRecord(Frozen):
+    """eval_metadata.json"""
+
+    eval_id: int | str
+    eval_name: str
+    prompt: str = ""
+    assertions: tuple[Claim, ...] = ()
+    category: str | None = None
+    message: str | None = None
+    """What the model was sent, where that is more than the prompt."""
+
+
+class ArmRecord(Frozen):
+    label: str
+    skill_hash: str | None = None
+    skill_tokens: int | None = None
+
+
+class Metadata(Frozen):
+    """What a result rests on. Other tools' folders tell little of it."""
+
+    skill_name: str
+    skill_hash: str | None = None
+    iteration: int | None = None
+    timestamp: str | None = None
+    model: str | None = None
+    served_models: tuple[str, ...] = ()
+    grader: str | None = None
+    served_graders: tuple[str, ...] = ()
+    judge: str | None = None
+    arms: tuple[ArmRecord, ...]
+    """The one under test first, and its baseline last."""
+    evals_run: tuple[int | str, ...] = ()
+    runs_per_configuration: int = 1
+    alpha: float = 0.05
+    """One minus the confidence of an interval. Lower when the data were looked at several times."""
+    settings: dict[str, str | int | bool | None] = {}
+    epoch: int | None = None
+    cases_hash: str | None = None
+    assertions_hash: str | None = None
+    prompt_hashes: dict[str, str] = {}
+    price_data: str | None = None
+    stopped: str | None = None
+    """Why calls were left unmade."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    """One skill on one model."""
+
+    metadata: Metadata
+    cases: tuple[CaseRecord, ...]
+    trials: tuple[Trial, ...]
+    comparisons: tuple[Comparison, ...] = ()
+    spend: Spend | None = None
+    system_prompts: Mapping[str, str] = field(default_factory=dict)
+    """Of each arm, and of the `grader`."""
+
+    @property
+    def arms(self) -> list[str]:
+        return [arm.label for arm in self.metadata.arms]
+
+    @property
+    def subject(self) -> str:
+        return self.arms[0]
+
+    @property
+    def baseline(self) -> str:
+        return self.arms[-1]
+
+    def of(self, arm: str, case: str | None = None) -> list[Trial]:
+        return self._index.get((arm, case), [])
+
+    def scores(
+        self, arm: str, measure: Callable[[Trial], float | None] = lambda trial: trial.pass_rate
+    ) -> Scores:
+        scores: Scores = {}
+        for trial in self.of(arm):
+            if (score := measure(trial)) is not None:
+                scores.setdefault(trial.case, []).append(score)
+        return scores
+
+    @cached_property
+    def _index(self) -> dict[tuple[str, str | None], list[Trial]]:
+        index: dict[tuple[str, str | None], list[Trial]] = {}
+        for trial in self.trials:
+            index.setdefault((trial.arm, None), []).append(trial)
+            index.setdefault((trial.arm, trial.case), []).append(trial)
+        return index

@@ -1,0 +1,132 @@
+"""One command's dealings with models and workspaces, from the first check to the last closed file."""
+
+import asyncio
+import importlib
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from contextlib import AsyncExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from skillbench.errors import InputError, MissingGraderKey, Problem
+from skillbench.observer import Observer
+from skillbench.options import CallOptions
+from skillbench.together import together
+from skillbench.workspace.iterations import Iteration, Workspace
+from skillbench_providers.caller import Caller
+from skillbench_providers.catalog import VENDORS, Model
+from skillbench_providers.errors import Denied
+from skillbench_providers.journal import Journal
+from skillbench_providers.switchboard import Switchboard
+
+
+class Progress:
+    """Counts each piece of work once, however many passes go over it."""
+
+    def __init__(self, observer: Observer) -> None:
+        self._observer = observer
+        self._begun: set[Hashable] = set()
+        self._done: set[Hashable] = set()
+
+    @contextmanager
+    def track(self, work: Hashable) -> Iterator[None]:
+        self._begun.add(work)
+        self._observer.progressed(len(self._done), len(self._begun))
+        yield
+        self._done.add(work)
+        self._observer.progressed(len(self._done), len(self._begun))
+
+
+@dataclass(frozen=True)
+class Account:
+    """What one plan's calls go through."""
+
+    caller: Caller
+    progress: Progress
+    iteration: int | None = None
+
+
+class Session(AsyncExitStack):
+    def __init__(self, options: CallOptions, *, graders: Collection[Model] = (), batch: bool = False) -> None:
+        super().__init__()
+        self._options, self._graders = options, graders
+        self._progress = Progress(options.observer)
+        self._journals: dict[Path, Journal] = {}
+        self.board = Switchboard(
+            max_cost=options.max_cost,
+            concurrency=options.concurrency,
+            batch=batch,
+            essential=graders,
+            announce=options.observer.announced,
+            on_bill=options.observer.billed,
+        )
+
+    async def __aenter__(self) -> Self:
+        self.push_async_callback(self.board.aclose)
+        return self
+
+    def require_keys(self, models: Collection[Model]) -> None:
+        if problems := [problem for model in models for problem in self._lacks(model, models)]:
+            raise InputError(*problems)
+
+    async def check(self, models: Collection[Model]) -> Mapping[Model, int | None]:
+        """Ask each provider, free of charge, whether calls would work. Returns the context windows."""
+        windows = await together(map(self._window, models))
+        if problems := [window for window in windows if isinstance(window, Problem)]:
+            raise InputError(*problems)
+        if models:
+            # The statistics need this only at the end, so it loads while the models think.
+            asyncio.get_running_loop().call_later(2, _preload, "scipy.special")
+        return {
+            model: window
+            for model, window in zip(models, windows, strict=True)
+            if not isinstance(window, Problem)
+        }
+
+    def journal(self, workspace: Workspace) -> Journal:
+        if workspace.folder not in self._journals:
+            self._journals[workspace.folder] = self.enter_context(closing(workspace.open_journal()))
+        return self._journals[workspace.folder]
+
+    async def iteration(self, workspace: Workspace, plan: str, *, fresh: bool) -> Iteration:
+        opening = workspace.iteration(plan, self.journal(workspace), fresh, self._options.observer.announced)
+        return await self.enter_async_context(opening)
+
+    def account(self, iteration: Iteration, model: Model) -> Account:
+        journal = self.journal(iteration.workspace)
+        caller = Caller(self.board, journal, iteration.account(model.name), iteration.marker.epoch)
+        return Account(caller, self._progress, iteration.number)
+
+    async def _window(self, model: Model) -> int | Problem | None:
+        try:
+            return await self.board.line(model).check()
+        except Denied as error:
+            return Problem(f"{model.name} cannot be called: {error}")
+
+    def _lacks(self, model: Model, models: Collection[Model]) -> Iterator[Problem]:
+        if model.lacks_key:
+            mend = f"Set {model.vendor.keys[0]}."
+            if model in self._graders and (other := _usable_grader(models)):
+                yield MissingGraderKey(
+                    f"There is no key for the grader, {model.name}.",
+                    f"{mend[:-1]}, or add: --grader {other}",
+                    grader=other,
+                )
+            else:
+                yield Problem(f"There is no key for {model.name}.", mend)
+        if self._options.max_cost is not None and not model.tariff.known:
+            mend = f'Add [prices."{model.provider}/{model.id}"] with input and output to skillbench.toml.'
+            yield Problem(f"--max-cost cannot be kept, since {model.name} has no known price.", mend)
+
+
+def _usable_grader(models: Collection[Model]) -> str | None:
+    keyed = [
+        f"{name}/{vendor.small_model}"
+        for name, vendor in VENDORS.items()
+        if vendor.small_model and vendor.key_variable
+    ]
+    return next(iter(keyed + [model.name for model in models if not model.lacks_key]), None)
+
+
+def _preload(module: str) -> None:
+    asyncio.get_running_loop().run_in_executor(None, importlib.import_module, module)

@@ -1,0 +1,78 @@
+"""What reports say, in each language. A language is one TOML file in this folder."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+FOLDER = Path(__file__).parent
+UNKNOWN = "–"
+
+
+class Span(Protocol):
+    @property
+    def low(self) -> float | None: ...
+    @property
+    def high(self) -> float | None: ...
+
+
+def languages() -> list[str]:
+    return sorted(file.stem for file in FOLDER.glob("*.toml"))
+
+
+@dataclass(frozen=True)
+class Words:
+    code: str
+
+    @cached_property
+    def sections(self) -> dict[str, dict[str, str]]:
+        return tomllib.loads((FOLDER / f"{self.code}.toml").read_text(encoding="utf-8"))
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        section, _, name = key.partition(".")
+        return self.sections[section][name].format(**values)
+
+    @property
+    def language(self) -> str:
+        """What models are asked to write in. Empty for English, which needs no asking."""
+        return self("language.ask_for")
+
+    def arm(self, label: str) -> str:
+        return self.sections["arms"].get(label, label)
+
+    def count(self, number: int, thing: str) -> str:
+        one, many = self.sections["counts"][thing].split("|")
+        return f"{number:,} ".replace(",", self("language.thousands")) + (one if number == 1 else many)
+
+    def bounds(self, span: Span) -> str:
+        return self("figures.bounds", low=self.points(span.low), high=self.points(span.high))
+
+    @staticmethod
+    def percent(rate: float | None) -> str:
+        return UNKNOWN if rate is None else f"{100 * rate:.1f}".removesuffix(".0") + "%"
+
+    @staticmethod
+    def points(gap: float | None) -> str:
+        if gap is None:
+            return UNKNOWN
+        return f"{100 * gap:+.1f}".removesuffix(".0") if round(100 * gap, 1) else "0"
+
+    @staticmethod
+    def number(value: float | None, spec: str = ".1f") -> str:
+        return UNKNOWN if value is None else format(value, spec)
+
+    def usd(self, amount: float | None, sign: str = "") -> str:
+        if amount is None:
+            return self("figures.unknown")
+        digits = 2 if abs(amount) >= 0.1 or not amount else 4 if abs(amount) >= 0.001 else 6
+        return f"{'-' if amount < 0 else sign}${abs(amount):,.{digits}f}"
+
+    @staticmethod
+    def seconds(seconds: float | None) -> str:
+        if seconds is None:
+            return UNKNOWN
+        return f"{seconds:.1f} s" if abs(seconds) < 120 else f"{seconds / 60:.0f} min"
+
+
+ENGLISH = Words("en")

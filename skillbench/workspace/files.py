@@ -1,0 +1,21 @@
+"""Atomic writes, so that a killed command leaves no half of a file."""
+
+import os
+import threading
+from pathlib import Path
+
+from pydantic_core import to_json
+
+
+def write(path: Path, content: str | bytes) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.tmp")
+    try:
+        draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def write_json(path: Path, content: object) -> None:
+    write(path, to_json(content, indent=2) + b"\n")

@@ -1,0 +1,146 @@
+"""A workspace's numbered iterations: which one a plan belongs in, and who may write to it."""
+
+import asyncio
+import itertools
+import re
+import uuid
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from skillbench.analysis.benchmark import Precedent
+from skillbench.results import FORMAT_VERSION
+from skillbench.workspace.files import write, write_json
+from skillbench_providers.journal import Journal
+from skillbench_providers.types import Frozen
+
+MARKER = "iteration.json"
+PRIVATE = ".skillbench"
+"""The journal, locks and scratch files."""
+
+
+class Marker(Frozen):
+    format_version: int = FORMAT_VERSION
+    id: str
+    plan: str
+    epoch: int
+    finished: bool = False
+
+
+@dataclass(frozen=True)
+class Iteration:
+    workspace: "Workspace"
+    number: int
+    marker: Marker
+
+    @property
+    def folder(self) -> Path:
+        return self.workspace.folder / f"iteration-{self.number}"
+
+    def account(self, model: str) -> str:
+        return f"{self.marker.id}/{model}"
+
+    def finish(self) -> None:
+        write_json(self.folder / MARKER, self.marker.model_copy(update={"finished": True}))
+
+    def discard_if_empty(self) -> None:
+        if [path.name for path in self.folder.iterdir()] == [MARKER]:
+            (self.folder / MARKER).unlink()
+            self.folder.rmdir()
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+
+    @property
+    def journal_path(self) -> Path:
+        return self.folder / PRIVATE / "journal.sqlite"
+
+    def open_journal(self) -> Journal:
+        self.journal_path.parent.mkdir(parents=True, exist_ok=True)
+        if not (self.folder / ".gitignore").exists():
+            write(self.folder / ".gitignore", f"{PRIVATE}/\n")
+        return Journal(self.journal_path)
+
+    def peek_at_journal(self) -> Journal:
+        """Creates nothing."""
+        return Journal(self.journal_path if self.journal_path.exists() else None)
+
+    def numbered(self) -> dict[int, Path]:
+        """Every iteration, ours or not, oldest first."""
+        matches = (
+            (re.fullmatch(r"iteration-(\d+)", path.name), path) for path in self.folder.glob("iteration-*")
+        )
+        return dict(sorted((int(match[1]), path) for match, path in matches if match and path.is_dir()))
+
+    def iterations(self) -> list[Iteration]:
+        found = []
+        for number, folder in self.numbered().items():
+            with suppress(FileNotFoundError, ValidationError):  # Another tool's.
+                found.append(
+                    Iteration(self, number, Marker.model_validate_json((folder / MARKER).read_bytes()))
+                )
+        return found
+
+    def history(self, before: int | None, model: str | None) -> list[Precedent]:
+        """Earlier benchmarks of one model that reached a lift, oldest first."""
+        found = []
+        for number, folder in self.numbered().items():
+            for file in folder.glob("benchmark-*.json") if number < (before or 0) else ():
+                with suppress(ValidationError):  # Another tool's.
+                    found.append(Precedent.model_validate_json(file.read_bytes()))
+        return [
+            old
+            for old in found
+            if old.metadata.model == model
+            and old.lift.estimate is not None
+            and old.lift.verdict != "incomplete"
+        ]
+
+    def epoch_for(self, plan: str, journal: Journal, fresh: bool) -> int | None:
+        """The epoch that a plan would draw from, or None for a new one."""
+        if unfinished := self._unfinished(plan):
+            return unfinished.marker.epoch
+        return None if fresh else journal.epoch
+
+    @asynccontextmanager
+    async def iteration(
+        self, plan: str, journal: Journal, fresh: bool, announce: Callable[[str], None]
+    ) -> AsyncIterator[Iteration]:
+        """Continue the plan's unfinished iteration, or begin the next.
+
+        A second command with the same plan waits for the first, and then finds its calls in the journal.
+        """
+        lock = FileLock(self.folder / PRIVATE / f"{plan[:16]}.lock", timeout=0)
+        for tries in itertools.count():
+            with suppress(Timeout):
+                lock.acquire()
+                break
+            if not tries:
+                announce(f"Another command is running the same plan in {self.folder}. Waiting for it.")
+            await asyncio.sleep(0.2)
+        try:
+            yield self._unfinished(plan) or self._begin(plan, journal.new_epoch() if fresh else journal.epoch)
+        finally:
+            lock.release()
+
+    def _unfinished(self, plan: str) -> Iteration | None:
+        return next(
+            (it for it in reversed(self.iterations()) if it.marker.plan == plan and not it.marker.finished),
+            None,
+        )
+
+    def _begin(self, plan: str, epoch: int) -> Iteration:
+        marker = Marker(id=uuid.uuid4().hex, plan=plan, epoch=epoch)
+        for number in itertools.count(max(self.numbered(), default=0) + 1):
+            iteration = Iteration(self, number, marker)
+            with suppress(FileExistsError):  # Another command took the number first.
+                iteration.folder.mkdir()
+                break
+        write_json(iteration.folder / MARKER, marker)
+        return iteration

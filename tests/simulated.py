@@ -1,0 +1,31 @@
+"""Results made from bare scores, for testing the arithmetic without any call."""
+
+from skillbench.judge.grade import Grade
+from skillbench.results import ArmRecord, CaseRecord, Claim, Metadata, Results, Timing, Trial
+
+CLAIMS = (Claim(id="won", text="won"), Claim(id="lost", text="lost"))
+
+
+def results(arms, usd=(None, None), **metadata):
+    """`arms` maps each label to a list of runs' scores for each case."""
+    trials = [
+        Trial(
+            case=str(case),
+            arm=arm,
+            run=run,
+            timing=Timing(estimated_cost_usd=usd[bool(side)]),
+            grades=(
+                Grade(id="won", text="won", passed=True, weight=score),
+                Grade(id="lost", text="lost", passed=False, weight=1 - score),
+            ),
+        )
+        for side, (arm, cases) in enumerate(arms.items())
+        for case, scores in enumerate(cases)
+        for run, score in enumerate(scores, 1)
+    ]
+    cases = range(len(next(iter(arms.values()))))
+    return Results(
+        metadata=Metadata(skill_name="demo", arms=[ArmRecord(label=arm) for arm in arms], **metadata),
+        cases=tuple(CaseRecord(eval_id=case, eval_name=str(case), assertions=CLAIMS) for case in cases),
+        trials=tuple(trials),
+    )
