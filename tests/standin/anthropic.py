@@ -31,6 +31,7 @@ FORBIDDEN_IN_SCHEMAS = {"minimum", "maximum", "multipleOf", "minLength", "maxLen
 
 class AnthropicWire(Wire):
     name = "anthropic"
+    opening = 4
 
     def routes(self):
         return [

@@ -13,6 +13,10 @@ from aiohttp import web
 
 from .anthropic import AnthropicWire
 from .billing import CHARACTERS_PER_TOKEN, PRICES, Price, bill, count_tokens, quote
+from .chat import ChatWire
+from .gemini import GeminiWire
+from .ollama import OllamaWire
+from .responses import ResponsesWire
 from .script import Fault, Say
 from .wire import Answer
 
@@ -39,6 +43,8 @@ class StandIn:
         self.requests_per_second = None
         """For each model."""
         self.reply_headers = {}
+        self.states_cost = False
+        """Whether Chat Completions replies carry `usage.cost`, as OpenRouter's do."""
         self.batches_ready = True
 
         self.requests = []
@@ -101,7 +107,7 @@ class StandIn:
         await runner.cleanup()
 
     def _app(self):
-        anthropic = AnthropicWire(self)
+        anthropic, gemini, chat = AnthropicWire(self), GeminiWire(self), ChatWire(self)
 
         @web.middleware
         async def record(request, handler):
@@ -109,10 +115,13 @@ class StandIn:
             return await handler(request)
 
         async def look_up(request):
-            return anthropic.look_up(request, request.match_info["model"])
+            """Three APIs share this path, so their headers tell them apart."""
+            headers = request.headers
+            wire = anthropic if "anthropic-version" in headers else gemini if gemini.key(headers) else chat
+            return wire.look_up(request, request.match_info["model"])
 
         app = web.Application(middlewares=[record], client_max_size=256 * 2**20)
-        for wire in (anthropic,):
+        for wire in (anthropic, gemini, chat, ResponsesWire(self), OllamaWire(self)):
             app.add_routes(wire.routes())
         app.router.add_get("/{version:v1|v1beta}/models/{model:.+}", look_up)
         return app

@@ -51,6 +51,8 @@ class Wire:
     keyless = False
     """Whether it serves a request with no key at all, as local servers do."""
     stream_type = "text/event-stream"
+    opening = 2
+    """How many of a stream's events it takes to carry the first token."""
 
     def __init__(self, server):
         self.server = server
@@ -66,7 +68,7 @@ class Wire:
         raise NotImplementedError
 
     def events(self, answer):
-        """The reply as a stream. Its first two events must not finish it."""
+        """The reply as a stream."""
         raise NotImplementedError
 
     def error(self, fault, model, message=None):
@@ -75,6 +77,9 @@ class Wire:
 
     def describe(self, model):
         raise NotImplementedError
+
+    def error_event(self, error):
+        return error
 
     def empty(self):
         return {}
@@ -188,9 +193,9 @@ class Wire:
         events = self.events(answer)
         try:
             await response.prepare(request)
-            await response.write(self._encoded(events[:2]))
+            await response.write(self._encoded(events[: self.opening]))
             await asyncio.sleep(answer.say.seconds)
-            await response.write(self._encoded(events[2:]))
+            await response.write(self._encoded(events[self.opening :]))
         except ConnectionError:
             pass  # The client has left, and is billed all the same.
         return response
@@ -204,12 +209,12 @@ class Wire:
                     request.transport.abort()
                 return web.Response()
             case "stream_ends_early", True:
-                return self._stream(self.events(unfinished)[:2])
+                return self._stream(self.events(unfinished)[: self.opening])
             case "stream_ends_early", False:
                 half, _ = halves(json.dumps(self.reply(unfinished)))
                 return web.json_response(text=half)
             case "error_in_200", True:
-                return self._stream([*self.events(unfinished)[:2], error])
+                return self._stream([*self.events(unfinished)[: self.opening], self.error_event(error)])
             case "error_in_200", False:
                 return web.json_response(error)
             case "empty_200", True:

@@ -1,21 +1,22 @@
 """Claude, through the Messages API."""
 
+import os
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
 import anthropic
 
-from skillbench_providers.adapters.edge import CONNECT_SECONDS, Edge
-from skillbench_providers.adapters.encoding import given, in_base64, is_pdf, tool_arguments
+from skillbench_providers.adapters.edge import CONNECT_SECONDS, Edge, checked_url
+from skillbench_providers.adapters.encoding import cache_control, given, in_base64, is_pdf, tool_arguments
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
 from skillbench_providers.adapters.headers import rest_seconds
 from skillbench_providers.errors import Denied
-from skillbench_providers.types import Attachment, Endpoint, JsonObject, Reply, Request, ToolCall, Usage
+from skillbench_providers.types import Attachment, Endpoint, JsonObject, Reply, Request, Stop, ToolCall, Usage
 
 _LONGEST_UNSTREAMED = 21_333
 """An answer of more tokens may take over ten minutes, and a silent connection does not last that long."""
 
-_STOPS: dict[str, Literal["done", "tool", "cut", "refused"]] = {
+_STOPS: dict[str, Stop] = {
     "end_turn": "done",
     "stop_sequence": "done",
     "tool_use": "tool",
@@ -28,9 +29,10 @@ _STOPS: dict[str, Literal["done", "tool", "cut", "refused"]] = {
 
 class Anthropic:
     def __init__(self, endpoint: Endpoint) -> None:
+        url = endpoint.base_url or os.environ.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com"
         self._client = client = anthropic.AsyncAnthropic(
             api_key=endpoint.api_key,
-            base_url=endpoint.base_url,
+            base_url=checked_url(url),
             max_retries=0,
             timeout=anthropic.Timeout(None, connect=CONNECT_SECONDS),
             http_client=anthropic.DefaultAioHttpClient(),
@@ -81,9 +83,8 @@ class Anthropic:
             outcomes: dict[str, Reply | Exception] = {}
             async for item in await self._messages.batches.results(batch_id):
                 if item.result.type == "succeeded":
-                    outcomes[item.custom_id] = _reply(
-                        item.result.message.to_dict(mode="json", warnings=False)
-                    )
+                    message = item.result.message.to_dict(mode="json", warnings=False)
+                    outcomes[item.custom_id] = self._edge.outcome(_reply, message)
                 elif item.result.type == "errored":
                     failure = ErrorReply(None, item.result.error.to_dict(warnings=False))
                     outcomes[item.custom_id] = self._edge.translate(failure)
@@ -102,9 +103,7 @@ def _read_error(error: Exception) -> ErrorReply | None:
 
 
 def _body(request: Request) -> JsonObject:
-    mark = {}
-    if request.cache:
-        mark = {"cache_control": given(type="ephemeral", ttl="1h" if request.cache == "long" else None)}
+    mark = cache_control(request)
     prompt = [*map(_attachment, request.attachments), {"type": "text", "text": request.prompt}]
     messages: list[JsonObject] = [{"role": "user", "content": prompt}]
     for exchange in request.exchanges:

@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
+from urllib.parse import urlsplit
 
 from skillbench_providers.adapters.failures import ErrorReply
 from skillbench_providers.errors import Denied, ProviderError, Unavailable
+from skillbench_providers.types import Reply
 
 T = TypeVar("T")
 
@@ -27,7 +29,6 @@ _NEVER_SENT = {
     "httpcore.ConnectTimeout",
     "httpcore.ProxyError",
 }
-_BAD_ADDRESS = {"aiohttp.InvalidURL", "aiohttp.NonHttpUrlClientError", "httpcore.UnsupportedProtocol"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Edge:
     """Finds the provider's reply in one of the SDK's exceptions."""
     keys: Sequence[str | None] = field(default=(), repr=False)
     """Kept out of every message: some servers echo them."""
+    other_keys: Sequence[str] = field(default=(), repr=False)
+    """Kept out too, for an SDK that picks a key from the environment itself."""
     missing_key: str | None = None
     """The variable to set, when a key is needed and there is none."""
 
@@ -58,12 +61,21 @@ class Edge:
         failure.args = (self._one_safe_line(str(failure)),)
         return failure
 
+    def outcome(self, read: Callable[[T], Reply], item: T) -> Reply | ProviderError:
+        """For an item of a batch, which must fail alone: the others are paid for."""
+        try:
+            return read(item)
+        except Exception as error:
+            return self.translate(error)
+
     async def look_up(self, model: str, ask: Callable[[], Awaitable[T]]) -> T | None:
         """Make a free request. A failure counts only if it proves that paid ones would fail too."""
         self._require_key()
         try:
             async with asyncio.timeout(_LOOK_UP_SECONDS):
                 return await ask()
+        except Denied:
+            raise
         except Exception as error:
             if (reply := self._reply_in(error)) and reply.proves_unusable(model):
                 raise Denied(self._one_safe_line(str(reply))) from None
@@ -80,11 +92,20 @@ class Edge:
         return error if isinstance(error, ErrorReply) else self.read_error(error)
 
     def _one_safe_line(self, message: str) -> str:
-        for key in self.keys:
+        for key in (*self.keys, *self.other_keys):
             if key and len(key) >= _SHORTEST_KEY:
                 message = message.replace(key, "[key]")
         line = " ".join(message.split())
         return line if len(line) <= _LONGEST_MESSAGE else line[: _LONGEST_MESSAGE - 1] + "…"
+
+
+def checked_url(url: str) -> str:
+    """Left to an SDK, a mistyped address looks like an outage, and would be tried again and again."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable():
+            return url
+    raise Denied("The base URL must have the form http(s)://host[:port][/path]")
 
 
 def causes(error: BaseException) -> list[BaseException]:
@@ -101,7 +122,5 @@ def _without_reply(error: Exception) -> ProviderError:
         names = {f"{kind.__module__.partition('.')[0]}.{kind.__name__}" for kind in type(cause).__mro__}
         if names & _NEVER_SENT:
             return Unavailable(f"Could not connect: {cause}")
-        if names & _BAD_ADDRESS:
-            return Denied(f"The base URL is not an http(s) address: {cause}")
-    root = chain[-1]
+    root = [error, *(cause for cause in chain if str(cause) and not isinstance(cause, StopIteration))][-1]
     return Unavailable(f"No readable reply ({type(root).__name__}: {root})", maybe_billed=True)

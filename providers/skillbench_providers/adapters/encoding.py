@@ -3,7 +3,7 @@
 import base64
 import json
 
-from skillbench_providers.types import Attachment, JsonObject
+from skillbench_providers.types import Attachment, JsonObject, Request
 
 
 def is_pdf(attachment: Attachment) -> bool:
@@ -25,6 +25,12 @@ def tool_arguments(written: object) -> JsonObject:
     except ValueError:
         return {}
     return arguments if isinstance(arguments, dict) else {}
+
+
+def cache_control(request: Request) -> JsonObject:
+    """The fields that end a cached prefix on Claude, if the request asks for one."""
+    control = given(type="ephemeral", ttl="1h" if request.cache == "long" else None)
+    return {"cache_control": control} if request.cache else {}
 
 
 def given(**fields: object) -> JsonObject:

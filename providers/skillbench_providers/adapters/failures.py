@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from skillbench_providers.adapters.headers import retry_after
@@ -40,6 +41,9 @@ class ErrorReply(Exception):
     """
 
     def __init__(self, status: int | None, body: object, headers: Mapping[str, str] | None = None) -> None:
+        if isinstance(body, str):
+            with suppress(ValueError):
+                body = json.loads(body)
         error = body.get("error", body) if isinstance(body, dict) else body
         fields: dict[str, Any] = error if isinstance(error, dict) else {"message": error}
         self._text = json.dumps(fields, default=str)
@@ -84,6 +88,8 @@ def _status_named_in(fields: Mapping[str, Any]) -> int:
     code = str(fields.get("code"))
     if re.fullmatch(r"[45]\d\d", code):
         return int(code)
+    if "image" in code:  # OpenAI has a dozen names for an image that it cannot use.
+        return 400
     return _STATUS_BY_NAME.get(code) or _STATUS_BY_NAME.get(str(fields.get("type")), 500)
 
 

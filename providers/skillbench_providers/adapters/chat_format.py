@@ -1,0 +1,140 @@
+"""To and from the JSON of Chat Completions, as loosely as the many servers that speak it require."""
+
+from collections.abc import Iterable
+
+from skillbench_providers.adapters.encoding import data_url, given, is_pdf, tool_arguments
+from skillbench_providers.adapters.failures import ErrorReply, unfinished
+from skillbench_providers.types import Attachment, JsonObject, Reply, Request, Stop, ToolCall, Usage
+
+_STOPS: dict[str, Stop] = {
+    **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls"), "done"),
+    **dict.fromkeys(("length", "model_length", "max_tokens"), "cut"),
+    **dict.fromkeys(("content_filter", "sensitive"), "refused"),
+}
+_SENT_WHOLE = ("role", "id", "type", "name")
+"""Fields that a stream may repeat. Its other strings arrive in pieces."""
+
+
+def body(request: Request) -> JsonObject:
+    messages: list[JsonObject] = [{"role": "system", "content": request.system}] if request.system else []
+    parts = [*map(_attachment, request.attachments), {"type": "text", "text": request.prompt}]
+    # A plain string where it will do, since text-only servers take nothing else.
+    messages.append({"role": "user", "content": parts if request.attachments else request.prompt})
+    for exchange in request.exchanges:
+        messages.append(exchange.reply.turn)
+        messages += [
+            {"role": "tool", "tool_call_id": result.call.id, "content": result.text}
+            for result in exchange.results
+        ]
+    schema = request.json_schema and {"name": "reply", "strict": True, "schema": request.json_schema}
+    return given(
+        model=request.model,
+        messages=messages,
+        # Its successor, max_completion_tokens, is ignored in silence by Ollama and others.
+        max_tokens=request.max_tokens,
+        tools=[{"type": "function", "function": tool.model_dump()} for tool in request.tools],
+        response_format=schema and {"type": "json_schema", "json_schema": schema},
+        reasoning_effort=request.effort,
+    )
+
+
+def _attachment(attachment: Attachment) -> JsonObject:
+    if is_pdf(attachment):
+        return {"type": "file", "file": {"filename": attachment.name, "file_data": data_url(attachment)}}
+    return {"type": "image_url", "image_url": {"url": data_url(attachment)}}
+
+
+def reply(completion: JsonObject, rest: float | None = None) -> Reply:
+    choice = (completion.get("choices") or [{}])[0]
+    if error := completion.get("error") or choice.get("error"):
+        raise ErrorReply(200, error)
+    if not (message := choice.get("message")):
+        raise unfinished()
+    stop = (
+        "refused" if message.get("refusal") else _STOPS.get(choice.get("finish_reason") or "stop", "garbled")
+    )
+    calls = _with_ids(message.get("tool_calls") or []) if stop == "done" else []
+    usage = completion.get("usage") or {}
+    return Reply(
+        text=_text(message.get("content")) or message.get("refusal") or "",
+        # By the calls, not the reason: some servers say "stop" after them.
+        stop="tool" if calls else stop,
+        usage=_usage(usage),
+        model=completion.get("model") or None,
+        cost_usd=_cost(usage),
+        tool_calls=tuple(map(_tool_call, calls)),
+        turn=given(**message | {"role": "assistant", "tool_calls": calls}) if calls else None,
+        rest_seconds=rest,
+    )
+
+
+def _text(content: str | list[JsonObject] | None) -> str:
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return content or ""
+
+
+def _with_ids(calls: list[JsonObject]) -> list[JsonObject]:
+    return [call | {"id": call.get("id") or f"call_{number}"} for number, call in enumerate(calls)]
+
+
+def _tool_call(call: JsonObject) -> ToolCall:
+    function = call["function"]
+    return ToolCall(id=call["id"], name=function["name"], arguments=tool_arguments(function.get("arguments")))
+
+
+def _usage(usage: JsonObject) -> Usage | None:
+    # No prompt has zero tokens: that is how some servers say that they did not count.
+    if not usage.get("prompt_tokens") or usage.get("completion_tokens") is None:
+        return None
+    cache = usage.get("prompt_tokens_details") or {}
+    # Some leave reasoning out of the completion's count, but never out of the total.
+    beyond_prompt = (usage.get("total_tokens") or 0) - usage["prompt_tokens"]
+    return Usage(
+        input_tokens=usage["prompt_tokens"],
+        output_tokens=max(usage["completion_tokens"], beyond_prompt),
+        cache_read_tokens=cache.get("cached_tokens") or 0,
+        cache_write_tokens=cache.get("cache_write_tokens") or cache.get("cache_creation_tokens") or 0,
+        reasoning_tokens=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0,
+    )
+
+
+def _cost(usage: JsonObject) -> float | None:
+    cost = usage.get("cost")
+    if not isinstance(cost, int | float):
+        return None
+    if not usage.get("is_byok"):
+        return cost
+    # On the user's own key, OpenRouter's `cost` is only its fee.
+    upstream = (usage.get("cost_details") or {}).get("upstream_inference_cost")
+    return None if upstream is None else float(cost + upstream)
+
+
+def assemble(chunks: Iterable[JsonObject]) -> JsonObject:
+    """The completion that a stream spells out."""
+    completion: JsonObject = {}
+    message: JsonObject = {"role": "assistant"}
+    calls: dict[object, JsonObject] = {}
+    finish_reason = None
+    for chunk in chunks:
+        completion |= given(model=chunk.get("model"), usage=chunk.get("usage"))
+        for choice in chunk.get("choices") or ():
+            finish_reason = choice.get("finish_reason") or finish_reason
+            delta = dict(choice.get("delta") or {})
+            for piece in map(dict, delta.pop("tool_calls", None) or ()):
+                _extend(calls.setdefault(piece.pop("index", piece.get("id")), {}), piece)
+            _extend(message, delta)
+    if not finish_reason:
+        raise unfinished()
+    message["tool_calls"] = list(calls.values())
+    return completion | {"choices": [{"message": message, "finish_reason": finish_reason}]}
+
+
+def _extend(whole: JsonObject, piece: JsonObject) -> None:
+    for name, value in given(**piece).items():
+        if isinstance(value, dict):
+            _extend(whole.setdefault(name, {}), value)
+        elif name in whole and name not in _SENT_WHOLE and isinstance(value, str | list):
+            whole[name] = whole[name] + value
+        else:
+            whole[name] = value

@@ -1,0 +1,107 @@
+"""To and from the types of Gemini's generateContent."""
+
+from collections.abc import Sequence
+
+from google.genai import types
+
+from skillbench_providers.adapters.failures import unfinished
+from skillbench_providers.errors import Rejected
+from skillbench_providers.types import Exchange, Reply, Request, Stop, ToolCall, Usage
+
+_REFUSALS = (
+    "SAFETY RECITATION LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII ESCALATION MODEL_ARMOR "
+    "IMAGE_SAFETY IMAGE_PROHIBITED_CONTENT IMAGE_RECITATION"
+)
+_STOPS: dict[str, Stop] = {
+    "STOP": "done",
+    "MAX_TOKENS": "cut",
+    "CONTINUATION": "cut",
+    **dict.fromkeys(_REFUSALS.split(), "refused"),
+}
+
+
+def contents(request: Request) -> list[types.Content]:
+    files = [types.Part.from_bytes(data=file.data, mime_type=file.media_type) for file in request.attachments]
+    prompt = types.Content(role="user", parts=[*files, types.Part(text=request.prompt)])
+    return [prompt, *(content for exchange in request.exchanges for content in _round(exchange))]
+
+
+def _round(exchange: Exchange) -> list[types.Content]:
+    turn = types.Content.model_validate(exchange.reply.turn)
+    own_ids = {part.function_call.id for part in turn.parts or () if part.function_call}
+    results = [
+        types.FunctionResponse(
+            id=result.call.id if result.call.id in own_ids else None,
+            name=result.call.name,
+            response={"output": result.text},
+        )
+        for result in exchange.results
+    ]
+    return [turn, types.Content(role="user", parts=[types.Part(function_response=r) for r in results])]
+
+
+def config(request: Request) -> types.GenerateContentConfig:
+    """Caching is implicit here, so there is nothing to mark."""
+    functions = [
+        types.FunctionDeclaration(name=t.name, description=t.description, parameters_json_schema=t.parameters)
+        for t in request.tools
+    ]
+    return types.GenerateContentConfig(
+        system_instruction=request.system or None,
+        max_output_tokens=request.max_tokens,
+        response_mime_type="application/json" if request.json_schema else None,
+        response_json_schema=request.json_schema,
+        tools=[types.Tool(function_declarations=functions)] if functions else None,
+        thinking_config=_thinking(request.effort),
+        # Each would have the SDK make further billed calls behind the budget's back.
+        automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+        automatic_continuation=False,
+    )
+
+
+def _thinking(effort: str | None) -> types.ThinkingConfig | None:
+    if effort is None:
+        return None
+    if effort == "none":
+        return types.ThinkingConfig(thinking_budget=0)
+    if effort.upper() not in types.ThinkingLevel.__members__:
+        raise Rejected(f"Gemini has no effort called {effort}")
+    return types.ThinkingConfig(thinking_level=types.ThinkingLevel[effort.upper()])
+
+
+def reply(chunks: Sequence[types.GenerateContentResponse]) -> Reply:
+    """A reply that was not streamed is one chunk."""
+    candidates = [chunk.candidates[0] for chunk in chunks if chunk.candidates]
+    parts = [part for candidate in candidates if candidate.content for part in candidate.content.parts or ()]
+    reasons = [candidate.finish_reason.value for candidate in candidates if candidate.finish_reason]
+    if any(chunk.prompt_feedback and chunk.prompt_feedback.block_reason for chunk in chunks):
+        reasons.append("SAFETY")
+    if not reasons:
+        raise unfinished()
+    stop = _STOPS.get(reasons[-1], "garbled")
+    calls = [part.function_call for part in parts if part.function_call and stop == "done"]
+    counts = [chunk.usage_metadata for chunk in chunks if chunk.usage_metadata]
+    return Reply(
+        text="".join(part.text for part in parts if part.text and not part.thought),
+        stop="tool" if calls else stop,
+        usage=_usage(counts[-1]) if counts else None,
+        model=chunks[-1].model_version,
+        tool_calls=tuple(
+            ToolCall(id=call.id or f"call_{number}", name=call.name or "", arguments=call.args or {})
+            for number, call in enumerate(calls)
+        ),
+        turn=types.Content(role="model", parts=parts).to_json_dict() if calls else None,
+    )
+
+
+def _usage(counts: types.GenerateContentResponseUsageMetadata) -> Usage | None:
+    if counts.prompt_token_count is None:
+        return None
+    thoughts = counts.thoughts_token_count or 0
+    return Usage(
+        input_tokens=counts.prompt_token_count + (counts.tool_use_prompt_token_count or 0),
+        # Alone among the providers, Google leaves reasoning out of its output count.
+        output_tokens=(counts.candidates_token_count or 0) + thoughts,
+        cache_read_tokens=counts.cached_content_token_count or 0,
+        reasoning_tokens=thoughts,
+    )

@@ -1,0 +1,108 @@
+"""Gemini, through generateContent."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+
+from google import genai
+from google.genai import errors, types
+
+from skillbench_providers.adapters import gemini_format
+from skillbench_providers.adapters.edge import Edge, checked_url
+from skillbench_providers.adapters.failures import ErrorReply, unfinished
+from skillbench_providers.types import Endpoint, JsonObject, Reply, Request
+
+_ENDED = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
+_HTTP_STATUS_BY_RPC_CODE = {3: 400, 5: 404, 7: 403, 8: 429, 9: 400, 16: 401}
+
+
+class Google:
+    def __init__(self, endpoint: Endpoint) -> None:
+        key = endpoint.api_key or os.environ.get("GOOGLE_API_KEY") or os.environ.get("GEMINI_API_KEY")
+        url = endpoint.base_url or os.environ.get("GOOGLE_GEMINI_BASE_URL")
+        self._edge = Edge(_read_error, keys=[key], missing_key=None if key else "GEMINI_API_KEY")
+        self._client = genai.Client(
+            api_key=key or "missing",  # Never sent: the edge stops every call first.
+            # Otherwise a variable could move the bill to a Cloud project that the plan does not name.
+            vertexai=False,
+            # Left unset, this lets the SDK resend once after a dropped connection.
+            http_options={"base_url": checked_url(url) if url else None, "retry_options": {"attempts": 1}},
+        )
+        self._api = self._client.aio
+
+    async def complete(self, request: Request) -> Reply:
+        contents, config = gemini_format.contents(request), gemini_format.config(request)
+        with self._edge.translating():
+            if request.on_begin:
+                return await self._stream(request.model, contents, config, request.on_begin)
+            whole = await self._api.models.generate_content(
+                model=request.model, contents=contents, config=config
+            )
+            return gemini_format.reply([whole])
+
+    async def _stream(
+        self,
+        model: str,
+        contents: list[types.Content],
+        config: types.GenerateContentConfig,
+        on_begin: Callable[[], None],
+    ) -> Reply:
+        chunks: list[types.GenerateContentResponse] = []
+        stream = await self._api.models.generate_content_stream(model=model, contents=contents, config=config)
+        async for chunk in stream:
+            if not chunks:
+                on_begin()
+            chunks.append(chunk)
+        return gemini_format.reply(chunks)
+
+    async def check(self, model: str) -> int | None:
+        info = await self._edge.look_up(model, lambda: self._api.models.get(model=model))
+        return info.input_token_limit if info else None
+
+    async def submit(self, requests: Mapping[str, Request]) -> str:
+        model = next(iter(requests.values())).model
+        items = [
+            types.InlinedRequest(
+                contents=gemini_format.contents(request),
+                config=gemini_format.config(request),
+                metadata={"key": key},
+            )
+            for key, request in requests.items()
+        ]
+        with self._edge.translating():
+            job = await self._api.batches.create(
+                model=model, src=items, config={"display_name": "skillbench"}
+            )
+            if not job.name:
+                raise unfinished()
+            return job.name
+
+    async def collect(self, batch_id: str) -> Mapping[str, Reply | Exception] | None:
+        with self._edge.translating():
+            # Not `batches.get`: it raises on the details of one item's error, and so loses every reply.
+            response = await self._api._api_client.async_request("get", batch_id, {})
+            job = json.loads(response.body or "")["metadata"]
+            if not job["state"].endswith(_ENDED):
+                return None
+            items = job.get("output", {}).get("inlinedResponses", {}).get("inlinedResponses", ())
+            return {item["metadata"]["key"]: self._edge.outcome(_batch_item, item) for item in items}
+
+    async def aclose(self) -> None:
+        await self._api.aclose()
+        self._client.close()
+
+
+def _read_error(error: Exception) -> ErrorReply | None:
+    if not isinstance(error, errors.APIError):
+        return None
+    # An error inside a stream comes with the SDK's own wrapper, which has no URL, in place of the response.
+    status = error.code if hasattr(error.response, "url") else 200
+    return ErrorReply(status, error.details, getattr(error.response, "headers", None))
+
+
+def _batch_item(item: JsonObject) -> Reply:
+    if error := item.get("error"):
+        raise ErrorReply(_HTTP_STATUS_BY_RPC_CODE.get(error.get("code"), 500), error)
+    return gemini_format.reply(
+        [types.GenerateContentResponse._from_response(response=item["response"], kwargs={})]
+    )

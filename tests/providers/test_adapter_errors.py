@@ -1,0 +1,76 @@
+"""The rules that the adapters share, on replies that the stand-in does not make."""
+
+import pytest
+
+from skillbench_providers.adapters.edge import Edge
+from skillbench_providers.adapters.failures import ErrorReply
+from skillbench_providers.adapters.headers import rest_seconds, retry_after
+from skillbench_providers.errors import Denied, Rejected, Throttled, Unavailable
+
+NOON = {"date": "Fri, 01 Jan 2027 12:00:00 GMT"}
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({}, None),
+        ({"retry-after": "1.5"}, 1.5),
+        ({"retry-after": "2", "retry-after-ms": "250"}, 0.25),
+        ({"retry-after": "Fri, 01 Jan 2027 12:00:30 GMT", **NOON}, 30),
+        ({"retry-after": "Fri, 01 Jan 2027 11:00:00 GMT", **NOON}, 0),
+        ({"retry-after": "soon"}, None),
+        ({"retry-after": "inf"}, None),
+    ],
+)
+def test_retry_after_is_read_in_each_form(headers, seconds):
+    assert retry_after(headers) == seconds
+
+
+def test_the_rest_lasts_until_every_spent_allowance_is_back():
+    allowances = {"requests": ("0", "05"), "input-tokens": ("0", "20"), "output-tokens": ("9000", "59")}
+    headers = dict(NOON)
+    for name, (left, second) in allowances.items():
+        headers[f"anthropic-ratelimit-{name}-remaining"] = left
+        headers[f"anthropic-ratelimit-{name}-reset"] = f"2027-01-01T12:00:{second}Z"
+    assert rest_seconds(headers) == 20
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "kind"),
+    [
+        (400, {"message": "Your credit balance is too low to use the API."}, Denied),
+        (400, {"message": "You have reached your specified API usage limits."}, Denied),
+        (429, {"message": "No.", "code": "project_spend_limit_exceeded"}, Denied),
+        (429, {"message": "Slow down.", "details": {"error_code": "ramp_limit_exceeded"}}, Throttled),
+        (429, {"message": "Request too large for gpt-6-luna on tokens per min."}, Rejected),
+        (404, "Not Found", Rejected),
+        (413, "<html>Too large</html>", Rejected),
+        (200, {"message": "Upstream is busy.", "code": 429}, Throttled),
+        (200, {"message": "Out of credits.", "code": 402}, Denied),
+        (200, {"message": "Flagged.", "code": "invalid_prompt"}, Rejected),
+        (200, {"message": "Unreadable.", "code": "invalid_image_format"}, Rejected),
+        (302, "", Rejected),
+        (502, None, Unavailable),
+    ],
+)
+def test_an_error_is_classified_by_more_than_its_status(status, error, kind):
+    assert type(ErrorReply(status, {"error": error}).classify()) is kind
+
+
+@pytest.mark.parametrize("status", [408, 504])
+def test_a_timeout_at_the_server_may_have_been_billed(status):
+    assert ErrorReply(status, "Timed out").classify().maybe_billed
+
+
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [(404, "Cannot GET /v1/models/gpt-6-luna"), (401, "Missing scopes: api.model.read")],
+)
+def test_an_echoed_path_or_a_missing_scope_proves_nothing(status, message):
+    assert not ErrorReply(status, message).proves_unusable("gpt-6-luna")
+
+
+def test_a_page_of_html_becomes_one_short_line():
+    message = str(Edge(lambda error: None).translate(ErrorReply(502, "<p>Bad\ngateway</p>" * 500)))
+    assert message.startswith("HTTP 502: <p>Bad gateway")
+    assert len(message) <= 300

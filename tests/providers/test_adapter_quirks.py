@@ -1,0 +1,196 @@
+"""What only one adapter has to get right."""
+
+import os
+import subprocess
+import sys
+
+import grimp
+import pytest
+
+from skillbench_providers.adapters import chat_format, responses_format
+from skillbench_providers.errors import Denied, Rejected, Unavailable
+from tests.providers.subjects import ADAPTERS, SKILL, only
+from tests.standin import Fault, Say
+
+
+def test_an_adapter_imports_only_its_own_sdk():
+    own = {name: name for name in ("anthropic", "openai", "google", "litellm")} | {"chat": "openai"}
+    graph = grimp.build_graph("skillbench_providers", include_external_packages=True, cache_dir=None)
+    for name in ADAPTERS:
+        imported = graph.find_upstream_modules(f"skillbench_providers.adapters.{name}")
+        assert imported & set(own.values()) == {own.get(name)} - {None}
+
+
+@only("anthropic")
+async def test_anthropic_streams_an_answer_that_may_outlast_a_silent_connection(subject, server):
+    await subject.ask(max_tokens=16_000)
+    await subject.ask(max_tokens=64_000)
+    assert [call.stream for call in server.calls] == [False, True]
+
+
+@only("openai")
+async def test_openai_is_told_to_store_nothing(subject, server):
+    await subject.ask()
+    assert server.calls[0].body["store"] is False
+
+
+@only("openai")
+@pytest.mark.parametrize("model", ["gpt-5.5", "gpt-4o", "gpt-35-turbo", "o3", "gpt-oss-120b"])
+async def test_openai_marks_no_cache_on_a_model_without_breakpoints(subject, server, model):
+    await subject.ask(model=model, system=SKILL, cache="short")
+    assert "prompt_cache" not in str(server.calls[0].body)
+
+
+def test_openai_commentary_is_not_part_of_the_answer():
+    output = [
+        {"type": "message", "phase": phase, "content": [{"type": "output_text", "text": text}]}
+        for phase, text in [("commentary", "Let me look."), ("final_answer", "{}")]
+    ]
+    assert responses_format.reply({"status": "completed", "output": output}).text == "{}"
+
+
+@pytest.mark.parametrize("key", [None, "the-servers-own-key"])
+async def test_a_compatible_server_gets_nothing_meant_for_openai(connect, server, monkeypatch, key):
+    for variable in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(variable, "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: private\nAuthorization: Bearer private")
+    server.valid_keys = {key}
+    subject = connect("chat", api_key=key)
+    await subject.check()
+    await subject.ask()
+    assert "private" not in str(server.calls[0].headers)
+    assert server.calls[0].headers.get("authorization") == (key and f"Bearer {key}")
+
+
+@only("chat")
+@pytest.mark.parametrize("on_begin", [None, lambda: None])
+async def test_a_cost_that_the_server_states_is_kept(subject, server, on_begin):
+    server.states_cost = True
+    reply = await subject.ask(on_begin=on_begin)
+    assert reply.cost_usd == server.billed_usd > 0
+
+
+def chat_reply(message, **usage):
+    return chat_format.reply({"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage})
+
+
+def test_a_gateways_fee_is_not_mistaken_for_the_bill():
+    fee = {"cost": 0.25, "is_byok": True}
+    assert chat_reply({"content": "Hi"}, **fee).cost_usd is None
+    assert chat_reply({"content": "Hi"}, **fee, cost_details={"upstream_inference_cost": 5}).cost_usd == 5.25
+
+
+def test_reasoning_that_is_only_in_the_total_is_counted():
+    reply = chat_reply({"content": "Hi"}, prompt_tokens=10, completion_tokens=1, total_tokens=111)
+    assert reply.usage.output_tokens == 101
+
+
+@pytest.mark.parametrize("written", ['{"path": ', "[1]", "", None])
+def test_a_tool_call_with_no_id_and_broken_arguments_still_counts(written):
+    reply = chat_reply({"tool_calls": [{"function": {"name": "read", "arguments": written}}]})
+    (call,) = reply.tool_calls
+    assert (reply.stop, call.arguments, call.id) == ("tool", {}, reply.turn["tool_calls"][0]["id"])
+
+
+@only("google")
+async def test_google_rejects_an_effort_that_gemini_lacks(subject):
+    assert isinstance(await subject.failure(effort="max"), Rejected)
+
+
+@only("google")
+async def test_a_refusal_by_google_may_have_no_text_and_no_output_count(subject, server):
+    server.brain = lambda call: Say(stop="refused")
+    reply = await subject.ask()
+    assert (reply.stop, reply.text, reply.usage.output_tokens) == ("refused", "", 0)
+
+
+@only("litellm")
+@pytest.mark.parametrize("on_begin", [None, lambda: None])
+async def test_token_counts_that_litellm_makes_up_are_dropped(subject, server, on_begin):
+    server.brain = lambda call: Say("Hi", usage=False)
+    reply = await subject.ask(model="openai/some-model", on_begin=on_begin)
+    assert (reply.text, reply.usage, reply.cost_usd) == ("Hi", None, None)
+
+
+@only("litellm")
+async def test_half_a_reply_is_an_outage_though_litellm_calls_it_a_bad_request(subject, server):
+    server.brain = lambda call: Fault("stream_ends_early")
+    error = await subject.failure(model="gemini/gemini-3.8-flash")
+    assert (type(error), error.maybe_billed) == (Unavailable, True)
+
+
+@only("litellm")
+async def test_litellm_denies_a_model_without_a_route_and_prints_nothing(subject, capsys):
+    with pytest.raises(Denied, match="litellm/provider/model"):
+        await subject.adapter.check("nowhere/model")
+    assert capsys.readouterr().out == ""
+
+
+ONE_LITELLM_CALL = """
+import asyncio, os
+from skillbench_providers.adapters.litellm import LiteLLM
+from skillbench_providers.types import Endpoint, Request
+
+async def main():
+    adapter = LiteLLM(Endpoint())
+    request = Request(model="anthropic/claude-sonnet-4-6", prompt="Hi", max_tokens=99, on_begin=lambda: None)
+    print((await adapter.complete(request)).text, os.environ.get("STRAY"))
+    await adapter.aclose()
+
+asyncio.run(main())
+"""
+
+
+@only("litellm")
+async def test_litellm_loads_no_dotenv_and_leaves_no_noise(subject, tmp_path):
+    (tmp_path / ".env").write_text("STRAY=1")
+    env = {name: value for name, value in os.environ.items() if not name.startswith("LITELLM_")}
+    command = [sys.executable, "-c", ONE_LITELLM_CALL]
+    finished = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert (finished.stdout, finished.stderr) == ("OK None\n", "")
+
+
+@only("ollama")
+async def test_ollamas_context_holds_the_skill_and_only_grows_by_doubling(subject, server):
+    for system in ("", SKILL, SKILL + "more", "", SKILL * 4):
+        await subject.ask(system=system, max_tokens=4000)
+    assert [call.body["options"]["num_ctx"] for call in server.calls] == [8192, 16384, 16384, 16384, 32768]
+
+
+@only("ollama")
+async def test_ollama_rejects_a_skill_that_the_model_cannot_hold(subject, server):
+    server.context_window = 4096
+    with pytest.raises(Rejected, match="holds 4,096"):
+        await subject.ask(system=SKILL)
+    assert server.calls == []
+
+
+@only("ollama")
+async def test_an_answer_that_fills_ollamas_context_is_cut(subject, server):
+    server.context_window = 4096
+    server.brain = lambda call: Say("On and on", output_tokens=5000)
+    reply = await subject.ask(max_tokens=16_000)
+    assert (server.calls[0].body["options"]["num_ctx"], reply.stop) == (4096, "cut")
+
+
+async def test_ollama_says_what_to_type(connect, server, closed_url):
+    with pytest.raises(Denied, match="ollama serve"):
+        await connect("ollama", base_url=closed_url).adapter.check("llama")
+    server.unknown_models = {"llama"}
+    with pytest.raises(Denied, match="ollama pull llama"):
+        await connect("ollama").adapter.check("llama")
+
+
+@pytest.mark.parametrize(
+    "host", ["127.0.0.1:{port}", ":{port}", "0.0.0.0:{port}", "http://127.0.0.1:{port}/"]
+)
+async def test_ollama_host_is_read_as_ollama_reads_it(connect, server, monkeypatch, host):
+    monkeypatch.setenv("OLLAMA_HOST", host.format(port=server.url.rpartition(":")[2]))
+    assert (await connect("ollama").ask()).text == "OK"
+
+
+@pytest.mark.parametrize("name", ["anthropic", "openai", "chat", "google", "ollama"])
+@pytest.mark.parametrize("url", ["ftp://127.0.0.1", "127.0.0.1:port"])
+async def test_a_base_url_that_is_no_address_is_denied(connect, name, url):
+    with pytest.raises(Denied, match="URL"):
+        await connect(name, base_url=url).ask()
