@@ -37,7 +37,7 @@ async def generate(plan: Plan, job: Job, caller: Caller, version: str | None) ->
     trial = replace(trial, answer=reply.text, timing=Timing.of(plan.model.name, tab.receipts))
     if reply.stop == "garbled":
         return replace(trial, state="failed", error="the provider twice returned a malformed reply")
-    if version and reply.model != version:
+    if version and reply.model not in (version, None):
         return replace(trial, state="superseded", error=reply.model)
     return replace(trial, state="cut") if reply.stop == "cut" else trial
 

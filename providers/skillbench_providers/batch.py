@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,8 +54,10 @@ class Batcher:
         batch = stub.batch or await self._join_draft(request, stub)
         if batch not in self._polls:
             self._polls[batch] = self._start(self._poll(batch))
-        replies = await self._polls[batch]
-        reply = replies.get(stub.key, Unavailable("the request expired in its batch"))
+        try:
+            reply = (await self._polls[batch]).get(stub.key, Unavailable("the request expired in its batch"))
+        except Rejected as error:  # The batch failed as a whole, or is too old to be known. Send it again.
+            reply = Unavailable(f"its batch was lost: {error}")
         if isinstance(reply, Exception):
             stub.note(None)
             raise reply
@@ -98,12 +99,10 @@ class Batcher:
         self._announce(f"Waiting for batch {batch}. You can stop now, and run the same command later.")
         pause = GATHER_SECONDS
         try:
-            with suppress(Rejected):  # The provider no longer knows the batch, so its requests have expired.
-                while (replies := await persist(lambda: self._provider.collect(batch))) is None:
-                    await asyncio.sleep(pause)
-                    pause = min(pause * 1.5, LONGEST_POLL_SECONDS)
-                return replies
-            return {}
+            while (replies := await persist(lambda: self._provider.collect(batch))) is None:
+                await asyncio.sleep(pause)
+                pause = min(pause * 1.5, LONGEST_POLL_SECONDS)
+            return replies
         finally:
             del self._polls[batch]
 

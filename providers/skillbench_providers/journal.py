@@ -85,7 +85,7 @@ class Journal:
 
     def find(self, key: str, epoch: int, served: str | None = None) -> Entry | None:
         rows = self._run(
-            "SELECT * FROM calls WHERE key = ? AND epoch = ? AND served IS coalesce(?, served)"
+            "SELECT * FROM calls WHERE key = ? AND epoch = ? AND coalesce(served = ?, 1)"
             " ORDER BY rowid DESC LIMIT 1",
             key,
             epoch,
