@@ -2,7 +2,8 @@
 
     python examples/quickstart.py [more options for `skillbench run`]
 
-The first time, this installs skillbench into `.venv` and downloads the model.
+The first time, this installs skillbench into `.venv` and downloads the model (0.7 GB).
+A model this small grades leniently and can hardly judge, so the skill's evals rest on typed checks.
 """
 
 import os
@@ -13,7 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SCRIPTS = Path(".venv", "Scripts" if os.name == "nt" else "bin")
-MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
+MODEL = "local/ibm-granite/granite-4.0-350m"
 OPTIONS = ["--model", MODEL, "--grader", MODEL, "--max-tokens", "200", "--concurrency", "1"]
 
 

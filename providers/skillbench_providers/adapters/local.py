@@ -4,6 +4,7 @@ This half keeps the model off the event loop. `local_model` is the half that kno
 """
 
 import asyncio
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -46,6 +47,8 @@ class Local:
         self._models.clear()
 
     def _load(self, name: str) -> "LocalModel":
+        # Read when torch is imported. Its threads otherwise spin as they wait, and crawl on a busy machine.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         try:
             from skillbench_providers.adapters.local_model import LocalModel
         except ImportError as error:
