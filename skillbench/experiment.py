@@ -1,34 +1,26 @@
 """Carries out the plans of one command: price them, check the models, measure, and write it all down."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import Field, InstanceOf
 
-from skillbench.analysis.aggregate import aggregate
 from skillbench.analysis.benchmark import Benchmark
-from skillbench.analysis.sweep import Sweep, sweep
+from skillbench.analysis.sweep import Sweep
 from skillbench.bench import measure
 from skillbench.errors import InputError, Problem
 from skillbench.forecast import forecast
 from skillbench.plan import Plan, by_workspace, digest_of
-from skillbench.planning import common_folder, too_large
-from skillbench.reports import markdown
-from skillbench.reports.spreadsheet import spreadsheet
+from skillbench.planning import too_large
+from skillbench.publishing import publish
+from skillbench.reports.report import Report
 from skillbench.results import Results
 from skillbench.session import Account, Session
 from skillbench.together import together
-from skillbench.words import Words
-from skillbench.workspace.files import write, write_json
 from skillbench.workspace.iterations import Iteration, Workspace
-from skillbench.workspace.writer import model_slugs, write_results, write_summary
 from skillbench_providers.errors import Denied
 from skillbench_providers.spend import Spend
 from skillbench_providers.types import Frozen
-
-SWEEP_WORKSPACE = "skillbench-workspace"
-WORTH_ANOTHER_TRY = ("not_run", "failed", "grader_failed")
 
 
 class Outcome(Frozen):
@@ -40,12 +32,13 @@ class Outcome(Frozen):
     """What this command alone was billed."""
     broken_calls: int
     """Attempts that broke off midway. The provider may have billed them, and did not say."""
-    report: Path
-    words: InstanceOf[Words] = Field(exclude=True)
+    folder: Path
+    """Where the reports were written."""
+    report: InstanceOf[Report] = Field(exclude=True)
 
     @property
     def complete(self) -> bool:
-        return all(benchmark.complete for benchmark in self.benchmarks)
+        return self.report.complete
 
 
 class Experiment(Session):
@@ -105,33 +98,15 @@ class Experiment(Session):
         return results
 
     def publish(self, results: Sequence[Results]) -> Outcome:
-        benchmarks = [
-            aggregate(
-                result,
-                Workspace(plan.workspace).history(result.metadata.iteration, plan.model.name),
-                self.words,
-            )
-            for plan, result in zip(self.plans, results, strict=True)
-        ]
-        folders: list[Path] = []
-        for workspace, plans in by_workspace(self.plans).items():
-            ours = [plan.position for plan in plans]
-            folders += self._write_iteration(
-                self._iterations[workspace], [results[i] for i in ours], [benchmarks[i] for i in ours]
-            )
-        iterations = list(self._iterations.values())
-        top = iterations[0].folder
-        if len(iterations) > 1:
-            top = self.plans[0].options.workspace or common_folder(list(self._iterations)) / SWEEP_WORKSPACE
-            top.mkdir(exist_ok=True)
-            self._write_sweep(top, folders, results, benchmarks)
+        iterations = [self._iterations[plan.workspace] for plan in self.plans]
+        report, top = publish(iterations, results, self.words, self.plans[0].options.workspace)
         return Outcome(
-            benchmarks=tuple(benchmarks),
-            sweep=sweep(results, benchmarks, self.words) if len(results) > 1 else None,
+            benchmarks=report.benchmarks,
+            sweep=report.sweep,
             spend=self.board.spend,
             broken_calls=self.board.broken_calls,
-            report=top / "report.md",
-            words=self.words,
+            folder=top,
+            report=report,
         )
 
     async def _open(self) -> None:
@@ -141,40 +116,6 @@ class Experiment(Session):
                 self._iterations[folder] = await self.iteration(
                     Workspace(folder), digest_of(plans), fresh=plans[0].options.fresh
                 )
-
-    def _write_iteration(
-        self, iteration: Iteration, results: Sequence[Results], benchmarks: Sequence[Benchmark]
-    ) -> list[Path]:
-        slugs = model_slugs([result.metadata.model or "" for result in results])
-        folders = [iteration.folder / slug for slug in slugs] if len(slugs) > 1 else [iteration.folder]
-        for folder, slug, result, benchmark in zip(folders, slugs, results, benchmarks, strict=True):
-            write_results(folder, result, benchmark, slug)
-            write(folder / "report.md", markdown.report(benchmark, self.words))
-            if folder != iteration.folder:
-                write_summary(iteration.folder, benchmark, slug)
-        if len(folders) > 1:
-            self._write_sweep(iteration.folder, folders, results, benchmarks)
-        if not any(map(_should_continue, benchmarks)):
-            iteration.finish()
-        return folders
-
-    def _write_sweep(
-        self, top: Path, folders: Sequence[Path], results: Sequence[Results], benchmarks: Sequence[Benchmark]
-    ) -> None:
-        summary = sweep(results, benchmarks, self.words)
-        parts = [Path(os.path.relpath(folder, top)).as_posix() for folder in folders]
-        write_json(
-            top / "sweep.json",
-            {"format_version": benchmarks[0].format_version, "folders": parts, **dict(summary)},
-        )
-        write(top / "sweep.csv", spreadsheet(row.model_dump() for row in summary.rows))
-        write(top / "report.md", markdown.sweep_report(summary, benchmarks, self.words))
-
-
-def _should_continue(benchmark: Benchmark) -> bool:
-    """Whether the same command, run again, belongs in the same iteration."""
-    mendable = any(trial.state in WORTH_ANOTHER_TRY for trial in benchmark.unscored)
-    return bool(benchmark.metadata.stopped) or (mendable and not benchmark.complete)
 
 
 def _counterpart(shard: Path, workspace: Path, root: Path | None) -> Workspace:

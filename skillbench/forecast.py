@@ -230,25 +230,28 @@ class _Walk:
 
     def _case(self, jobs: Sequence[Job]) -> Iterator[_Call]:
         plan, answers = self._plan, [self._answer(job) for job in jobs]
-        yield from answers
+        yield from answers if plan.given is None else ()
         usable = {
             number: job.exhibit(answer.text)
             for number, (job, answer) in enumerate(zip(jobs, answers, strict=True))
             if not (answer.remembered and answer.remembered.stop == "cut")
         }
         judged = [assertion for assertion in jobs[0].case.assertions if not assertion.checks]
-        for number, exhibit in usable.items() if judged else ():
-            request, answer = grading_request(exhibit, judged, plan.language), answers[number]
+        for number, exhibit in usable.items() if judged and plan.metadata.grader else ():
+            request, answer = grading_request(exhibit, judged, plan.words.language), answers[number]
             call = self._call("grade", plan.grader, request, draw_of(0), VERDICT_TOKENS * len(judged))
             chance = answer.known.distinct if answer.known and not answer.remembered else 1
             yield replace(call, chance=chance, quotes=(answer,))
         if plan.judge and 0 in usable and 1 in usable:
             for first in (0, 1):
-                request = comparing_request(usable[first], usable[1 - first], plan.language)
+                request = comparing_request(usable[first], usable[1 - first], plan.words.language)
                 call = self._call("compare", plan.judge, request, draw_of(0), JUDGEMENT_TOKENS)
                 yield replace(call, quotes=tuple(answers[:2]))
 
     def _answer(self, job: Job) -> _Call:
+        if trial := self._plan.imported(job):
+            reply = Reply(text=trial.answer or "", stop="cut" if trial.answer is None else "done")
+            return _Call("generate", self._plan.model, job.request, reply, None, 0)
         return self._call(
             "generate", self._plan.model, job.request, job.draw, min(ANSWER_TOKENS, job.request.max_tokens)
         )

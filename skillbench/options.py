@@ -66,9 +66,20 @@ class TrialOptions(CallOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunOptions(TrialOptions):
+class JudgeOptions(CallOptions):
     judge: str | None = option(None, "The model that compares answers. By default, the grader.", "MODEL")
     compare: bool = option(True, "Compare the first answers of each case, blind and in both orders.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions(JudgeOptions):
+    skill: Path | None = option(None, "The skill whose cases were answered.", "PATH", in_settings=False)
+    evals: Path | None = option(None, "The evals file, if not the skill's own.", "FILE", in_settings=False)
+    label: str | None = option(None, "The name of the model that answered.", "NAME", in_settings=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(JudgeOptions, TrialOptions):
     shard: str | None = option(None, "Run one part of the cases, for a CI matrix.", "I/N", in_settings=False)
     merge: Path | list[Path] | None = option(
         None, "A shard's workspace, whose calls to take over.", "DIR", repeats=True, in_settings=False

@@ -1,7 +1,7 @@
 """What a command will ask of which model. `run` carries a plan out, and `estimate` prices the same one."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +11,10 @@ from skillbench.analysis.looks import AUTO_ALPHA, AUTO_RUNS
 from skillbench.inputs.case import Case
 from skillbench.judge.exhibit import Exhibit
 from skillbench.options import TrialOptions
-from skillbench.results import CaseRecord, Claim, Metadata
+from skillbench.results import CaseRecord, Claim, Metadata, Trial
 from skillbench.runner.arm import Arm
 from skillbench.runner.task import request_for
-from skillbench.words import Words
+from skillbench.words import Words, words_in
 from skillbench_prompts import fingerprints
 from skillbench_providers.caller import digest
 from skillbench_providers.catalog import Model
@@ -63,23 +63,27 @@ class Plan:
     """Plans with different samples share no answers."""
     only: frozenset[str] | None = None
     """A shard's cases. The others still count when draws are numbered."""
+    given: Mapping[tuple[str, str, int], Trial] | None = None
+    """Trials that were made elsewhere, by case, arm and run. With these, the model is never called."""
 
     @property
     def looks(self) -> tuple[int, ...]:
         """After how many runs the verdict is looked at."""
         return AUTO_RUNS if self.options.runs == "auto" else (self.options.runs,)
 
-    @property
-    def words(self) -> Words:
-        return Words(self.options.lang)
-
     @cached_property
-    def language(self) -> str:
-        return self.words.language
+    def words(self) -> Words:
+        return words_in(self.options.lang)
 
     @property
     def chosen(self) -> list[Case]:
         return [case for case in self.cases if self.only is None or case.slug in self.only]
+
+    def imported(self, job: Job) -> Trial | None:
+        if self.given is None:
+            return None
+        missing = Trial(case=job.case.slug, arm=job.arm.label, run=job.run, state="missing")
+        return self.given.get((job.case.slug, job.arm.label, job.run), missing)
 
     def jobs(self, runs: int) -> Iterator[list[Job]]:
         """A list for each case, with the first run of each arm in front.
@@ -132,7 +136,7 @@ class Plan:
             skill_name=self.name,
             skill_hash=arms[0].skill_hash,
             model=self.model.name,
-            grader=self.grader.name,
+            grader=None if self.given and any(t.grades for t in self.given.values()) else self.grader.name,
             judge=self.judge and self.judge.name,
             arms=arms,
             evals_run=tuple(case.id for case in cases),
@@ -152,7 +156,7 @@ class Plan:
     def digest(self) -> str:
         """Equal for plans that would make the same calls and write the same files."""
         known = self.metadata.model_dump_json(exclude={"price_data"})
-        return digest(known, [record.eval_name for record in self.records], self.sample)
+        return digest(known, [record.eval_name for record in self.records], self.sample, self.given)
 
     @cached_property
     def _requests(self) -> dict[tuple[str, str], Request]:

@@ -151,6 +151,10 @@ def _shard(plans: Sequence[Plan], options: RunOptions) -> list[Plan]:
 
 
 def _obstacles(plan: Plan) -> Iterator[Problem]:
+    if any(arm.skill and plan.workspace.resolve() == arm.skill.folder for arm in plan.arms):
+        yield Problem(
+            "The workspace cannot be the skill's own folder.", "Choose another --workspace.", plan.workspace
+        )
     if not plan.judge and not any(case.assertions for case in plan.cases):
         yield Problem(
             f"No case of {plan.name} has assertions, so there is nothing to measure.",

@@ -3,20 +3,22 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from statistics import fmean
 from typing import Literal, Self
 
 from skillbench.judge.grade import Grade
+from skillbench.judge.rubric import Rating
 from skillbench_providers.caller import Receipt
 from skillbench_providers.pricing import total
 from skillbench_providers.spend import Spend
-from skillbench_providers.types import Frozen
+from skillbench_providers.types import Frozen, Step
 
 FORMAT_VERSION = 1
 TIE_GAP = 0.5
 
 State = Literal[
-    "done", "not_run", "failed", "cut", "grader_failed", "unreadable", "check_error", "superseded"
+    "done", "not_run", "failed", "cut", "grader_failed", "unreadable", "check_error", "superseded", "missing"
 ]
 """Anything but `done` has no score. docs/method.md says what each means."""
 Scores = dict[str, list[float]]
@@ -69,6 +71,14 @@ class Timing(Frozen):
         )
 
 
+@dataclass(frozen=True)
+class Output:
+    """A file that a trial produced. It stays on disk, since a sweep can make many."""
+
+    path: str
+    source: Path
+
+
 @dataclass(frozen=True, kw_only=True)
 class Trial:
     """One answer to one case under one arm, and its grades."""
@@ -79,8 +89,13 @@ class Trial:
     state: State = "done"
     error: str | None = None
     answer: str | None = None
+    outputs: tuple[Output, ...] = ()
+    transcript: tuple[Step, ...] = ()
+    opened_skill: bool | None = None
+    """Known when the skill was offered rather than put in the prompt."""
     timing: Timing | None = None
     grades: tuple[Grade, ...] = ()
+    rating: Rating | None = None
     grader_timing: Timing | None = None
     grader_prompt: str | None = None
 
@@ -179,6 +194,16 @@ class Metadata(Frozen):
     """Why calls were left unmade."""
 
 
+@dataclass(frozen=True)
+class StoredRate:
+    """A pass rate that a folder's own summary states, to be held against its verdicts."""
+
+    file: str
+    arm: str
+    rate: float
+    trial: Trial | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Results:
     """One skill on one model."""
@@ -188,6 +213,7 @@ class Results:
     trials: tuple[Trial, ...]
     comparisons: tuple[Comparison, ...] = ()
     spend: Spend | None = None
+    stored_rates: tuple[StoredRate, ...] = ()
     system_prompts: Mapping[str, str] = field(default_factory=dict)
     """Of each arm, and of the `grader`."""
 

@@ -13,8 +13,9 @@ from pydantic import ConfigDict, Field, StringConstraints, TypeAdapter, Validati
 
 from skillbench import options as declared
 from skillbench.errors import InputError, Problem
+from skillbench.inputs.documents import read_bytes, require_text
 from skillbench.options import CallOptions, Flag, flag_name
-from skillbench.words import Words, languages
+from skillbench.words import Words, words_in
 from skillbench_providers.catalog import VENDORS, Catalog, Model, Vendor, compatible, is_nearby, key_variable
 from skillbench_providers.pricing import Price
 from skillbench_providers.types import Frozen
@@ -67,7 +68,7 @@ class Settings(Generic[Options]):
 
     @property
     def words(self) -> Words:
-        return Words(self.options.lang)
+        return words_in(self.options.lang)
 
     def model(self, name: str) -> Model:
         try:
@@ -92,17 +93,16 @@ def settle(kind: type[Options], given: Mapping[str, object], paths: Sequence[Pat
         if not (flag := flags[name]):
             return values[name]
         try:
-            return TypeAdapter(annotation).validate_python(values[name])
+            # As text, so that `runs = true` is refused rather than read as 1.
+            value = str(values[name]) if isinstance(values[name], bool) and flag.metavar else values[name]
+            return TypeAdapter(annotation).validate_python(value)
         except ValidationError as error:
             expected = f"It takes {flag.metavar or 'true or false'}: {error.errors()[0]['msg'].lower()}."
             where, file = (flag_name(name), None) if name in given else (name, path)
             raise InputError(Problem(f"{values[name]!r} will not do.", expected, file, where)) from error
 
     options = kind(**{f.name: valid(f.name, f.type) for f in fields(kind) if f.name in values})  # type: ignore[arg-type]
-    if options.lang not in languages():
-        raise InputError(
-            Problem(f"There is no language {options.lang!r}.", f"Use {' or '.join(languages())}.")
-        )
+    words_in(options.lang)
     vendors = {name: compatible(e.base_url, width=e.concurrency) for name, e in file.endpoints.items()}
     vendors |= {name: Vendor(provider) for name, provider in options.providers.items()}
     return Settings(options, Catalog(vendors, file.prices))
@@ -120,12 +120,9 @@ def _nearest(paths: Sequence[Path]) -> Path | None:
 
 
 def _read(path: Path) -> SettingsFile:
-    if path.stat().st_size > MOST_BYTES:
-        raise InputError(Problem("It is over the limit of 1 MB.", "Shorten it.", path))
+    text = require_text(read_bytes(path, MOST_BYTES), path)
     try:
-        return SettingsFile.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except UnicodeDecodeError as error:
-        raise InputError(Problem("It is not UTF-8.", "Save it as UTF-8.", path)) from error
+        return SettingsFile.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(Problem(f"It is not TOML: {error}.", "Mend the syntax there.", path)) from error
     except ValidationError as error:

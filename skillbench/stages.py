@@ -25,6 +25,8 @@ GRADING_STATES: dict[type[Exception], State] = {
 
 
 async def generate(plan: Plan, job: Job, caller: Caller, version: str | None) -> Trial:
+    if imported := plan.imported(job):
+        return imported
     trial = Trial(case=job.case.slug, arm=job.arm.label, run=job.run)
     tab = caller.tab(plan.model, "generate", job.rank("generate"), served=version)
     try:
@@ -43,11 +45,11 @@ async def generate(plan: Plan, job: Job, caller: Caller, version: str | None) ->
 
 
 async def grade(plan: Plan, job: Job, trial: Trial, caller: Caller) -> Trial:
-    if trial.state != "done" or trial.answer is None:
+    if trial.state != "done" or trial.answer is None or trial.grades:
         return trial
     tab = caller.tab(plan.grader, "grade", job.rank("grade"))
     try:
-        grades = await grader.grade(job.exhibit(trial.answer), job.case.assertions, tab, plan.language)
+        grades = await grader.grade(job.exhibit(trial.answer), job.case.assertions, tab, plan.words.language)
         trial = replace(trial, grades=tuple(grades))
     except tuple(GRADING_STATES) as error:
         state = next(state for kind, state in GRADING_STATES.items() if isinstance(error, kind))
@@ -59,7 +61,7 @@ async def grade(plan: Plan, job: Job, trial: Trial, caller: Caller) -> Trial:
 
 async def compare(plan: Plan, job: Job, one: Trial, other: Trial, caller: Caller) -> Comparison:
     assert plan.judge
-    if one.state != "done" or other.state != "done":
+    if any(trial.state != "done" or trial.answer is None for trial in (one, other)):
         return Comparison(case=one.case, error="an answer is missing.")
     tabs = [caller.tab(plan.judge, "compare", (*job.rank("compare"), order)) for order in (0, 1)]
 
@@ -67,7 +69,7 @@ async def compare(plan: Plan, job: Job, one: Trial, other: Trial, caller: Caller
         """The only place where positions are mapped back to arms."""
         try:
             seen = await judge.compare(
-                job.exhibit(a.answer or ""), job.exhibit(b.answer or ""), tabs[order], plan.language
+                job.exhibit(a.answer or ""), job.exhibit(b.answer or ""), tabs[order], plan.words.language
             )
         except (ProviderError, Unreadable) as error:
             return str(error)
@@ -103,7 +105,7 @@ def collect(
         spend=account.caller.spend,
         system_prompts={
             **{arm.label: arm.system_prompt for arm in plan.arms},
-            "grader": render("grade_rules", language=plan.language),
+            "grader": render("grade_rules", language=plan.words.language),
         },
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -50,6 +51,32 @@ class ToolResult(Frozen):
     text: str
 
 
+class Step(Frozen):
+    """One use of a tool, as a transcript shows it."""
+
+    said: str = ""
+    """What the model wrote before it."""
+    tool: str
+    arguments: JsonObject
+    result: str
+
+
+class Desk(Frozen):
+    """Where an agent CLI works. Unlike an API, it brings its own tools and does a whole trial in one call."""
+
+    folder: Path
+    """Holds the input files, and afterwards what the agent made."""
+    skills: dict[str, Path] = {}
+    """To install where the CLI looks, by name."""
+    tools: Literal["none", "files", "shell"] = "none"
+    network: bool = False
+    hidden: tuple[Path, ...] = ()
+    """What the agent must not be able to read, besides the user's home."""
+    until_opened: str | None = None
+    """Stop as soon as this skill is opened."""
+    max_turns: int = 40
+
+
 class Usage(Frozen):
     """Token counts, with the same meaning on every provider."""
 
@@ -77,6 +104,10 @@ class Reply(Frozen):
     tool_calls: tuple[ToolCall, ...] = ()
     turn: Any = None
     """With tool calls: the provider's own JSON for this turn, to be sent back unchanged."""
+    steps: tuple[Step, ...] = ()
+    """What an agent CLI did."""
+    opened: tuple[str, ...] = ()
+    """The skills that an agent CLI opened, in order."""
     rest_seconds: float | None = Field(default=None, exclude=True)
     """Set when the rate-limit headers say that an allowance is used up: the time until it is back."""
 
@@ -105,6 +136,7 @@ class Request(Frozen):
     """The shape of the reply. Self-contained, with every property required and no others allowed."""
     tools: tuple[Tool, ...] = ()
     exchanges: tuple[Exchange, ...] = ()
+    desk: Desk | None = Field(default=None, exclude=True)
 
     # The caller fills in the rest.
     model: str = ""

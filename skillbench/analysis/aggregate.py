@@ -107,7 +107,8 @@ def _arm(results: Results, arm: str, cases: Sequence[CaseSummary]) -> ArmSummary
     # Only cases with a score in every arm count, so that the arms' means differ by exactly the lift.
     paired = [case for case in cases if None not in case.scores.values()]
     scored = [t for case in paired for t in results.of(arm, case.eval_name) if t.pass_rate is not None]
-    mean = Stats.of(case.scores[arm] for case in paired).mean
+    scores = results.scores(arm)
+    mean = Stats.of(fmean(scores[case.eval_name]) for case in paired).mean
     timings = [trial.timing for trial in results.of(arm) if trial.timing]
     cost = total(timing.estimated_cost_usd for timing in timings) if timings else None
     return ArmSummary(

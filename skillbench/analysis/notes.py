@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from skillbench.analysis.benchmark import Benchmark, Precedent
+from skillbench.analysis.benchmark import Benchmark, Precedent, Stats
 from skillbench.results import Metadata, Results
 from skillbench.words import Words
 
+ROUNDING = 0.0051
 GIVEAWAY = re.compile(
     r"SKILL\.md|\bthe skill (?:says|states)"
     r"|\b(?:as|per|according to|following|using|from) (?:the|this|my) (?:[\w-]+ )?skill\b",
@@ -19,6 +20,7 @@ def on(results: Results, benchmark: Benchmark, history: Sequence[Precedent], wor
     if results.metadata.stopped:
         yield words("notes.stopped", reason=results.metadata.stopped)
     yield from _losses(results, words)
+    yield from _stored_rates(results, benchmark, words)
     yield from _grading(results, words)
     yield from _judging(results, benchmark, words)
     yield from _history(results, history, words)
@@ -48,6 +50,19 @@ def _losses(results: Results, words: Words) -> Iterator[str]:
         yield words("notes.unpriced", count=results.spend.unpriced_calls)
 
 
+def _stored_rates(results: Results, benchmark: Benchmark, words: Words) -> Iterator[str]:
+    for stored in results.stored_rates:
+        if stored.trial:
+            readings = [stored.trial.pass_rate]
+        else:
+            # Tools differ in what they average, and any of the three is a fair summary.
+            arm, trials = benchmark.arms[stored.arm], results.of(stored.arm)
+            readings = [arm.pass_rate.mean, arm.pooled.pass_rate, Stats.of(t.pass_rate for t in trials).mean]
+        if not any(true is None or abs(true - stored.rate) <= ROUNDING for true in readings):
+            rates = {"stored": words.number(stored.rate, ".4g"), "true": words.number(readings[0], ".4g")}
+            yield words("notes.stored_rate", file=stored.file, arm=words.arm(stored.arm), **rates)
+
+
 def _grading(results: Results, words: Words) -> Iterator[str]:
     if unverified := sum(grade.unverified for trial in results.trials for grade in trial.grades):
         yield words("notes.unverified", count=unverified)
@@ -64,6 +79,8 @@ def _judging(results: Results, benchmark: Benchmark, words: Words) -> Iterator[s
     if comparison.unjudged:
         error = next(c.error for c in results.comparisons if not c.orders)
         yield words("notes.unjudged", count=comparison.unjudged, total=len(results.comparisons), error=error)
+    if any(len(c.orders) == 1 for c in results.comparisons):
+        yield words("notes.one_order")
     if 3 * comparison.order_decided > comparison.judged:
         yield words("notes.order_decided", count=comparison.order_decided, total=comparison.judged)
 

@@ -1,52 +1,35 @@
-"""What each command prints when it is done."""
+"""A benchmark in brief: what a person should grasp in five seconds."""
 
-from collections.abc import Sequence
+from pathlib import Path
 
-from skillbench.analysis.benchmark import Benchmark
-from skillbench.analysis.sweep import Sweep
-from skillbench.cli.terminal import Terminal
 from skillbench.experiment import Outcome
-from skillbench.forecast import Estimate
-from skillbench.reports import estimate as estimates
-from skillbench.reports import sentences, tables
-from skillbench.reports.tables import Table
-from skillbench.validate import Validation
+from skillbench.reports import sections, sentences, tables
+from skillbench.reports.blocks import Block, Bullets, Section, Strong, Table
+from skillbench.reports.report import Entry, Report
 from skillbench.words import Words
 from skillbench_providers.spend import Spend
 
-COLOURS = {"helps": "green", "hurts": "red", "inconclusive": "yellow", "incomplete": "red"}
+
+def outcome(outcome: Outcome) -> list[Section]:
+    words = outcome.report.words
+    remarks = [
+        words("terminal.broken", count=outcome.broken_calls) if outcome.broken_calls else "",
+        "" if outcome.complete else words("recommendation.incomplete"),
+    ]
+    return [*report(outcome.report), closing(outcome.spend, outcome.folder / "report.md", words, *remarks)]
 
 
-def outcome(terminal: Terminal, outcome: Outcome, words: Words) -> None:
-    benchmarks(terminal, outcome.benchmarks, outcome.sweep, words)
-    terminal.say("")
-    spend(terminal, outcome.spend, words)
-    if outcome.broken_calls:
-        terminal.say(words("terminal.broken", count=outcome.broken_calls))
-    if not outcome.complete:
-        terminal.say(words("recommendation.incomplete"))
-    terminal.path(words("terminal.report"), outcome.report)
+def closing(spend: Spend, report: Path | None, words: Words, *remarks: str) -> Section:
+    spent = words("terminal.spent", usd=words.usd(spend.billed_usd), stages=sentences.stages(spend, words))
+    return Section("", [spent, *remarks, f"{words('terminal.report')}: {report}" if report else ""])
 
 
-def spend(terminal: Terminal, spend: Spend, words: Words) -> None:
-    terminal.say(
-        words("terminal.spent", usd=words.usd(spend.billed_usd), stages=sentences.stages(spend, words))
-    )
+def report(report: Report) -> list[Section]:
+    return sections.of_report(report) if report.sweep else _brief(report.entries[0], report.words)
 
 
-def benchmarks(terminal: Terminal, results: Sequence[Benchmark], sweep: Sweep | None, words: Words) -> None:
-    terminal.say("")
-    if not sweep:
-        _benchmark(terminal, results[0], words)
-        return
-    terminal.table(tables.matrix(sweep.rows, words))
-    terminal.say("", *sweep.findings, style="bold")
-    terminal.say(*sentences.notes_of_all(results), style="yellow")
-
-
-def _benchmark(terminal: Terminal, benchmark: Benchmark, words: Words) -> None:
-    terminal.say(sentences.title(benchmark, words), style="bold")
-    terminal.say(sentences.setup(benchmark, words), "")
+def _brief(entry: Entry, words: Words) -> list[Section]:
+    benchmark = entry.benchmark
     rows = [
         [
             words.arm(label),
@@ -57,37 +40,14 @@ def _benchmark(terminal: Terminal, benchmark: Benchmark, words: Words) -> None:
         ]
         for label, arm in benchmark.arms.items()
     ]
-    terminal.table(
-        Table(["", *tables.columns(words, "pass_rate", "per_answer", "tokens", "time")], rows, (1, 2, 3, 4))
-    )
-    terminal.say("")
-    if benchmark.lift.estimate is not None:
-        terminal.say(f"{words('columns.lift')}: {sentences.lift_figure(benchmark.lift, words)}", style="bold")
-    terminal.say(sentences.headline(benchmark, words), style=f"bold {COLOURS[benchmark.lift.verdict]}")
-    terminal.say(
-        *filter(
-            None,
-            (say(benchmark, words) for say in (sentences.outlook, sentences.comparison, sentences.change)),
-        )
-    )
-    terminal.say(*benchmark.notes, style="yellow")
-
-
-def estimate(terminal: Terminal, estimate: Estimate) -> None:
-    terminal.table(estimates.by_stage(estimate))
-    terminal.say("", *estimates.summary(estimate), "", "What the skill adds in real use, at list price:")
-    terminal.table(estimates.in_real_use(estimate))
-
-
-def validation(terminal: Terminal, validation: Validation) -> None:
-    for skill in validation.skills:
-        counts = f"cases: {skill.cases}, assertions: {skill.assertions}"
-        terminal.say(
-            f"{'FAIL' if skill.errors else 'ok  '} {skill.path} ({counts})",
-            style="bold" if skill.errors else "",
-        )
-        terminal.say(*(f"  error: {error}" for error in skill.errors), style="red")
-        terminal.say(*(f"  warning: {warning}" for warning in skill.warnings), style="yellow")
-    if len(validation.skills) > 1:
-        failing = sum(bool(skill.errors) for skill in validation.skills)
-        terminal.say("", f"{len(validation.skills)} skills, {failing} with errors.", style="bold")
+    lift = sentences.lift(benchmark.lift, words)
+    brief: list[Block] = [
+        Table(["", *tables.columns(words, "pass_rate", "per_answer", "tokens", "time")], rows, (1, 2, 3, 4)),
+        Strong(lift) if lift else "",
+        sections.verdict(benchmark, words),
+        *(say(benchmark, words) for say in (sentences.outlook, sentences.comparison, sentences.change)),
+        sentences.agreement(entry.feedback, words),
+        Bullets(benchmark.notes),
+    ]
+    title = sentences.title(benchmark, words)
+    return [Section(title, [sentences.setup(benchmark, words), *brief]), *sections.extras(benchmark, words)]

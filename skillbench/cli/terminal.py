@@ -1,32 +1,36 @@
 """Results go to standard output, and all else to standard error. No text is ever taken for markup."""
 
-import re
 import sys
 import time
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum
+from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.table import Table as Grid
-from rich.text import Text
 
+from skillbench.cli.typesetting import plain, show
 from skillbench.errors import InputError, Problem
 from skillbench.observer import Observer
+from skillbench.reports.blocks import Section
 from skillbench.words import ENGLISH
 
 if TYPE_CHECKING:
     from skillbench.forecast import Estimate
-    from skillbench.reports.tables import Table
 
 ASK_ABOVE_USD = 10
 PLAIN_PROGRESS_SECONDS = 10
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+T = TypeVar("T")
 
 
-def plain(text: object, style: str = "") -> Text:
-    return Text(CONTROL.sub("?", str(text)), style)
+class Exit(IntEnum):
+    DONE = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    INCOMPLETE = 3
+    INTERRUPTED = 130
 
 
 class Terminal(Observer):
@@ -38,25 +42,20 @@ class Terminal(Observer):
         self._bar: Progress | None = None
         self._last_line = time.monotonic()
 
-    def say(self, *lines: object, style: str = "") -> None:
-        for line in lines:
-            self._out.print(plain(line, style), soft_wrap=not self._out.is_terminal)
-
-    def path(self, label: str, path: object) -> None:
-        """Never folded, so that it can be clicked or copied."""
-        self._out.print(plain(f"{label}: {path}"))
-
-    def table(self, table: "Table") -> None:
-        grid = Grid(box=None, pad_edge=False, header_style="dim")
-        for column, title in enumerate(table.header):
-            grid.add_column(
-                plain(title), justify="right" if column in table.figures else "left", overflow="fold"
-            )
-        for row in table.rows:
-            grid.add_row(*map(plain, row))
-        # A pipe has no edge to fold at.
-        console = self._out if self._out.is_terminal else Console(width=10_000)
-        console.print(grid, soft_wrap=False)
+    def conclude(
+        self,
+        result: T,
+        sections: Callable[[T], Sequence[Section]],
+        *,
+        failed: bool = False,
+        complete: bool = True,
+    ) -> NoReturn:
+        self.close()
+        if self.json:
+            self.emit(result)
+        else:
+            show(sections(result), self._out)
+        raise typer.Exit(Exit.FAILED if failed else Exit.DONE if complete else Exit.INCOMPLETE)
 
     def emit(self, document: object) -> None:
         from pydantic_core import to_json

@@ -2,28 +2,17 @@
 
 import asyncio
 import functools
-import os
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
-from skillbench.errors import InputError, Problem
+from skillbench.commands.paths import Paths, as_paths
 from skillbench.options import CallOptions
 from skillbench.settings import Settings, settle
-
-PathLike = str | os.PathLike[str]
-Paths = PathLike | Sequence[PathLike]
 
 P = ParamSpec("P")
 R = TypeVar("R")
 Options = TypeVar("Options", bound=CallOptions)
-
-
-def as_paths(paths: Paths) -> list[Path]:
-    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
-    if not given:
-        raise InputError(Problem("No path is given.", "Name a folder."))
-    return given
 
 
 def taking(

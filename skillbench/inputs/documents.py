@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
+import webencodings
 import yaml
 
 from skillbench.errors import InputError, Problem
@@ -30,9 +31,9 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def as_text(data: bytes) -> str | None:
-    """The text with plain newlines, or None for anything but UTF-8."""
+    """The text with plain newlines, or None unless it is UTF-8, or UTF-16 with a BOM."""
     try:
-        text = data.decode("utf-8-sig")
+        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError:
         return None
     return None if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")

@@ -29,6 +29,10 @@ class Grade(Frozen):
     weight: float = 1.0
     unverified: bool = False
     """The grader passed it twice on a quote that is not in the answer, so it fails."""
+    blind: bool = True
+    """False when it was graded on the tool log, which shows the arm."""
+    counted: bool = True
+    """False when only an arm with the skill could pass it. It is shown, and stays out of every rate."""
 
 
 class _Verdict(Form):

@@ -1,8 +1,8 @@
 """An estimate, for people."""
 
 from skillbench.forecast import Estimate, Range
-from skillbench.reports import markdown
-from skillbench.reports.tables import Table
+from skillbench.reports.blocks import Bullets, Section, Table
+from skillbench.reports.spreadsheet import spreadsheet
 from skillbench.words import ENGLISH as words
 
 
@@ -56,11 +56,12 @@ def in_real_use(estimate: Estimate) -> Table:
     return Table(["Skill", "Model", "Input tokens a use", "Per 1,000 uses"], rows, (2, 3))
 
 
-def as_markdown(estimate: Estimate) -> str:
-    return markdown.document(
-        "# Estimate",
-        markdown.bullets(summary(estimate)),
-        markdown.table(by_stage(estimate)),
-        "## What the skill adds in real use, at list price",
-        markdown.table(in_real_use(estimate)),
-    )
+def sections(estimate: Estimate) -> list[Section]:
+    return [
+        Section("Estimate", [by_stage(estimate), Bullets(summary(estimate))]),
+        Section("What the skill adds in real use, at list price", [in_real_use(estimate)]),
+    ]
+
+
+def as_csv(estimate: Estimate) -> str:
+    return spreadsheet(item.model_dump() for item in estimate.items)

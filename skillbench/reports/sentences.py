@@ -5,33 +5,51 @@ from collections.abc import Sequence
 from skillbench.analysis.benchmark import AssertionSummary, Benchmark
 from skillbench.analysis.lift import Lift
 from skillbench.words import Words
+from skillbench.workspace.feedback import Feedback
 from skillbench_providers.spend import Spend
 
 CEILING = 0.95
 
 
 def title(benchmark: Benchmark, words: Words) -> str:
-    name, iteration = words("report.title", skill=benchmark.metadata.skill_name), benchmark.metadata.iteration
-    return name if iteration is None else f"{name} — {words('report.iteration', iteration=iteration)}"
+    heading, iteration = (
+        words("report.title", skill=benchmark.metadata.skill_name),
+        benchmark.metadata.iteration,
+    )
+    return heading if iteration is None else f"{heading} — {words('report.iteration', iteration=iteration)}"
+
+
+def name(benchmark: Benchmark) -> str:
+    return ", ".join(filter(None, [benchmark.metadata.skill_name, benchmark.metadata.model]))
 
 
 def setup(benchmark: Benchmark, words: Words) -> str:
-    metadata, unknown = benchmark.metadata, words("figures.unknown")
-    return words(
-        "report.setup",
-        model=metadata.model or unknown,
-        grader=metadata.grader or unknown,
-        cases=words.count(len(benchmark.cases), "case"),
-        runs=words.count(metadata.runs_per_configuration, "run"),
+    metadata = benchmark.metadata
+    cases, runs = (
+        words.count(len(benchmark.cases), "case"),
+        words.count(metadata.runs_per_configuration, "run"),
     )
+    parts = [
+        words("report.size", cases=cases, runs=runs),
+        metadata.model and words("report.model", model=metadata.model),
+        metadata.grader and words("report.grader", grader=metadata.grader),
+    ]
+    return " ".join(filter(None, parts))
 
 
-def lift_figure(lift: Lift, words: Words) -> str:
+def lift(lift: Lift, words: Words) -> str:
     if lift.estimate is None:
-        return words.points(None)
+        return ""
     confidence = words.percent(lift.confidence)
     return words(
         "figures.lift", lift=words.points(lift.estimate), confidence=confidence, bounds=words.bounds(lift)
+    )
+
+
+def billed(benchmark: Benchmark, words: Words) -> str:
+    spend = benchmark.spend
+    return (
+        words("report.spend", usd=words.usd(spend.billed_usd), stages=stages(spend, words)) if spend else ""
     )
 
 
@@ -54,7 +72,8 @@ def outlook(benchmark: Benchmark, words: Words) -> str:
     elif lift.verdict == "inconclusive":
         parts.append(words("headline.runs_useless"))
     verdict = beyond.verdict if beyond.verdict == lift.verdict else "inconclusive"
-    parts.append(words(f"beyond.{verdict}", bounds=words.bounds(beyond)))
+    if (beyond.low, beyond.high) != (lift.low, lift.high) or verdict != "inconclusive":
+        parts.append(words(f"beyond.{verdict}", bounds=words.bounds(beyond)))
     if beyond.cases_needed:
         parts.append(words("beyond.cases_needed", cases=words.count(beyond.cases_needed, "case")))
     return " ".join(parts)
@@ -98,8 +117,17 @@ def change(benchmark: Benchmark, words: Words) -> str:
     )
 
 
+def agreement(feedback: Feedback, words: Words) -> str:
+    agreed, marked = sum(mark.right for mark in feedback.marks), len(feedback.marks)
+    return (
+        words("review.agreement", agreed=agreed, marked=marked, share=words.percent(agreed / marked))
+        if marked
+        else ""
+    )
+
+
 def notes_of_all(benchmarks: Sequence[Benchmark]) -> list[str]:
-    return [f"{b.metadata.skill_name}, {b.metadata.model}: {note}" for b in benchmarks for note in b.notes]
+    return [f"{name(b)}: {note}" for b in benchmarks for note in b.notes]
 
 
 def stages(spend: Spend, words: Words) -> str:

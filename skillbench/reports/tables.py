@@ -1,22 +1,14 @@
 """The tables that the terminal and the Markdown reports share, as plain text cells."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from skillbench.analysis.benchmark import Benchmark
 from skillbench.analysis.sweep import Row
 from skillbench.reports import sentences
+from skillbench.reports.blocks import Table
 from skillbench.words import Words
 
 CLEAR_LIFT = 0.40
-
-
-@dataclass(frozen=True)
-class Table:
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    figures: Sequence[int] = ()
-    """The columns to align on the right."""
 
 
 def columns(words: Words, *keys: str) -> list[str]:

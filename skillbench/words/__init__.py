@@ -2,9 +2,11 @@
 
 import tomllib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Protocol
+
+from skillbench.errors import InputError, Problem
 
 FOLDER = Path(__file__).parent
 UNKNOWN = "–"
@@ -17,8 +19,11 @@ class Span(Protocol):
     def high(self) -> float | None: ...
 
 
-def languages() -> list[str]:
-    return sorted(file.stem for file in FOLDER.glob("*.toml"))
+def words_in(code: str) -> "Words":
+    known = {file.stem.lower(): file.stem for file in sorted(FOLDER.glob("*.toml"))}
+    if not (found := known.get(code.lower().replace("_", "-"))):
+        raise InputError(Problem(f"There is no language {code!r}.", f"Use {' or '.join(known.values())}."))
+    return _words(found)
 
 
 @dataclass(frozen=True)
@@ -75,4 +80,5 @@ class Words:
         return f"{seconds:.1f} s" if abs(seconds) < 120 else f"{seconds / 60:.0f} min"
 
 
-ENGLISH = Words("en")
+_words = cache(Words)
+ENGLISH = _words("en")

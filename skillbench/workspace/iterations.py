@@ -12,7 +12,6 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from skillbench.analysis.benchmark import Precedent
 from skillbench.results import FORMAT_VERSION
 from skillbench.workspace.files import write, write_json
 from skillbench_providers.journal import Journal
@@ -86,21 +85,6 @@ class Workspace:
                     Iteration(self, number, Marker.model_validate_json((folder / MARKER).read_bytes()))
                 )
         return found
-
-    def history(self, before: int | None, model: str | None) -> list[Precedent]:
-        """Earlier benchmarks of one model that reached a lift, oldest first."""
-        found = []
-        for number, folder in self.numbered().items():
-            for file in folder.glob("benchmark-*.json") if number < (before or 0) else ():
-                with suppress(ValidationError):  # Another tool's.
-                    found.append(Precedent.model_validate_json(file.read_bytes()))
-        return [
-            old
-            for old in found
-            if old.metadata.model == model
-            and old.lift.estimate is not None
-            and old.lift.verdict != "incomplete"
-        ]
 
     def epoch_for(self, plan: str, journal: Journal, fresh: bool) -> int | None:
         """The epoch that a plan would draw from, or None for a new one."""

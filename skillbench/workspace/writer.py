@@ -8,6 +8,7 @@ from skillbench.analysis.aggregate import less, tally
 from skillbench.analysis.benchmark import Benchmark, CaseSummary, Tally
 from skillbench.analysis.lift import rounded
 from skillbench.results import Comparison, Results, Timing, Trial
+from skillbench.workspace import feedback
 from skillbench.workspace.files import write, write_json
 
 SHORT_LABELS = {"with_skill": "with", "without_skill": "without"}
@@ -43,8 +44,8 @@ def write_results(folder: Path, results: Results, benchmark: Benchmark, model_sl
         write_json(case_folder / f"ab-{model_slug}.json", _ab(comparison, results))
         if comparison.timing:
             write_json(case_folder / "timing.json", comparison.timing)
-    if not (folder / "feedback.json").exists():
-        write_json(folder / "feedback.json", {"reviews": [], "status": "unreviewed"})
+    if not (folder / feedback.FILE_NAME).exists():
+        write_json(folder / feedback.FILE_NAME, feedback.Feedback())
     write_summary(folder, benchmark, model_slug)
     write_json(folder / "benchmark.json", benchmark)
 

@@ -9,7 +9,7 @@ from skillbench.errors import InputError
 from skillbench.inputs.evals import read_queries
 from skillbench.inputs.forms import AssertionForm, CaseForm, keys_of
 from skillbench.inputs.skill_folder import read_skill
-from skillbench.validate import validate
+from skillbench.commands.validate import validate
 
 seeded = settings(
     max_examples=100, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

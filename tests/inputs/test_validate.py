@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from skillbench.validate import validate
+from skillbench.commands.validate import validate
 
 CASE = {"prompt": "Brew.", "assertions": ["Is hot", "Is green"]}
 

@@ -1,28 +1,15 @@
-"""Exit codes, and a message in place of a traceback for all that can be foreseen."""
+"""A message in place of a traceback for all that can be foreseen."""
 
 import shlex
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import IntEnum
 
 import typer
 
-from skillbench.cli.terminal import Terminal
+from skillbench.cli.terminal import Exit, Terminal
 from skillbench.errors import InputError, MissingGraderKey
-
-
-class Exit(IntEnum):
-    DONE = 0
-    FAILED = 1
-    BAD_INPUT = 2
-    INCOMPLETE = 3
-    INTERRUPTED = 130
-
-
-def leave(*, failed: bool = False, complete: bool = True) -> None:
-    raise typer.Exit(Exit.FAILED if failed else Exit.DONE if complete else Exit.INCOMPLETE)
 
 
 @contextmanager

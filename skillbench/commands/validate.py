@@ -1,9 +1,10 @@
-"""Check skills and their evals without calling a model."""
+"""`validate`: check skills and their evals without calling a model."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
+from skillbench.commands.paths import PathLike, Paths, as_paths
 from skillbench.errors import Problem
 from skillbench.inputs.case import Suite
 from skillbench.inputs.evals import find_evals, find_trigger_files, read_queries, read_suite
@@ -38,12 +39,12 @@ class Validation(Frozen):
         return not any(skill.errors for skill in self.skills)
 
 
-def validate(paths: Path | str | Sequence[Path | str], *, evals: Path | str | None = None) -> Validation:
+def validate(paths: Paths, /, *, evals: PathLike | None = None) -> Validation:
     """Find every problem in some skills, or trees of skills.
 
     Raises `InputError` only for a path that holds no skill.
     """
-    given = [Path(path) for path in ([paths] if isinstance(paths, Path | str) else paths)]
+    given = as_paths(paths)
     named = {real(path) for path in given}
     evals_path = Path(evals) if evals else None
     return Validation(

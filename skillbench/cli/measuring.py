@@ -1,0 +1,64 @@
+"""The commands that measure a skill, or price the measuring."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+import skillbench
+from skillbench.cli.common import Json, Skills, Yes, terminal_for
+from skillbench.cli.flags import flags_of, typed
+from skillbench.options import ImportOptions, RunOptions
+
+app = typer.Typer()
+
+
+@app.command()
+@flags_of(RunOptions)
+def run(paths: Skills, *, json: Json = False, yes: Yes = False, **given: Any) -> None:
+    """Benchmark skills: answer with and without, grade blind, compare."""
+    with terminal_for(json, yes or bool(given["max_cost"])) as terminal:
+        from skillbench.cli import screens
+
+        outcome = skillbench.run(paths, observer=terminal, **typed(given))
+        terminal.conclude(outcome, screens.outcome, complete=outcome.complete)
+
+
+@app.command()
+@flags_of(RunOptions)
+def estimate(
+    paths: Skills,
+    *,
+    format: Annotated[Literal["text", "md", "csv", "json"], typer.Option(help="How to print it.")] = "text",
+    json: Json = False,
+    **given: Any,
+) -> None:
+    """Price what run would do, with no key and no network."""
+    with terminal_for(json or format == "json") as terminal:
+        from skillbench.reports import markdown
+        from skillbench.reports.estimate import as_csv, sections
+
+        priced = skillbench.estimate(paths, observer=terminal, **typed(given))
+        if terminal.json or format == "text":
+            terminal.conclude(priced, sections)
+        sys.stdout.write(markdown.document(sections(priced)) if format == "md" else as_csv(priced))
+
+
+@app.command("import")
+@flags_of(ImportOptions)
+def import_(
+    sources: Annotated[
+        list[Path], typer.Argument(metavar="SOURCE", help="A file or folder of answers or grades.")
+    ],
+    *,
+    json: Json = False,
+    yes: Yes = False,
+    **given: Any,
+) -> None:
+    """Grade answers made elsewhere, or aggregate grades made elsewhere."""
+    with terminal_for(json, yes) as terminal:
+        from skillbench.cli import screens
+
+        outcome = skillbench.import_results(sources, observer=terminal, **typed(given))
+        terminal.conclude(outcome, screens.outcome, complete=outcome.complete)

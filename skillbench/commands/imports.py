@@ -1,0 +1,62 @@
+"""`import`: grade and compare answers that were made elsewhere, or aggregate grades that were."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from skillbench.commands.calling import blocking, taking
+from skillbench.errors import InputError, Problem
+from skillbench.experiment import Experiment, Outcome
+from skillbench.inputs.evals import read_suite
+from skillbench.inputs.skill_folder import read_skill
+from skillbench.options import ImportOptions, TrialOptions
+from skillbench.plan import Plan
+from skillbench.planning import checked, workspace_beside
+from skillbench.runner.arm import Arm
+from skillbench.settings import Settings
+from skillbench.workspace.outside import Outside
+from skillbench_providers.catalog import Model, Vendor
+from skillbench_providers.pricing import Tariff
+
+
+@taking(ImportOptions)
+async def aimport_results(sources: list[Path], settings: Settings[ImportOptions]) -> Outcome:
+    """Make an iteration of files or folders of answers or grades. Further sources are further runs."""
+    options = settings.options
+    if not options.skill:
+        raise InputError(
+            Problem("The skill is not named.", "Add --skill PATH, so that its evals can be read.")
+        )
+    skill = read_skill(options.skill, without=options.evals)
+    outside = Outside(read_suite(skill, options.evals).cases, options.label)
+    for source in sources:
+        outside.read(source)
+    if len(arms := {arm for _, arm, _ in outside.trials}) < 2:
+        raise InputError(
+            Problem(f"Only {min(arms)} is here.", "Give the other arm's file in the same command.")
+        )
+    present = {slug for slug, _, _ in outside.trials}
+    if absent := [case.slug for case in outside.cases if case.slug not in present]:
+        options.observer.announced(
+            f"Nothing was given for these cases, which are left out: {', '.join(absent)}."
+        )
+    answered = any(trial.answer is not None for trial in outside.trials.values())
+    shared = {
+        name: value for name, value in vars(options).items() if name in TrialOptions.__dataclass_fields__
+    }
+    plan = Plan(
+        name=skill.name,
+        workspace=options.workspace or workspace_beside(options.skill),
+        cases=tuple(case for case in outside.cases if case.slug in present),
+        # Which version of the skill they were made with is not known.
+        arms=(Arm("with_skill"), Arm("without_skill")),
+        model=Model("imported", outside.model or "unknown", None, Vendor("", free=True), Tariff("")),
+        grader=settings.model(options.grader),
+        judge=settings.model(options.judge or options.grader) if options.compare and answered else None,
+        options=replace(TrialOptions(**shared), runs=max(run for _, _, run in outside.trials)),
+        given=outside.trials,
+    )
+    async with Experiment(checked([plan])) as experiment:
+        return experiment.publish(await experiment.measure())
+
+
+import_results = blocking(aimport_results)

@@ -1,0 +1,62 @@
+"""Scores one answer on the dimensions of a rubric."""
+
+from statistics import fmean
+
+from pydantic import ConfigDict, Field, TypeAdapter
+
+from skillbench.judge.asking import THINKING_TOKENS, Form, ask, object_schema
+from skillbench.judge.exhibit import Exhibit
+from skillbench_prompts import render
+from skillbench_providers.caller import Tab
+from skillbench_providers.types import Frozen, Request
+
+LOWEST, HIGHEST = 1, 5
+
+
+class Rubric(Frozen):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    dimensions: dict[str, str] = Field(min_length=1, max_length=20)
+    """What each one asks."""
+    clear_gain: float = Field(default=1.0, gt=0, le=HIGHEST - LOWEST)
+    """The gain in the mean of the dimensions that counts as clear."""
+
+
+class Point(Form):
+    reason: str
+    score: int = Field(ge=LOWEST, le=HIGHEST)
+
+
+class Rating(Frozen):
+    points: dict[str, Point]
+    """By dimension."""
+
+    @property
+    def mean(self) -> float:
+        return fmean(point.score for point in self.points.values())
+
+
+_POINTS = TypeAdapter(dict[str, Point], config=ConfigDict(defer_build=True))
+
+
+async def rate(exhibit: Exhibit, rubric: Rubric, criteria: str, tab: Tab, language: str = "") -> Rating:
+    def read(text: str) -> Rating:
+        points = _POINTS.validate_json(text)
+        if points.keys() != rubric.dimensions.keys():
+            raise ValueError("not one score for each dimension")
+        return Rating(points={name: points[name] for name in rubric.dimensions})
+
+    return await ask(tab, rating_request(exhibit, rubric, criteria, language), read)
+
+
+def rating_request(exhibit: Exhibit, rubric: Rubric, criteria: str, language: str = "") -> Request:
+    score = {"type": "integer", "enum": list(range(LOWEST, HIGHEST + 1))}
+    point = object_schema(reason={"type": "string"}, score=score)
+    return Request(
+        system=render("rate_rules", rubric=rubric, language=language),
+        prompt=render("rate", exhibit=exhibit, criteria=criteria),
+        attachments=exhibit.attachments,
+        json_schema=object_schema(**dict.fromkeys(rubric.dimensions, point)),
+        max_tokens=THINKING_TOKENS + 100 * len(rubric.dimensions),
+    )

@@ -1,0 +1,67 @@
+"""Writes what a command measured: each model's folder, each iteration's sweep, and the sweep of them all."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from skillbench.analysis.benchmark import Benchmark
+from skillbench.planning import common_folder
+from skillbench.reports.formats import FORMATS
+from skillbench.reports.report import Entry, Report
+from skillbench.results import FORMAT_VERSION, Results
+from skillbench.words import Words
+from skillbench.workspace.files import write, write_json
+from skillbench.workspace.iterations import Iteration
+from skillbench.workspace.writer import model_slugs, write_results, write_summary
+
+SWEEP_WORKSPACE = "skillbench-workspace"
+WORTH_ANOTHER_TRY = ("not_run", "failed", "grader_failed")
+
+
+def publish(
+    iterations: Sequence[Iteration], results: Sequence[Results], words: Words, root: Path | None
+) -> tuple[Report, Path]:
+    """Each result goes into the iteration at its index. Returns the whole report and its folder."""
+    groups: dict[Iteration, list[Results]] = {}
+    for iteration, result in zip(iterations, results, strict=True):
+        groups.setdefault(iteration, []).append(result)
+    reports = [_write_iteration(iteration, group, words) for iteration, group in groups.items()]
+    if len(reports) == 1:
+        return reports[0], iterations[0].folder
+    top = root or common_folder([iteration.workspace.folder for iteration in groups]) / SWEEP_WORKSPACE
+    top.mkdir(exist_ok=True)
+    report = Report([entry for report in reports for entry in report.entries], words)
+    _write_reports(top, report)
+    return report, top
+
+
+def _write_iteration(iteration: Iteration, results: Sequence[Results], words: Words) -> Report:
+    slugs, entries = model_slugs([result.metadata.model or "" for result in results]), []
+    for slug, result in zip(slugs, results, strict=True):
+        entry = Entry.of(iteration.folder / slug if len(slugs) > 1 else iteration.folder, result, words)
+        write_results(entry.folder, result, entry.benchmark, slug)
+        if len(slugs) > 1:
+            write_summary(iteration.folder, entry.benchmark, slug)
+            _write_reports(entry.folder, Report([entry], words))
+        entries.append(entry)
+    report = Report(entries, words)
+    _write_reports(iteration.folder, report)
+    if not any(map(_should_continue, report.benchmarks)):
+        iteration.finish()
+    return report
+
+
+def _write_reports(folder: Path, report: Report) -> None:
+    write(folder / "report.md", FORMATS["md"](report))
+    if report.sweep:
+        parts = [Path(os.path.relpath(entry.folder, folder)).as_posix() for entry in report.entries]
+        write_json(
+            folder / "sweep.json", {"format_version": FORMAT_VERSION, "folders": parts, **dict(report.sweep)}
+        )
+        write(folder / "sweep.csv", FORMATS["csv"](report))
+
+
+def _should_continue(benchmark: Benchmark) -> bool:
+    """Whether the same command, run again, belongs in the same iteration."""
+    mendable = any(trial.state in WORTH_ANOTHER_TRY for trial in benchmark.unscored)
+    return bool(benchmark.metadata.stopped) or (mendable and not benchmark.complete)

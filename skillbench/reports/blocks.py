@@ -1,0 +1,53 @@
+"""A document as plain text in a few shapes. Markdown, HTML and the terminal each know how to set them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Tone = Literal["good", "bad", "open"]
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    figures: Sequence[int] = ()
+    """The columns to align on the right."""
+
+    def __bool__(self) -> bool:
+        return bool(self.rows)
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.items)
+
+
+@dataclass(frozen=True)
+class Strong:
+    """The sentence that matters most."""
+
+    text: str
+    tone: Tone | None = None
+
+
+@dataclass(frozen=True)
+class Diff:
+    text: str
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+
+Block = str | Strong | Table | Bullets | Diff
+
+
+@dataclass(frozen=True)
+class Section:
+    """The first section's title is the document's. Blocks that are empty are left out."""
+
+    title: str
+    blocks: Sequence[Block]

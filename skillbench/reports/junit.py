@@ -1,0 +1,49 @@
+"""JUnit XML, for a CI system's test page: a test for the verdict, and one for each assertion."""
+
+import re
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from skillbench.analysis.benchmark import Benchmark
+from skillbench.reports import sentences
+from skillbench.reports.report import Report
+from skillbench.words import Words
+
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def render(report: Report) -> str:
+    root = Element("testsuites", name="skillbench")
+    root.extend(_suite(benchmark, report.words) for benchmark in report.benchmarks)
+    indent(root)
+    return (
+        '<?xml version="1.0" encoding="utf-8"?>\n'
+        + NOT_XML.sub("\ufffd", tostring(root, encoding="unicode"))
+        + "\n"
+    )
+
+
+def _suite(benchmark: Benchmark, words: Words) -> Element:
+    name = benchmark.metadata.skill_name
+    suite = Element("testsuite", name=sentences.name(benchmark))
+
+    def test(group: str, title: str, outcome: str | None, message: str) -> None:
+        element = SubElement(suite, "testcase", classname=group, name=title)
+        if outcome:
+            SubElement(element, outcome, message=message)
+
+    outcome = "failure" if benchmark.lift.verdict == "hurts" else None if benchmark.complete else "error"
+    test(
+        name,
+        words("columns.verdict"),
+        outcome,
+        " ".join([sentences.headline(benchmark, words), *benchmark.notes]),
+    )
+    for case in benchmark.cases:
+        for assertion in case.assertions:
+            tally = assertion.arms[benchmark.subject]
+            outcome = "skipped" if not tally.total else "failure" if tally.failed else None
+            message = f"{tally.passed}/{tally.total}. {assertion.why_failed or ''}"
+            test(f"{name}.{case.eval_name}", assertion.text, outcome, message.strip())
+    counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
+    suite.attrib |= {attribute: str(len(suite.findall(path))) for attribute, path in counts.items()}
+    return suite

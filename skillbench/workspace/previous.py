@@ -1,0 +1,77 @@
+"""What came before an iteration."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillbench.analysis.benchmark import Precedent
+from skillbench.errors import InputError
+from skillbench.results import Metadata, Results
+from skillbench.workspace.feedback import Review, read_feedback
+from skillbench.workspace.forms import read_form
+from skillbench.workspace.iterations import Workspace
+from skillbench.workspace.layout import result_folders, slots_by_model
+from skillbench.workspace.reader import case_name, model_of
+from skillbench.workspace.trials import read_outputs
+
+
+@dataclass(frozen=True)
+class Previous:
+    """What a reviewer wants beside the new answers."""
+
+    name: str
+    answers: Mapping[str, str]
+    """By case: the first answer of the arm under test."""
+    reviews: Mapping[str, list[Review]]
+
+
+def history_of(folder: Path, metadata: Metadata) -> list[Precedent]:
+    """Our earlier benchmarks of the same model that reached a lift, oldest first."""
+    found = []
+    for file in (file for earlier in _earlier(folder) for file in earlier.glob("benchmark-*.json")):
+        with suppress(InputError):  # Another tool's.
+            old = read_form(Precedent, file)
+            if old and old.lift.estimate is not None and old.lift.verdict != "incomplete":
+                found.append(old)
+    return [
+        old
+        for old in found
+        if (old.metadata.skill_name, old.metadata.model) == (metadata.skill_name, metadata.model)
+    ]
+
+
+def previous_of(folder: Path, results: Results, chosen: Path | None = None) -> Previous | None:
+    """From the chosen iteration, or else from the latest earlier one on the same model."""
+    if chosen:
+        return _previous(chosen, results)
+    for earlier in reversed(_earlier(folder)):
+        with suppress(InputError):  # It was stopped before it wrote anything, or is in an unknown form.
+            if previous := _previous(earlier, results):
+                return previous
+    return None
+
+
+def _previous(iteration: Path, results: Results) -> Previous | None:
+    cases = [case.eval_name for case in results.cases]
+    for folder in result_folders(iteration):
+        if model_of(folder) not in (None, results.metadata.model):
+            continue
+        by_model = slots_by_model(folder)
+        slots = by_model.get(None) or by_model.get(results.metadata.model) or []
+        firsts = {
+            case_name(slot.case): slot for slot in slots if slot.arm == results.subject and slot.run == 1
+        }
+        answers = {case: read_outputs(firsts[case].folder)[0] or "" for case in cases if case in firsts}
+        return Previous(iteration.name, answers, read_feedback(folder).by_case(cases))
+    return None
+
+
+def _earlier(folder: Path) -> list[Path]:
+    for place in (folder.resolve(), folder.resolve().parent):
+        if match := re.fullmatch(r"iteration-(\d+)", place.name):
+            return [
+                path for number, path in Workspace(place.parent).numbered().items() if number < int(match[1])
+            ]
+    return []

@@ -1,0 +1,122 @@
+"""Reads the folder of one trial."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from skillbench.errors import InputError
+from skillbench.judge.grade import Grade
+from skillbench.results import Claim, Output, Timing, Trial
+from skillbench.workspace.forms import AnswerFile, GradingFile, TimingFile, Verdict, read_form
+from skillbench.workspace.layout import Slot, files_in
+from skillbench_providers.catalog import Catalog
+from skillbench_providers.types import Usage
+
+INPUT_SHARE = 0.75
+
+
+class Claims:
+    """The assertions of one case. Verdicts name them by id or by text, and may bring new ones."""
+
+    def __init__(self, listed: Iterable[Claim]) -> None:
+        self._known = {claim.id: claim for claim in listed}
+        self._used: set[str] = set()
+
+    @property
+    def in_use(self) -> tuple[Claim, ...]:
+        return tuple(claim for claim in self._known.values() if claim.id in self._used or not self._used)
+
+    def grades(self, verdicts: Sequence[Verdict]) -> tuple[Grade, ...]:
+        grades = []
+        for verdict in verdicts:
+            claim = self._match(verdict)
+            self._used.add(claim.id)
+            told = dict(verdict) | {
+                "id": claim.id,
+                "text": verdict.text or claim.text,
+                "evidence": verdict.evidence or "",
+            }
+            grades.append(Grade.model_validate(told))
+        return tuple(grades)
+
+    def _match(self, verdict: Verdict) -> Claim:
+        same_text = (claim.id for claim in self._known.values() if claim.text == verdict.text)
+        name = verdict.id or next(same_text, f"#{len(self._known) + 1}")
+        if name not in self._known or not self._known[name].text:
+            self._known[name] = Claim(id=name, text=verdict.text or name, weight=verdict.weight)
+        return self._known[name]
+
+
+def read_trial(slot: Slot, case: str, claims: Claims, model: str | None) -> tuple[Trial, float | None]:
+    """The trial, and the pass rate that its own summary states."""
+    answer, outputs = read_outputs(slot.folder)
+    file = read_form(TimingFile, slot.folder / "timing.json") or TimingFile()
+    trial = Trial(
+        case=case,
+        arm=slot.arm,
+        run=slot.run,
+        state=file.state,
+        error=file.error,
+        answer=answer,
+        outputs=outputs,
+        grader_timing=file.grader,
+    )
+    try:
+        grading = read_form(GradingFile, slot.folder / "grading.json") or GradingFile(expectations=[])
+    except InputError as error:
+        return replace(trial, state="unreadable", error=str(error), timing=_timing(file, None, model)), None
+    trial = replace(
+        trial,
+        timing=_timing(file, grading.seconds, model),
+        grades=claims.grades(grading.verdicts),
+        grader_prompt=grading.grader_prompt,
+    )
+    stated = grading.stated_rate if isinstance(grading.stated_rate, int | float) else None
+    return trial, stated / 100 if stated and stated > 1 else stated
+
+
+def read_outputs(trial: Path) -> tuple[str | None, tuple[Output, ...]]:
+    """The answer, and the other files."""
+    folder = trial / "outputs"
+    files = {file.relative_to(folder).as_posix(): file for file in files_in(folder)}
+    answer = None
+    if "response.md" in files:
+        answer = files.pop("response.md").read_bytes().decode("utf-8-sig", errors="replace")
+    elif "output.json" in files:
+        with suppress(InputError):  # Then it is only a file that was produced.
+            answer = (read_form(AnswerFile, files["output.json"]) or AnswerFile(answer="")).answer
+            del files["output.json"]
+    return answer, tuple(Output(path, source) for path, source in files.items())
+
+
+def _timing(file: TimingFile, seconds: float | None, model: str | None) -> Timing | None:
+    known = file.model_dump(include=set(Timing.model_fields))
+    if file.total_duration_seconds is None:
+        known["total_duration_seconds"] = seconds if file.duration_ms is None else file.duration_ms / 1000
+    if file.total_tokens is None and file.input_tokens is not None and file.output_tokens is not None:
+        known["total_tokens"] = file.input_tokens + file.output_tokens
+    if file.estimated_cost_usd is None and file.calls is None and known["total_tokens"]:
+        known |= _priced(file, file.model or model or "")
+    timing = Timing(**known)
+    return None if timing == Timing() else timing
+
+
+def _priced(timing: Timing, model: str) -> dict[str, object]:
+    try:
+        tariff = Catalog().find(model).tariff
+    except LookupError:
+        return {}
+    if timing.input_tokens is not None and timing.output_tokens is not None:
+        usage = Usage(input_tokens=timing.input_tokens, output_tokens=timing.output_tokens)
+        return {"estimated_cost_usd": tariff.list_price(usage)}
+    # Priced by the thousand, since a total over many turns must not reach the long-context rate.
+    usd = tariff.list_price(
+        Usage(input_tokens=round(1000 * INPUT_SHARE), output_tokens=round(1000 * (1 - INPUT_SHARE)))
+    )
+    note = f"Only the total is known: priced as {INPUT_SHARE:.0%} input and {1 - INPUT_SHARE:.0%} output."
+    return (
+        {}
+        if usd is None
+        else {"estimated_cost_usd": round(usd * (timing.total_tokens or 0) / 1000, 9), "pricing_note": note}
+    )
