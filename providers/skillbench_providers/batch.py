@@ -29,10 +29,10 @@ class Stub:
 
     @property
     def batch(self) -> str | None:
-        return self.journal.batch_of(self.key, self.epoch)
+        return self.journal.batch_of(self.key, self.epoch) or None
 
     def note(self, batch: str | None) -> None:
-        self.journal.set_batch(self.key, self.epoch, batch)
+        self.journal.set_batch(self.key, self.epoch, batch or "")
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import AsyncExitStack
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from time import perf_counter
@@ -13,7 +13,7 @@ from skillbench_providers.catalog import Model
 from skillbench_providers.errors import Denied, ProviderError, Stopped, Throttled, Unavailable
 from skillbench_providers.limiter import Limiter
 from skillbench_providers.pricing import likely_tokens
-from skillbench_providers.retry import is_hopeless, persist
+from skillbench_providers.retry import ATTEMPTS, is_hopeless, persist
 from skillbench_providers.turnstile import Rank
 from skillbench_providers.types import Batching, Checkable, Closeable, Provider, Reply, Request
 from skillbench_providers.warmup import LEAST_CACHED_TOKENS, Warmup
@@ -57,7 +57,7 @@ class Line:
         self._announce = announce
         self._limiter = Limiter(width or model.vendor.width)
         self._warmup = Warmup()
-        self._replies = 0
+        self._replies = self._refusals_in_a_row = 0
 
     @cached_property
     def _provider(self) -> Provider:
@@ -82,8 +82,7 @@ class Line:
         except Denied as error:
             raise self.stop(Denied(f"{self.model.name}: {error}")) from error
         except (Throttled, Unavailable) as error:
-            # Nothing got through in all the time that this call tried, so the rest would only wait to fail.
-            if is_hopeless(error) or (self._replies == replies_before and not self._limiter.in_flight):
+            if self._is_down(error, replies_before):
                 self.stop(Stopped(f"{self.model.name} keeps failing: {error}"))
             raise
 
@@ -100,42 +99,48 @@ class Line:
         if ours and "_provider" in vars(self) and isinstance(self._provider, Closeable):
             await self._provider.aclose()
 
+    def _is_down(self, error: ProviderError, replies_before: int) -> bool:
+        """Whether the calls behind one that has run out of attempts would only wait to fail."""
+        silent = self._replies == replies_before or self._refusals_in_a_row >= ATTEMPTS[Throttled]
+        return is_hopeless(error) or (silent and not self._limiter.in_flight)
+
     async def _attempt(self, request: Request, rank: Rank, stub: Stub) -> Purchase:
-        # A batch that an earlier command sent is collected, with or without --batch.
-        waiting = self.model.vendor.batches and stub.batch is not None
-        async with AsyncExitStack() as stack:
-            reservation = Reservation(0)
-            if self._budget:
-                ceiling = self.model.tariff.ceiling(request)
-                assert ceiling is not None, "a cap needs prices"
-                reservation = await stack.enter_async_context(self._budget.reserve(ceiling, rank))
-            if request.cache and not request.exchanges and not waiting:
-                on_begin = await stack.enter_async_context(self._warmup.turn(request.system))
-                request = request.model_copy(update={"on_begin": on_begin}) if on_begin else request
-            # The call that warms the cache is made live, so that the whole batch can read it.
-            batched = waiting or (self._batch and not request.on_begin and not self.stopped)
+        async with self._reserve(request, rank) as reservation:
             try:
-                reply, seconds = (
-                    (await self._batcher.send(request, stub), None)
-                    if batched
-                    else await self._live(request, rank)
-                )
+                purchase = await self._send(request, rank, stub)
             except ProviderError as error:
                 self.broken_calls += error.maybe_billed
-                reservation.usd *= error.maybe_billed
+                # A batch that cannot be collected is billed all the same.
+                if not error.maybe_billed and not stub.batch:
+                    reservation.usd = 0
                 raise
             self._replies += 1
-            billed = reply.cost_usd
-            if billed is None:
-                long_cache = request.cache == "long"
-                billed = self.model.tariff.bill(
-                    reply.usage, served=reply.model, batch=batched, long_cache=long_cache
-                )
-            if billed is not None:
-                reservation.usd = billed
-            return Purchase(reply, seconds, billed)
+            if purchase.billed_usd is not None:
+                reservation.usd = purchase.billed_usd
+            return purchase
 
-    async def _live(self, request: Request, rank: Rank) -> tuple[Reply, float]:
+    def _reserve(self, request: Request, rank: Rank) -> AbstractAsyncContextManager[Reservation]:
+        if not self._budget:
+            return nullcontext(Reservation(0))
+        ceiling = self.model.tariff.ceiling(request)
+        assert ceiling is not None, "a cap needs prices"
+        return self._budget.reserve(ceiling, rank)
+
+    async def _send(self, request: Request, rank: Rank, stub: Stub) -> Purchase:
+        # A batch that an earlier command sent is collected, with or without --batch.
+        if self.model.vendor.batches and stub.batch:
+            return await self._batched(request, stub)
+        async with self._warmup.turn(request) as request:
+            # The call that warms the cache is made live, so that the whole batch can read it.
+            if self._batch and not request.on_begin and not self.stopped:
+                return await self._batched(request, stub)
+            return await self._live(request, rank)
+
+    async def _batched(self, request: Request, stub: Stub) -> Purchase:
+        reply = await self._batcher.send(request, stub)
+        return Purchase(reply, None, self._bill(reply, batch=True, long_cache=True))
+
+    async def _live(self, request: Request, rank: Rank) -> Purchase:
         patience = max(LEAST_TIMEOUT_SECONDS, request.max_tokens / SLOWEST_TOKENS_PER_SECOND)
         async with self._limiter.slot(rank):
             provider, started = self._provider, perf_counter()
@@ -145,10 +150,17 @@ class Line:
             except TimeoutError as error:
                 raise Unavailable(f"no reply in {patience:.0f} seconds", maybe_billed=True) from error
             except Throttled as error:
+                self._refusals_in_a_row += 1
                 self._limiter.refused(
                     DEFAULT_REST_SECONDS if error.retry_after is None else error.retry_after
                 )
                 raise
+            seconds, self._refusals_in_a_row = perf_counter() - started, 0
             if reply.rest_seconds:
                 self._limiter.rest(min(reply.rest_seconds, LONGEST_ADVISED_REST_SECONDS))
-            return reply, perf_counter() - started
+        return Purchase(reply, seconds, self._bill(reply, batch=False, long_cache=request.cache == "long"))
+
+    def _bill(self, reply: Reply, *, batch: bool, long_cache: bool) -> float | None:
+        if reply.cost_usd is not None:
+            return reply.cost_usd
+        return self.model.tariff.bill(reply.usage, served=reply.model, batch=batch, long_cache=long_cache)

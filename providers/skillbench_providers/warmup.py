@@ -4,14 +4,18 @@ import asyncio
 import re
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+
+from skillbench_providers.types import Request
 
 # No provider caches a shorter prefix.
 LEAST_CACHED_TOKENS = 512
 LEAST_BY_MODEL = {r"haiku-4-5|opus-4-[56]|gemini": 4_096, r"opus-4-7": 2_048, r"-5-\d|opus-5|fable": 512}
 # Under the five minutes that the shortest-lived cache lasts from its last use.
 WARM_SECONDS = 270
+
+Prefix = tuple[str, ...]
 
 
 def least_cached_tokens(model_id: str) -> int:
@@ -20,15 +24,20 @@ def least_cached_tokens(model_id: str) -> int:
 
 class Warmup:
     def __init__(self) -> None:
-        self._last_used: dict[str, float] = {}
-        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._last_used: dict[Prefix, float] = {}
+        self._locks: defaultdict[Prefix, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @asynccontextmanager
-    async def turn(self, prefix: str) -> AsyncIterator[Callable[[], None] | None]:
-        """Wait until the cache is warm, and yield None; or yield what to call once this call has warmed it.
+    async def turn(self, request: Request) -> AsyncIterator[Request]:
+        """Yield the request once its cache is warm, or with `on_begin` set if it is the one to warm it.
 
         If the leading call fails, the next one leads.
         """
+        if not request.cache or request.exchanges:
+            yield request
+            return
+        # Other tools, or another shape of reply, make another cache.
+        prefix = (request.system, repr(request.tools), repr(request.json_schema))
         lock, held = self._locks[prefix], True
 
         def release() -> None:
@@ -45,9 +54,9 @@ class Warmup:
         try:
             if prefix in self._last_used and time.monotonic() - self._last_used[prefix] < WARM_SECONDS:
                 warmed()
-                yield None
+                yield request
             else:
-                yield warmed
+                yield request.model_copy(update={"on_begin": warmed})
                 warmed()
         finally:
             release()

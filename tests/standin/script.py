@@ -1,6 +1,6 @@
 """What a test's brain is shown, and what it may answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -42,6 +42,8 @@ class Say:
     first_token_seconds: float = 0
     seconds: float = 0
     """From the first token to the last."""
+    until: Callable[[], bool] = lambda: True
+    """A reply that has begun does not end before this holds. For tests of order, which need no timing."""
     usage: bool = True
     """False leaves the token counts out of the reply. It is billed all the same."""
 

@@ -25,6 +25,7 @@ KEYS = {
     "OPENAI_API_KEY": "stand-in-openai-key",
     "GEMINI_API_KEY": "stand-in-gemini-key",
 }
+PATIENCE_SECONDS = 30
 
 
 class StandIn:
@@ -42,10 +43,13 @@ class StandIn:
         self.context_window = 200_000
         self.requests_per_second = None
         """For each model."""
+        self.clock = time.monotonic
+        """What that rate is measured by."""
         self.reply_headers = {}
         self.states_cost = False
         """Whether Chat Completions replies carry `usage.cost`, as OpenRouter's do."""
         self.batches_ready = True
+        self.poll_fault = None
 
         self.requests = []
         """Every HTTP request, as "METHOD /path"."""
@@ -79,6 +83,14 @@ class StandIn:
             "OPENAI_API_BASE": f"{self.url}/v1",
             "GEMINI_API_BASE": f"{self.url}/v1beta",
         }
+
+    async def wait_until(self, condition):
+        """For a brain that holds its reply. A condition that never comes true fails the test."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not condition() and not self._brain_errors:
+            if time.monotonic() > deadline:
+                self._brain_errors.append(TimeoutError("What a reply waited for never happened"))
+            await asyncio.sleep(0.005)
 
     def __enter__(self):
         listener = socket.create_server(("127.0.0.1", 0), backlog=2048)
@@ -141,7 +153,7 @@ class StandIn:
         """A token bucket that holds one second's requests."""
         if (rate := self.requests_per_second) is None:
             return None
-        now, capacity = time.monotonic(), max(rate, 1)
+        now, capacity = self.clock(), max(rate, 1)
         left, then = self._allowances.get(model, (capacity, now))
         left = min(capacity, left + (now - then) * rate)
         if left < 1:

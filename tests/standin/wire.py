@@ -106,7 +106,8 @@ class Wire:
         """Check the key and the request's shape on a route that is not itself a model call."""
 
         async def guard(request):
-            if fault := self.denial(request.headers):
+            polling = request.method == "GET" and "/batches/" in request.path
+            if fault := self.denial(request.headers) or (polling and self.server.poll_fault):
                 return self.fail(fault)
             try:
                 return await handler(request)
@@ -187,18 +188,22 @@ class Wire:
         await asyncio.sleep(answer.say.first_token_seconds)
         self.server.cache.update(answer.prefixes)
         if not call.stream:
-            await asyncio.sleep(answer.say.seconds)
+            await self._write(answer.say)
             return web.json_response(self.reply(answer), headers=self.server.reply_headers)
         response = web.StreamResponse(headers={"content-type": self.stream_type, **self.server.reply_headers})
         events = self.events(answer)
         try:
             await response.prepare(request)
             await response.write(self._encoded(events[: self.opening]))
-            await asyncio.sleep(answer.say.seconds)
+            await self._write(answer.say)
             await response.write(self._encoded(events[self.opening :]))
         except ConnectionError:
             pass  # The client has left, and is billed all the same.
         return response
+
+    async def _write(self, say):
+        await asyncio.sleep(say.seconds)
+        await self.server.wait_until(say.until)
 
     def _misbehave(self, request, call, fault):
         unfinished = Answer(Say("The answer is"), Entry(call, 1, 1, 0, 0, 0, 0), 0, [])
