@@ -42,6 +42,8 @@ class Vendor:
     """The extra that it needs, and a module that shows it to be installed."""
     small_model: str | None = None
     """A cheap model to suggest as a grader."""
+    agent: bool = False
+    """An agent CLI: it brings its own tools, and does a whole trial at a `Desk` in one call."""
 
     @property
     def key_variable(self) -> str | None:
