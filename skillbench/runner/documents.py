@@ -1,0 +1,46 @@
+"""A file that a model made, in a form that another model can read. All of this blocks: use a thread."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from skillbench.sandbox import limits
+from skillbench.sandbox.files import plain_text
+from skillbench_providers.types import Attachment
+
+CONVERTER = Path(__file__).with_name("converter.py")
+SECONDS = 30
+DOCUMENTS = {".docx", ".xlsx", ".xlsm", ".pptx", ".pdf"}
+IMAGES = {".png", ".jpg", ".jpeg", ".gif", ".webp"}
+
+
+def as_exhibit(path: Path) -> str | Attachment | None:
+    """The file as the grader should see it, or None if it cannot be shown."""
+    if path.suffix.lower() not in IMAGES:
+        return text_of(path)
+    media_type, _, data = (_convert(path) or b"").partition(b"\n")
+    return Attachment(name=path.name, media_type=media_type.decode(), data=data) if data else None
+
+
+def text_of(path: Path) -> str | None:
+    """Text that is merely named `report.docx` gives None, as it would not open for the user either."""
+    if path.suffix.lower() not in DOCUMENTS:
+        return plain_text(path) if _is_readable(path) else None
+    text = _convert(path)
+    return None if text is None else text.decode()
+
+
+def _is_readable(path: Path) -> bool:
+    return not path.is_symlink() and path.is_file() and path.stat().st_size <= limits.READ_BYTES
+
+
+def _convert(path: Path) -> bytes | None:
+    """In a process of its own, which is the only way to bound a parser's time and memory."""
+    if not _is_readable(path):
+        return None
+    command = [sys.executable, "-P", str(CONVERTER), str(path)]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=SECONDS)
+    except subprocess.TimeoutExpired:
+        return None
+    return done.stdout if done.returncode == 0 else None

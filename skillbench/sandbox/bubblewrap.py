@@ -1,0 +1,112 @@
+"""Linux namespaces. The sandbox begins empty, and gets only what is listed here."""
+
+import os
+import platform
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from skillbench.sandbox import limits
+from skillbench.sandbox.shell import ENVIRONMENT, SKILL, WORK, Job, Limit, Sandbox
+
+# Not the whole of /usr, /etc or /opt: people keep projects in /usr/src and /opt, and secrets in /etc.
+SOFTWARE = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")
+SETTINGS = (
+    *("alternatives", "ld.so.cache", "passwd", "group", "nsswitch.conf", "hosts", "fonts", "mime.types"),
+    *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates", "pki/tls/certs", "pki/ca-trust"),
+)
+SYSTEM = (
+    *(Path(prefix, name) for prefix in ("/", "/usr", "/usr/local") for name in SOFTWARE),
+    *(Path("/etc", name) for name in SETTINGS),
+)
+PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+PYTHON_LINKS = "/opt/bin"
+
+
+class Bubblewrap(Sandbox):
+    name = "bubblewrap"
+    engine_environment = {**ENVIRONMENT, "PATH": f"{PYTHON_LINKS}:{PATH}"}
+
+    def __init__(self, program: str, hidden: Iterable[Path] = ()) -> None:
+        self._program = program
+        shown = [path for path in SYSTEM if path.exists()]
+        python = _system_python(shown)
+        if not python:  # Then lend ours, without the virtual environment, which may be in the project.
+            version = f"python{sys.version_info.major}.{sys.version_info.minor}"
+            python = Path(sys.base_prefix, "bin", version).resolve()
+            shown += [python, python.parent.parent / "lib"]
+        private = [Path.home(), Path.cwd(), Path(tempfile.gettempdir()), *hidden]
+        self._system = [
+            *(word for path in shown for word in ("--ro-bind-try", str(path), str(path))),
+            *_masks(private, shown),
+            *("--symlink", str(python), f"{PYTHON_LINKS}/python3"),
+            *("--symlink", str(python), f"{PYTHON_LINKS}/python"),
+        ]
+
+    def command_line(self, job: Job) -> list[str]:
+        network = ("--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf")
+        return [
+            self._program,
+            *("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--hostname", "localhost"),
+            *("--as-pid-1", "--die-with-parent", "--new-session"),
+            *("--proc", "/proc", "--dev", "/dev"),
+            *("--size", str(limits.TMP_BYTES), "--tmpfs", "/tmp"),
+            *("--size", str(limits.TMP_BYTES), "--tmpfs", "/dev/shm"),
+            *self._system,
+            *(network if job.network else ()),
+            *(("--ro-bind", str(job.skill), SKILL) if job.skill else ()),
+            *("--bind", str(job.folder), WORK, "--chdir", WORK),
+            *("--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
+            *_thread_limit(),
+            *job.program,
+        ]
+
+    def overuse(self, pid: int) -> Limit | None:
+        with suppress(psutil.Error):
+            processes = psutil.Process(pid).children(recursive=True)
+            if len(processes) > limits.PROCESSES:
+                return "processes"
+            if sum(map(_private_memory, processes)) > limits.MEMORY_BYTES:
+                return "memory"
+        return None
+
+
+def _system_python(shown: list[Path]) -> Path | None:
+    """One that is only a link into a home folder would not work inside."""
+    found = (Path(folder, "python3").resolve() for folder in PATH.split(":"))
+    usable = (path for path in found if os.access(path, os.X_OK) and any(map(path.is_relative_to, shown)))
+    return next(usable, None)
+
+
+def _masks(private: list[Path], shown: list[Path]) -> Iterator[str]:
+    """Cover what is private and lies within a system folder, under each name that the folder has."""
+    real = {path.resolve() for path in private if path.exists()}
+    for folder in shown:
+        within = {path for path in real if folder.resolve() in path.parents}
+        for path in sorted(path for path in within if within.isdisjoint(path.parents)):
+            inside = str(folder / path.relative_to(folder.resolve()))
+            if path.is_dir():
+                yield from ("--tmpfs", inside, "--remount-ro", inside)
+            else:
+                yield from ("--ro-bind", os.devnull, inside)
+
+
+def _thread_limit() -> list[str]:
+    """Holds between two looks at the processes. Before Linux 5.14 it would count all of the user's."""
+    kernel = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
+    usable = kernel >= (5, 14) and shutil.which("prlimit", path=PATH)
+    return ["prlimit", f"--nproc={4 * limits.PROCESSES}"] if usable else []
+
+
+def _private_memory(process: psutil.Process) -> int:
+    try:
+        memory = process.memory_info()
+    except psutil.Error:
+        return 0
+    return int(memory.rss - getattr(memory, "shared", 0))

@@ -1,0 +1,105 @@
+"""The file tools. They run in our own process, so every path is checked here."""
+
+import codecs
+import os
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+from skillbench.sandbox import limits
+from skillbench.sandbox.scratch import CLUTTER
+from skillbench.sandbox.shell import SKILL, WORK
+from skillbench.sandbox.tree import Quota, walk
+from skillbench_prompts import render
+
+Reader = Callable[[Path], str | None]
+"""Gives the text of a regular file, or None if it has none."""
+
+
+def say(kind: str, **values: object) -> str:
+    return render("tool_messages", kind=kind, **values)
+
+
+class Mistake(Exception):
+    """A call that cannot be carried out, in words for the model."""
+
+    def __init__(self, kind: str, **values: object) -> None:
+        super().__init__(say(kind, **values))
+
+
+def plain_text(path: Path) -> str | None:
+    """Forgives a legacy encoding, as a person who opens the file would."""
+    if path.stat().st_size > limits.READ_BYTES:
+        return None
+    data = path.read_bytes()
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+    return None if "\0" in text or text.startswith("%PDF-") else text.replace("\r\n", "\n")
+
+
+@dataclass(frozen=True)
+class Files:
+    """The trial's folder and the skill's, under the names that they have in the shell."""
+
+    folder: Path
+    skill: Path | None
+    reader: Reader
+
+    def list(self, path: str) -> str:
+        if not (folder := self._locate(path)).is_dir():
+            raise Mistake("not_a_folder" if folder.exists() else "missing")
+        entries = [*islice(walk(folder, CLUTTER), limits.SHOWN_ENTRIES + 1)]
+        shown = sorted(entries[: limits.SHOWN_ENTRIES], key=lambda entry: entry.name)
+        return say("listing", entries=shown, more=len(entries) > len(shown))
+
+    def read(self, path: str, page: int) -> str:
+        if not (file := self._locate(path)).is_file():
+            raise Mistake("not_a_file" if file.exists() else "missing")
+        if file.stat().st_size > limits.READ_BYTES:
+            raise Mistake("too_large", megabytes=limits.READ_BYTES // limits.MB)
+        if (text := self.reader(file)) is None:
+            raise Mistake("not_text")
+        starts = range(0, len(text) or 1, limits.SHOWN_CHARACTERS)
+        if not 1 <= page <= len(starts):
+            raise Mistake("no_such_page", pages=len(starts))
+        shown = text[starts[page - 1] :][: limits.SHOWN_CHARACTERS]
+        if len(starts) > 1:
+            return f"{shown}\n{say('page', page=page, pages=len(starts))}"
+        return shown or say("empty")
+
+    def write(self, path: str, content: str) -> str:
+        file = self._locate(path, writing=True)
+        if file.exists() and not file.is_file():
+            raise Mistake("not_a_file")
+        data = content.encode(errors="replace")
+        growth = len(data) - (file.stat().st_size if file.exists() else 0)
+        new_entries = sum(not each.exists() for each in (file, *file.parents))
+        too_deep = len(file.relative_to(self.folder).parents) > limits.FOLDER_DEPTH
+        if too_deep or not Quota(self.folder).has_room_for(growth, new_entries):
+            raise Mistake("full")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(data)
+        return say("written", size=len(data))
+
+    def _locate(self, path: str, *, writing: bool = False) -> Path:
+        inside = PurePosixPath(posixpath.normpath(posixpath.join(WORK, path.replace("\\", "/"))))
+        if inside.is_relative_to(WORK):
+            return _descend(self.folder, inside.relative_to(WORK))
+        if not (self.skill and inside.is_relative_to(SKILL)):
+            raise Mistake("outside")
+        if writing:
+            raise Mistake("read_only")
+        return _descend(self.skill, inside.relative_to(SKILL))
+
+
+def _descend(place: Path, path: PurePosixPath) -> Path:
+    """No link is followed, since one made in the sandbox means something else out here."""
+    for name in path.parts:
+        # Windows reads more into some names: a drive, a stream, a device such as NUL, or `..` with a space.
+        if os.name == "nt" and (":" in name or name.endswith((" ", ".")) or Path(name).is_reserved()):
+            raise Mistake("bad_name")
+        if (place := place / name).is_symlink():
+            raise Mistake("link")
+    return place
