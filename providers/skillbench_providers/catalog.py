@@ -35,6 +35,7 @@ class Vendor:
     free: bool = False
     caches: bool = False
     batches: bool = False
+    tools: bool = True
     takes: tuple[str, ...] = ("image/", "application/pdf")
     width: int = 256
     """How many calls may be in flight, unless the user says."""
@@ -80,7 +81,9 @@ VENDORS = {
     ),
     "litellm": Vendor("litellm.LiteLLM", price_table="litellm", caches=True, extra=("litellm", "litellm")),
     "ollama": Vendor("ollama.Ollama", url_variable="OLLAMA_HOST", free=True, takes=("image/",), width=2),
-    "local": Vendor("local.Local", free=True, takes=(), width=8, extra=("local", "transformers")),
+    "local": Vendor(
+        "local.Local", free=True, tools=False, takes=(), width=8, extra=("local", "transformers")
+    ),
 }
 BARE_IDS = {"claude-": "anthropic", "gpt-": "openai", "gemini-": "google"}
 OPENAI_IDS = re.compile(r"gpt-(?!oss)|o\d|chatgpt-|codex-|ft:")

@@ -1,0 +1,86 @@
+"""The whole of Codex's configuration for one run."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from skillbench_providers.adapters.encoding import given
+from skillbench_providers.agents.room import Room
+from skillbench_providers.types import JsonObject, Request
+
+PROFILE = "trial"
+ALWAYS: JsonObject = {
+    "approval_policy": "never",
+    "default_permissions": PROFILE,
+    "cli_auth_credentials_store": "file",
+    "allow_login_shell": False,
+    "shell_environment_policy": {"inherit": "core"},
+    # Nothing is read from the working folder's parents, and no AGENTS.md from anywhere.
+    "project_root_markers": [],
+    "project_doc_max_bytes": 0,
+    "skills": {"bundled": {"enabled": False}},
+    "agents": {"enabled": False},
+    "tools": {"experimental_request_user_input": {"enabled": False}},
+    "web_search": "disabled",
+    "analytics": {"enabled": False},
+    "feedback": {"enabled": False},
+    "check_for_update_on_startup": False,
+}
+FEATURES_OFF = (
+    *("apps", "plugins", "hooks", "memories", "skill_mcp_dependency_install", "shell_snapshot"),
+    *("goals", "image_generation", "sleep_tool", "daemon_auto_start", "unbounded_connection_retries"),
+    # By default the model is shown only a skill's name, and no description could be measured.
+    "omit_skill_descriptions",
+)
+# Where programs are installed, besides the system folders that Codex calls `:minimal`.
+PROGRAM_FOLDERS = (Path("/opt"), Path("/nix/store"))
+SYSTEM_FOLDERS = (Path("/usr"), Path("/etc"), *PROGRAM_FOLDERS)
+
+
+def configuration(request: Request, room: Room, program: Path, base_url: str | None) -> str:
+    at_desk = request.desk is not None
+    settings = ALWAYS | given(model=request.model, model_reasoning_effort=request.effort)
+    # Codex has no tool that reads a file, so even opening a skill takes its shell.
+    settings["features"] = dict.fromkeys(FEATURES_OFF, False) | {"shell_tool": at_desk, "view_image": at_desk}
+    network = room.desk.network and room.desk.tools == "shell"
+    settings["permissions"] = {
+        PROFILE: {"filesystem": _access(room, program), "network": {"enabled": network}}
+    }
+    if at_desk:
+        settings |= given(developer_instructions=room.locate_skill(request.system))
+    else:
+        settings |= {
+            "instructions": request.system,
+            "include_permissions_instructions": False,
+            "include_environment_context": False,
+        }
+    if base_url:
+        # Its built-in provider would first spend seconds trying WebSockets, which few other servers have.
+        server = {"name": "server", "base_url": base_url, "requires_openai_auth": True}
+        retries = {"request_max_retries": 1, "stream_max_retries": 1}
+        settings |= {"model_provider": "server", "model_providers": {"server": server | retries}}
+    return "".join(f"{name} = {_toml(value)}\n" for name, value in settings.items())
+
+
+def _access(room: Room, program: Path) -> dict[str, str]:
+    """Whatever is not listed does not exist in the sandbox."""
+    readable = [":minimal", *filter(Path.exists, PROGRAM_FOLDERS), _installation(program), room.skills]
+    exposed = [path for path in room.hidden if any(map(path.is_relative_to, SYSTEM_FOLDERS))]
+    return {
+        **dict.fromkeys(map(str, readable), "read"),
+        **dict.fromkeys(map(str, exposed), "deny"),
+        str(room.desk.folder): "read" if room.desk.tools == "none" else "write",
+        str(room.temp): "write",
+    }
+
+
+def _installation(program: Path) -> Path:
+    """Codex starts itself again inside the sandbox. From npm, the real program is in another package."""
+    real = program.resolve()
+    return next((folder for folder in reversed(real.parents) if folder.name == "node_modules"), real)
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_toml(name)} = {_toml(item)}" for name, item in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
