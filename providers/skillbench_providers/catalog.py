@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from skillbench_providers.errors import Denied
@@ -17,6 +18,7 @@ from skillbench_providers.types import Endpoint, Provider
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 LOCAL_SERVER_WIDTH = 4
+AGENT_WIDTH = 4
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Vendor:
     """One way to reach models."""
 
     adapter: str | Provider
-    """`module.Class` under `adapters`, or the user's own object."""
+    """`module.Class` under `adapters` or `agents`, or the user's own object."""
     keys: tuple[str, ...] = ()
     """The variables that may hold the key."""
     key_required: bool = True
@@ -84,6 +86,22 @@ VENDORS = {
     "local": Vendor(
         "local.Local", free=True, tools=False, takes=(), width=8, extra=("local", "transformers")
     ),
+    # A login pays before any key does, so these name none: see `Agent.account`.
+    "claude-code": Vendor(
+        "claude_code.ClaudeCode",
+        url_variable="ANTHROPIC_BASE_URL",
+        price_table="anthropic",
+        width=AGENT_WIDTH,
+        agent=True,
+    ),
+    "codex": Vendor(
+        "codex.Codex",
+        url_variable="OPENAI_BASE_URL",
+        price_table="openai",
+        takes=("image/",),
+        width=AGENT_WIDTH,
+        agent=True,
+    ),
 }
 BARE_IDS = {"claude-": "anthropic", "gpt-": "openai", "gemini-": "google"}
 OPENAI_IDS = re.compile(r"gpt-(?!oss)|o\d|chatgpt-|codex-|ft:")
@@ -132,8 +150,10 @@ class Model:
         """Where calls go, if not to the vendor's own host."""
         return self.vendor.base_url or os.environ.get(self.vendor.url_variable or "") or None
 
-    @property
+    @cached_property
     def payer(self) -> str:
+        if self.vendor.agent and (told := getattr(self.connect(), "payer", None)):
+            return str(told)
         if self.vendor.free:
             return "free, on your hardware"
         host = urlsplit(self.address or "").netloc.rpartition("@")[2]
@@ -157,7 +177,8 @@ class Model:
         if extra and not importlib.util.find_spec(extra[1]):
             raise Denied(f'it needs an extra. In a clone of skillbench, run: pip install ".[{extra[0]}]"')
         module, _, name = adapter.partition(".")
-        build = getattr(importlib.import_module(f"skillbench_providers.adapters.{module}"), name)
+        package = "agents" if self.vendor.agent else "adapters"
+        build = getattr(importlib.import_module(f"skillbench_providers.{package}.{module}"), name)
         key = (
             os.environ[self.vendor.key_variable]
             if self.vendor.base_url and self.vendor.key_variable
