@@ -27,7 +27,7 @@ def word(path: Path) -> Iterator[str]:
     yield from _blocks(document)
     for margin in margins:
         if not margin.is_linked_to_previous:
-            yield from (f"[{margin.part.partname.filename}] {line}" for line in _blocks(margin) if line)
+            yield from filter(None, _blocks(margin))
     yield from (f"[Comment] {comment.text}" for comment in document.comments)
 
 

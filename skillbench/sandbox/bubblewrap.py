@@ -53,8 +53,8 @@ class Bubblewrap(Sandbox):
         network = ("--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf")
         return [
             self._program,
-            *("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--hostname", "localhost"),
-            *("--as-pid-1", "--die-with-parent", "--new-session"),
+            *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
+            *("--as-pid-1", "--die-with-parent", "--new-session", "--hostname", "localhost"),
             *("--proc", "/proc", "--dev", "/dev"),
             *("--size", str(limits.TMP_BYTES), "--tmpfs", "/tmp"),
             *("--size", str(limits.TMP_BYTES), "--tmpfs", "/dev/shm"),

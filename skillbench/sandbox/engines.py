@@ -16,7 +16,7 @@ from skillbench.sandbox.shell import Ran, Sandbox, SandboxError
 __all__ = ["HOW_TO_GET_ONE", "Ran", "Sandbox", "SandboxError", "find_sandbox"]
 
 HOW_TO_GET_ONE = (
-    "On Linux, install bubblewrap 0.7 or later (`apt install bubblewrap`, or from conda-forge) and allow it "
+    "On Linux, install bubblewrap 0.8 or later (`apt install bubblewrap`, or from conda-forge) and allow it "
     f"user namespaces. On any system, start Docker or Podman and run `docker pull {IMAGE}`."
 )
 PROBE_SECONDS = 20
