@@ -1,0 +1,1 @@
+"""Speed, spend and memory against a simulated provider. docs/performance.md has the method and figures."""
