@@ -1,0 +1,50 @@
+"""The command that shows results in a browser."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import skillbench
+from skillbench.cli.common import terminal_for
+from skillbench.cli.reading import Lang, Previous
+
+app = typer.Typer()
+
+
+@app.command()
+def view(
+    path: Annotated[
+        Path, typer.Argument(metavar="DIR", help="An iteration or a workspace. With --triggers, a skill.")
+    ],
+    static: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the page to this file, and do not serve it.")
+    ] = None,
+    triggers: Annotated[bool, typer.Option("--triggers", help="Edit the skill's trigger queries.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="Or the next free one.")] = 3117,
+    previous: Previous = None,
+    lang: Lang = None,
+) -> None:
+    """Read the answers and their verdicts in a browser, and leave feedback."""
+    with terminal_for(json=False) as terminal, suppress(KeyboardInterrupt):
+
+        def ready(url: str) -> None:
+            print(url, flush=True)
+            terminal.announced("Press Ctrl+C to stop.")
+            if sys.stdout.isatty():
+                _open_browser(url)
+
+        skillbench.view(
+            path, static=static, triggers=triggers, port=port, lang=lang, previous=previous, on_ready=ready
+        )
+        terminal.announced(f"Wrote {static}.")
+
+
+def _open_browser(url: str) -> None:
+    import threading
+    import webbrowser
+
+    # Some browsers return only when they are closed, and the page has to be served meanwhile.
+    threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()

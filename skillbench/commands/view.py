@@ -1,0 +1,93 @@
+"""`view`: the review page of a result folder, or the editor of a skill's trigger set."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from skillbench.commands.paths import PathLike
+from skillbench.commands.report import report
+from skillbench.commands.server import Letter, Site, listen
+from skillbench.errors import InputError, Problem
+from skillbench.inputs.case import Query
+from skillbench.inputs.evals import read_queries
+from skillbench.inputs.skill import Skill
+from skillbench.inputs.skill_folder import read_skill
+from skillbench.reports import html
+from skillbench.reports.html.review import case_names, notebooks
+from skillbench.reports.report import Report
+from skillbench.words import words_in
+from skillbench.workspace.feedback import read_feedback, record
+from skillbench.workspace.files import write
+
+PORT = 3117
+
+
+def view(
+    path: PathLike,
+    /,
+    *,
+    static: PathLike | None = None,
+    triggers: bool = False,
+    port: int = PORT,
+    lang: str | None = None,
+    previous: PathLike | None = None,
+    on_ready: Callable[[str], object] = print,
+) -> None:
+    """Serve the page on loopback until interrupted, or write it to the file `static` and return.
+
+    `path` is a result folder or, with `triggers`, a skill. `on_ready` is given the server's address.
+    """
+    site = (
+        TriggerSite(Path(path), lang) if triggers else ReviewSite(report(path, lang=lang, previous=previous))
+    )
+    if static:
+        Path(static).parent.mkdir(parents=True, exist_ok=True)
+        write(Path(static), site.page(served=False))
+        return
+    with listen(site, port) as server:
+        on_ready(server.url)
+        server.serve_forever()
+
+
+class ReviewSite(Site):
+    def __init__(self, report: Report) -> None:
+        self._report, self._pages = report, html.ReviewPages()
+        self._notebooks = notebooks(report.entries)
+        self._writing = threading.Lock()
+
+    def page(self, *, served: bool) -> str:
+        entries = [replace(entry, feedback=read_feedback(entry.folder)) for entry in self._report.entries]
+        return self._pages.render(replace(self._report, entries=entries), served=served)
+
+    def receive(self, letter: Letter) -> None:
+        # A tab may outlive its server, and find another's results on the same port.
+        entries = self._notebooks.get(letter.notebook, [])
+        if letter.edit.case not in (cases := case_names(entries)):
+            raise InputError(Problem("The server is showing other results."))
+        with self._writing:
+            record(entries[0].folder, letter.edit, cases)
+
+
+class TriggerSite(Site):
+    def __init__(self, path: Path, lang: str | None) -> None:
+        skill = read_skill(path)
+        self._page = html.trigger_editor(
+            skill.name, skill.description, _queries(skill), words_in(lang or "en")
+        )
+
+    def page(self, *, served: bool) -> str:
+        return self._page
+
+    def receive(self, letter: Letter) -> None:
+        raise InputError(Problem("The server is showing a trigger set."))
+
+
+def _queries(skill: Skill) -> tuple[Query, ...]:
+    """Having none yet is no fault here, where they are written."""
+    try:
+        return read_queries(skill)
+    except InputError as error:
+        if [problem.message for problem in error.problems] == ["There are no trigger queries."]:
+            return ()
+        raise

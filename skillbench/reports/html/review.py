@@ -1,0 +1,85 @@
+"""The review page: a Benchmark view and an Outputs view of each entry, and an overview of a sweep."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from skillbench.reports import sections, sentences
+from skillbench.reports.html import benchmark, outputs
+from skillbench.reports.html.plain import document
+from skillbench.reports.html.shell import data_block, fill, page, storage_key
+from skillbench.reports.report import Entry, Report
+from skillbench.words import Words
+
+STYLES = ("benchmark", "outputs", "answer")
+SCRIPTS = ("dom", "route", "feedback", "highlight", "files", "verdicts", "trial", "case", "cases", "review")
+SPOKEN_BY_SCRIPTS = ("page", "outputs", "feedback", "review")
+
+
+def render(report: Report) -> str:
+    return ReviewPages().render(report)
+
+
+class ReviewPages:
+    """Sets each entry once, however many pages show it: its model's, its iteration's and the sweep's."""
+
+    def __init__(self) -> None:
+        self._blocks: dict[tuple[Path, str | None], str] = {}
+
+    def render(self, report: Report, *, served: bool = False) -> str:
+        """A page that is `served` sends feedback to its server. Any other keeps it in the browser."""
+        if not report.entries:
+            return document(sections.of_report(report), report.words)
+        words, first = report.words, report.benchmarks[0]
+        title = words("sweep.title") if report.sweep else sentences.title(first, words)
+        body = fill(
+            "review",
+            words,
+            names=[sentences.name(each) for each in report.benchmarks],
+            overview=benchmark.overview(report),
+        )
+        data = [data_block("page", _index(report, served)), *(self._block(e, words) for e in report.entries)]
+        return page(title, body, words, styles=STYLES, scripts=SCRIPTS, data=data, served=served)
+
+    def _block(self, entry: Entry, words: Words) -> str:
+        key = entry.folder, entry.results.metadata.model
+        if key not in self._blocks:
+            content = {"benchmark": benchmark.view(entry, words), **outputs.data(entry, words)}
+            self._blocks[key] = data_block("entry", content)
+        return self._blocks[key]
+
+
+def notebooks(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    """The entries that share each feedback.json, by a key that no other iteration has."""
+    by_folder: dict[Path, list[Entry]] = {}
+    for entry in entries:
+        by_folder.setdefault(entry.folder.resolve(), []).append(entry)
+    return {
+        storage_key(str(folder), group[0].results.metadata.timestamp): group
+        for folder, group in by_folder.items()
+    }
+
+
+def case_names(entries: Iterable[Entry]) -> list[str]:
+    return list(dict.fromkeys(case.eval_name for entry in entries for case in entry.results.cases))
+
+
+def _index(report: Report, served: bool) -> dict[str, object]:
+    """What the page needs at once, and what changes between two loads of it."""
+    books = notebooks(report.entries)
+    places = {
+        id(entry): {"notebook": key, "model": entry.results.metadata.model if len(group) > 1 else None}
+        for key, group in books.items()
+        for entry in group
+    }
+    return {
+        "served": served,
+        "words": {section: report.words.sections[section] for section in SPOKEN_BY_SCRIPTS},
+        "entries": [places[id(entry)] for entry in report.entries],
+        "notebooks": {
+            key: {
+                "cases": case_names(group),
+                "stored": group[0].feedback.model_dump(mode="json", exclude_unset=True),
+            }
+            for key, group in books.items()
+        },
+    }
