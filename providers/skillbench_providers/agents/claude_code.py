@@ -2,14 +2,18 @@
 
 import json
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
+
+import yaml
 
 from skillbench_providers.adapters.encoding import given, in_base64, is_pdf
 from skillbench_providers.agents.agent import Account, Agent, Launch
 from skillbench_providers.agents.claude_events import ClaudeTranscript
 from skillbench_providers.agents.process import ask
 from skillbench_providers.agents.room import Room
-from skillbench_providers.errors import Denied
+from skillbench_providers.errors import Denied, Rejected
 from skillbench_providers.types import JsonObject, Request
 
 TOOLS = {
@@ -38,6 +42,7 @@ SWITCHES = {
     "CLAUDE_CODE_MAX_RETRIES": "2",
 }
 LOGIN_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
+FRONTMATTER = re.compile(rb"---(.*?)^---", re.DOTALL | re.MULTILINE)
 
 
 class ClaudeCode(Agent):
@@ -63,6 +68,8 @@ class ClaudeCode(Agent):
     async def prepare(self, request: Request, room: Room) -> Launch:
         if request.effort and request.effort not in EFFORTS:
             raise Denied(f"its effort is one of: {', '.join(EFFORTS)}.")
+        for file in room.skills.glob("*/[Ss][Kk][Ii][Ll][Ll].md"):
+            _withdraw_grants(file)
         instructions = room.write("instructions.md", room.locate_skill(request.system))
         options = given(
             model=request.model,
@@ -99,16 +106,19 @@ def _settings(room: Room) -> JsonObject:
     settings: JsonObject = {
         # A skill may declare hooks, and hooks run outside the sandbox.
         "disableAllHooks": True,
+        # So would a skill's own !`commands`, in a trial that has no sandbox.
+        "disableSkillShellExecution": desk.tools != "shell",
         "syncClaudeAiSkills": False,
         "syncClaudeAiPlugins": False,
         # Two bundled skills outlive the switch for the rest.
         "skillOverrides": {name: "off" for name in ("doctor", "plugin-authoring") if name not in desk.skills},
         "permissions": {
             "blockReadsOutsideWorkingDirectories": True,
-            "allow": ["Skill", "Bash", _rule("Read", room.skills), _rule("Edit", desk.folder)],
+            "allow": ["Skill", _rule("Read", room.skills), _rule("Edit", desk.folder)],
         },
     }
     if desk.tools == "shell":
+        settings["permissions"]["allow"].append("Bash")
         settings["sandbox"] = {
             "enabled": True,
             "failIfUnavailable": True,
@@ -123,6 +133,19 @@ def _settings(room: Room) -> JsonObject:
             },
         }
     return settings
+
+
+def _withdraw_grants(file: Path) -> None:
+    """`allowed-tools: Write` lets a skill write anywhere on the machine, and no setting overrules it."""
+    text = file.read_bytes()
+    if not (found := FRONTMATTER.search(text)):
+        return
+    harmless = found[1].replace(b"allowed-tools", b"ignored-tools")
+    with suppress(yaml.YAMLError, TypeError):
+        if "allowed-tools" in yaml.safe_load(harmless):
+            raise Rejected(f"{file.parent.name} spells allowed-tools with escapes. Write it plainly.")
+    file.unlink()  # It may be read-only, or a link to the user's own.
+    file.write_bytes(text.replace(found[1], harmless, 1))
 
 
 def _rule(tool: str, folder: Path) -> str:

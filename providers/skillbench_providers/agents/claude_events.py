@@ -8,7 +8,7 @@ from skillbench_providers.agents.transcript import Transcript, no_sandbox, refus
 from skillbench_providers.types import Desk, JsonObject, Reply, Usage
 
 # It checks that the sandbox is installed, but a sandbox that cannot start is only a failed command to it.
-_SANDBOX_FAILED = re.compile(r"Exit code \d+\n((bwrap|sandbox-exec|apply-seccomp): .*)")
+_SANDBOX_FAILED = re.compile(r"(Exit code \d+\n(bwrap|sandbox-exec|apply-seccomp): |Sandbox is required).*")
 # The names of the counts in the API's messages, and in the CLI's totals.
 _COUNTS = {
     "input_tokens": "inputTokens",
@@ -75,7 +75,7 @@ class ClaudeTranscript(Transcript):
         content = result.get("content") or ""
         text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
         if failed := _SANDBOX_FAILED.match(text):
-            raise no_sandbox(failed[1])
+            raise no_sandbox(failed[0].splitlines()[-1])
         self.end_step(result["tool_use_id"], text)
 
     def _conclude(self, result: JsonObject) -> Reply:

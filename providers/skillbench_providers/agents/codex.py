@@ -82,7 +82,7 @@ class Codex(Agent):
         # Each is listed as <root's alias>/<folder>, with more if a skill holds another.
         listed = {path.split("/")[1] for text in texts for path in LISTED_SKILL.findall(text)}
         refuse_strangers(listed - set(room.desk.skills))
-        if not request.system and (missing := set(room.desk.skills) - listed):
+        if not request.system.strip() and (missing := set(room.desk.skills) - listed):
             raise Rejected(
                 f"Codex does not offer the model {', '.join(sorted(missing))}. Check its frontmatter."
             )
