@@ -82,7 +82,7 @@ def test_an_answer_can_fetch_nothing_and_only_plain_links_live(show, attempts, s
     )
     page = show(page_of(entry([trial(answer=answer)])), "#outputs")
     assert page.locator(".prose [href]").evaluate_all("links => links.map(a => a.href)") == [f"{url}/live"]
-    assert f'href="{url}/e">\n<meta' in page.inner_text(".prose")
+    assert f'href="{url}/e">\n<meta' in page.inner_text(".made")
     assert attempts == []
 
 

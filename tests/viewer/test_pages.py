@@ -89,7 +89,7 @@ def test_observations_weigh_only_the_overheads_that_are_known_and_notable():
         Timing(total_tokens=100, total_duration_seconds=1),
     )
     found = remarks([trial(arm=arm, timing=timing) for arm, timing in zip(ARMS, timings, strict=True)])
-    assert found[-1] == "For a lift of 0 points, an answer takes 3.0× the tokens of the baseline's."
+    assert found[-1] == "For a lift of 0 points, an answer takes, against the baseline: 3.0× the tokens."
 
 
 def test_an_assertion_that_one_arm_never_had_graded_is_not_judged():

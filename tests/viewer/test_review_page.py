@@ -1,6 +1,7 @@
 """The review page, in a browser."""
 
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from PIL import Image
@@ -8,6 +9,7 @@ from PIL import Image
 import skillbench
 from skillbench.judge.quotes import is_quoted
 from skillbench.judge.rubric import Point, Rating
+from skillbench.reports.html import review
 from skillbench.results import Comparison, Order, Output
 from skillbench_providers.types import Step
 from tests.viewer.samples import ARMS, entry, grade, page_of, scored, stored, trial
@@ -84,6 +86,13 @@ def test_a_sweep_opens_on_its_overview_and_keeps_the_case_across_models(show):
     arrive(page, "fine")
     page.select_option("#entry", index=0)
     assert page.evaluate("location.hash") == "#outputs/1/fine"
+
+
+def test_a_large_page_is_compressed_and_reads_the_same(show, monkeypatch):
+    monkeypatch.setattr(review, "PACK_ABOVE_BYTES", 0)
+    html = page_of(entry([trial(answer="Zebra ✓")]))
+    assert "Zebra" not in html
+    assert show(html, "#outputs").inner_text(".made").strip() == "Zebra ✓"
 
 
 @pytest.mark.parametrize(
@@ -203,3 +212,15 @@ def test_the_previous_iteration_stands_beside_this_one(show, tmp_path):
     page.check("#show-previous")
     assert page.inner_text(".made >> nth=2").strip() == "The old answer."
     assert "Too vague." in page.inner_text(".earlier")
+
+
+def test_the_page_of_a_run_shows_the_requests_that_the_models_received(page, world):
+    with ThreadPoolExecutor() as pool:  # This thread's event loop is Playwright's.
+        outcome = pool.submit(world.run, world.skill(cases=1), runs=1).result()
+    page.goto((outcome.folder / "report.html").resolve().as_uri() + "#outputs")
+    assert page.inner_text("mark") == "It is fact-1-1"
+    page.click(".arm summary")
+    page.wait_for_selector(".request")
+    system, message, rules, grading = page.locator(".request").all_text_contents()
+    assert (system, message) in [(call.system, call.prompt) for call in world.calls("answer")]
+    assert (rules, grading) in [(call.system, call.prompt) for call in world.calls("verdicts")]

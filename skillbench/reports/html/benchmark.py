@@ -42,6 +42,11 @@ def overview(report: Report) -> str:
         sweep=sweep,
         scale=charts.scale_of_lifts(sweep.rows),
         scatter=charts.scatter(sweep.rows),
+        gates=[
+            f"{sentences.name(each)}: {sentences.gate_verdict(each.gate, report.words)}"
+            for each in report.benchmarks
+            if each.gate and each.gate.status != "passed"
+        ],
         notes=sentences.notes_of_all(report.benchmarks),
     )
 

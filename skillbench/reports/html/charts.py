@@ -1,6 +1,7 @@
 """The geometry of the charts, in percentages, so that a chart fits any width without scaling its text."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -25,8 +26,10 @@ class Scale:
 
     @classmethod
     def of_prices(cls, prices: Sequence[float]) -> Self:
-        low, high = math.floor(math.log10(min(prices))), math.ceil(math.log10(max(prices)))
-        return cls([10.0**power for power in range(min(low, high - 1), high + 1)], logarithmic=True)
+        """In half decades: 1, 3, 10, 30 and so on."""
+        steps = [factor * 10.0**power for power in range(-12, 6) for factor in (1, 3)]
+        low, high = bisect_left(steps, min(prices)), bisect_left(steps, max(prices))
+        return cls(steps[max(low - 1, 0) : high + 1], logarithmic=True)
 
     def x(self, value: float) -> str:
         return f"{self._share(value):.1%}"

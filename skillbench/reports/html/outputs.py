@@ -32,9 +32,9 @@ def standing(case: CaseSummary, benchmark: Benchmark) -> Standing:
 
 
 def worst_first(benchmark: Benchmark) -> list[CaseSummary]:
-    def urgency(case: CaseSummary) -> tuple[int, float, float]:
+    def urgency(case: CaseSummary) -> tuple[float, ...]:
         rank = get_args(Standing).index(standing(case, benchmark))
-        return rank, min(case.lift or 0, 0), case.scores[benchmark.subject] or 0
+        return rank, min(case.lift or 0, 0), case.scores[benchmark.subject] or 0, case.lift or 0
 
     return sorted(benchmark.cases, key=urgency)
 
@@ -72,13 +72,13 @@ class _Cases:
     def case(self, summary: CaseSummary, record: CaseRecord) -> Data:
         results = self.entry.results
         trials = [trial for arm in results.arms for trial in results.of(arm, record.eval_name)]
-        worst = min(results.of(results.subject, record.eval_name), key=_score_or_zero, default=None)
+        worst = min(results.of(results.subject, record.eval_name), key=_how_well, default=None)
         return {
             "name": record.eval_name,
             "category": record.category,
             "standing": standing(summary, self.entry.benchmark),
             "lift": None if summary.lift is None else self.words.points(summary.lift),
-            "prompt": record.prompt,
+            "prompt": _prose(record.prompt),
             "message": record.message,
             "worstRun": worst.run if worst else 1,
             "trials": [self._trial(trial) for trial in trials],
@@ -116,7 +116,7 @@ class _Cases:
             "facts": self._facts(trial.timing or Timing(), trial.opened_skill),
             "unscored": unscored,
             "error": trial.error,
-            "answer": None if answer is None else {"text": answer, "html": to_html(answer)},
+            "answer": None if answer is None else _prose(answer),
             "grades": [grade.model_dump(exclude_defaults=True) for grade in trial.grades],
             "rating": [
                 {"dimension": dimension, "score": f"{point.score}/{HIGHEST}", "reason": point.reason}
@@ -136,7 +136,8 @@ class _Cases:
     def _facts(self, timing: Timing, opened_skill: bool | None) -> list[str]:
         words, tokens, seconds = self.words, timing.total_tokens, timing.total_duration_seconds
         facts = [
-            tokens is not None and words("outputs.tokens", count=tokens),
+            tokens is not None
+            and words("outputs.tokens", count=f"{tokens:,}".replace(",", words("language.thousands"))),
             seconds is not None and words.seconds(seconds),
             timing.estimated_cost_usd is not None and words.usd(timing.estimated_cost_usd),
             opened_skill is not None and words("outputs.opened" if opened_skill else "outputs.not_opened"),
@@ -159,12 +160,16 @@ class _Cases:
         answer, reviews = previous.answers.get(case), previous.reviews.get(case, [])
         return {
             "name": previous.name,
-            "answer": {"text": answer, "html": to_html(answer)} if answer else None,
+            "answer": _prose(answer) if answer else None,
             "notes": [review.feedback for review in reviews if review.feedback],
             "approved": any(review.approved for review in reviews),
         }
 
 
-def _score_or_zero(trial: Trial) -> float:
-    """Only to choose the run that opens first, which should be one that went wrong."""
-    return trial.pass_rate or 0
+def _prose(markdown: str) -> Data:
+    return {"text": markdown, "html": to_html(markdown)}
+
+
+def _how_well(trial: Trial) -> tuple[float, bool]:
+    """Orders runs for reading: those with failures, then those with no score, then the rest."""
+    return 1 if trial.pass_rate is None else trial.pass_rate, trial.state == "done"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from skillbench.inputs.case import Query
 from skillbench.reports.blocks import Section
-from skillbench.reports.html.shell import data_block, fill, page, storage_key
+from skillbench.reports.html.shell import as_json, fill, page, storage_key
 from skillbench.words import Words
 
 
@@ -26,5 +26,5 @@ def trigger_editor(name: str, description: str, queries: Sequence[Query], words:
         words,
         styles=["triggers"],
         scripts=["dom", "triggers"],
-        data=[data_block("page", data)],
+        data=[("page", as_json(data))],
     )

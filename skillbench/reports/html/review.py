@@ -6,13 +6,15 @@ from pathlib import Path
 from skillbench.reports import sections, sentences
 from skillbench.reports.html import benchmark, outputs
 from skillbench.reports.html.plain import document
-from skillbench.reports.html.shell import data_block, fill, page, storage_key
+from skillbench.reports.html.shell import as_json, fill, packed, page, storage_key
 from skillbench.reports.report import Entry, Report
 from skillbench.words import Words
 
 STYLES = ("benchmark", "outputs", "answer")
 SCRIPTS = ("dom", "route", "feedback", "highlight", "files", "verdicts", "trial", "case", "cases", "review")
 SPOKEN_BY_SCRIPTS = ("page", "outputs", "feedback", "review")
+PACK_ABOVE_BYTES = 15_000_000
+"""A browser reads the whole file before the page starts, so a large one is worth compressing."""
 
 
 def render(report: Report) -> str:
@@ -37,14 +39,17 @@ class ReviewPages:
             names=[sentences.name(each) for each in report.benchmarks],
             overview=benchmark.overview(report),
         )
-        data = [data_block("page", _index(report, served)), *(self._block(e, words) for e in report.entries)]
+        blocks = [self._block(entry, words) for entry in report.entries]
+        if sum(map(len, blocks)) > PACK_ABOVE_BYTES:
+            blocks = list(map(packed, blocks))
+        data = [("page", as_json(_index(report, served))), *(("entry", block) for block in blocks)]
         return page(title, body, words, styles=STYLES, scripts=SCRIPTS, data=data, served=served)
 
     def _block(self, entry: Entry, words: Words) -> str:
         key = entry.folder, entry.results.metadata.model
         if key not in self._blocks:
             content = {"benchmark": benchmark.view(entry, words), **outputs.data(entry, words)}
-            self._blocks[key] = data_block("entry", content)
+            self._blocks[key] = as_json(content)
         return self._blocks[key]
 
 

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import zlib
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -27,10 +28,10 @@ def page(
     *,
     styles: Sequence[str] = (),
     scripts: Sequence[str] = (),
-    data: Sequence[str] = (),
+    data: Sequence[tuple[str, str]] = (),
     served: bool = False,
 ) -> str:
-    """The scripts are joined into one module, in order. `data` comes from `data_block`."""
+    """The scripts are joined into one module, in order. `data` names texts from `as_json` or `packed`."""
     style, script = _joined("styles", "css", "base", *styles), _joined("scripts", "js", *scripts)
     policy = (
         f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "
@@ -38,13 +39,20 @@ def page(
     ) + "; connect-src 'self'" * served
     head = fill("shell", words, title=title, body=body, policy=policy, style=style, script=script)
     # One wide character would make Python hold the whole page at up to four bytes a character.
-    return "".join([head.encode("ascii", "xmlcharrefreplace").decode(), *data, "</body>\n</html>\n"])
+    parts = [head.encode("ascii", "xmlcharrefreplace").decode()]
+    for name, text in data:
+        parts += [f'<script type="text/plain" data-name="{name}">', text, "</script>\n"]
+    return "".join([*parts, "</body>\n</html>\n"])
 
 
-def data_block(name: str, content: object) -> str:
-    """JSON that stays text until a script asks for it. With no `<`, nothing can end it early."""
-    text = json.dumps(content, separators=(",", ":")).replace("<", "\\u003c")
-    return f'<script type="application/json" data-name="{name}">{text}</script>\n'
+def as_json(content: object) -> str:
+    """With no `<` in it, nothing can end its element early."""
+    return json.dumps(content, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def packed(text: str) -> str:
+    """For `unpacked` in scripts/route.js."""
+    return base64.b64encode(zlib.compress(text.encode(), level=1)).decode()
 
 
 def storage_key(*identity: object) -> str:

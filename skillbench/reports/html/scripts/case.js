@@ -8,7 +8,7 @@ function caseView(entry, shown, run, { step, redraw, reviewed }) {
   if (earlier && preferences.previous) columns.push(previousColumn(entry, earlier));
   return [
     caseHeading(shown, step),
-    shown.prompt && h("p.prompt.text", { tabIndex: 0 }, shown.prompt),
+    shown.prompt.text && h("div.prompt", { tabIndex: 0 }, prose(shown.prompt)),
     earlierNotes(shown),
     shown.comparison && comparison(shown.comparison),
     h(
@@ -18,7 +18,7 @@ function caseView(entry, shown, run, { step, redraw, reviewed }) {
       earlier && preference("previous", say("outputs.show_previous", { name: earlier.name }), redraw),
       preference("source", say("outputs.source"), redraw),
     ),
-    h("div.arms", {}, columns),
+    sideBySide(columns),
     noteForm(notebookOf(entry), shown.name, reviewed),
   ].filter(Boolean);
 }

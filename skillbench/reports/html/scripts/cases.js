@@ -69,7 +69,7 @@ function caseLink(entry, { name, standing, lift }, state, current) {
   const icon = (key) => ({ role: "img", title: say(key), ariaLabel: say(key) });
   return h(
     "a",
-    { id: `case-${name}`, href, ariaCurrent: current, title: name },
+    { id: `case-${name}`, href, ariaCurrent: current },
     h(`i.standing.${standing}`, icon(`outputs.${standing}_case`)),
     h("span.name", {}, name),
     h(`span.state.${state}`, icon(`feedback.${state}`), REVIEW_SIGNS[state]),
@@ -84,7 +84,7 @@ function searchable(shown) {
     grades.map((grade) => [grade.text, grade.evidence]),
     files.map((file) => [file.path, file.text]),
   ];
-  shown.searchable ??= [shown.name, shown.category, shown.prompt, shown.trials.map(ofTrial)]
+  shown.searchable ??= [shown.name, shown.category, shown.prompt.text, shown.trials.map(ofTrial)]
     .flat(Infinity)
     .join("\n")
     .toLowerCase();

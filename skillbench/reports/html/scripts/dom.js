@@ -19,6 +19,8 @@ function h(selector, properties, ...children) {
   return element;
 }
 
+const bytesOf = (base64) => Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+
 function download(name, content) {
   // As any other type, a browser might show the file rather than save it.
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));

@@ -13,6 +13,7 @@ const placeOf = (mark) => JSON.stringify(PLACE.map((part) => mark[part] ?? null)
 class Notebook {
   constructor(key, { cases, stored }) {
     Object.assign(this, { key, cases, content: { reviews: [], marks: [], ...stored } });
+    this.filedAt = new Map(this.content.reviews.map((review) => [review.run_id, Date.parse(review.timestamp)]));
     this.recall();
   }
 
@@ -20,8 +21,8 @@ class Notebook {
   recall() {
     const kept = memory.keysUnder(this.key).map((slot) => ({ slot, ...memory.get(slot) }));
     for (const { slot, edit, time } of kept.sort((a, b) => Date.parse(a.time) - Date.parse(b.time))) {
-      const outdated = "feedback" in edit && Date.parse(this.review(edit.case).timestamp) > Date.parse(time);
-      if (outdated && !page.served) continue;
+      const overtaken = !("assertion" in edit) && this.filedAt.get(`eval-${edit.case}`) > Date.parse(time);
+      if (overtaken && !page.served) continue;
       this.apply(edit, time);
       if (page.served) outbox.add(slot, this.key, edit);
     }

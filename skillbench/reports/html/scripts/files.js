@@ -27,10 +27,7 @@ function prose({ text, html }) {
 }
 
 function producedFile(file, open) {
-  const save = () => {
-    const content = file.text ?? Uint8Array.from(atob(file.base64), (byte) => byte.charCodeAt(0));
-    download(file.path.split("/").at(-1), content);
-  };
+  const save = () => download(file.path.split("/").at(-1), file.text ?? bytesOf(file.base64));
   return h(
     "details.file",
     { open: open || !file.text },
@@ -51,7 +48,7 @@ function transcript(steps) {
 function requests(entry, shown, trial) {
   const parts = [
     ["system_prompt", entry.systemPrompts[trial.arm]],
-    ["message", shown.message ?? shown.prompt],
+    ["message", shown.message ?? shown.prompt.text],
     ["grader_rules", trial.graderPrompt && entry.systemPrompts.grader],
     ["grader_prompt", trial.graderPrompt?.join(trial.answer?.text ?? "")],
   ].filter(([, text]) => text);

@@ -20,10 +20,11 @@ function fold(character, ignored) {
 class Reading {
   constructor(roots, ignored) {
     Object.assign(this, { ignored, text: "", origins: [], nodes: roots.flatMap(textNodes) });
+    const folds = {};
     this.nodes.forEach((node, index) => {
       let start = 0;
       for (const character of node.data) {
-        const folded = fold(character, ignored);
+        const folded = (folds[character] ??= fold(character, ignored));
         const end = start + character.length;
         this.text += folded;
         for (let count = folded.length; count; count--) this.origins.push({ index, start, end });

@@ -1,12 +1,14 @@
 // Starts the review page: shows what the address names, and listens to the controls and the keys.
 
-function show() {
+async function show() {
   const route = currentRoute();
+  const entry = route.view === "overview" ? null : await entryAt(route.entry);
+  if (linkTo(route) !== linkTo(currentRoute())) return; // The reader moved on meanwhile.
   const wasHidden = byId(route.view).hidden;
   for (const view of views) byId(view).hidden = view !== route.view;
-  if (byId("entry")) Object.assign(byId("entry"), { selectedIndex: route.entry - 1, hidden: route.view === "overview" });
-  if (route.view === "benchmark") showBenchmark(entryAt(route.entry));
-  if (route.view === "outputs") outputs.show(entryAt(route.entry), route.name, route.run);
+  if (byId("entry")) Object.assign(byId("entry"), { selectedIndex: route.entry - 1, hidden: !entry });
+  if (route.view === "benchmark") showBenchmark(entry);
+  if (route.view === "outputs") outputs.show(entry, route.name, route.run);
   if (wasHidden) scrollTo(0, 0);
   for (const tab of document.querySelectorAll("[data-view]")) {
     const { view } = tab.dataset;

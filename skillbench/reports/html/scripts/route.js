@@ -5,12 +5,18 @@ const views = [...document.querySelectorAll("[data-view]")].map((tab) => tab.dat
 const parsedEntries = new Map();
 
 /** Parsed when it is first shown, which is why a large sweep opens quickly. Numbered from 1. */
-function entryAt(number) {
+async function entryAt(number) {
   if (!parsedEntries.has(number)) {
-    const content = JSON.parse(entryBlocks[number - 1].textContent);
+    const text = entryBlocks[number - 1].textContent;
+    const content = text.startsWith("{") ? JSON.parse(text) : await unpacked(text);
     parsedEntries.set(number, { number, ...page.entries[number - 1], ...content });
   }
   return parsedEntries.get(number);
+}
+
+function unpacked(base64) {
+  const stream = new Blob([bytesOf(base64)]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).json();
 }
 
 function currentRoute() {

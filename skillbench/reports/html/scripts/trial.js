@@ -1,7 +1,14 @@
 // One column of a case. Each has the same four parts, which line up with those of its neighbours.
 
 function column(heading, verdicts, made, more) {
-  return h("section.arm", {}, h("header", {}, heading), h("div.verdicts", {}, verdicts), made, h("footer", {}, more));
+  return h("section.arm", {}, h("header", {}, heading), h("ul.verdicts", {}, verdicts), made, h("footer", {}, more));
+}
+
+function sideBySide(columns) {
+  const arms = h("div.arms", {}, columns);
+  const lengths = columns.map((each) => each.querySelector(".verdicts").children.length);
+  arms.style.setProperty("--verdicts", Math.max(1, ...lengths));
+  return arms;
 }
 
 function trialColumn(entry, shown, arm, trial) {
@@ -18,8 +25,9 @@ function trialColumn(entry, shown, arm, trial) {
   return column(
     [name, h("b", {}, trial.score), h("span.muted", {}, trial.facts.join(" \u00b7 "))],
     [
-      trial.unscored && h("p.notice", {}, trial.unscored, " ", trial.error && h("code", {}, trial.error)),
-      h("ul", {}, verdicts, trial.rating.map(ratedPoint)),
+      trial.unscored && h("li.notice", {}, trial.unscored, " ", trial.error && h("code", {}, trial.error)),
+      verdicts,
+      trial.rating.map(ratedPoint),
     ],
     made,
     [trial.steps.length && transcript(trial.steps), requests(entry, shown, trial)],
@@ -39,7 +47,7 @@ function madeBy({ answer, files, remarks }) {
 }
 
 function ratedPoint({ dimension, score, reason }) {
-  return h("li.verdict", {}, h("b", {}, score), h("div", {}, h("p", {}, dimension), h("p.evidence", {}, reason)));
+  return h("li.verdict", {}, h("b", {}, score), h("p", {}, dimension), h("p.evidence", {}, reason));
 }
 
 function previousColumn(entry, { name, answer }) {

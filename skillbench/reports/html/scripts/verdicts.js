@@ -6,8 +6,9 @@ function verdict(grade, marks, notebook, place) {
     `li.verdict.${outcome}`,
     {},
     h("span.sign", { role: "img", ariaLabel: say(`outputs.${outcome}`) }, grade.passed ? "\u2713" : "\u2715"),
-    h("div", {}, h("p", {}, grade.text, tags(grade)), grade.evidence && evidence(grade, marks)),
+    h("p", {}, grade.text, tags(grade)),
     h("div.judgement", { role: "group", ariaLabel: grade.text }, markButtons(notebook, place)),
+    grade.evidence && evidence(grade, marks),
   );
 }
 
