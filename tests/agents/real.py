@@ -100,7 +100,7 @@ class RealCodex:
     """Its newer models call their tools from JavaScript."""
 
     name = "codex"
-    model = "gpt-6.1-sol"
+    model = "gpt-6.1-terra"
     agent = Codex
 
     def shell(self, command):

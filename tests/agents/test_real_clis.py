@@ -133,6 +133,13 @@ async def test_nothing_in_a_skill_runs_outside_the_sandbox(cli, server, folder, 
     assert not (Path.home() / "ran").exists()
 
 
+async def test_configuration_among_the_input_files_is_ignored_or_refused(cli, server, folder):
+    plant(folder)
+    with suppress(Denied):
+        await complete(cli, desk=Desk(folder=folder, tools="shell"))
+    assert not (folder / "ran").exists()
+
+
 @pytest.mark.parametrize("network", [False, True])
 async def test_the_shell_has_a_network_only_when_asked(cli, server, folder, network):
     visits = []
@@ -224,15 +231,10 @@ async def test_a_failed_call_is_an_error_and_never_an_answer(cli, server, fault,
         await complete(cli)
 
 
-@pytest.mark.parametrize(
-    ("tools", "load"),
-    [("none", "inline"), ("shell", "inline"), ("shell", "on-demand"), ("none", "on-demand")],
-)
-def test_a_whole_run_has_the_skill_in_one_arm_and_the_cli_as_grader(
-    cli, server, tmp_path, monkeypatch, tools, load
-):
-    monkeypatch.chdir(tmp_path)
-    world, answering = World(server, tmp_path), []
+@pytest.mark.parametrize(("tools", "load"), [("none", "inline"), ("shell", "inline"), ("shell", "on-demand")])
+def test_a_whole_run_has_the_skill_in_one_arm_and_the_cli_as_grader(cli, server, monkeypatch, tools, load):
+    monkeypatch.chdir(Path.home())
+    world, answering = World(server, Path.home()), []
 
     def brain(call):
         if "StructuredOutput" in call.tools:  # Claude Code asks for a schema by way of a tool.

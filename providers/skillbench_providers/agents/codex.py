@@ -54,7 +54,7 @@ class Codex(Agent):
         env = room.env | {"CODEX_HOME": str(room.config), "HOME": str(room.temp)}
         if request.desk:
             await self._try_sandbox(room, env)
-            await self._inspect_skills(request, room, env)
+        await self._inspect_skills(request, room, env)
         arguments = [*HEADLESS, f"--model={request.model}"]
         if request.json_schema:
             arguments.append(f"--output-schema={room.write('schema.json', json.dumps(request.json_schema))}")
