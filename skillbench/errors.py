@@ -31,3 +31,7 @@ class InputError(Exception):
     def __init__(self, *problems: Problem) -> None:
         super().__init__("\n".join(map(str, problems)))
         self.problems = problems
+
+
+class Unfinished(Exception):
+    """A call that the command cannot do without has failed. What was paid for is remembered."""

@@ -1,21 +1,25 @@
 """Carries out the plans of one command: price them, check the models, measure, and write it all down."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import Field, InstanceOf
 
 from skillbench.analysis.benchmark import Benchmark
+from skillbench.analysis.gate import Rules
 from skillbench.analysis.sweep import Sweep
 from skillbench.bench import measure
+from skillbench.equipping import sort_and_equip
 from skillbench.errors import InputError, Problem
-from skillbench.forecast import forecast
+from skillbench.forecast.forecast import forecast
+from skillbench.gating import gate
 from skillbench.plan import Plan, by_workspace, digest_of
-from skillbench.planning import too_large
+from skillbench.planning import refuse_too_large
 from skillbench.publishing import publish
 from skillbench.reports.report import Report
 from skillbench.results import Results
-from skillbench.session import Account, Session
+from skillbench.session import Session
 from skillbench.together import together
 from skillbench.workspace.iterations import Iteration, Workspace
 from skillbench_providers.errors import Denied
@@ -32,13 +36,17 @@ class Outcome(Frozen):
     """What this command alone was billed."""
     broken_calls: int
     """Attempts that broke off midway. The provider may have billed them, and did not say."""
-    folder: Path
-    """Where the reports were written."""
+    folder: Path | None
+    """Where the reports were written. None when no skill had changed."""
     report: InstanceOf[Report] = Field(exclude=True)
 
     @property
     def complete(self) -> bool:
         return self.report.complete
+
+    @property
+    def gate_failed(self) -> bool:
+        return any(benchmark.gate and benchmark.gate.status == "failed" for benchmark in self.benchmarks)
 
 
 class Experiment(Session):
@@ -47,7 +55,6 @@ class Experiment(Session):
         super().__init__(plans[0].options, graders=graders, batch=plans[0].options.batch)
         self.plans, self.words = plans, plans[0].words
         self._iterations: dict[Path, Iteration] = {}
-        self._accounts: list[Account] = []
 
     async def adopt(self, shards: Sequence[Path]) -> None:
         """Take over the calls that shards made, with their bills."""
@@ -75,27 +82,32 @@ class Experiment(Session):
                 journal.adopt(
                     source.workspace.journal_path, source.marker.epoch, iteration.marker.epoch, accounts
                 )
+                if source.workspace.trials.is_dir():
+                    shutil.copytree(
+                        source.workspace.trials, iteration.workspace.trials, symlinks=True, dirs_exist_ok=True
+                    )
 
-    async def measure(self) -> list[Results]:
+    async def measure(self, rules: Rules | None = None) -> list[Results]:
+        """With rules, the results are gated."""
         estimate = forecast(self.plans)
-        self.require_keys(estimate.to_call)
-        self.plans[0].options.observer.planned(estimate)
-        windows = await self.check(estimate.to_call)
-        if problems := [
-            problem for plan in self.plans for problem in too_large(plan, windows.get(plan.model))
-        ]:
-            raise InputError(*problems)
+        windows = await self.clear(estimate, [model for plan in self.plans for model in plan.models])
+        refuse_too_large(estimate.plans, windows)
         await self._open()
-        self._accounts = [self.account(self._iterations[plan.workspace], plan.model) for plan in self.plans]
-        results = await together(map(measure, self.plans, self._accounts))
+        accounts = [self.account(self._iterations[plan.workspace], plan.model) for plan in self.plans]
+        plans = await together(map(sort_and_equip, self.plans, accounts))
+        if any(
+            plan.records != foreseen.records for plan, foreseen in zip(plans, estimate.plans, strict=True)
+        ):
+            self._options.observer.planned(forecast(self.plans))
+        results = await together(map(measure, plans, accounts))
         denials = [
-            account.caller.stopped for account in self._accounts if isinstance(account.caller.stopped, Denied)
+            account.caller.stopped for account in accounts if isinstance(account.caller.stopped, Denied)
         ]
         if denials and not any(trial.answer is not None for result in results for trial in result.trials):
             for iteration in self._iterations.values():
                 iteration.discard_if_empty()
             raise InputError(*dict.fromkeys(Problem(str(denial)) for denial in denials))
-        return results
+        return await gate(list(zip(plans, accounts, results, strict=True)), rules) if rules else results
 
     def publish(self, results: Sequence[Results]) -> Outcome:
         iterations = [self._iterations[plan.workspace] for plan in self.plans]

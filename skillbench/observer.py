@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from skillbench.forecast import Estimate
+    from skillbench.forecast.estimate import Estimate
 
 
 class Observer:

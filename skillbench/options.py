@@ -15,6 +15,7 @@ from skillbench.observer import Observer
 DEFAULT_GRADER = "anthropic/claude-haiku-4-5-20251001"
 
 Count = Annotated[int, Ge(1)]
+Rate = Annotated[float, Ge(0), Le(1)]
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,14 @@ class TrialOptions(CallOptions):
     evals: Path | None = option(None, "The evals file, if not the skill's own.", "FILE", in_settings=False)
     ids: str | int | list[int | str] | None = option(None, "Only these cases.", "1,3", in_settings=False)
     max_tokens: Count = option(16_000, "The most tokens in one answer, reasoning included.", "N")
+    tools: Literal["auto", "none", "files", "shell"] = option(
+        "auto", "auto gives tools to the cases that need them.", "auto|none|files|shell"
+    )
+    load: Literal["inline", "on-demand"] = option(
+        "inline", "Put the skill in the prompt, or let the model choose to open it.", "inline|on-demand"
+    )
+    max_turns: Count = option(30, "The most calls in one trial with tools.", "N")
+    network: bool = option(False, "Let the model's commands reach the network.", in_settings=False)
     batch: bool = option(False, "Use batch APIs: half the price, and up to a day's wait.")
     fresh: bool = option(False, "Draw new answers rather than reuse remembered ones.", in_settings=False)
 
@@ -80,9 +89,69 @@ class ImportOptions(JudgeOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions(JudgeOptions, TrialOptions):
+    baseline: str | Path | None = option(
+        None,
+        "What to measure against: no skill (the default), another folder, or a revision.",
+        "none|PATH|git:REF",
+        in_settings=False,
+    )
+    task: str | Path | None = option(
+        None, "In place of evals: a task, its file, or a folder of them.", "TEXT|FILE", in_settings=False
+    )
+    rubric: str | Path | None = option(
+        None, "Also score each answer on a rubric.", "quality|usefulness|FILE", in_settings=False
+    )
+    changed_since: str | None = option(
+        None,
+        "Only skills changed since this revision, which is then the gate's baseline.",
+        "REF",
+        in_settings=False,
+    )
+    gate: bool = option(False, "Exit 1 if a skill is worse than its baseline.", in_settings=False)
+    min_pass_rate: Rate | None = option(None, "Gate on a least pass rate, from 0 to 1.", "RATE")
+    min_lift: Annotated[float, Ge(-1), Le(1)] | None = option(
+        None, "Gate on a least lift, from -1 to 1.", "RATE"
+    )
+    block_inconclusive: bool = option(False, "Gate on the skill being shown to help.")
     shard: str | None = option(None, "Run one part of the cases, for a CI matrix.", "I/N", in_settings=False)
     merge: Path | list[Path] | None = option(
         None, "A shard's workspace, whose calls to take over.", "DIR", repeats=True, in_settings=False
+    )
+
+    @property
+    def gated(self) -> bool:
+        return (
+            self.gate
+            or self.block_inconclusive
+            or self.min_pass_rate is not None
+            or self.min_lift is not None
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions(JudgeOptions, TrialOptions):
+    rubric: str | Path = option(
+        "usefulness", "What answers are scored on.", "usefulness|quality|FILE|none", in_settings=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredOptions(CallOptions):
+    """For the commands that have a model look at stored results."""
+
+    skill: Path | None = option(
+        None, "The skill, if it is not beside the workspace.", "PATH", in_settings=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class HygieneOptions(StoredOptions):
+    evals: Path | None = option(None, "The evals file, if not the skill's own.", "FILE", in_settings=False)
+    review: bool = option(
+        False, "Have the grader's model flag and reword assertions that test a label.", in_settings=False
+    )
+    apply: bool = option(
+        False, "Write the pruning and the rewordings into the evals file.", in_settings=False
     )
 
 

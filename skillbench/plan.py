@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from skillbench.analysis.intervals import ALPHA
 from skillbench.analysis.looks import AUTO_ALPHA, AUTO_RUNS
 from skillbench.inputs.case import Case
-from skillbench.judge.exhibit import Exhibit
+from skillbench.inputs.project import project_root
+from skillbench.inputs.rubrics import Rubric
 from skillbench.options import TrialOptions
 from skillbench.results import CaseRecord, Claim, Metadata, Trial
-from skillbench.runner.arm import Arm
-from skillbench.runner.task import request_for
+from skillbench.runner.arm import PLAIN, Arm
+from skillbench.runner.kit import Kit
+from skillbench.runner.task import Task
 from skillbench.words import Words, words_in
 from skillbench_prompts import fingerprints
 from skillbench_providers.caller import digest
@@ -23,28 +25,28 @@ from skillbench_providers.turnstile import Rank
 from skillbench_providers.types import Request
 
 # When money or a rate limit is short, what is begun is finished before more is begun.
-STAGES = ("grade", "compare", "generate")
+STAGES = ("grade", "rate", "compare", "generate")
+RECORDED_OPTIONS = ("runs", "max_tokens", "tools", "load", "max_turns", "network", "lang")
 
 
 @dataclass(frozen=True)
 class Job:
     """One answer to get."""
 
-    case: Case
-    arm: Arm
+    task: Task
     run: int
-    request: Request
     draw: str
     place: Rank
 
     def rank(self, stage: str) -> Rank:
         return (STAGES.index(stage), *self.place)
 
-    def exhibit(self, answer: str) -> Exhibit:
-        return Exhibit(self.request.prompt, answer, self.request.attachments)
+    @property
+    def blank(self) -> Trial:
+        return Trial(case=self.task.case.slug, arm=self.task.arm.label, run=self.run)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Plan:
     """One skill on one model."""
 
@@ -57,6 +59,10 @@ class Plan:
     grader: Model
     judge: Model | None
     options: TrialOptions
+    rubric: Rubric | None = None
+    kits: Mapping[str, Kit] = field(default_factory=dict)
+    """By case, once the plan is equipped."""
+    remarks: tuple[str, ...] = ()
     position: int = 0
     """Among the plans of one command."""
     sample: str = ""
@@ -76,14 +82,34 @@ class Plan:
         return words_in(self.options.lang)
 
     @property
+    def models(self) -> list[Model]:
+        """All that it may call."""
+        return [
+            model for model in (self.model if self.given is None else None, self.grader, self.judge) if model
+        ]
+
+    @property
     def chosen(self) -> list[Case]:
         return [case for case in self.cases if self.only is None or case.slug in self.only]
 
     def imported(self, job: Job) -> Trial | None:
         if self.given is None:
             return None
-        missing = Trial(case=job.case.slug, arm=job.arm.label, run=job.run, state="missing")
-        return self.given.get((job.case.slug, job.arm.label, job.run), missing)
+        blank = job.blank
+        return self.given.get((blank.case, blank.arm, blank.run), replace(blank, state="missing"))
+
+    def kit(self, case: Case) -> Kit:
+        return self.kits.get(case.slug, PLAIN)
+
+    @cached_property
+    def hidden(self) -> tuple[Path, ...]:
+        """What no trial may read."""
+        places = [
+            self.workspace,
+            self.options.evals,
+            *(project_root(arm.skill.folder) for arm in self.arms if arm.skill),
+        ]
+        return tuple(dict.fromkeys(place.resolve() for place in places if place))
 
     def jobs(self, runs: int) -> Iterator[list[Job]]:
         """A list for each case, with the first run of each arm in front.
@@ -91,27 +117,19 @@ class Plan:
         Jobs are ranked by run, then case, then plan, then arm. So a run that stops at any point has
         whole pairs, spread evenly over the cases, skills and models.
         """
-        seen: Counter[int] = Counter()
+        seen: Counter[tuple[Request, str]] = Counter()
         for number, case in enumerate(self.cases):
-            requests = [self._requests[case.slug, arm.label] for arm in self.arms]
             draws = []
-            for request in requests:
-                # Twin requests take successive draws, so that a skill against itself is a real test.
-                twin = hash((request.system, request.prompt, request.attachments))
+            for task in self._tasks[case.slug]:
+                # Twins take successive draws, so that a skill against itself is a real test.
+                twin = task.request.model_copy(update={"tools": ()}), task.surroundings
                 seen[twin] += 1
-                draws.append(seen[twin])
+                draws.append(f"{self.sample}/{task.surroundings}/{seen[twin]}")
             if self.only is None or case.slug in self.only:
                 yield [
-                    Job(
-                        case,
-                        arm,
-                        run,
-                        request,
-                        f"{self.sample}/{draw}/{run}",
-                        (run, number, self.position, side),
-                    )
+                    Job(task, run, f"{draws[side]}/{run}", (run, number, self.position, side))
                     for run in range(1, runs + 1)
-                    for side, (arm, request, draw) in enumerate(zip(self.arms, requests, draws, strict=True))
+                    for side, task in enumerate(self._tasks[case.slug])
                 ]
 
     @cached_property
@@ -123,7 +141,11 @@ class Plan:
                 prompt=case.prompt,
                 assertions=tuple(Claim(id=a.id, text=a.text, weight=a.weight) for a in case.assertions),
                 category=case.category,
-                message=self._requests[case.slug, self.arms[0].label].prompt if case.files else None,
+                message=message
+                if (message := self._tasks[case.slug][0].request.prompt) != case.prompt
+                else None,
+                tools=self.kit(case).tools,
+                tools_because=self.kit(case).why or None,
             )
             for case in self.chosen
         )
@@ -138,17 +160,21 @@ class Plan:
             model=self.model.name,
             grader=None if self.given and any(t.grades for t in self.given.values()) else self.grader.name,
             judge=self.judge and self.judge.name,
+            rubric=self.rubric,
+            remarks=self.remarks,
             arms=arms,
             evals_run=tuple(case.id for case in cases),
             alpha=AUTO_ALPHA if self.options.runs == "auto" else ALPHA,
-            settings={
-                "runs": self.options.runs,
-                "max_tokens": self.options.max_tokens,
-                "lang": self.options.lang,
-            },
-            cases_hash=digest([(case.prompt, [(f.path, f.data) for f in case.files]) for case in cases])[:16],
-            assertions_hash=digest([case.assertions for case in cases])[:16],
-            prompt_hashes=fingerprints("skill", "task", "grade_rules", "grade", "compare_rules", "compare"),
+            settings={name: getattr(self.options, name) for name in RECORDED_OPTIONS},
+            cases_hash=digest([(c.prompt, self.kit(c), [(f.path, f.data) for f in c.files]) for c in cases])[
+                :16
+            ],
+            assertions_hash=digest(
+                [[(a.id, a.text, a.weight, a.checks) for a in case.assertions] for case in cases]
+            )[:16],
+            prompt_hashes=fingerprints(
+                "skill", "task", "grade_rules", "grade", "compare_rules", "compare", "exhibit", "rate_rules"
+            ),
             price_data=price_data(),
         )
 
@@ -159,11 +185,10 @@ class Plan:
         return digest(known, [record.eval_name for record in self.records], self.sample, self.given)
 
     @cached_property
-    def _requests(self) -> dict[tuple[str, str], Request]:
+    def _tasks(self) -> dict[str, list[Task]]:
         return {
-            (case.slug, arm.label): request_for(case, arm, self.options.max_tokens)
+            case.slug: [Task(case, arm, self.kit(case), self.options.max_tokens) for arm in self.arms]
             for case in self.cases
-            for arm in self.arms
         }
 
 

@@ -3,65 +3,66 @@
 import itertools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from skillbench.errors import InputError, Problem
 from skillbench.inputs.case import Case
-from skillbench.inputs.evals import find_evals, read_suite
-from skillbench.inputs.skill import Skill
-from skillbench.inputs.skill_folder import find_skills, read_skill
+from skillbench.inputs.findings import Findings
+from skillbench.inputs.rubrics import read_rubric
 from skillbench.options import RunOptions, TrialOptions
 from skillbench.plan import Plan
 from skillbench.runner.arm import Arm
+from skillbench.selection import select, skills_in
 from skillbench.settings import Settings
 from skillbench_providers.catalog import Model
 from skillbench_providers.pricing import likely_input_tokens
 
 
 def plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> list[Plan]:
+    """Empty only when no skill has changed."""
     options, models = settings.options, models_under_test(settings)
-    folders = find_skills(paths)
-    many = is_tree(paths)
-    if many and not options.evals:
-        bare = [folder for folder in folders if not find_evals(folder)]
-        if bare != folders:
-            for folder in bare:
-                options.observer.announced(f"{folder} has no evals, and is left out.")
-            folders = [folder for folder in folders if folder not in bare]
-    plans: list[Plan] = []
-    problems: list[Problem] = []
-    for folder, workspace in zip(folders, _workspaces(folders, options.workspace, many), strict=True):
-        try:
-            skill = read_skill(folder, without=options.evals)
-            plan = plan_for(skill, (Arm("with_skill", skill), Arm("without_skill")), workspace, settings)
-            plan = replace(
-                plan, judge=settings.model(options.judge or options.grader) if options.compare else None
-            )
-            plans += [replace(plan, model=model) for model in models]
-        except InputError as error:
-            problems += error.problems
-    if problems:
-        raise InputError(*dict.fromkeys(problems))
-    return checked(_shard(plans, options) if options.shard else plans)
+    folders = skills_in(paths, options)
+    _refuse_conflicts(options, len(folders))
+    rubric = read_rubric(options.rubric or "quality") if options.rubric or options.task else None
+    judge = settings.model(options.judge or options.grader) if options.compare else None
+    plans, findings = list[Plan](), Findings()
+    for folder, workspace in zip(
+        folders, _workspaces(folders, options.workspace, is_tree(paths)), strict=True
+    ):
+        with findings.collecting():
+            if found := select(folder, options):
+                arms = (Arm("with_skill", found.skill), found.baseline)
+                plan = plan_for(found.skill.name, found.cases, arms, workspace, settings)
+                plans += [
+                    replace(plan, model=m, judge=judge, rubric=rubric, remarks=found.remarks) for m in models
+                ]
+                if options.gated and not any(case.assertions for case in found.cases):
+                    raise InputError(
+                        Problem("A gate needs assertions, and there are none.", "Add some.", folder)
+                    )
+    findings.conclude()
+    return checked(_shard(plans, options) if options.shard and plans else plans)
 
 
-def plan_for(skill: Skill, arms: tuple[Arm, ...], workspace: Path, settings: Settings[TrialOptions]) -> Plan:
-    """On the skill's own cases and the first model, with no comparison."""
-    options = settings.options
-    suite = read_suite(skill, options.evals)
-    for warning in (*skill.warnings, *suite.warnings):
-        options.observer.announced(f"Warning: {warning}")
+def plan_for(
+    name: str,
+    cases: tuple[Case, ...],
+    arms: tuple[Arm, ...],
+    workspace: Path,
+    settings: Settings[TrialOptions],
+) -> Plan:
+    """On the first model, with no comparison."""
     return Plan(
-        name=skill.name,
+        name=name,
         workspace=workspace,
-        cases=_chosen(suite.cases, options, suite.path),
+        cases=cases,
         arms=arms,
         model=models_under_test(settings)[0],
-        grader=settings.model(options.grader),
+        grader=settings.model(settings.options.grader),
         judge=None,
-        options=options,
+        options=settings.options,
     )
 
 
@@ -76,6 +77,13 @@ def models_under_test(settings: Settings[TrialOptions]) -> list[Model]:
         mend = "Add, for instance: --model anthropic/claude-sonnet-5-6"
         raise InputError(Problem("No model under test is named.", mend))
     return list(dict.fromkeys(map(settings.model, [names] if isinstance(names, str) else names)))
+
+
+def single_model(settings: Settings[TrialOptions]) -> Model:
+    model, *others = models_under_test(settings)
+    if others:
+        raise InputError(Problem("This command takes one model.", f"Name it, as in: --model {model.name}"))
+    return model
 
 
 def is_tree(paths: Sequence[Path]) -> bool:
@@ -93,15 +101,21 @@ def common_folder(paths: Sequence[Path]) -> Path:
     return Path(os.path.commonpath([path.resolve() for path in paths]))
 
 
-def too_large(plan: Plan, window: int | None) -> Iterator[Problem]:
-    for job in (job for jobs in plan.jobs(1) for job in jobs):
-        if window and (tokens := likely_input_tokens(job.request)) > window:
-            yield Problem(
-                f"With case {job.case.id}, {plan.name} comes to about {tokens:,} tokens, "
-                f"and {plan.model.name} takes {window:,}.",
-                "Shorten the skill or the case's files, or choose a model with a larger context.",
-            )
-            return
+def refuse_too_large(plans: Sequence[Plan], windows: Mapping[Model, int | None]) -> None:
+    """For equipped plans. A window that is not given is looked up in the price table."""
+    problems = []
+    for plan in plans:
+        window = windows.get(plan.model) or plan.model.tariff.context_window
+        largest = max(
+            (job.task for jobs in plan.jobs(1) for job in jobs),
+            key=lambda task: likely_input_tokens(task.request),
+        )
+        if window and (tokens := likely_input_tokens(largest.request)) > window:
+            size = f"With case {largest.case.id}, {plan.name} comes to about {tokens:,} tokens"
+            mend = "Shorten the skill or the case's files, or choose a model with a larger context."
+            problems.append(Problem(f"{size}, and {plan.model.name} takes {window:,}.", mend))
+    if problems:
+        raise InputError(*problems)
 
 
 def _workspaces(folders: Sequence[Path], root: Path | None, many: bool) -> list[Path]:
@@ -117,20 +131,19 @@ def _workspaces(folders: Sequence[Path], root: Path | None, many: bool) -> list[
     ]
 
 
-def _chosen(cases: tuple[Case, ...], options: TrialOptions, file: Path) -> tuple[Case, ...]:
-    if options.ids is None:
-        return cases
-    given = options.ids if isinstance(options.ids, list) else str(options.ids).split(",")
-    wanted = {str(item).strip() for item in given} - {""}
-    unknown = wanted - {name for case in cases for name in (str(case.id), case.slug)}
-    if unknown or not wanted:
-        known = ", ".join(str(case.id) for case in cases)
-        raise InputError(
-            Problem(
-                f"No case has the id {min(unknown, default='')!r}.", f"Give --ids some of: {known}.", file
-            )
-        )
-    return tuple(case for case in cases if wanted & {str(case.id), case.slug})
+def _refuse_conflicts(options: RunOptions, skills: int) -> None:
+    one_baseline = (
+        options.baseline and options.baseline != "none" and not str(options.baseline).startswith("git:")
+    )
+    conflicts = {
+        "--task and --evals both give the cases.": options.task and options.evals,
+        "--runs auto must see every case, and --shard does not.": options.shard and options.runs == "auto",
+        "A gate must see every case, and --shard does not; gate the run that merges.": options.shard
+        and options.gated,
+        "One folder cannot be the --baseline of several skills.": one_baseline and skills > 1,
+    }
+    if found := [message for message, conflict in conflicts.items() if conflict]:
+        raise InputError(*(Problem(message, "Leave one out.") for message in found))
 
 
 def _shard(plans: Sequence[Plan], options: RunOptions) -> list[Plan]:
@@ -138,10 +151,6 @@ def _shard(plans: Sequence[Plan], options: RunOptions) -> list[Plan]:
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise InputError(
             Problem(f"{options.shard!r} will not do.", "Write I/N, such as 1/4.", place="--shard")
-        )
-    if options.runs == "auto":
-        raise InputError(
-            Problem("--runs auto must see every case, and a shard does not.", "Give --runs a number.")
         )
     turns = itertools.cycle(range(1, int(match[2]) + 1))
     shares = [frozenset(case.slug for case in plan.cases if next(turns) == int(match[1])) for plan in plans]
@@ -155,34 +164,23 @@ def _obstacles(plan: Plan) -> Iterator[Problem]:
         yield Problem(
             "The workspace cannot be the skill's own folder.", "Choose another --workspace.", plan.workspace
         )
-    if not plan.judge and not any(case.assertions for case in plan.cases):
+    if not plan.judge and not plan.rubric and not any(case.assertions for case in plan.cases):
         yield Problem(
             f"No case of {plan.name} has assertions, so there is nothing to measure.",
             "Add some, or leave comparing on.",
         )
     for case in plan.chosen:
         where = f"{plan.name}, case {case.id}"
-        if any(assertion.needs_tools for assertion in case.assertions):
-            yield Problem(
-                "It checks files, commands or tool calls, which needs tools.",
-                "Leave it out with --ids.",
-                place=where,
-            )
         readers = [
             plan.model,
             plan.judge,
             plan.grader if any(not a.checks for a in case.assertions) else None,
         ]
         for file in case.files:
-            if file.text is None and not file.attachment:
-                yield Problem(
-                    f"{file.path} is not text, an image or a PDF.",
-                    "Leave the case out with --ids.",
-                    place=where,
-                )
             for model in filter(None, readers):
                 if file.attachment and not file.attachment.media_type.startswith(model.vendor.takes):
                     yield Problem(
                         f"{model.name} cannot read {file.path}.", "Choose another model.", place=where
                     )
-    yield from too_large(plan, plan.model.tariff.context_window)
+    if plan.options.tools == "none" and plan.options.load == "on-demand":
+        yield Problem("--load on-demand needs a tool to open the skill with.", "Leave out --tools none.")

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Literal, Self
 
+from skillbench.inputs.rubrics import Rubric
 from skillbench.judge.grade import Grade
 from skillbench.judge.rubric import Rating
 from skillbench_providers.caller import Receipt
@@ -90,6 +91,12 @@ class Trial:
     error: str | None = None
     answer: str | None = None
     outputs: tuple[Output, ...] = ()
+    removed: tuple[str, ...] = ()
+    """The input files that it deleted."""
+    unseen: tuple[str, ...] = ()
+    """The outputs that could not be shown to the grader."""
+    folder: Path | None = None
+    """As the trial left it, for checks to look at."""
     transcript: tuple[Step, ...] = ()
     opened_skill: bool | None = None
     """Known when the skill was offered rather than put in the prompt."""
@@ -101,10 +108,11 @@ class Trial:
 
     @property
     def pass_rate(self) -> float | None:
-        weight = sum(grade.weight for grade in self.grades)
+        counted = [grade for grade in self.grades if grade.counted]
+        weight = sum(grade.weight for grade in counted)
         if self.state != "done" or not weight:
             return None
-        return sum(grade.weight for grade in self.grades if grade.passed) / weight
+        return sum(grade.weight for grade in counted if grade.passed) / weight
 
 
 class Order(Frozen):
@@ -158,6 +166,8 @@ class CaseRecord(Frozen):
     category: str | None = None
     message: str | None = None
     """What the model was sent, where that is more than the prompt."""
+    tools: str = "none"
+    tools_because: str | None = None
 
 
 class ArmRecord(Frozen):
@@ -178,6 +188,7 @@ class Metadata(Frozen):
     grader: str | None = None
     served_graders: tuple[str, ...] = ()
     judge: str | None = None
+    rubric: Rubric | None = None
     arms: tuple[ArmRecord, ...]
     """The one under test first, and its baseline last."""
     evals_run: tuple[int | str, ...] = ()
@@ -192,6 +203,34 @@ class Metadata(Frozen):
     price_data: str | None = None
     stopped: str | None = None
     """Why calls were left unmade."""
+    remarks: tuple[str, ...] = ()
+    """What planning found that a reader should know."""
+
+
+Fault = Literal["worse", "pass_rate", "lift", "inconclusive"]
+
+
+class Broken(Frozen):
+    """An assertion that the baseline passes more often, over the first draws and the new ones."""
+
+    eval_name: str
+    id: str
+    text: str
+    before: float
+    now: float
+
+
+class Gate(Frozen):
+    status: Literal["passed", "failed", "undecided"]
+    suspected: tuple[Fault, ...] = ()
+    """On the first draws."""
+    faults: tuple[Fault, ...] = ()
+    """On the new draws, as are the figures."""
+    confirmed_lift: float | None = None
+    confirmed_pass_rate: float | None = None
+    low: float | None = None
+    high: float | None = None
+    broken: tuple[Broken, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -213,6 +252,8 @@ class Results:
     trials: tuple[Trial, ...]
     comparisons: tuple[Comparison, ...] = ()
     spend: Spend | None = None
+    gate: Gate | None = None
+    confirmation: "Results | None" = None
     stored_rates: tuple[StoredRate, ...] = ()
     system_prompts: Mapping[str, str] = field(default_factory=dict)
     """Of each arm, and of the `grader`."""
@@ -231,6 +272,12 @@ class Results:
 
     def of(self, arm: str, case: str | None = None) -> list[Trial]:
         return self._index.get((arm, case), [])
+
+    def grades(self, arm: str, case: str, assertion: str) -> list[Grade]:
+        trials = (trial for trial in self.of(arm, case) if trial.state == "done")
+        return [
+            grade for trial in trials for grade in trial.grades if grade.id == assertion and grade.counted
+        ]
 
     def scores(
         self, arm: str, measure: Callable[[Trial], float | None] = lambda trial: trial.pass_rate

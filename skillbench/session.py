@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from skillbench.errors import InputError, MissingGraderKey, Problem
+from skillbench.forecast.estimate import Estimate
 from skillbench.observer import Observer
 from skillbench.options import CallOptions
 from skillbench.together import together
@@ -50,7 +51,7 @@ class Session(AsyncExitStack):
     def __init__(self, options: CallOptions, *, graders: Collection[Model] = (), batch: bool = False) -> None:
         super().__init__()
         self._options, self._graders = options, graders
-        self._progress = Progress(options.observer)
+        self.progress = Progress(options.observer)
         self._journals: dict[Path, Journal] = {}
         self.board = Switchboard(
             max_cost=options.max_cost,
@@ -65,12 +66,26 @@ class Session(AsyncExitStack):
         self.push_async_callback(self.board.aclose)
         return self
 
-    def require_keys(self, models: Collection[Model]) -> None:
-        if problems := [problem for model in models for problem in self._lacks(model, models)]:
-            raise InputError(*problems)
+    async def clear(self, estimate: Estimate, models: Collection[Model]) -> Mapping[Model, int | None]:
+        """Show a plan, and check the models that it will call. Returns their context windows."""
+        self._require(estimate.to_call, models)
+        self._options.observer.planned(estimate)
+        return await self._probe(estimate.to_call)
 
-    async def check(self, models: Collection[Model]) -> Mapping[Model, int | None]:
-        """Ask each provider, free of charge, whether calls would work. Returns the context windows."""
+    async def check(self, *models: Model) -> None:
+        """For work that has no plan to show."""
+        self._require(models, models)
+        await self._probe(models)
+
+    def _require(self, called: Collection[Model], priced: Collection[Model]) -> None:
+        problems = [self._no_key(model, called) for model in called if model.lacks_key]
+        if self._options.max_cost is not None:
+            problems += [problem for model in priced for problem in _uncappable(model)]
+        if problems:
+            raise InputError(*dict.fromkeys(problems))
+
+    async def _probe(self, models: Collection[Model]) -> Mapping[Model, int | None]:
+        """Ask each provider, free of charge, whether calls would work."""
         windows = await together(map(self._window, models))
         if problems := [window for window in windows if isinstance(window, Problem)]:
             raise InputError(*problems)
@@ -95,7 +110,15 @@ class Session(AsyncExitStack):
     def account(self, iteration: Iteration, model: Model) -> Account:
         journal = self.journal(iteration.workspace)
         caller = Caller(self.board, journal, iteration.account(model.name), iteration.marker.epoch)
-        return Account(caller, self._progress, iteration.number)
+        return Account(caller, self.progress, iteration.number)
+
+    async def errand(self, model: Model, near: Path) -> Caller:
+        """For a few calls about stored results. They are remembered only in a workspace that is ours."""
+        await self.check(model)
+        workspaces = [Workspace(folder) for folder in (near.resolve(), *near.resolve().parents[:2])]
+        ours = next((workspace for workspace in workspaces if workspace.journal_path.exists()), None)
+        journal = self.journal(ours) if ours else self.enter_context(closing(Journal(None)))
+        return Caller(self.board, journal, "errand", journal.epoch)
 
     async def _window(self, model: Model) -> int | Problem | None:
         try:
@@ -103,20 +126,20 @@ class Session(AsyncExitStack):
         except Denied as error:
             return Problem(f"{model.name} cannot be called: {error}")
 
-    def _lacks(self, model: Model, models: Collection[Model]) -> Iterator[Problem]:
-        if model.lacks_key:
-            mend = f"Set {model.vendor.keys[0]}."
-            if model in self._graders and (other := _usable_grader(models)):
-                yield MissingGraderKey(
-                    f"There is no key for the grader, {model.name}.",
-                    f"{mend[:-1]}, or add: --grader {other}",
-                    grader=other,
-                )
-            else:
-                yield Problem(f"There is no key for {model.name}.", mend)
-        if self._options.max_cost is not None and not model.tariff.known:
-            mend = f'Add [prices."{model.provider}/{model.id}"] with input and output to skillbench.toml.'
-            yield Problem(f"--max-cost cannot be kept, since {model.name} has no known price.", mend)
+    def _no_key(self, model: Model, models: Collection[Model]) -> Problem:
+        variable = model.vendor.keys[0]
+        if model in self._graders and (other := _usable_grader(models)):
+            message = f"There is no key for the grader, {model.name}."
+            return MissingGraderKey(message, f"Set {variable}, or add: --grader {other}", grader=other)
+        return Problem(f"There is no key for {model.name}.", f"Set {variable}.")
+
+
+def _uncappable(model: Model) -> Iterator[Problem]:
+    if model.vendor.agent:
+        yield Problem(f"--max-cost cannot be kept, since {model.name} makes its own calls.", "Leave it out.")
+    elif not model.tariff.known:
+        mend = f'Add [prices."{model.provider}/{model.id}"] with input and output to skillbench.toml.'
+        yield Problem(f"--max-cost cannot be kept, since {model.name} has no known price.", mend)
 
 
 def _usable_grader(models: Collection[Model]) -> str | None:

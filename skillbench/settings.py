@@ -65,6 +65,8 @@ class Settings(Generic[Options]):
 
     options: Options
     catalog: Catalog
+    as_given: list[str]
+    """The paths, as they were spelt."""
 
     @property
     def words(self) -> Words:
@@ -77,9 +79,9 @@ class Settings(Generic[Options]):
             raise InputError(Problem(str(error))) from error
 
 
-def settle(kind: type[Options], given: Mapping[str, object], paths: Sequence[Path]) -> Settings[Options]:
+def settle(kind: type[Options], given: Mapping[str, object], paths: list[str]) -> Settings[Options]:
     """Options from the nearest settings file, and over them those that were given."""
-    path = _nearest(paths)
+    path = _nearest(list(map(Path, paths)))
     file = _read(path) if path else SettingsFile()
     stored = {name.replace("-", "_"): value for name, value in (file.model_extra or {}).items()}
     if problems := list(_forbidden(stored, path)):
@@ -105,7 +107,7 @@ def settle(kind: type[Options], given: Mapping[str, object], paths: Sequence[Pat
     words_in(options.lang)
     vendors = {name: compatible(e.base_url, width=e.concurrency) for name, e in file.endpoints.items()}
     vendors |= {name: Vendor(provider) for name, provider in options.providers.items()}
-    return Settings(options, Catalog(vendors, file.prices))
+    return Settings(options, Catalog(vendors, file.prices), paths)
 
 
 def _nearest(paths: Sequence[Path]) -> Path | None:

@@ -1,19 +1,31 @@
 """The steps of the pipeline. Each turns a failure into a state, so that it is never taken for a score."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
+from skillbench.inputs.assertion import CommandCheck, FileCheck, ToolCheck
 from skillbench.judge import compare as judge
 from skillbench.judge import grade as grader
 from skillbench.judge.asking import Unreadable
-from skillbench.judge.checks import CheckError
+from skillbench.judge.checks import CheckError, Finding
+from skillbench.judge.exhibit import Exhibit
+from skillbench.judge.rubric import rate
 from skillbench.plan import Job, Plan
 from skillbench.results import Comparison, Order, Results, State, Timing, Trial
+from skillbench.runner.answering import answer, staged
+from skillbench.runner.documents import text_of
+from skillbench.runner.exhibits import exhibit_of, views
+from skillbench.sandbox.deeds import check_deed, needs_the_skill
+from skillbench.sandbox.shell import SandboxError
 from skillbench.session import Account
 from skillbench.together import together
+from skillbench.workspace.iterations import Workspace
 from skillbench_prompts import render
 from skillbench_providers.caller import Caller
+from skillbench_providers.catalog import Model
 from skillbench_providers.errors import ProviderError, Stopped
 
 GRADING_STATES: dict[type[Exception], State] = {
@@ -27,36 +39,53 @@ GRADING_STATES: dict[type[Exception], State] = {
 async def generate(plan: Plan, job: Job, caller: Caller, version: str | None) -> Trial:
     if imported := plan.imported(job):
         return imported
-    trial = Trial(case=job.case.slug, arm=job.arm.label, run=job.run)
     tab = caller.tab(plan.model, "generate", job.rank("generate"), served=version)
     try:
-        reply = await tab.call(job.request, job.draw)
-        if reply.stop == "garbled":  # The provider's fault, not the model's answer.
-            reply = await tab.call(job.request, f"{job.draw}/again")
-    except ProviderError as error:
-        state: State = "not_run" if isinstance(error, Stopped) else "failed"
-        return replace(trial, state=state, error=str(error), timing=Timing.of(plan.model.name, tab.receipts))
-    trial = replace(trial, answer=reply.text, timing=Timing.of(plan.model.name, tab.receipts))
-    if reply.stop == "garbled":
-        return replace(trial, state="failed", error="the provider twice returned a malformed reply")
-    if version and reply.model not in (version, None):
-        return replace(trial, state="superseded", error=reply.model)
-    return replace(trial, state="cut") if reply.stop == "cut" else trial
+        done = await answer(job.task, job.draw, tab, Workspace(plan.workspace).trials, plan.hidden)
+        trial = done.as_trial(job.task, job.run)
+        if version and done.reply.model not in (version, None):
+            trial = replace(trial, state="superseded", error=done.reply.model)
+    except (ProviderError, SandboxError) as error:
+        trial = replace(
+            job.blank, state="not_run" if isinstance(error, Stopped) else "failed", error=str(error)
+        )
+    return replace(trial, timing=Timing.of(plan.model.name, tab.receipts))
 
 
 async def grade(plan: Plan, job: Job, trial: Trial, caller: Caller) -> Trial:
     if trial.state != "done" or trial.answer is None or trial.grades:
         return trial
-    tab = caller.tab(plan.grader, "grade", job.rank("grade"))
+    grading, rating = (caller.tab(plan.grader, stage, job.rank(stage)) for stage in ("grade", "rate"))
+    exhibit, case, language = await _exhibit(job, trial, plan.grader), job.task.case, plan.words.language
+    trial = replace(trial, unseen=tuple(path for path, text in exhibit.files if text is None))
     try:
-        grades = await grader.grade(job.exhibit(trial.answer), job.case.assertions, tab, plan.words.language)
-        trial = replace(trial, grades=tuple(grades))
+        grades: dict[str, grader.Grade] = {}
+        for seen, assertions in views(exhibit, trial, case.assertions):
+            graded = await grader.grade(seen, assertions, grading, language, partial(_check_deed, job, trial))
+            grades |= {each.id: each for each in graded}
+        rated = await rate(exhibit, plan.rubric, case.criteria, rating, language) if plan.rubric else None
+        trial = replace(
+            trial, grades=tuple(grades[assertion.id] for assertion in case.assertions), rating=rated
+        )
     except tuple(GRADING_STATES) as error:
         state = next(state for kind, state in GRADING_STATES.items() if isinstance(error, kind))
         trial = replace(trial, state=state, error=str(error))
-    return replace(
-        trial, grader_timing=Timing.of(plan.grader.name, tab.receipts), grader_prompt=tab.first_prompt
-    )
+    timing = Timing.of(plan.grader.name, grading.receipts + rating.receipts)
+    return replace(trial, grader_timing=timing, grader_prompt=grading.first_prompt)
+
+
+async def _exhibit(job: Job, trial: Trial, reader: Model) -> Exhibit:
+    show = partial(exhibit_of, job.task.request, trial, reader)
+    return await asyncio.to_thread(show) if trial.outputs else show()
+
+
+async def _check_deed(job: Job, trial: Trial, check: FileCheck | ToolCheck | CommandCheck) -> Finding:
+    assert trial.folder, "a plan with such checks gives the case tools"
+    kit, skill = job.task.kit, job.task.arm.skill
+    with staged(skill if skill and needs_the_skill(check, skill) else None) as folder:
+        return await check_deed(
+            check, trial.folder, trial.transcript, kit.sandbox, kit.network, skill=folder, reader=text_of
+        )
 
 
 async def compare(plan: Plan, job: Job, one: Trial, other: Trial, caller: Caller) -> Comparison:
@@ -64,13 +93,12 @@ async def compare(plan: Plan, job: Job, one: Trial, other: Trial, caller: Caller
     if any(trial.state != "done" or trial.answer is None for trial in (one, other)):
         return Comparison(case=one.case, error="an answer is missing.")
     tabs = [caller.tab(plan.judge, "compare", (*job.rank("compare"), order)) for order in (0, 1)]
+    exhibits = {trial.arm: await _exhibit(job, trial, plan.judge) for trial in (one, other)}
 
     async def judged(a: Trial, b: Trial, order: int) -> Order | str:
         """The only place where positions are mapped back to arms."""
         try:
-            seen = await judge.compare(
-                job.exhibit(a.answer or ""), job.exhibit(b.answer or ""), tabs[order], plan.words.language
-            )
+            seen = await judge.compare(exhibits[a.arm], exhibits[b.arm], tabs[order], plan.words.language)
         except (ProviderError, Unreadable) as error:
             return str(error)
         return Order(first=a.arm, scores={a.arm: seen.score_a, b.arm: seen.score_b}, reasoning=seen.reasoning)
@@ -104,7 +132,7 @@ def collect(
         comparisons=tuple(comparisons),
         spend=account.caller.spend,
         system_prompts={
-            **{arm.label: arm.system_prompt for arm in plan.arms},
+            **{arm.label: arm.system_prompt(plan.kit(plan.chosen[0])) for arm in plan.arms},
             "grader": render("grade_rules", language=plan.words.language),
         },
     )

@@ -15,7 +15,9 @@ def settle(world, text, encoding="utf-8"):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_file_is_found_above_the_skill_and_flags_beat_it(world, encoding):
     skill = settle(
-        world, f'model = ["{MODEL}"]\r\nruns = 2\r\nmax-tokens = 99\r\ncompare = false\r\n', encoding
+        world,
+        f'model = ["{MODEL}"]\r\nruns = 2\r\nmax-tokens = 99\r\ncompare = false\r\ntools = "none"\r\n',
+        encoding,
     )
     assert skillbench.estimate(skill).calls == 32
     assert skillbench.estimate(skill, runs=1, compare=True).calls == 24

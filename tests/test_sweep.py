@@ -98,6 +98,7 @@ def test_a_tree_is_swept_under_one_cap_and_skills_of_one_name_stay_apart(world):
 
 def test_merged_shards_give_exactly_the_unsharded_result(world, monkeypatch):
     skill = world.skill(cases=5)
+    (world.folder / "skillbench.toml").write_text('tools = "none"')
     world.roles["answer"] = lambda call: " ".join(f"It is {fact}." for fact in world.stated(call))
 
     def figures(outcome):

@@ -67,6 +67,7 @@ class World:
         self.server, self.folder = server, folder
         self.knows = (1,)
         self.roles = {"answer": self.answer, "verdicts": self.grade, "reasoning": self.judge}
+        self.roles |= {"cases": self.sort, "coverage": self.rate, "correctness": self.rate}
         self._serial = itertools.count(1000)
         server.brain = self.brain
 
@@ -111,6 +112,23 @@ class World:
     def judge(self, call):
         a, b = (min(10, 2 * len(FACT.findall(answer))) for answer in fenced(call))
         return json.dumps({"reasoning": "One states more facts.", "score_a": a, "score_b": b})
+
+    def sort(self, call):
+        def entry(number, task):
+            needs = "shell" if "Run " in task else "files" if "Write " in task else "none"
+            return {
+                "number": number,
+                "reason": "it says what to do",
+                "needs": needs,
+                "process": [],
+                "skill_only": [],
+            }
+
+        return json.dumps({"cases": [entry(*each) for each in enumerate(fenced(call, "task"), 1)]})
+
+    def rate(self, call):
+        point = {"reason": "It states facts.", "score": min(5, 1 + len(FACT.findall(fenced(call)[0])))}
+        return json.dumps(dict.fromkeys(call.schema["properties"], point))
 
     def calls(self, which):
         return [call for call in self.server.calls if role(call) == which]

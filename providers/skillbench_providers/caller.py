@@ -1,6 +1,7 @@
 """The one way to call a model: look in the journal, and pay only for what is not there."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from skillbench_providers.batch import Stub
@@ -25,11 +26,12 @@ def key_of(model: Model, request: Request, draw: str) -> str:
 
 def topic_of(request: Request) -> str:
     """Calls on one topic have replies of about one length, even after the system prompt is edited."""
-    return digest(request.prompt, bool(request.system))[:16]
+    return digest(request.prompt, bool(request.system), bool(request.tools))[:16]
 
 
 @dataclass(frozen=True)
 class Receipt:
+    key: str
     reply: Reply
     seconds: float | None
     list_usd: float | None
@@ -63,10 +65,13 @@ class Caller:
         key = key_of(tab.model, request, draw)
         async with self.journal.lock(key):
             entry = self.journal.find(key, self.epoch, tab.served) or await self._buy(tab, request, key)
-        reused = entry.account != self.account or self._payers.setdefault(key, tab.rank) != tab.rank
+        return self.receipt(tab, entry)
+
+    def receipt(self, tab: "Tab", entry: Entry) -> Receipt:
+        reused = entry.account != self.account or self._payers.setdefault(entry.key, tab.rank) != tab.rank
         reply = Reply.model_validate_json(entry.reply)
         list_usd = tab.model.tariff.list_price(reply.usage, served=reply.model)
-        return Receipt(reply, entry.seconds, list_usd, 0.0 if reused else entry.billed_usd, reused)
+        return Receipt(entry.key, reply, entry.seconds, list_usd, 0.0 if reused else entry.billed_usd, reused)
 
     async def _buy(self, tab: "Tab", request: Request, key: str) -> Entry:
         model, stub = tab.model, Stub(self.journal, key, self.epoch)
@@ -91,6 +96,7 @@ class Caller:
             guessed_tokens=likely_input_tokens(request) or 1,
             input_tokens=usage.input_tokens if usage else None,
             output_tokens=usage.output_tokens if usage else None,
+            turn=len(request.exchanges),
         )
         self.journal.add(entry)
         if purchase.seconds is None:
@@ -115,4 +121,12 @@ class Tab:
         """Raises a `ProviderError` when there is no reply."""
         self.first_prompt = self.first_prompt or request.prompt
         self.receipts.append(await self.caller.call(self, request, draw))
+        return self.receipts[-1].reply
+
+    def recall(self, keys: Sequence[str]) -> Reply | None:
+        """Put earlier calls on the tab, and return the last reply. None unless the journal has them all."""
+        found = [self.caller.journal.find(key, self.caller.epoch, self.served) for key in keys]
+        if None in found:
+            return None
+        self.receipts += [self.caller.receipt(self, entry) for entry in found if entry]
         return self.receipts[-1].reply

@@ -10,16 +10,19 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 FORMAT_VERSION = 1
+ALWAYS = -1
+"""The epoch of what is kept through every epoch."""
 SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS calls (
     key TEXT, epoch INTEGER, account TEXT, stage TEXT, model TEXT, served TEXT, reply TEXT,
     seconds REAL, billed_usd REAL, topic TEXT, guessed_tokens INTEGER, input_tokens INTEGER,
-    output_tokens INTEGER
+    output_tokens INTEGER, turn INTEGER
 );
 CREATE INDEX IF NOT EXISTS calls_by_key ON calls (key, epoch);
 CREATE INDEX IF NOT EXISTS calls_by_account ON calls (account);
 CREATE TABLE IF NOT EXISTS batched (key TEXT, epoch INTEGER, batch TEXT, PRIMARY KEY (key, epoch));
+CREATE TABLE IF NOT EXISTS kept (key TEXT, epoch INTEGER, value TEXT, PRIMARY KEY (key, epoch));
 CREATE TABLE IF NOT EXISTS epochs (epoch INTEGER PRIMARY KEY);
 PRAGMA user_version = {FORMAT_VERSION};
 """
@@ -46,6 +49,7 @@ class Entry:
     guessed_tokens: int
     input_tokens: int | None
     output_tokens: int | None
+    turn: int
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ class Averages:
     text_bytes: float
     distinct: float
     """The share of replies that were unlike any other."""
+    usd: float | None
+    turns: float
 
 
 class Journal:
@@ -96,6 +102,14 @@ class Journal:
     def add(self, entry: Entry) -> None:
         self._run(f"INSERT INTO calls VALUES ({', '.join('?' * len(fields(Entry)))})", *astuple(entry))
 
+    def kept(self, key: str, epoch: int) -> str | None:
+        rows = self._run("SELECT value FROM kept WHERE key = ? AND epoch = ?", key, epoch)
+        return str(rows[0][0]) if rows else None
+
+    def keep(self, key: str, epoch: int, value: str) -> None:
+        """Remember what came of several calls."""
+        self._run("INSERT OR REPLACE INTO kept VALUES (?, ?, ?)", key, epoch, value)
+
     def bills(self, account: str) -> list[tuple[str, float | None]]:
         """The stage and the amount of each call that an account was billed for."""
         return self._run("SELECT stage, billed_usd FROM calls WHERE account = ?", account)
@@ -112,7 +126,8 @@ class Journal:
         text = "CAST(json_extract(reply, '$.text') AS BLOB)"
         columns = (
             "count(*), total(input_tokens) / sum(guessed_tokens), avg(output_tokens), avg(seconds), "
-            f"avg(length({text})), 1.0 * count(DISTINCT epoch || topic || {text}) / count(*)"
+            f"avg(length({text})), 1.0 * count(DISTINCT epoch || topic || {text}) / count(*), "
+            "avg(billed_usd), count(*) / max(1.0, total(turn = 0))"
         )
         source = "FROM calls WHERE model = ?1 AND stage = ?2 AND output_tokens IS NOT NULL"
         rows = self._run(
@@ -147,6 +162,10 @@ class Journal:
                     "SELECT 1 FROM calls WHERE key = ? AND epoch = ? AND reply = ?", key, epoch, entry.reply
                 ):
                     self.add(entry)
+            for key, when, value in source._run(
+                "SELECT * FROM kept WHERE epoch IN (?, ?)", other_epoch, ALWAYS
+            ):
+                self.keep(key, when if when == ALWAYS else epoch, value)
 
     def _run(self, sql: str, *values: object) -> list[Any]:
         with self._guard():

@@ -132,7 +132,7 @@ class Line:
             return await self._batched(request, stub)
         async with self._warmup.turn(request) as request:
             # The call that warms the cache is made live, so that the whole batch can read it.
-            if self._batch and not request.on_begin and not self.stopped:
+            if self._batch and not (request.on_begin or request.urgent or self.stopped):
                 return await self._batched(request, stub)
             return await self._live(request, rank)
 

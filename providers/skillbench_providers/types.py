@@ -136,6 +136,8 @@ class Request(Frozen):
     """The shape of the reply. Self-contained, with every property required and no others allowed."""
     tools: tuple[Tool, ...] = ()
     exchanges: tuple[Exchange, ...] = ()
+    urgent: bool = Field(default=False, exclude=True)
+    """All else waits for it, so it never goes in a batch."""
     desk: Desk | None = Field(default=None, exclude=True)
 
     # The caller fills in the rest.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from skillbench.analysis import notes
+from skillbench.analysis import notes, ratings
 from skillbench.analysis.benchmark import (
     ArmSummary,
     AssertionSummary,
@@ -13,6 +13,7 @@ from skillbench.analysis.benchmark import (
     ComparisonSummary,
     Cost,
     Delta,
+    Loading,
     Precedent,
     Run,
     RunResult,
@@ -22,7 +23,7 @@ from skillbench.analysis.benchmark import (
     Unscored,
 )
 from skillbench.analysis.lift import MOST_MISSING, Lift, completeness, lift, rounded
-from skillbench.results import CaseRecord, Claim, Results, Timing, Trial
+from skillbench.results import CaseRecord, Claim, Metadata, Results, Timing, Trial
 from skillbench.words import ENGLISH, Words
 from skillbench_providers.pricing import total
 
@@ -34,7 +35,11 @@ def aggregate(results: Results, history: Sequence[Precedent] = (), words: Words 
     cases = tuple(_case(results, case) for case in results.cases)
     arms = {arm: _arm(results, arm, cases) for arm in results.arms}
     measured, comparison = lift(results), _comparison(results)
-    if measured.estimate is None and comparison.unjudged > MOST_MISSING * len(results.comparisons):
+    if (
+        measured.estimate is None
+        and not results.metadata.rubric
+        and comparison.unjudged > MOST_MISSING * len(results.comparisons)
+    ):
         measured = Lift(verdict="incomplete")  # The comparison was all that there was to measure.
     benchmark = Benchmark(
         metadata=results.metadata,
@@ -43,6 +48,9 @@ def aggregate(results: Results, history: Sequence[Precedent] = (), words: Words 
         arms=arms,
         delta=_delta(arms[results.subject], arms[results.baseline], measured),
         comparison=comparison,
+        rubric=ratings.summarise(results),
+        loading=_loading(results, history),
+        gate=results.gate,
         completeness={arm: completeness(results, arm) for arm in results.arms},
         spend=results.spend,
         delta_vs_prev_iteration=_change(results, measured, history),
@@ -81,11 +89,12 @@ def less(a: float | None, b: float | None) -> float | None:
 
 
 def _case(results: Results, case: CaseRecord) -> CaseSummary:
-    trials = {arm: [t for t in results.of(arm, case.eval_name) if t.state == "done"] for arm in results.arms}
-    scores = {arm: Stats.of(trial.pass_rate for trial in trials[arm]).mean for arm in results.arms}
+    scores = {
+        arm: Stats.of(t.pass_rate for t in results.of(arm, case.eval_name)).mean for arm in results.arms
+    }
 
     def assertion(claim: Claim) -> AssertionSummary:
-        grades = {arm: [g for t in trials[arm] for g in t.grades if g.id == claim.id] for arm in results.arms}
+        grades = {arm: results.grades(arm, case.eval_name, claim.id) for arm in results.arms}
         return AssertionSummary(
             id=claim.id,
             text=claim.text,
@@ -176,4 +185,29 @@ def _change(results: Results, now: Lift, history: Sequence[Precedent]) -> Change
         previous_lift=before.estimate,
         lift=rounded(now.estimate - before.estimate),
         previous_value_tier=tier,
+    )
+
+
+def _loading(results: Results, history: Sequence[Precedent]) -> Loading | None:
+    trials = [trial for trial in results.of(results.subject) if trial.opened_skill is not None]
+    if not trials:
+        return None
+
+    def is_inline_twin(old: Metadata, now: Metadata = results.metadata) -> bool:
+        same = (old.arms, old.evals_run, old.grader, old.assertions_hash) == (
+            now.arms,
+            now.evals_run,
+            now.grader,
+            now.assertions_hash,
+        )
+        return same and old.settings.get("load") == "inline"
+
+    inline = next((old for old in reversed(history) if is_inline_twin(old.metadata)), None)
+    return Loading(
+        opened=sum(bool(trial.opened_skill) for trial in trials),
+        trials=len(trials),
+        score_when_opened=Stats.of(trial.pass_rate for trial in trials if trial.opened_skill).mean,
+        score_when_closed=Stats.of(trial.pass_rate for trial in trials if not trial.opened_skill).mean,
+        inline_lift=inline.lift.estimate if inline else None,
+        inline_iteration=inline.metadata.iteration if inline else None,
     )

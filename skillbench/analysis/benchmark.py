@@ -7,8 +7,9 @@ from typing import Literal, Self
 from pydantic import Field, computed_field
 
 from skillbench.analysis.lift import Completeness, Lift, rounded
+from skillbench.analysis.ratings import RubricSummary
 from skillbench.judge.grade import Grade
-from skillbench.results import FORMAT_VERSION, Metadata, State
+from skillbench.results import FORMAT_VERSION, Gate, Metadata, State
 from skillbench_providers.spend import Spend
 from skillbench_providers.types import Frozen
 
@@ -42,7 +43,7 @@ class Tally(Frozen):
 
     @classmethod
     def of(cls, grades: Iterable[Grade]) -> Self:
-        verdicts = [grade.passed for grade in grades]
+        verdicts = [grade.passed for grade in grades if grade.counted]
         return cls.counting(sum(verdicts), len(verdicts))
 
     @classmethod
@@ -148,6 +149,33 @@ class Change(Frozen):
     previous_value_tier: Tier
 
 
+class Loading(Frozen):
+    """How a skill fared when the model had to choose to open it."""
+
+    opened: int
+    trials: int
+    score_when_opened: float | None
+    score_when_closed: float | None
+    inline_lift: float | None
+    """From the latest iteration that had the same skill in the prompt."""
+    inline_iteration: int | None
+
+
+class Improvement(Frozen):
+    file: str
+    change: str
+    assertions: tuple[str, ...]
+    """As `case/id`."""
+
+
+class Advice(Frozen):
+    """A model's reading of the results."""
+
+    model: str
+    why: str
+    improvements: tuple[Improvement, ...]
+
+
 class Benchmark(Frozen):
     format_version: int = FORMAT_VERSION
     metadata: Metadata
@@ -156,6 +184,10 @@ class Benchmark(Frozen):
     arms: dict[str, ArmSummary] = Field(exclude=True)
     delta: Delta = Field(exclude=True)
     comparison: ComparisonSummary
+    rubric: RubricSummary | None = None
+    loading: Loading | None = None
+    gate: Gate | None = None
+    advice: Advice | None = None
     completeness: dict[str, Completeness]
     spend: Spend | None
     delta_vs_prev_iteration: Change | None
@@ -185,7 +217,8 @@ class Benchmark(Frozen):
     @property
     def complete(self) -> bool:
         """False if the run stopped early, or lost too much to be trusted."""
-        return self.lift.verdict != "incomplete" and not self.metadata.stopped
+        outcomes = (self.lift.verdict, self.rubric and self.rubric.verdict, self.gate and self.gate.status)
+        return "incomplete" not in outcomes and "undecided" not in outcomes and not self.metadata.stopped
 
 
 class Precedent(Frozen):

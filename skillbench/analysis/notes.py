@@ -19,6 +19,7 @@ GIVEAWAY = re.compile(
 def on(results: Results, benchmark: Benchmark, history: Sequence[Precedent], words: Words) -> Iterator[str]:
     if results.metadata.stopped:
         yield words("notes.stopped", reason=results.metadata.stopped)
+    yield from results.metadata.remarks
     yield from _losses(results, words)
     yield from _stored_rates(results, benchmark, words)
     yield from _grading(results, words)
@@ -44,7 +45,7 @@ def _losses(results: Results, words: Words) -> Iterator[str]:
             error = next(trial.error for trial in trials if trial.state == state)
             why = words(f"states.{state}") + (f" ({error})" if error and state != "not_run" else "")
             yield words("notes.unscored", count=count, total=len(trials), arm=words.arm(arm), why=why)
-    if bare := sum(not case.assertions for case in results.cases):
+    if 0 < (bare := sum(not case.assertions for case in results.cases)) < len(results.cases):
         yield words("notes.no_assertions", count=bare, total=len(results.cases))
     if results.spend and results.spend.unpriced_calls:
         yield words("notes.unpriced", count=results.spend.unpriced_calls)
@@ -70,6 +71,13 @@ def _grading(results: Results, words: Words) -> Iterator[str]:
         trials = results.of(arm)
         if count := sum(bool(GIVEAWAY.search(trial.answer or "")) for trial in trials):
             yield words("notes.giveaway", count=count, total=len(trials), arm=words.arm(arm))
+    if unseen := [path for trial in results.trials for path in trial.unseen]:
+        yield words("notes.unseen", count=len(unseen), example=unseen[0])
+    grades = {(trial.case, grade.id): grade for trial in results.trials for grade in trial.grades}.values()
+    if count := sum(not grade.blind for grade in grades):
+        yield words("notes.not_blind", count=count)
+    if count := sum(not grade.counted for grade in grades):
+        yield words("notes.not_counted", count=count)
     if len(results.metadata.served_graders) > 1:
         yield words("notes.mixed_graders", versions=", ".join(results.metadata.served_graders))
 

@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from skillbench.cli import measuring, reading
+from skillbench.cli import deciding, measuring, reading, viewing
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for group in (measuring, reading):
+for group in (measuring, reading, viewing, deciding):
     app.add_typer(group.app)
 
 

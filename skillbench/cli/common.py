@@ -1,18 +1,24 @@
 """The parameters and the frame that commands share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from skillbench.cli.flags import typed
+
 if TYPE_CHECKING:
     from skillbench.cli.terminal import Terminal
+    from skillbench.publishing import Conclusion
 
 Skill = Annotated[Path, typer.Argument(metavar="PATH", help="A skill's folder.")]
 Skills = Annotated[list[Path], typer.Argument(metavar="PATH", help="A skill, or a tree of skills.")]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="An iteration, or a workspace for its latest.")]
+Folders = Annotated[
+    list[Path], typer.Argument(metavar="DIR", help="Iterations, or a workspace for its latest.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before a large spend.")]
 
@@ -24,3 +30,19 @@ def terminal_for(json: bool, yes: bool = False) -> Iterator["Terminal"]:
 
     with attended(Terminal(json=json, yes=yes)) as terminal:
         yield terminal
+
+
+def conclude_with(
+    command: Callable[[], Callable[..., "Conclusion"]],
+    paths: object,
+    given: dict[str, Any],
+    *,
+    json: bool,
+    yes: bool = False,
+) -> None:
+    """Call a command and show what it concludes. It is named by a function, since naming it imports it."""
+    with terminal_for(json, yes or bool(given.get("max_cost"))) as terminal:
+        from skillbench.cli import screens
+
+        conclusion = command()(paths, observer=terminal, **typed(given))
+        terminal.conclude(conclusion, screens.conclusion, complete=conclusion.complete)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import typer
 
 from skillbench.cli.terminal import Exit, Terminal
-from skillbench.errors import InputError, MissingGraderKey
+from skillbench.errors import InputError, MissingGraderKey, Unfinished
 
 
 @contextmanager
@@ -31,6 +31,9 @@ def attended(terminal: Terminal) -> Iterator[Terminal]:
         message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
         terminal.fail([message, resume] if terminal.paid_calls else [message])
         raise typer.Exit(Exit.INCOMPLETE if terminal.paid_calls else Exit.BAD_INPUT) from None
+    except Unfinished as error:
+        terminal.fail([f"Stopped early. {error}", resume])
+        raise typer.Exit(Exit.INCOMPLETE) from None
     except KeyboardInterrupt:
         terminal.fail([f"Interrupted. {resume}"])
         raise typer.Exit(Exit.INTERRUPTED) from None

@@ -16,13 +16,28 @@ app = typer.Typer()
 
 @app.command()
 @flags_of(RunOptions)
-def run(paths: Skills, *, json: Json = False, yes: Yes = False, **given: Any) -> None:
+def run(
+    paths: Skills,
+    *,
+    summary: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a short Markdown summary.")
+    ] = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")] = None,
+    json: Json = False,
+    yes: Yes = False,
+    **given: Any,
+) -> None:
     """Benchmark skills: answer with and without, grade blind, compare."""
     with terminal_for(json, yes or bool(given["max_cost"])) as terminal:
         from skillbench.cli import screens
 
+        files = {format: file for format, file in (("summary", summary), ("junit", junit)) if file}
+        for file in files.values():
+            file.parent.mkdir(parents=True, exist_ok=True)
         outcome = skillbench.run(paths, observer=terminal, **typed(given))
-        terminal.conclude(outcome, screens.outcome, complete=outcome.complete)
+        for format, file in files.items():
+            file.write_text(skillbench.render(outcome.report, format), encoding="utf-8")
+        terminal.conclude(outcome, screens.outcome, failed=outcome.gate_failed, complete=outcome.complete)
 
 
 @app.command()

@@ -8,6 +8,7 @@ import typer
 
 import skillbench
 from skillbench.cli.common import Folder, Json, Skills, terminal_for
+from skillbench.cli.flags import typed
 
 if TYPE_CHECKING:
     from skillbench.commands.validate import Validation
@@ -17,7 +18,7 @@ app = typer.Typer()
 
 Lang = Annotated[str | None, typer.Option(metavar="en|pt-BR", help="By default, the language of the run.")]
 Previous = Annotated[Path | None, typer.Option(metavar="DIR", help="The iteration to show beside this one.")]
-Format = Literal["text", "md", "html", "json", "csv", "junit"]
+Format = Literal["text", "md", "summary", "html", "json", "csv", "junit"]
 
 
 @app.command()
@@ -58,6 +59,13 @@ def report(
     readme: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Keep a results table in this file.")
     ] = None,
+    analyze: Annotated[
+        bool, typer.Option("--analyze", help="Have a model explain, and propose improvements.")
+    ] = False,
+    grader: Annotated[str | None, typer.Option(metavar="MODEL", help="The model for --analyze.")] = None,
+    skill: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="For --analyze on another tool's folder.")
+    ] = None,
     previous: Previous = None,
     lang: Lang = None,
     json: Json = False,
@@ -67,6 +75,9 @@ def report(
         from skillbench.cli import screens
 
         found = skillbench.report(folder, lang=lang, previous=previous)
+        if analyze:
+            given = typed({"grader": grader, "skill": skill})
+            found = skillbench.analyze(folder, lang=found.words.code, observer=terminal, **given)
         if readme:
             skillbench.update_readme(found, readme)
             terminal.announced(f"Updated {readme}.")

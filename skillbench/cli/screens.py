@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from skillbench.experiment import Outcome
+from skillbench.publishing import Conclusion
 from skillbench.reports import sections, sentences, tables
 from skillbench.reports.blocks import Block, Bullets, Section, Strong, Table
 from skillbench.reports.report import Entry, Report
-from skillbench.words import Words
+from skillbench.words import ENGLISH, Words
 from skillbench_providers.spend import Spend
 
 
@@ -16,7 +17,18 @@ def outcome(outcome: Outcome) -> list[Section]:
         words("terminal.broken", count=outcome.broken_calls) if outcome.broken_calls else "",
         "" if outcome.complete else words("recommendation.incomplete"),
     ]
-    return [*report(outcome.report), closing(outcome.spend, outcome.folder / "report.md", words, *remarks)]
+    return [
+        *report(outcome.report),
+        closing(outcome.spend, outcome.folder and outcome.folder / "report.md", words, *remarks),
+    ]
+
+
+def conclusion(conclusion: Conclusion) -> list[Section]:
+    spent_or_wrote = conclusion.spend.calls or conclusion.report
+    return [
+        *conclusion.sections,
+        *([closing(conclusion.spend, conclusion.report, ENGLISH)] if spent_or_wrote else []),
+    ]
 
 
 def closing(spend: Spend, report: Path | None, words: Words, *remarks: str) -> Section:
@@ -25,7 +37,7 @@ def closing(spend: Spend, report: Path | None, words: Words, *remarks: str) -> S
 
 
 def report(report: Report) -> list[Section]:
-    return sections.of_report(report) if report.sweep else _brief(report.entries[0], report.words)
+    return _brief(report.entries[0], report.words) if len(report.entries) == 1 else sections.summary(report)
 
 
 def _brief(entry: Entry, words: Words) -> list[Section]:

@@ -17,7 +17,7 @@ from skillbench.reports.blocks import Section
 from skillbench.words import ENGLISH
 
 if TYPE_CHECKING:
-    from skillbench.forecast import Estimate
+    from skillbench.forecast.estimate import Estimate
 
 ASK_ABOVE_USD = 10
 PLAIN_PROGRESS_SECONDS = 10
@@ -74,10 +74,11 @@ class Terminal(Observer):
             self._bar = None
 
     def planned(self, estimate: "Estimate") -> None:
-        from skillbench.reports.estimate import size, span
+        from skillbench.reports.estimate import size, span, tools
 
         self._note([f"Plan: {size(estimate)}. Cost: {span(estimate.usd)}."], "bold")
         self._note(f"  {model}: {payer}" for model, payer in estimate.payers.items())
+        self._note(f"  {line}" for line in tools(estimate))
         large = (estimate.usd.expected or 0) > ASK_ABOVE_USD
         if (
             large

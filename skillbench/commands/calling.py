@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
-from skillbench.commands.paths import Paths, as_paths
+from skillbench.commands.paths import Paths, as_paths, spellings
 from skillbench.options import CallOptions
 from skillbench.settings import Settings, settle
 
@@ -22,8 +22,7 @@ def taking(
 
     def decorate(command: Callable[[list[Path], Settings[Options]], R]) -> Callable[Concatenate[Paths, P], R]:
         def public(paths: Paths, /, **given: object) -> R:
-            found = as_paths(paths)
-            return command(found, settle(cast("type[Options]", kind), given, found))
+            return command(as_paths(paths), settle(cast("type[Options]", kind), given, spellings(paths)))
 
         functools.update_wrapper(public, command)
         del public.__wrapped__  # type: ignore[attr-defined]

@@ -11,7 +11,11 @@ Paths = PathLike | Sequence[PathLike]
 
 
 def as_paths(paths: Paths) -> list[Path]:
-    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    return list(map(Path, spellings(paths)))
+
+
+def spellings(paths: Paths) -> list[str]:
+    given = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if not given:
         raise InputError(Problem("No path is given.", "Name a folder."))
     return given

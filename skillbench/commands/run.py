@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+from skillbench.analysis.gate import Rules
 from skillbench.commands.calling import blocking, taking
 from skillbench.experiment import Experiment, Outcome
 from skillbench.options import RunOptions
 from skillbench.planning import plan_run
+from skillbench.reports.report import Report
 from skillbench.settings import Settings
+from skillbench_providers.spend import Spend
 
 
 @taking(RunOptions)
@@ -15,11 +18,17 @@ async def arun(paths: list[Path], settings: Settings[RunOptions]) -> Outcome:
 
     Raises `InputError` before anything is spent. Calls that fail later raise nothing: see `Outcome.complete`.
     """
-    options = settings.options
-    async with Experiment(plan_run(paths, settings)) as experiment:
+    options, plans = settings.options, plan_run(paths, settings)
+    if not plans:
+        report = Report([], settings.words)
+        return Outcome(benchmarks=(), sweep=None, spend=Spend(), broken_calls=0, folder=None, report=report)
+    rules = (
+        Rules(options.min_pass_rate, options.min_lift, options.block_inconclusive) if options.gated else None
+    )
+    async with Experiment(plans) as experiment:
         if options.merge:
             await experiment.adopt(options.merge if isinstance(options.merge, list) else [options.merge])
-        return experiment.publish(await experiment.measure())
+        return experiment.publish(await experiment.measure(rules))
 
 
 run = blocking(arun)

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from skillbench_providers.types import Frozen
 
 
@@ -50,6 +52,12 @@ class Assertion(Frozen):
     weight: float = 1.0
     checks: tuple[Check, ...] = ()
     """All must hold. With none, a model grades the text."""
+    on_log: bool = False
+    """It is about the process, so it is graded on the tool log."""
+    counted: bool = True
+    """False if only an arm with the skill could pass it."""
+    place: str = Field(default="", repr=False, exclude=True)
+    """Where the evals file lists it, such as `evals[2].assertions[0]`."""
     implied: bool = False
     """Made from the expected output of a case that lists no assertions."""
 

@@ -1,6 +1,6 @@
 """One task for the model, and the suite that it belongs to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillbench.errors import Problem
@@ -34,6 +34,8 @@ class Case:
     """Whether the case says that it needs tools."""
     criteria: str = ""
     """What a rubric should look for in this case."""
+    place: str = field(default="", repr=False, compare=False)
+    """Where the evals file lists it."""
 
 
 @dataclass(frozen=True)

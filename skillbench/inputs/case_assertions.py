@@ -34,10 +34,10 @@ def _listed(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
     for key in ("assertions", "expectations", "checks", "expected_behavior", "must"):
         items = getattr(case, key)
         for index, item in enumerate(items[: limits.ASSERTIONS + 1] if isinstance(items, list) else []):
-            if isinstance(item, str) and item.strip():
-                yield Assertion(id="", text=item.strip())
-                continue
             here = findings.at(key, index)
+            if isinstance(item, str) and item.strip():
+                yield Assertion(id="", text=item.strip(), place=here.place)
+                continue
             with here.collecting():
                 if form := AssertionForm.read(item, here):
                     yield _assertion(form, here)
@@ -83,7 +83,7 @@ def _assertion(form: AssertionForm, findings: Findings) -> Assertion:
     if not checks:
         _fall_back_on_prose(form, type_name, prose, unread, findings)
     text = prose or "; ".join(map(describe, checks))
-    return Assertion(id=form.id or "", text=text, weight=form.weight, checks=checks)
+    return Assertion(id=form.id or "", text=text, weight=form.weight, checks=checks, place=findings.place)
 
 
 def _fall_back_on_prose(

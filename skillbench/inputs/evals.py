@@ -158,7 +158,7 @@ def _case(form: CaseForm, case_id: int | str, slug: str, files: InputFiles, find
     if form.should_trigger is False:
         return case
     review_case_keys(form.unknown, assertions, findings)
-    return replace(case, files=files.of(form, prompt, findings))
+    return replace(case, files=files.of(form, prompt, findings), place=findings.place)
 
 
 def _why_no_cases(document: object, trigger_cases: list[Case]) -> str:

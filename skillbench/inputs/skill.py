@@ -28,6 +28,10 @@ class Skill:
     def file(self) -> Path:
         return self.folder / self.filename
 
+    @property
+    def has_scripts(self) -> bool:
+        return any(path.startswith("scripts/") for path in self.resources)
+
     @cached_property
     def digest(self) -> str:
         """Changes whenever anything that a trial can read does."""

@@ -24,7 +24,7 @@ def comparing_request(a: Exhibit, b: Exhibit, language: str = "") -> Request:
     return Request(
         system=render("compare_rules", language=language),
         prompt=render("compare", a=a, b=b),
-        attachments=a.attachments + tuple(other for other in b.attachments if other not in a.attachments),
+        attachments=a.attachments + b.images,
         json_schema=object_schema(reasoning={"type": "string"}, score_a=score, score_b=score),
         max_tokens=THINKING_TOKENS,
     )

@@ -1,14 +1,14 @@
 """Grades one answer: typed checks in code, and all other assertions in one call."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
-from skillbench.inputs.assertion import Assertion, TextCheck
+from skillbench.inputs.assertion import Assertion, CommandCheck, FileCheck, TextCheck, ToolCheck
 from skillbench.judge.asking import THINKING_TOKENS, Form, ask, list_schema, object_schema
-from skillbench.judge.checks import check_text
+from skillbench.judge.checks import CheckError, Finding, check_text
 from skillbench.judge.exhibit import Exhibit
 from skillbench.judge.quotes import is_quoted
 from skillbench_prompts import render
@@ -16,6 +16,9 @@ from skillbench_providers.caller import Tab
 from skillbench_providers.types import Frozen, Request
 
 TOKENS_PER_VERDICT = 200
+
+Deeds = Callable[[FileCheck | ToolCheck | CommandCheck], Awaitable[Finding]]
+"""Runs a check on what a trial did, without showing us where."""
 
 
 class Grade(Frozen):
@@ -48,10 +51,14 @@ class _Verdicts(Form):
 
 
 async def grade(
-    exhibit: Exhibit, assertions: Sequence[Assertion], tab: Tab, language: str = ""
+    exhibit: Exhibit,
+    assertions: Sequence[Assertion],
+    tab: Tab,
+    language: str = "",
+    deeds: Deeds | None = None,
 ) -> list[Grade]:
     """Raises `CheckError`, `Unreadable` or `ProviderError` rather than leave any assertion out."""
-    grades = {a.id: await asyncio.to_thread(_check, a, exhibit) for a in assertions if a.checks}
+    grades = {a.id: await _check(a, exhibit, deeds) for a in assertions if a.checks}
     pending = [assertion for assertion in assertions if not assertion.checks]
     for misquoted in (False, True):
         if pending:
@@ -98,10 +105,9 @@ def _verified(verdict: _Verdict, assertion: Assertion, exhibit: Exhibit) -> Grad
     unverified = (
         verdict.passed and verdict.basis == "quote" and not is_quoted(verdict.evidence, exhibit.content)
     )
-    return Grade(
-        id=assertion.id,
-        text=assertion.text,
-        weight=assertion.weight,
+    return _grade(
+        assertion,
+        blind=not assertion.on_log,
         passed=verdict.passed and not unverified,
         evidence=verdict.evidence,
         basis=verdict.basis,
@@ -109,19 +115,22 @@ def _verified(verdict: _Verdict, assertion: Assertion, exhibit: Exhibit) -> Grad
     )
 
 
-def _check(assertion: Assertion, exhibit: Exhibit) -> Grade:
-    findings = [
-        check_text(check, exhibit.content) for check in assertion.checks if isinstance(check, TextCheck)
-    ]
+async def _check(assertion: Assertion, exhibit: Exhibit, deeds: Deeds | None) -> Grade:
+    findings = []
+    for check in assertion.checks:
+        if isinstance(check, TextCheck):
+            findings.append(await asyncio.to_thread(check_text, check, exhibit.answer))
+        elif deeds:
+            findings.append(await deeds(check))
+        else:
+            raise CheckError("A check on files, commands or tool calls needs a trial with tools.")
     passed = all(holds for holds, _ in findings)
-    return Grade(
-        id=assertion.id,
-        text=assertion.text,
-        weight=assertion.weight,
-        passed=passed,
-        evidence=" … ".join(evidence for holds, evidence in findings if holds == passed),
-        basis="check",
-    )
+    evidence = " … ".join(evidence for holds, evidence in findings if holds == passed)
+    return _grade(assertion, passed=passed, evidence=evidence, basis="check")
+
+
+def _grade(assertion: Assertion, **outcome: object) -> Grade:
+    return Grade.model_validate(assertion.model_dump(include={"id", "text", "weight", "counted"}) | outcome)
 
 
 def _numbers(assertions: Sequence[Assertion]) -> list[str]:

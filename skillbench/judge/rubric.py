@@ -4,23 +4,12 @@ from statistics import fmean
 
 from pydantic import ConfigDict, Field, TypeAdapter
 
+from skillbench.inputs.rubrics import HIGHEST, LOWEST, Rubric
 from skillbench.judge.asking import THINKING_TOKENS, Form, ask, object_schema
 from skillbench.judge.exhibit import Exhibit
 from skillbench_prompts import render
 from skillbench_providers.caller import Tab
 from skillbench_providers.types import Frozen, Request
-
-LOWEST, HIGHEST = 1, 5
-
-
-class Rubric(Frozen):
-    model_config = ConfigDict(extra="forbid")
-
-    name: str
-    dimensions: dict[str, str] = Field(min_length=1, max_length=20)
-    """What each one asks."""
-    clear_gain: float = Field(default=1.0, gt=0, le=HIGHEST - LOWEST)
-    """The gain in the mean of the dimensions that counts as clear."""
 
 
 class Point(Form):

@@ -1,6 +1,9 @@
 """An estimate, for people."""
 
-from skillbench.forecast import Estimate, Range
+from collections import defaultdict
+
+from skillbench.forecast.estimate import Estimate, Range
+from skillbench.inputs.findings import listed
 from skillbench.reports.blocks import Bullets, Section, Table
 from skillbench.reports.spreadsheet import spreadsheet
 from skillbench.words import ENGLISH as words
@@ -18,11 +21,28 @@ def size(estimate: Estimate) -> str:
     return f"{words.count(estimate.cases, 'case')}, {runs}: {words.count(estimate.calls, 'call')}{remembered}"
 
 
+def tools(estimate: Estimate) -> list[str]:
+    """Which cases get tools, and why."""
+    groups = defaultdict(list)
+    for case in estimate.tools:
+        groups[case.skill, case.tools, case.because].append(case.case)
+    lines = [
+        f"Tools ({tools}) for {skill}, case {listed(cases)}: {why}"
+        for (skill, tools, why), cases in groups.items()
+    ]
+    unsorted = any(item.stage == "sort" and item.calls for item in estimate.items)
+    return (
+        lines
+        + ["The grader's model will first say which cases need tools; any that do will cost more."] * unsorted
+    )
+
+
 def summary(estimate: Estimate) -> list[str]:
     assumed = any(item.calls and not item.learnt for item in estimate.items)
     unpriced = sorted({item.called for item in estimate.items if item.usd.expected is None})
     return [
         f"{size(estimate)}.",
+        *tools(estimate),
         f"Live: {span(estimate.live_usd)}, in about {words.seconds(estimate.seconds)}, rate limits aside.",
         f"With --batch: {span(estimate.batch_usd)}, in up to a day for each stage.",
         *([f"No price is known for {', '.join(unpriced)}. Set one in skillbench.toml."] if unpriced else []),

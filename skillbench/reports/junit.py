@@ -31,19 +31,24 @@ def _suite(benchmark: Benchmark, words: Words) -> Element:
         if outcome:
             SubElement(element, outcome, message=message)
 
-    outcome = "failure" if benchmark.lift.verdict == "hurts" else None if benchmark.complete else "error"
-    test(
-        name,
-        words("columns.verdict"),
-        outcome,
-        " ".join([sentences.headline(benchmark, words), *benchmark.notes]),
-    )
+    # Under a gate, a test fails only where the gate does.
+    gate = benchmark.gate
+    failed = gate.status == "failed" if gate else benchmark.lift.verdict == "hurts"
+    broken = {(each.eval_name, each.id) for each in gate.broken} if gate else None
+    verdict = sentences.gate_verdict(gate, words) if gate else sentences.headline(benchmark, words)
+    outcome = "failure" if failed else None if benchmark.complete else "error"
+    test(name, words("columns.verdict"), outcome, " ".join([verdict, *benchmark.notes]))
     for case in benchmark.cases:
         for assertion in case.assertions:
             tally = assertion.arms[benchmark.subject]
-            outcome = "skipped" if not tally.total else "failure" if tally.failed else None
-            message = f"{tally.passed}/{tally.total}. {assertion.why_failed or ''}"
-            test(f"{name}.{case.eval_name}", assertion.text, outcome, message.strip())
+            fails = tally.failed if broken is None else (case.eval_name, assertion.id) in broken
+            message = f"{tally.passed}/{tally.total}. {assertion.why_failed or ''}".strip()
+            test(
+                f"{name}.{case.eval_name}",
+                assertion.text,
+                "failure" if fails else None if tally.total else "skipped",
+                message,
+            )
     counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
     suite.attrib |= {attribute: str(len(suite.findall(path))) for attribute, path in counts.items()}
     return suite

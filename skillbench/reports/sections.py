@@ -1,26 +1,16 @@
 """The sections of a benchmark's report, and of a sweep's."""
 
 from skillbench.analysis.benchmark import Benchmark
+from skillbench.analysis.sweep import row
 from skillbench.reports import sentences, tables
 from skillbench.reports.blocks import Block, Bullets, Section, Strong, Tone
+from skillbench.reports.extras import extras as extras
 from skillbench.reports.report import Entry, Report
 from skillbench.words import Words
 
 
 def of_report(report: Report) -> list[Section]:
-    words = report.words
-    if not (sweep := report.sweep):
-        return _of_entry(report.entries[0], words)
-    notes = Bullets(sentences.notes_of_all(report.benchmarks))
-    return [
-        Section(words("sweep.title"), [*sweep.findings, tables.matrix(sweep.rows, words)]),
-        *(
-            Section(f"{extra.title}: {sentences.name(benchmark)}", extra.blocks)
-            for benchmark in report.benchmarks
-            for extra in extras(benchmark, words)
-        ),
-        *([Section(words("report.notes"), [notes])] if notes else []),
-    ]
+    return _of_entry(report.entries[0], report.words) if len(report.entries) == 1 else summary(report)
 
 
 def verdict(benchmark: Benchmark, words: Words) -> Strong:
@@ -29,9 +19,25 @@ def verdict(benchmark: Benchmark, words: Words) -> Strong:
     return Strong(sentences.headline(benchmark, words), tone)
 
 
-def extras(benchmark: Benchmark, words: Words) -> list[Section]:
-    """What only some runs measure."""
-    return []
+def summary(report: Report) -> list[Section]:
+    """Short enough for a CI job's page or a comment on a pull request."""
+    words, benchmarks = report.words, report.benchmarks
+    if not benchmarks:
+        return [Section("skillbench", [words("terminal.unchanged")])]
+    opening = report.sweep.findings if report.sweep else [verdict(benchmarks[0], words)]
+    notes = Bullets(sentences.notes_of_all(benchmarks))
+    return [
+        Section(
+            words("sweep.title") if report.sweep else "skillbench",
+            [*opening, tables.matrix(list(map(row, benchmarks)), words)],
+        ),
+        *(
+            Section(f"{extra.title}: {sentences.name(benchmark)}", extra.blocks)
+            for benchmark in benchmarks
+            for extra in extras(benchmark, words)
+        ),
+        *([Section(words("report.notes"), [notes])] if notes else []),
+    ]
 
 
 def _of_entry(entry: Entry, words: Words) -> list[Section]:

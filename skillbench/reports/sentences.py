@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from skillbench.analysis.benchmark import AssertionSummary, Benchmark
 from skillbench.analysis.lift import Lift
+from skillbench.analysis.ratings import RubricSummary
+from skillbench.results import Gate
 from skillbench.words import Words
 from skillbench.workspace.feedback import Feedback
 from skillbench_providers.spend import Spend
@@ -56,9 +58,18 @@ def billed(benchmark: Benchmark, words: Words) -> str:
 def headline(benchmark: Benchmark, words: Words) -> str:
     lift = benchmark.lift
     if lift.estimate is None and lift.verdict != "incomplete":
-        return words("headline.no_rate")
-    subject = words("subjects.skill" if benchmark.baseline == "without_skill" else "subjects.change")
+        return rubric_verdict(benchmark.rubric, words) if benchmark.rubric else words("headline.no_rate")
+    kind = {"without_skill": "skill", "old_skill": "change"}.get(benchmark.baseline, "variant")
+    subject = words(f"subjects.{kind}", subject=benchmark.subject, baseline=benchmark.baseline)
     return words(f"headline.{lift.verdict}", subject=subject, bounds=words.bounds(lift))
+
+
+def rubric_verdict(rubric: RubricSummary, words: Words) -> str:
+    return words(f"rubric.{rubric.verdict}", gain=words.number(rubric.gain, "+.1f"), out_of=rubric.out_of)
+
+
+def gate_verdict(gate: Gate, words: Words) -> str:
+    return words(f"gate.{gate.status}", faults="; ".join(words(f"gate.{fault}") for fault in gate.faults))
 
 
 def outlook(benchmark: Benchmark, words: Words) -> str:

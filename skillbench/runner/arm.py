@@ -1,27 +1,48 @@
 """The one thing that differs between the two sides of a benchmark."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 from skillbench.inputs.skill import Skill
 from skillbench.results import ArmRecord
+from skillbench.runner.kit import Kit
 from skillbench_prompts import render
 from skillbench_providers.pricing import likely_tokens
+
+MOST_INLINED_TOKENS = 40_000
+PLAIN = Kit()
 
 
 @dataclass(frozen=True)
 class Arm:
     label: str
     skill: Skill | None = None
+    _prompts: dict[Kit, str] = field(default_factory=dict, init=False, repr=False, compare=False)
 
-    @cached_property
-    def system_prompt(self) -> str:
-        return render("skill", skill=self.skill, references=self.skill.references) if self.skill else ""
+    @property
+    def is_too_large_to_inline(self) -> bool:
+        references = self.skill.references.values() if self.skill else ()
+        return sum(map(likely_tokens, references)) > MOST_INLINED_TOKENS
+
+    def system_prompt(self, kit: Kit = PLAIN) -> str:
+        """One string for all the cases with a kit, since thousands of requests may hold it."""
+        if self.skill and kit not in self._prompts:
+            can_read = kit.tools != "none"
+            inlined = {} if can_read and self.is_too_large_to_inline else self.skill.references
+            rest = [path for path in (*self.skill.references, *self.skill.resources) if path not in inlined]
+            self._prompts[kit] = render(
+                "skill",
+                skill=self.skill,
+                references=inlined,
+                on_disk=rest if can_read else [],
+                on_demand=kit.on_demand,
+                agent=kit.agent,
+            )
+        return self._prompts.get(kit, "")
 
     @property
     def record(self) -> ArmRecord:
         if not self.skill:
             return ArmRecord(label=self.label)
         return ArmRecord(
-            label=self.label, skill_hash=self.skill.digest, skill_tokens=likely_tokens(self.system_prompt)
+            label=self.label, skill_hash=self.skill.digest, skill_tokens=likely_tokens(self.system_prompt())
         )

@@ -8,7 +8,7 @@ from pydantic import AliasChoices, AliasPath, BeforeValidator, ConfigDict, Field
 from skillbench.errors import InputError, Problem
 from skillbench.inputs.documents import read_bytes, require_text
 from skillbench.results import Order, State, Timing
-from skillbench_providers.types import Frozen
+from skillbench_providers.types import Frozen, Step
 
 MOST_BYTES = 500_000_000
 
@@ -29,6 +29,8 @@ class Verdict(Form):
     basis: Literal["quote", "absence", "whole", "check"] | None = None
     weight: float = Field(1.0, ge=0)
     unverified: bool = False
+    blind: bool = True
+    counted: bool = True
 
 
 class GradingFile(Form):
@@ -55,6 +57,8 @@ class CaseFile(Form):
     prompt: str = ""
     category: str | None = either("category", "topic")
     message: str | None = None
+    tools: Annotated[str, BeforeValidator(str)] = "none"
+    tools_because: str | None = None
     assertions: list[
         Annotated[
             ListedAssertion, BeforeValidator(lambda item: {"text": item} if isinstance(item, str) else item)
@@ -68,6 +72,13 @@ class AbFile(Form):
     a_is: Literal["with", "without", "with_skill", "without_skill"] | str | None = None
     scores: dict[Literal["A", "B"], float] = {}
     reasoning: str = ""
+
+
+class TranscriptFile(Form):
+    transcript: tuple[Step, ...] = either("steps", default=())
+    opened_skill: bool | None = None
+    removed: tuple[str, ...] = ()
+    unseen: tuple[str, ...] = ()
 
 
 class AnswerFile(Form):

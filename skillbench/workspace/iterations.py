@@ -60,6 +60,11 @@ class Workspace:
     def journal_path(self) -> Path:
         return self.folder / PRIVATE / "journal.sqlite"
 
+    @property
+    def trials(self) -> Path:
+        """The folders that trials with tools left, which the journal refers to."""
+        return self.folder / PRIVATE / "trials"
+
     def open_journal(self) -> Journal:
         self.journal_path.parent.mkdir(parents=True, exist_ok=True)
         if not (self.folder / ".gitignore").exists():

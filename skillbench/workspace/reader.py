@@ -14,6 +14,7 @@ from skillbench.results import (
     CaseRecord,
     Claim,
     Comparison,
+    Gate,
     Metadata,
     Order,
     Results,
@@ -49,6 +50,7 @@ class _Ours(Frozen):
 
     metadata: Metadata
     spend: Spend | None = None
+    gate: Gate | None = None
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ def _read(folder: Path, model: str | None, slots: Sequence[Slot]) -> Results:
             for slot, trial, rate in read
             if rate is not None
         ]
-        known = file.model_dump(include={"prompt", "category", "message"})
+        known = file.model_dump(include={"prompt", "category", "message", "tools", "tools_because"})
         eval_id = position if file.eval_id is None else file.eval_id
         cases.append(CaseRecord(eval_id=eval_id, eval_name=name, assertions=claims.in_use, **known))
         trials += _with_gaps_marked([trial for _, trial, _ in read], cases[-1], arms)
@@ -121,6 +123,7 @@ def _read(folder: Path, model: str | None, slots: Sequence[Slot]) -> Results:
         trials=tuple(trials),
         comparisons=tuple(comparisons),
         spend=ours.spend if ours else None,
+        gate=ours.gate if ours else None,
         stored_rates=(*_arm_rates(summaries, arms), *rates),
         system_prompts={file.stem: read_text(file) for file in files_in(folder / "prompts")} if ours else {},
     )

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from skillbench.errors import InputError
 from skillbench.judge.grade import Grade
+from skillbench.judge.rubric import Rating
 from skillbench.results import Claim, Output, Timing, Trial
-from skillbench.workspace.forms import AnswerFile, GradingFile, TimingFile, Verdict, read_form
+from skillbench.workspace.forms import AnswerFile, GradingFile, TimingFile, TranscriptFile, Verdict, read_form
 from skillbench.workspace.layout import Slot, files_in
 from skillbench_providers.catalog import Catalog
 from skillbench_providers.types import Usage
@@ -60,8 +61,11 @@ def read_trial(slot: Slot, case: str, claims: Claims, model: str | None) -> tupl
         error=file.error,
         answer=answer,
         outputs=outputs,
+        rating=read_form(Rating, slot.folder / "rating.json"),
         grader_timing=file.grader,
     )
+    with suppress(InputError):  # Other tools keep transcripts in forms of their own.
+        trial = replace(trial, **dict(read_form(TranscriptFile, slot.folder / "transcript.json") or ()))
     try:
         grading = read_form(GradingFile, slot.folder / "grading.json") or GradingFile(expectations=[])
     except InputError as error:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from skillbench.analysis.aggregate import less, tally
+from skillbench.analysis.aggregate import aggregate, less, tally
 from skillbench.analysis.benchmark import Benchmark, CaseSummary, Tally
 from skillbench.analysis.lift import rounded
 from skillbench.results import Comparison, Results, Timing, Trial
@@ -46,6 +46,10 @@ def write_results(folder: Path, results: Results, benchmark: Benchmark, model_sl
             write_json(case_folder / "timing.json", comparison.timing)
     if not (folder / feedback.FILE_NAME).exists():
         write_json(folder / feedback.FILE_NAME, feedback.Feedback())
+    if results.confirmation:
+        write_results(
+            folder / "confirmation", results.confirmation, aggregate(results.confirmation), model_slug
+        )
     write_summary(folder, benchmark, model_slug)
     write_json(folder / "benchmark.json", benchmark)
 
@@ -86,8 +90,25 @@ def _write_trial(folder: Path, trial: Trial) -> None:
     (folder / "outputs").mkdir(parents=True, exist_ok=True)
     if trial.answer is not None:
         write(folder / "outputs" / "response.md", trial.answer)
+    for output in trial.outputs:
+        # response.md is the answer's, so a file of that name goes one folder down.
+        target = (
+            folder / "outputs" / (f"files/{output.path}" if output.path == "response.md" else output.path)
+        )
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write(target, output.source.read_bytes())
+    if trial.folder:
+        deeds = {
+            "steps": trial.transcript,
+            "opened_skill": trial.opened_skill,
+            "removed": trial.removed,
+            "unseen": trial.unseen,
+        }
+        write_json(folder / "transcript.json", deeds)
     outcome = {"state": trial.state, "error": trial.error, "grader": trial.grader_timing}
     write_json(folder / "timing.json", dict(trial.timing or Timing()) | outcome)
+    if trial.rating:
+        write_json(folder / "rating.json", trial.rating)
     # Other tools take any grading.json for a score, so a trial without one has none.
     if trial.pass_rate is None:
         (folder / "grading.json").unlink(missing_ok=True)

@@ -1,0 +1,65 @@
+"""Holds the gate and `compare` to their claims, on simulated suites. Run: python -m benchmarks.gate"""
+
+import sys
+
+import numpy as np
+
+from benchmarks.intervals import MOST_FALSE_ALARMS, Suite
+from skillbench.analysis import gate, variants
+from tests.simulated import results
+
+LEAST_POWER = 0.8
+RUNS = 3
+
+
+def sample(suite, rates, runs, random, labels=("with_skill", "old_skill")):
+    arms = zip(labels, rates, strict=True)
+    return results({label: list(suite.scores(random, arm, runs).values()) for label, arm in arms})
+
+
+def failing(suites, random):
+    """Which of the skills in one command fail the gate."""
+    rules, truths = gate.Rules(), [suite.true_rates(random) for suite in suites]
+    firsts = [sample(suite, rates, RUNS, random) for suite, rates in zip(suites, truths, strict=True)]
+    suspects = [number for number, first in enumerate(firsts) if gate.suspicions(first, rules)]
+    again = {n: sample(suites[n], truths[n], gate.confirming_runs(RUNS), random) for n in suspects}
+    return [n for n in suspects if gate.decide(firsts[n], rules, again[n], len(suspects)).status == "failed"]
+
+
+def false_alarms(cases, rate, skills, tries, random):
+    return np.mean([bool(failing([Suite(cases, rate, rate)] * skills, random)) for _ in range(tries)])
+
+
+def power(skills, tries, random):
+    """One skill drops from 90% to 70%, and the others stay as they were."""
+    suites = [Suite(10, 0.7, 0.9, spread=0), *[Suite(10, 0.7, 0.7)] * (skills - 1)]
+    return np.mean([0 in failing(suites, random) for _ in range(tries)])
+
+
+def false_winners(cases, count, tries, random):
+    suite, labels = Suite(cases, 0.6, 0.6), "abcde"[:count]
+    samples = (
+        sample(suite, [suite.true_rates(random)[0]] * count, RUNS, random, labels) for _ in range(tries)
+    )
+    return np.mean([variants.decide(each).winner is not None for each in samples])
+
+
+def main(tries=1_000):
+    random, alarms, caught = np.random.default_rng(0), [], []
+    print("A skill against itself\ncases | trips the gate: alone, among 30 | wins: of 2 variants, of 4")
+    for cases in (3, 10, 24):
+        row = [
+            max(false_alarms(cases, rate, 1, tries, random) for rate in (0.5, 0.9)),
+            false_alarms(cases, 0.6, 30, tries, random),
+            *(false_winners(cases, count, tries, random) for count in (2, 4)),
+        ]
+        alarms += row
+        print(f"{cases:5} | {row[0]:21.1%} {row[1]:9.1%} | {row[2]:19.1%} {row[3]:5.1%}")
+    for skills in (1, 30):
+        caught.append(power(skills, tries, random))
+        print(f"A drop from 90% to 70% in one skill of {skills} is caught {caught[-1]:.1%} of the time")
+    return 0 if max(alarms) <= MOST_FALSE_ALARMS and min(caught) >= LEAST_POWER else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

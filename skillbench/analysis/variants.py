@@ -1,0 +1,150 @@
+"""Which variant to keep. A winner needs a difference that is both large enough and more than noise."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import combinations
+from statistics import fmean
+
+from skillbench.analysis.intervals import ALPHA
+from skillbench.analysis.lift import Measure, lift, pass_rate, rounded
+from skillbench.analysis.ratings import SPAN, rating
+from skillbench.inputs.rubrics import LOWEST
+from skillbench.results import Results
+from skillbench_providers.types import Frozen
+
+LEAST_PASS_RATE_GAP = 0.05
+LEAST_CASES = 10
+MEASURES = 3
+
+
+class Gap(Frozen):
+    """The first of a pair less the second, on one measure."""
+
+    estimate: float
+    low: float
+    high: float
+    winner: str | None
+    incomplete: bool
+
+
+class Pair(Frozen):
+    first: str
+    second: str
+    pass_rate: Gap | None
+    usefulness: Gap | None
+
+    @property
+    def winner(self) -> str | None:
+        """None also when the measures disagree."""
+        winners = {gap.winner for gap in (self.pass_rate, self.usefulness) if gap and gap.winner}
+        return winners.pop() if len(winners) == 1 else None
+
+
+class Standing(Frozen):
+    """The variants on some of the cases."""
+
+    cases: int
+    pass_rates: dict[str, float | None]
+    usefulness: dict[str, float | None]
+    pairs: tuple[Pair, ...]
+    wins: dict[str, int]
+    leader: str | None
+
+
+class Decision(Frozen):
+    overall: Standing
+    categories: dict[str, Standing]
+    winner: str | None
+    keep: tuple[str, ...]
+    preliminary: bool
+    complete: bool
+
+
+def decide(results: Results) -> Decision:
+    overall = _standing(results, ALPHA)
+    names = dict.fromkeys(case.category for case in results.cases if case.category)
+    categories = {
+        name: _standing(_only(results, name), ALPHA / len(names)) for name in names if len(names) > 1
+    }
+    gaps = [gap for pair in overall.pairs for gap in (pair.pass_rate, pair.usefulness) if gap]
+    complete = bool(gaps) and not results.metadata.stopped and not any(gap.incomplete for gap in gaps)
+    specialists = [arm for arm in results.arms if any(each.leader == arm for each in categories.values())]
+    sizes = {arm.label: arm.skill_tokens or 0 for arm in results.metadata.arms}
+    front = [arm for arm, wins in overall.wins.items() if wins == max(overall.wins.values())]
+    keep = (
+        results.arms
+        if not complete
+        else specialists
+        if len(specialists) > 1
+        else [min(front, key=sizes.__getitem__)]
+    )
+    return Decision(
+        overall=overall,
+        categories=categories,
+        winner=overall.leader if len(keep) == 1 else None,
+        keep=tuple(keep),
+        preliminary=len(results.cases) < LEAST_CASES,
+        complete=complete,
+    )
+
+
+def leader(winners: Iterable[str | None]) -> str | None:
+    """The one with the most wins, if there is just one."""
+    ranked = Counter(filter(None, winners)).most_common(2)
+    return ranked[0][0] if ranked and (len(ranked) == 1 or ranked[0][1] > ranked[1][1]) else None
+
+
+def _standing(results: Results, alpha: float) -> Standing:
+    couples, rubric = list(combinations(results.arms, 2)), results.metadata.rubric
+    # Each pair and each measure is one more chance of a false alarm, so they share the 5%.
+    alpha *= results.metadata.alpha / ALPHA / len(couples) / MEASURES
+    least_usefulness = rubric.clear_gain if rubric else SPAN
+    pairs = [
+        Pair(
+            first=couple[0],
+            second=couple[1],
+            pass_rate=_gap(results, couple, pass_rate, alpha, 1, LEAST_PASS_RATE_GAP + 1e-6),
+            usefulness=_gap(results, couple, rating, alpha, SPAN, least_usefulness),
+        )
+        for couple in couples
+    ]
+    winners = [pair.winner for pair in pairs]
+    return Standing(
+        cases=len(results.cases),
+        pass_rates={arm: _mean(results, arm, pass_rate) for arm in results.arms},
+        usefulness={arm: _mean(results, arm, rating, SPAN, LOWEST) for arm in results.arms},
+        pairs=tuple(pairs),
+        wins={arm: winners.count(arm) for arm in results.arms},
+        leader=leader(winners),
+    )
+
+
+def _gap(
+    results: Results, couple: Sequence[str], measure: Measure, alpha: float, scale: int, least: float
+) -> Gap | None:
+    found = lift(results, couple[0], couple[1], measure=measure, alpha=alpha)
+    if found.estimate is None or found.low is None or found.high is None:
+        return None
+    estimate = round(found.estimate * scale, 5)
+    ahead = {"helps": couple[0], "hurts": couple[1]}.get(found.verdict)
+    return Gap(
+        estimate=estimate,
+        low=rounded(found.low * scale),
+        high=rounded(found.high * scale),
+        winner=ahead if abs(estimate) >= least else None,
+        incomplete=found.verdict == "incomplete",
+    )
+
+
+def _mean(results: Results, arm: str, measure: Measure, scale: int = 1, start: int = 0) -> float | None:
+    scores = results.scores(arm, measure).values()
+    return rounded(start + scale * fmean(map(fmean, scores))) if scores else None
+
+
+def _only(results: Results, category: str) -> Results:
+    cases = tuple(case for case in results.cases if case.category == category)
+    names = {case.eval_name for case in cases}
+    return replace(
+        results, cases=cases, trials=tuple(trial for trial in results.trials if trial.case in names)
+    )

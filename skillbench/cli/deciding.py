@@ -1,0 +1,37 @@
+"""The commands that turn measurements into decisions."""
+
+from typing import Annotated, Any
+
+import typer
+
+import skillbench
+from skillbench.cli.common import Folders, Json, Yes, conclude_with
+from skillbench.cli.flags import flags_of
+from skillbench.options import CallOptions, CompareOptions, HygieneOptions
+
+app = typer.Typer()
+
+Variants = Annotated[
+    list[str], typer.Argument(metavar="VARIANT", help="A folder, a Markdown file, or git:REF[:PATH].")
+]
+
+
+@app.command()
+@flags_of(CompareOptions)
+def compare(variants: Variants, *, json: Json = False, yes: Yes = False, **given: Any) -> None:
+    """Say which variant of a skill to keep."""
+    conclude_with(lambda: skillbench.compare, variants, given, json=json, yes=yes)
+
+
+@app.command()
+@flags_of(HygieneOptions)
+def hygiene(folders: Folders, *, json: Json = False, **given: Any) -> None:
+    """Say which assertions discriminate, guard, flake or never pass."""
+    conclude_with(lambda: skillbench.hygiene, folders, given, json=json)
+
+
+@app.command()
+@flags_of(CallOptions)
+def regrade(folders: Folders, *, json: Json = False, **given: Any) -> None:
+    """Grade stored answers with a second --grader, and show the disputes."""
+    conclude_with(lambda: skillbench.regrade, folders, given, json=json)

@@ -1,0 +1,94 @@
+"""`regrade`: how far a second grader agrees with the first."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from skillbench.analysis.agreement import Agreement, agreement
+from skillbench.commands.calling import blocking, taking
+from skillbench.commands.stored import of_one_skill
+from skillbench.errors import InputError, Problem
+from skillbench.inputs.assertion import Assertion
+from skillbench.judge.asking import Unreadable
+from skillbench.judge.grade import Grade, grade
+from skillbench.options import CallOptions
+from skillbench.publishing import Conclusion
+from skillbench.reports import audits
+from skillbench.results import Results, Trial
+from skillbench.runner.exhibits import exhibit_of
+from skillbench.session import Session
+from skillbench.settings import Settings
+from skillbench.together import together
+from skillbench_providers.caller import Caller
+from skillbench_providers.catalog import Model
+from skillbench_providers.errors import ProviderError
+from skillbench_providers.types import Request
+
+
+class SecondOpinion(Conclusion):
+    grader: str
+    agreement: Agreement
+
+
+@taking(CallOptions)
+async def aregrade(folders: list[Path], settings: Settings[CallOptions]) -> SecondOpinion:
+    """Grade stored answers again with `grader`. The stored grades stay as they are."""
+    stored, grader = of_one_skill(folders), settings.model(settings.options.grader)
+    first = [each.results for each in stored]
+    if any(results.metadata.grader == grader.name for results in first):
+        raise InputError(Problem(f"{grader.name} gave these grades.", "Name another with --grader."))
+    if not any(_judged(trial) for results in first for trial in results.trials):
+        raise InputError(
+            Problem("No stored answer has verdicts by a model.", "Name other results.", folders[0])
+        )
+    async with Session(settings.options, graders=[grader]) as session:
+        caller = await session.errand(grader, stored[0].folder)
+        second = await together(
+            _regraded(results, grader, caller, session, settings.words.language) for results in first
+        )
+    found = agreement(first, second)
+    return SecondOpinion(
+        grader=grader.name,
+        agreement=found,
+        complete=found.complete,
+        spend=session.board.spend,
+        sections=audits.second_opinion(found, grader.name, settings.words),
+    )
+
+
+regrade = blocking(aregrade)
+
+
+def _judged(trial: Trial) -> Sequence[Grade]:
+    readable = trial.state == "done" and (trial.answer is not None or trial.outputs)
+    return [grade for grade in trial.grades if grade.basis != "check" and grade.blind] if readable else []
+
+
+async def _regraded(
+    results: Results, grader: Model, caller: Caller, session: Session, language: str
+) -> Results:
+    tasks = {case.eval_name: case.message or case.prompt for case in results.cases}
+
+    async def again(number: int, trial: Trial) -> Trial:
+        if not (judged := _judged(trial)):
+            return trial
+        assertions = [
+            Assertion(id=old.id, text=old.text, weight=old.weight, counted=old.counted) for old in judged
+        ]
+        try:
+            with session.progress.track((results.metadata.model, number)):
+                exhibit = await asyncio.to_thread(
+                    exhibit_of, Request(prompt=tasks[trial.case], max_tokens=0), trial, grader
+                )
+                grades = {
+                    new.id: new
+                    for new in await grade(
+                        exhibit, assertions, caller.tab(grader, "grade", (number,)), language
+                    )
+                }
+        except (ProviderError, Unreadable) as error:
+            return replace(trial, state="grader_failed", error=str(error), grades=())
+        return replace(trial, grades=tuple(grades.get(old.id, old) for old in trial.grades))
+
+    return replace(results, trials=tuple(await together(again(*each) for each in enumerate(results.trials))))

@@ -1,0 +1,37 @@
+"""What the commands on stored results share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from skillbench.errors import InputError, Problem, Unfinished
+from skillbench.judge.asking import Unreadable
+from skillbench.workspace.reader import Stored, read_results
+from skillbench_providers.errors import ProviderError
+
+
+def of_one_skill(paths: Sequence[Path]) -> list[Stored]:
+    stored = [each for path in paths for each in read_results(path)]
+    if len(names := sorted({each.results.metadata.skill_name for each in stored})) > 1:
+        raise InputError(
+            Problem(f"These are the results of several skills: {', '.join(names)}.", "Name one's workspace.")
+        )
+    return stored
+
+
+def skill_beside(folder: Path) -> Path:
+    """The skill that a result folder belongs to."""
+    for place in folder.resolve().parents:
+        for skill in (place.with_name(place.name.removesuffix("-workspace")) if place.name else place, place):
+            if (skill / "SKILL.md").is_file():
+                return skill
+    raise InputError(Problem("Its skill is not beside the workspace.", "Add --skill PATH.", folder))
+
+
+@contextmanager
+def needing_a_reply() -> Iterator[None]:
+    """Around a call without which a command has no result at all."""
+    try:
+        yield
+    except (ProviderError, Unreadable) as error:
+        raise Unfinished(str(error)) from error

@@ -1,0 +1,36 @@
+"""Runs the gate: measures the suspects again, on draws that nothing has seen."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from skillbench.analysis.gate import Rules, confirming_runs, decide, suspicions
+from skillbench.bench import measure
+from skillbench.plan import Plan
+from skillbench.results import Results
+from skillbench.session import Account
+from skillbench.together import together
+
+
+async def gate(measured: Sequence[tuple[Plan, Account, Results]], rules: Rules) -> list[Results]:
+    suspects = [plan for plan, _, results in measured if suspicions(results, rules)]
+
+    async def decided(plan: Plan, account: Account, results: Results) -> Results:
+        confirmation = None
+        if plan in suspects and not results.metadata.stopped:
+            runs = confirming_runs(results.metadata.runs_per_configuration)
+            plan.options.observer.announced(
+                f"{plan.name} may fail the gate. Confirming on {runs} new runs of both arms."
+            )
+            again = replace(plan, options=replace(plan.options, runs=runs), judge=None, rubric=None)
+            confirmation = await measure(replace(again, sample=f"confirm {plan.digest}"), account)
+        return replace(
+            results,
+            metadata=results.metadata.model_copy(
+                update={"stopped": (confirmation or results).metadata.stopped}
+            ),
+            gate=decide(results, rules, confirmation, len(suspects)),
+            confirmation=confirmation,
+            spend=account.caller.spend,
+        )
+
+    return await together(decided(*each) for each in measured)

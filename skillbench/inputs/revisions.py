@@ -1,0 +1,84 @@
+"""A skill as it was at a git revision."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from skillbench.errors import InputError, Problem
+from skillbench.inputs.case import Case
+from skillbench.inputs.evals import read_suite
+from skillbench.inputs.project import real
+from skillbench.inputs.skill import Skill
+from skillbench.inputs.skill_folder import read_skill
+
+PREFIX = "git:"
+
+
+@dataclass(frozen=True)
+class Revision:
+    skill: Skill
+    cases: tuple[Case, ...] | None
+    """None if its evals were missing or could not be read."""
+
+
+def read_revision(skill: Skill, ref: str, evals: Path | None = None) -> Revision | None:
+    """None if the skill did not exist yet."""
+    root = Path(_git(skill.folder, "rev-parse", "--show-toplevel"))
+    inner_evals = real(evals).relative_to(root) if evals and real(evals).is_relative_to(root) else None
+    with _checkout(root, ref, skill.folder.relative_to(root), inner_evals) as copy:
+        file = copy / skill.file.relative_to(root)
+        if not file.is_file():
+            return None
+        old_evals = copy / inner_evals if inner_evals else evals
+        old, cases = read_skill(file, without=old_evals), None
+        with suppress(InputError):
+            cases = read_suite(old, old_evals).cases
+    return Revision(replace(old, folder=skill.folder, warnings=()), cases)
+
+
+def fork_point(folder: Path, ref: str) -> str:
+    """Where this branch left `ref`, so that what others changed there since is not taken for ours."""
+    return _git(folder, "merge-base", _commit(folder, ref), "HEAD")
+
+
+@contextmanager
+def _checkout(root: Path, ref: str, *paths: Path | None) -> Iterator[Path]:
+    """Through an index of its own, so that the user's is left alone and no hook runs."""
+    with TemporaryDirectory() as temporary:
+        copy, index = real(Path(temporary)) / root.name, str(Path(temporary) / ".index")
+        (copy / ".git").mkdir(parents=True)
+        _git(root, "read-tree", _commit(root, ref), index=index)
+        wanted = [path.as_posix() for path in paths if path]
+        files = _git(root, "--literal-pathspecs", "ls-files", "-z", "--", *wanted, index=index)
+        out = ("checkout-index", "--force", f"--prefix={copy.as_posix()}/")
+        _git(root, *out, "-z", "--stdin", index=index, stdin=files)
+        if any(path.is_symlink() for path in copy.rglob("*")):  # It shares files with the rest of the tree.
+            _git(root, *out, "--all", index=index)
+        yield copy
+
+
+def _commit(folder: Path, ref: str) -> str:
+    try:
+        return _git(folder, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+    except InputError as error:
+        _git(folder, "rev-parse", "--git-dir")
+        mend = "Check its spelling. In CI, fetch the history first (fetch-depth: 0)."
+        raise InputError(Problem(f"git knows no revision {ref!r}.", mend)) from error
+
+
+def _git(folder: Path, *arguments: str, index: str | None = None, stdin: str = "") -> str:
+    environment = os.environ | ({"GIT_INDEX_FILE": index} if index else {})
+    try:
+        done = subprocess.run(
+            ["git", "-C", folder, *arguments], input=os.fsencode(stdin), env=environment, capture_output=True
+        )
+    except FileNotFoundError as error:
+        raise InputError(Problem("git is not installed.", "Install it, or name a folder instead.")) from error
+    if done.returncode:
+        said = os.fsdecode(done.stderr).strip().partition("\n")[0] or "there is no common history"
+        raise InputError(Problem(f"git failed ({said}).", "Use a full clone that holds the skill.", folder))
+    return os.fsdecode(done.stdout).rstrip("\r\n")

@@ -1,0 +1,38 @@
+"""A rubric, by name or from a file."""
+
+import os
+from pathlib import Path
+
+from pydantic import ConfigDict, Field, ValidationError
+
+import skillbench_prompts
+from skillbench.errors import InputError, Problem
+from skillbench.inputs.documents import read_document
+from skillbench_providers.types import Frozen
+
+BUILT_IN = skillbench_prompts.FOLDER / "rubrics"
+LOWEST, HIGHEST = 1, 5
+
+
+class Rubric(Frozen):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = "rubric"
+    dimensions: dict[str, str] = Field(min_length=1, max_length=20)
+    """What each one asks."""
+    clear_gain: float = Field(default=1.0, gt=0, le=HIGHEST - LOWEST)
+    """The gain in the mean of the dimensions that counts as clear."""
+
+
+def read_rubric(name_or_file: str | os.PathLike[str]) -> Rubric:
+    built_in = {file.stem: file for file in sorted(BUILT_IN.iterdir())}
+    path = built_in.get(str(name_or_file), Path(name_or_file))
+    if not path.is_file():
+        raise InputError(
+            Problem(f"There is no rubric {str(path)!r}.", f"Name a file, or {' or '.join(built_in)}.")
+        )
+    try:
+        return Rubric.model_validate(read_document(path))
+    except ValidationError as error:
+        fault, mend = error.errors()[0], 'Write {"dimensions": {"tone": "Is it polite?"}}, in JSON or YAML.'
+        raise InputError(Problem(f"{fault['msg']}.", mend, path, ".".join(map(str, fault["loc"])))) from error

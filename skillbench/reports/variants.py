@@ -1,0 +1,114 @@
+"""The report of `compare`."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from skillbench.analysis.benchmark import Benchmark
+from skillbench.analysis.variants import LEAST_CASES, Decision, Gap, Standing, leader
+from skillbench.reports import sentences
+from skillbench.reports.blocks import Bullets, Section, Strong, Table
+from skillbench.words import UNKNOWN, Words
+
+
+def sections(
+    decision: Decision, benchmark: Benchmark, words: Words, more_rows: Sequence[Sequence[str]] = ()
+) -> list[Section]:
+    arms = list(decision.overall.wins)
+    preliminary = words("variants.preliminary", least=LEAST_CASES) if decision.preliminary else ""
+    breakdown = [Section(words("variants.breakdown"), [_breakdown(decision.categories, arms, words)])]
+    return [
+        Section(
+            words("variants.title", variants=words("variants.versus").join(arms)),
+            [sentences.setup(benchmark, words), preliminary, Bullets(benchmark.notes)],
+        ),
+        Section(
+            words("variants.summary"),
+            [_summary(decision.overall, benchmark, words, more_rows), sentences.comparison(benchmark, words)],
+        ),
+        *(breakdown if decision.categories else []),
+        Section(words("variants.significance"), [Bullets(list(_significance(decision.overall, words)))]),
+        Section(words("report.recommendation"), _recommendation(decision, words)),
+    ]
+
+
+def _summary(
+    overall: Standing, benchmark: Benchmark, words: Words, more_rows: Sequence[Sequence[str]]
+) -> Table:
+    def row(key: str, cells: Iterator[str], winner: str | None = None) -> list[str]:
+        return [words(key), *cells, winner or UNKNOWN]
+
+    pairs, arms = overall.pairs, list(overall.wins)
+    rows = [
+        *more_rows,
+        row(
+            "columns.pass_rate",
+            map(words.percent, overall.pass_rates.values()),
+            leader(p.pass_rate.winner for p in pairs if p.pass_rate),
+        ),
+        row(
+            "variants.usefulness",
+            map(words.number, overall.usefulness.values()),
+            leader(p.usefulness.winner for p in pairs if p.usefulness),
+        ),
+        *([row("variants.wins", map(str, overall.wins.values()), overall.leader)] if len(arms) > 2 else []),
+        row("variants.size", (f"{arm.skill_tokens:,}" for arm in benchmark.metadata.arms)),
+        row(
+            "columns.per_answer",
+            (words.usd(arm.estimated_cost_usd.mean_per_eval) for arm in benchmark.arms.values()),
+        ),
+        row("variants.cases", (str(overall.cases) for _ in arms)),
+    ]
+    return Table(["", *arms, words("variants.winner")], rows, range(1, len(arms) + 1))
+
+
+def _breakdown(categories: Mapping[str, Standing], arms: Sequence[str], words: Words) -> Table:
+    rows = [
+        [name, str(each.cases), *map(words.percent, each.pass_rates.values()), each.leader or UNKNOWN]
+        for name, each in categories.items()
+    ]
+    return Table(
+        [words("variants.category"), words("variants.cases"), *arms, words("variants.winner")],
+        rows,
+        range(1, len(arms) + 2),
+    )
+
+
+def _significance(overall: Standing, words: Words) -> Iterator[str]:
+    def line(key: str, gap: Gap, figure: Callable[[float], str]) -> str:
+        reading = "meaningful" if gap.winner else "within_noise" if gap.low <= 0 <= gap.high else "too_small"
+        bounds = words("figures.bounds", low=figure(gap.low), high=figure(gap.high))
+        reading = words("verdicts.incomplete" if gap.incomplete else f"variants.{reading}")
+        return words(
+            "variants.gap",
+            measure=words(key),
+            first=pair.first,
+            second=pair.second,
+            gap=figure(gap.estimate),
+            bounds=bounds,
+            reading=reading,
+        )
+
+    for pair in overall.pairs:
+        if pair.pass_rate:
+            yield line("columns.pass_rate", pair.pass_rate, words.points)
+        if pair.usefulness:
+            yield line("variants.usefulness", pair.usefulness, "{:+.2f}".format)
+
+
+def _recommendation(decision: Decision, words: Words) -> list[Strong | str | Bullets]:
+    if not decision.complete:
+        return [Strong(words("headline.incomplete"), "bad"), words("recommendation.incomplete")]
+    others = ", ".join(arm for arm in decision.overall.wins if arm not in decision.keep)
+    keep = words("variants.keep", keep=", ".join(decision.keep)) + (
+        " " + words("variants.archive", others=others) if others else ""
+    )
+    if len(decision.keep) > 1:
+        uses = [
+            words("variants.use_for", variant=each.leader, category=name)
+            for name, each in decision.categories.items()
+            if each.leader
+        ]
+        return [Strong(keep, "open"), words("variants.specialists"), Bullets(uses)]
+    return [
+        Strong(keep, "good" if decision.winner else "open"),
+        words("variants.won" if decision.winner else "variants.tie"),
+    ]

@@ -1,0 +1,123 @@
+"""Which skills a run covers, and what each is measured against."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillbench.errors import InputError, Problem
+from skillbench.inputs.case import Case
+from skillbench.inputs.evals import find_evals, read_suite
+from skillbench.inputs.revisions import PREFIX, fork_point, read_revision
+from skillbench.inputs.skill import Skill
+from skillbench.inputs.skill_folder import find_skills, read_skill
+from skillbench.inputs.tasks import read_tasks, task_path
+from skillbench.options import RunOptions, TrialOptions
+from skillbench.runner.arm import Arm
+from skillbench.words import words_in
+
+
+@dataclass(frozen=True)
+class Selected:
+    skill: Skill
+    cases: tuple[Case, ...]
+    baseline: Arm
+    remarks: tuple[str, ...] = ()
+
+
+def skills_in(paths: Sequence[Path], options: RunOptions) -> list[Path]:
+    folders = find_skills(paths)
+    bare = [] if options.evals or options.task else [f for f in folders if f.is_dir() and not find_evals(f)]
+    if bare == folders:
+        return folders  # Reading them will say what is missing.
+    for folder in bare:
+        options.observer.announced(f"{folder} has no evals, and is left out.")
+    return [folder for folder in folders if folder not in bare]
+
+
+def select(folder: Path, options: RunOptions) -> Selected | None:
+    """None if only changed skills are wanted, and this one is as it was."""
+    skill = read_skill(folder, without=options.evals or (task_path(options.task) if options.task else None))
+    baseline, remarks = str(options.baseline or "none"), []
+    if options.changed_since:
+        since = fork_point(skill.folder, options.changed_since)
+        old = read_revision(skill, since, options.evals)
+        if (
+            old
+            and old.skill.digest == skill.digest
+            and (options.task or old.cases == _readable_cases(skill, options))
+        ):
+            return None
+        if old and old.cases and not options.task:
+            remarks = list(_weakened(old.cases, read_suite(skill, options.evals).cases, options))
+        if options.gated and not options.baseline:
+            baseline = PREFIX + since  # A change that loses half of the lift would still beat no skill.
+    cases = chosen(read_tasks(options.task), options, None) if options.task else cases_of(skill, options)
+    return Selected(skill, cases, _baseline(skill, baseline, options), tuple(remarks))
+
+
+def cases_of(skill: Skill, options: TrialOptions) -> tuple[Case, ...]:
+    suite = read_suite(skill, options.evals)
+    for warning in (*skill.warnings, *suite.warnings):
+        options.observer.announced(f"Warning: {warning}")
+    return chosen(suite.cases, options, suite.path)
+
+
+def chosen(cases: tuple[Case, ...], options: TrialOptions, file: Path | None) -> tuple[Case, ...]:
+    if options.ids is None:
+        return cases
+    given = options.ids if isinstance(options.ids, list) else str(options.ids).split(",")
+    wanted = {str(item).strip() for item in given} - {""}
+    ids = {str(case.id) for case in cases}
+    unknown = wanted - ids - {case.slug for case in cases}
+    if unknown or not wanted:
+        mend = f"Give --ids some of: {', '.join(str(case.id) for case in cases)}."
+        raise InputError(Problem(f"No case has the id {min(unknown, default='')!r}.", mend, file))
+    return tuple(case for case in cases if str(case.id) in wanted or case.slug in wanted - ids)
+
+
+def _baseline(skill: Skill, name: str, options: RunOptions) -> Arm:
+    if name == "none":
+        return Arm("without_skill")
+    if not name.startswith(PREFIX):
+        return Arm("old_skill", read_skill(Path(name), without=counterpart(options.evals, skill, Path(name))))
+    if old := read_revision(skill, name.removeprefix(PREFIX), options.evals):
+        return Arm("old_skill", old.skill)
+    options.observer.announced(f"{skill.name} is not in {name}, so its baseline is no skill.")
+    return Arm("without_skill")
+
+
+def counterpart(evals: Path | None, skill: Skill, other: Path) -> Path | None:
+    """Where a copy of the skill would keep its copy of the evals."""
+    inside = evals and evals.resolve().is_relative_to(skill.folder)
+    return other / evals.resolve().relative_to(skill.folder) if evals and inside else evals
+
+
+def _readable_cases(skill: Skill, options: RunOptions) -> tuple[Case, ...] | None:
+    """So that broken evals in a skill that nobody touched stop no one's change."""
+    try:
+        return read_suite(skill, options.evals).cases
+    except InputError:
+        return None
+
+
+def _weakened(old: Sequence[Case], new: Sequence[Case], options: RunOptions) -> Iterator[str]:
+    """A change can pass by editing its own test, so reviewers are told."""
+    words, now = words_in(options.lang), {str(case.id): case for case in new}
+    for case in old:
+        if not (current := next((c for c in new if c.prompt == case.prompt), now.get(str(case.id)))):
+            yield words("notes.case_deleted", case=case.slug)
+            continue
+        kept = {(a.text, a.checks, a.weight) for a in current.assertions}
+        added = {a.id: a for a in current.assertions if a.text not in {each.text for each in case.assertions}}
+        for assertion in case.assertions:
+            if (assertion.text, assertion.checks, assertion.weight) in kept:
+                continue
+            successor = added.get(assertion.id) or next(
+                (a for a in current.assertions if a.text == assertion.text), None
+            )
+            if successor:
+                yield words(
+                    "notes.assertion_reworded", case=case.slug, old=assertion.text, new=successor.text
+                )
+            else:
+                yield words("notes.assertion_deleted", case=case.slug, old=assertion.text)
