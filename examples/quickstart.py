@@ -15,7 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 SCRIPTS = Path(".venv", "Scripts" if os.name == "nt" else "bin")
 MODEL = "local/ibm-granite/granite-4.0-350m"
-OPTIONS = ["--model", MODEL, "--grader", MODEL, "--runs", "2", "--max-tokens", "200", "--concurrency", "1"]
+OPTIONS = ["--model", MODEL, "--grader", MODEL, "--runs", "2", "--max-tokens", "200", "--tools", "none"]
 
 
 def main() -> int:

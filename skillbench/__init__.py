@@ -7,14 +7,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from skillbench.commands.ablate import aablate, ablate
     from skillbench.commands.analyze import aanalyze, analyze
     from skillbench.commands.compare import acompare, compare
     from skillbench.commands.estimate import estimate
     from skillbench.commands.hygiene import ahygiene, hygiene
     from skillbench.commands.imports import aimport_results, import_results
+    from skillbench.commands.init import ainit, init
+    from skillbench.commands.optimize import (
+        aoptimize_body,
+        aoptimize_description,
+        optimize_body,
+        optimize_description,
+    )
+    from skillbench.commands.package import package
     from skillbench.commands.regrade import aregrade, regrade
     from skillbench.commands.report import render, report, update_readme
     from skillbench.commands.run import arun, run
+    from skillbench.commands.triggers import atriggers, triggers
     from skillbench.commands.validate import validate
     from skillbench.commands.view import view
     from skillbench.errors import InputError, Unfinished
@@ -24,35 +34,51 @@ __all__ = [
     "InputError",
     "Observer",
     "Unfinished",
+    "aablate",
     "aanalyze",
+    "ablate",
     "acompare",
     "ahygiene",
     "aimport_results",
+    "ainit",
     "analyze",
+    "aoptimize_body",
+    "aoptimize_description",
     "aregrade",
     "arun",
+    "atriggers",
     "compare",
     "estimate",
     "hygiene",
     "import_results",
+    "init",
+    "optimize_body",
+    "optimize_description",
+    "package",
     "regrade",
     "render",
     "report",
     "run",
+    "triggers",
     "update_readme",
     "validate",
     "view",
 ]
 
 _HOMES = {
+    "commands.ablate": "aablate ablate",
     "commands.analyze": "aanalyze analyze",
     "commands.compare": "acompare compare",
     "commands.estimate": "estimate",
     "commands.hygiene": "ahygiene hygiene",
     "commands.imports": "aimport_results import_results",
+    "commands.init": "ainit init",
+    "commands.optimize": "aoptimize_body aoptimize_description optimize_body optimize_description",
+    "commands.package": "package",
     "commands.regrade": "aregrade regrade",
     "commands.report": "render report update_readme",
     "commands.run": "arun run",
+    "commands.triggers": "atriggers triggers",
     "commands.validate": "validate",
     "commands.view": "view",
     "errors": "InputError Unfinished",

@@ -6,7 +6,7 @@ This module stays light, since `--help` imports it.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from annotated_types import Ge, Gt, Le
 
@@ -14,6 +14,7 @@ from skillbench.observer import Observer
 
 DEFAULT_GRADER = "anthropic/claude-haiku-4-5-20251001"
 
+T = TypeVar("T")
 Count = Annotated[int, Ge(1)]
 Rate = Annotated[float, Ge(0), Le(1)]
 
@@ -37,7 +38,6 @@ def option(
 class CallOptions:
     """For every command that calls models."""
 
-    grader: str = option(DEFAULT_GRADER, "The model that grades.", "MODEL")
     max_cost: Annotated[float, Gt(0), Le(1e9)] | None = option(None, "Never spend more than this.", "USD")
     concurrency: Count | None = option(None, "The most calls in flight for each model.", "N")
     lang: str = option("en", "The language of reports and explanations.", "en|pt-BR")
@@ -50,16 +50,28 @@ class CallOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrialOptions(CallOptions):
-    """For every command that has a model answer cases."""
+class GraderOptions(CallOptions):
+    grader: str = option(DEFAULT_GRADER, "The model that grades.", "MODEL")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(CallOptions):
+    """For every command that has a model under test."""
 
     model: str | list[str] = option(
         None, "The model under test, as provider/model or provider/model@effort.", "MODEL", repeats=True
     )
+    evals: Path | None = option(None, "The evals file, if not the skill's own.", "FILE", in_settings=False)
+    fresh: bool = option(False, "Draw new answers rather than reuse remembered ones.", in_settings=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialOptions(ModelOptions, GraderOptions):
+    """For every command that has a model answer cases."""
+
     runs: Annotated[int, Ge(1), Le(100)] | Literal["auto"] = option(
         3, "Answers for each case and arm, up to 100. auto adds them while the verdict is open.", "N|auto"
     )
-    evals: Path | None = option(None, "The evals file, if not the skill's own.", "FILE", in_settings=False)
     ids: str | int | list[int | str] | None = option(None, "Only these cases.", "1,3", in_settings=False)
     max_tokens: Count = option(16_000, "The most tokens in one answer, reasoning included.", "N")
     tools: Literal["auto", "none", "files", "shell"] = option(
@@ -71,11 +83,10 @@ class TrialOptions(CallOptions):
     max_turns: Count = option(30, "The most calls in one trial with tools.", "N")
     network: bool = option(False, "Let the model's commands reach the network.", in_settings=False)
     batch: bool = option(False, "Use batch APIs: half the price, and up to a day's wait.")
-    fresh: bool = option(False, "Draw new answers rather than reuse remembered ones.", in_settings=False)
 
 
 @dataclass(frozen=True, kw_only=True)
-class JudgeOptions(CallOptions):
+class JudgeOptions(GraderOptions):
     judge: str | None = option(None, "The model that compares answers. By default, the grader.", "MODEL")
     compare: bool = option(True, "Compare the first answers of each case, blind and in both orders.")
 
@@ -136,7 +147,7 @@ class CompareOptions(JudgeOptions, TrialOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StoredOptions(CallOptions):
+class StoredOptions(GraderOptions):
     """For the commands that have a model look at stored results."""
 
     skill: Path | None = option(
@@ -155,5 +166,62 @@ class HygieneOptions(StoredOptions):
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class ProbeOptions(ModelOptions):
+    runs: Annotated[int, Ge(1), Le(100)] = option(3, "Probes for each query.", "N", in_settings=False)
+    among: Path | list[Path] | None = option(
+        None,
+        "The other skills to list. By default, those of its repository.",
+        "PATH",
+        repeats=True,
+        in_settings=False,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TriggerOptions(ProbeOptions):
+    threshold: Annotated[float, Gt(0), Le(1)] = option(
+        0.5, "The share of probes from which a query counts as firing.", "RATE"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(CallOptions):
+    proposer: str | None = option(
+        None, "The model that writes candidates. By default, the one under test.", "MODEL"
+    )
+    apply: bool = option(False, "Write the result into the skill.", in_settings=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DescriptionOptions(SearchOptions, ProbeOptions):
+    max_iterations: Count = option(5, "The most rounds.", "N", in_settings=False)
+    candidates: Annotated[int, Ge(1), Le(20)] = option(3, "Descriptions to try in each round.", "N")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BodyOptions(SearchOptions, TrialOptions):
+    max_iterations: Count = option(20, "The most rounds.", "N", in_settings=False)
+    min_pass_rate_gain: Rate = option(0.01, "The least gain worth keeping.", "RATE")
+    max_per_eval_regression: Rate = option(
+        0.05, "Revert if a case loses more than this, beyond noise.", "RATE"
+    )
+    target_pass_rate: Rate = option(0.95, "Stop once this holds.", "RATE")
+    target_hit_streak: Count = option(3, "On how many new draws in a row it must hold.", "N")
+
+
+@dataclass(frozen=True, kw_only=True)
+class InitOptions(GraderOptions):
+    model: str | list[str] | None = option(
+        None, "The model that writes the drafts. By default, the grader.", "MODEL"
+    )
+    apply: bool = option(False, "Write proposed assertions into the evals file.", in_settings=False)
+
+
 def flag_name(option: str) -> str:
     return "--" + option.replace("_", "-")
+
+
+def listed(value: T | list[T] | None) -> list[T]:
+    """An option that may be repeated."""
+    return [] if value is None else value if isinstance(value, list) else [value]

@@ -1,7 +1,7 @@
 """What was measured, before any arithmetic. Every figure and report is a function of `Results`."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -272,6 +272,14 @@ class Results:
 
     def of(self, arm: str, case: str | None = None) -> list[Trial]:
         return self._index.get((arm, case), [])
+
+    def mean(self, arm: str) -> float:
+        """The mean pass rate of an arm that has one."""
+        return round(fmean(map(fmean, self.scores(arm).values())), 6)
+
+    def only(self, names: Collection[str]) -> "Results":
+        cases = tuple(case for case in self.cases if case.eval_name in names)
+        return replace(self, cases=cases, trials=tuple(trial for trial in self.trials if trial.case in names))
 
     def grades(self, arm: str, case: str, assertion: str) -> list[Grade]:
         trials = (trial for trial in self.of(arm, case) if trial.state == "done")

@@ -89,7 +89,8 @@ def settle(kind: type[Options], given: Mapping[str, object], paths: list[str]) -
     flags: dict[str, Flag | None] = {field.name: field.metadata.get("flag") for field in fields(kind)}
     if unknown := sorted(given.keys() - flags.keys()):
         raise TypeError(f"unexpected option {unknown[0]!r}{_suggestion(unknown[0], flags)}")
-    values = {name: value for name, value in stored.items() if name in flags} | dict(given)
+    values = {name: value for name, value in stored.items() if (flag := flags.get(name)) and flag.in_settings}
+    values |= given
 
     def valid(name: str, annotation: Any) -> object:
         if not (flag := flags[name]):
@@ -142,7 +143,10 @@ def _forbidden(stored: Mapping[str, object], path: Path | None) -> Iterable[Prob
     kinds = [
         kind for kind in vars(declared).values() if isinstance(kind, type) and issubclass(kind, CallOptions)
     ]
-    flags = {f.name: f.metadata["flag"] for kind in kinds for f in fields(kind) if f.metadata}
+    declarations = [(f.name, f.metadata["flag"]) for kind in kinds for f in fields(kind) if f.metadata]
+    flags = dict(
+        sorted(declarations, key=lambda each: each[1].in_settings)
+    )  # Allowed if any command allows it.
     for name, value in stored.items():
         if name not in flags:
             known = [*flags, *SettingsFile.model_fields]

@@ -84,7 +84,7 @@ VENDORS = {
     "litellm": Vendor("litellm.LiteLLM", price_table="litellm", caches=True, extra=("litellm", "litellm")),
     "ollama": Vendor("ollama.Ollama", url_variable="OLLAMA_HOST", free=True, takes=("image/",), width=2),
     "local": Vendor(
-        "local.Local", free=True, tools=False, takes=(), width=8, extra=("local", "transformers")
+        "local.Local", free=True, tools=False, takes=(), width=1, extra=("local", "transformers")
     ),
     # A login pays before any key does, so these name none: see `Agent.account`.
     "claude-code": Vendor(

@@ -10,7 +10,7 @@ from time import perf_counter
 from skillbench_providers.batch import Batcher, Stub
 from skillbench_providers.budget import Budget, Reservation
 from skillbench_providers.catalog import Model
-from skillbench_providers.errors import Denied, ProviderError, Stopped, Throttled, Unavailable
+from skillbench_providers.errors import Denied, ProviderError, Rejected, Stopped, Throttled, Unavailable
 from skillbench_providers.limiter import Limiter
 from skillbench_providers.pricing import likely_tokens
 from skillbench_providers.retry import ATTEMPTS, is_hopeless, persist
@@ -148,7 +148,9 @@ class Line:
                 async with asyncio.timeout(patience):
                     reply = await provider.complete(request)
             except TimeoutError as error:
-                raise Unavailable(f"no reply in {patience:.0f} seconds", maybe_billed=True) from error
+                # An agent that ran out of time was at work, and would only do the same again.
+                kind = Rejected if self.model.vendor.agent else Unavailable
+                raise kind(f"no reply in {patience:.0f} seconds", maybe_billed=True) from error
             except Throttled as error:
                 self._refusals_in_a_row += 1
                 self._limiter.refused(

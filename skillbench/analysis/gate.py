@@ -77,8 +77,7 @@ def _faults(results: Results, found: Interval | Lift, rules: Rules) -> Iterator[
 
 
 def _pass_rate(results: Results) -> float | None:
-    scores = results.scores(results.subject).values()
-    return rounded(fmean(map(fmean, scores))) if scores else None
+    return results.mean(results.subject) if results.scores(results.subject) else None
 
 
 def _broken(*samples: Results) -> list[Broken]:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from statistics import NormalDist, fmean
+from statistics import NormalDist, fmean, pvariance
 from typing import Literal
 
 Scores = Mapping[str, Sequence[float]]
@@ -52,6 +52,22 @@ def beyond_these_cases(subject: Scores, baseline: Scores, alpha: float = ALPHA) 
     """Would it hold on other cases like these? The case is the unit, so more runs do not narrow it."""
     gaps = list(differences(subject, baseline).values())
     return _across(gaps, alpha) if gaps else None
+
+
+def regressions(subject: Scores, baseline: Scores, allowed: float, alpha: float = ALPHA) -> list[str]:
+    """The cases that lost more than is allowed and more than noise, with `alpha` shared among them."""
+    gaps = differences(subject, baseline)
+    cells = [side[case] for case in gaps for side in (subject, baseline)]
+    if not (freedom := sum(len(runs) - 1 for runs in cells)):
+        return []
+
+    def reach(case: str) -> float:
+        # A case in the middle of the range is noisier than the pool, most of which may be at the ceiling.
+        variance = max(_variance(cells), 2 * fmean([pvariance(subject[case]), pvariance(baseline[case])]))
+        error = math.sqrt(variance * (1 / len(subject[case]) + 1 / len(baseline[case])))
+        return _t(freedom, alpha / len(gaps)) * error
+
+    return [case for case, gap in gaps.items() if gap < -allowed and gap + reach(case) < 0]
 
 
 def runs_to_settle(subject: Scores, baseline: Scores, alpha: float = ALPHA) -> int | None:

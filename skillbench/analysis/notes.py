@@ -45,6 +45,11 @@ def _losses(results: Results, words: Words) -> Iterator[str]:
             error = next(trial.error for trial in trials if trial.state == state)
             why = words(f"states.{state}") + (f" ({error})" if error and state != "not_run" else "")
             yield words("notes.unscored", count=count, total=len(trials), arm=words.arm(arm), why=why)
+    repeats = [
+        [t.answer for t in results.of(arm, case.eval_name)] for arm in results.arms for case in results.cases
+    ]
+    if all(len(answers) > 1 and answers[0] and len(set(answers)) == 1 for answers in repeats):
+        yield words("notes.identical_runs")
     if 0 < (bare := sum(not case.assertions for case in results.cases)) < len(results.cases):
         yield words("notes.no_assertions", count=bare, total=len(results.cases))
     if results.spend and results.spend.unpriced_calls:
@@ -87,6 +92,8 @@ def _judging(results: Results, benchmark: Benchmark, words: Words) -> Iterator[s
     if comparison.unjudged:
         error = next(c.error for c in results.comparisons if not c.orders)
         yield words("notes.unjudged", count=comparison.unjudged, total=len(results.comparisons), error=error)
+    if comparison.judged and not any(comparison.mean_scores.values()):
+        yield words("notes.all_zero")
     if any(len(c.orders) == 1 for c in results.comparisons):
         yield words("notes.one_order")
     if 3 * comparison.order_decided > comparison.judged:

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import combinations
 from statistics import fmean
 
 from skillbench.analysis.intervals import ALPHA
 from skillbench.analysis.lift import Measure, lift, pass_rate, rounded
 from skillbench.analysis.ratings import SPAN, rating
+from skillbench.analysis.triggers import TriggerSummary, summarise
 from skillbench.inputs.rubrics import LOWEST
 from skillbench.results import Results
 from skillbench_providers.types import Frozen
@@ -33,11 +33,16 @@ class Pair(Frozen):
     second: str
     pass_rate: Gap | None
     usefulness: Gap | None
+    triggers: Gap | None
+
+    @property
+    def gaps(self) -> list[Gap]:
+        return [gap for gap in (self.pass_rate, self.usefulness, self.triggers) if gap]
 
     @property
     def winner(self) -> str | None:
         """None also when the measures disagree."""
-        winners = {gap.winner for gap in (self.pass_rate, self.usefulness) if gap and gap.winner}
+        winners = {gap.winner for gap in self.gaps if gap.winner}
         return winners.pop() if len(winners) == 1 else None
 
 
@@ -55,20 +60,27 @@ class Standing(Frozen):
 class Decision(Frozen):
     overall: Standing
     categories: dict[str, Standing]
+    triggers: dict[str, TriggerSummary]
     winner: str | None
     keep: tuple[str, ...]
     preliminary: bool
     complete: bool
 
 
-def decide(results: Results) -> Decision:
-    overall = _standing(results, ALPHA)
+def decide(results: Results, probes: Results | None = None) -> Decision:
+    overall = _standing(results, ALPHA, probes)
+    triggers = {arm: summarise(probes, arm) for arm in results.arms} if probes else {}
     names = dict.fromkeys(case.category for case in results.cases if case.category)
     categories = {
-        name: _standing(_only(results, name), ALPHA / len(names)) for name in names if len(names) > 1
+        name: _standing(
+            results.only({c.eval_name for c in results.cases if c.category == name}), ALPHA / len(names)
+        )
+        for name in names
+        if len(names) > 1
     }
-    gaps = [gap for pair in overall.pairs for gap in (pair.pass_rate, pair.usefulness) if gap]
+    gaps = [gap for pair in overall.pairs for gap in pair.gaps]
     complete = bool(gaps) and not results.metadata.stopped and not any(gap.incomplete for gap in gaps)
+    complete &= all(summary.complete for summary in triggers.values())
     specialists = [arm for arm in results.arms if any(each.leader == arm for each in categories.values())]
     sizes = {arm.label: arm.skill_tokens or 0 for arm in results.metadata.arms}
     front = [arm for arm, wins in overall.wins.items() if wins == max(overall.wins.values())]
@@ -82,6 +94,7 @@ def decide(results: Results) -> Decision:
     return Decision(
         overall=overall,
         categories=categories,
+        triggers=triggers,
         winner=overall.leader if len(keep) == 1 else None,
         keep=tuple(keep),
         preliminary=len(results.cases) < LEAST_CASES,
@@ -95,7 +108,7 @@ def leader(winners: Iterable[str | None]) -> str | None:
     return ranked[0][0] if ranked and (len(ranked) == 1 or ranked[0][1] > ranked[1][1]) else None
 
 
-def _standing(results: Results, alpha: float) -> Standing:
+def _standing(results: Results, alpha: float, probes: Results | None = None) -> Standing:
     couples, rubric = list(combinations(results.arms, 2)), results.metadata.rubric
     # Each pair and each measure is one more chance of a false alarm, so they share the 5%.
     alpha *= results.metadata.alpha / ALPHA / len(couples) / MEASURES
@@ -106,6 +119,9 @@ def _standing(results: Results, alpha: float) -> Standing:
             second=couple[1],
             pass_rate=_gap(results, couple, pass_rate, alpha, 1, LEAST_PASS_RATE_GAP + 1e-6),
             usefulness=_gap(results, couple, rating, alpha, SPAN, least_usefulness),
+            triggers=_gap(probes, couple, pass_rate, alpha, 1, LEAST_PASS_RATE_GAP + 1e-6)
+            if probes
+            else None,
         )
         for couple in couples
     ]
@@ -140,11 +156,3 @@ def _gap(
 def _mean(results: Results, arm: str, measure: Measure, scale: int = 1, start: int = 0) -> float | None:
     scores = results.scores(arm, measure).values()
     return rounded(start + scale * fmean(map(fmean, scores))) if scores else None
-
-
-def _only(results: Results, category: str) -> Results:
-    cases = tuple(case for case in results.cases if case.category == category)
-    names = {case.eval_name for case in cases}
-    return replace(
-        results, cases=cases, trials=tuple(trial for trial in results.trials if trial.case in names)
-    )

@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from skillbench.cli import deciding, measuring, reading, viewing
+from skillbench.cli import deciding, improving, measuring, reading, viewing
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for group in (measuring, reading, viewing, deciding):
+for group in (measuring, reading, viewing, deciding, improving):
     app.add_typer(group.app)
 
 

@@ -11,7 +11,7 @@ from skillbench.cli.flags import typed
 
 if TYPE_CHECKING:
     from skillbench.cli.terminal import Terminal
-    from skillbench.publishing import Conclusion
+    from skillbench.pipeline.publishing import Conclusion
 
 Skill = Annotated[Path, typer.Argument(metavar="PATH", help="A skill's folder.")]
 Skills = Annotated[list[Path], typer.Argument(metavar="PATH", help="A skill, or a tree of skills.")]

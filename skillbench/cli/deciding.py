@@ -7,7 +7,7 @@ import typer
 import skillbench
 from skillbench.cli.common import Folders, Json, Yes, conclude_with
 from skillbench.cli.flags import flags_of
-from skillbench.options import CallOptions, CompareOptions, HygieneOptions
+from skillbench.options import CompareOptions, GraderOptions, HygieneOptions
 
 app = typer.Typer()
 
@@ -31,7 +31,7 @@ def hygiene(folders: Folders, *, json: Json = False, **given: Any) -> None:
 
 
 @app.command()
-@flags_of(CallOptions)
+@flags_of(GraderOptions)
 def regrade(folders: Folders, *, json: Json = False, **given: Any) -> None:
     """Grade stored answers with a second --grader, and show the disputes."""
     conclude_with(lambda: skillbench.regrade, folders, given, json=json)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from skillbench.experiment import Outcome
-from skillbench.publishing import Conclusion
+from skillbench.pipeline.experiment import Outcome
+from skillbench.pipeline.publishing import Conclusion
 from skillbench.reports import sections, sentences, tables
 from skillbench.reports.blocks import Block, Bullets, Section, Strong, Table
 from skillbench.reports.report import Entry, Report
@@ -55,7 +55,7 @@ def _brief(entry: Entry, words: Words) -> list[Section]:
     lift = sentences.lift(benchmark.lift, words)
     brief: list[Block] = [
         Table(["", *tables.columns(words, "pass_rate", "per_answer", "tokens", "time")], rows, (1, 2, 3, 4)),
-        Strong(lift) if lift else "",
+        Strong(lift) if lift and benchmark.lift.verdict != "incomplete" else "",
         sections.verdict(benchmark, words),
         *(say(benchmark, words) for say in (sentences.outlook, sentences.comparison, sentences.change)),
         sentences.agreement(entry.feedback, words),

@@ -112,7 +112,7 @@ class Terminal(Observer):
                 self._bar.add_task("", spent=self._spent)
                 self._bar.start()
             self._bar.update(self._bar.task_ids[0], completed=done, total=total)
-        elif time.monotonic() - self._last_line > PLAIN_PROGRESS_SECONDS:
+        elif done and time.monotonic() - self._last_line > PLAIN_PROGRESS_SECONDS:
             self._last_line = time.monotonic()
             self._note([f"{done}/{total} trials, {self._spent}"])
 

@@ -11,10 +11,10 @@ from skillbench.commands.stored import needing_a_reply, skill_beside
 from skillbench.inputs.skill_folder import read_skill
 from skillbench.judge.asking import THINKING_TOKENS, Form, ask, list_schema, object_schema
 from skillbench.options import StoredOptions
+from skillbench.pipeline.session import Session
 from skillbench.reports import sentences
 from skillbench.reports.report import Entry, Report
 from skillbench.runner.arm import Arm
-from skillbench.session import Session
 from skillbench.settings import Settings
 from skillbench.together import together
 from skillbench.words import ENGLISH
@@ -97,7 +97,7 @@ async def _advised(entry: Entry, skill: str, tab: Tab, language: str) -> Entry:
             each.file not in files or not each.assertions or set(each.assertions) - failing.keys()
             for each in reply.improvements
         ):
-            raise ValueError("an improvement is not tied to a file and to failing assertions")
+            raise ValueError("an improvement not tied to a file and to failing assertions")
         return Advice(model=tab.model.name, why=reply.why, improvements=tuple(reply.improvements))
 
     weakest = sorted(benchmark.cases, key=lambda case: case.scores[benchmark.subject] or 0)[:MOST_CASES]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from skillbench.commands.paths import Paths, as_paths, spellings
+from skillbench.errors import InputError, Problem
 from skillbench.options import CallOptions
 from skillbench.settings import Settings, settle
 
@@ -40,3 +41,9 @@ def blocking(command: Callable[P, Coroutine[object, object, R]]) -> Callable[P, 
 
     wait.__name__ = wait.__qualname__ = command.__name__.removeprefix("a")
     return wait
+
+
+def only(paths: list[Path]) -> Path:
+    if len(paths) > 1:
+        raise InputError(Problem("This command takes one skill.", "Name one."))
+    return paths[0]

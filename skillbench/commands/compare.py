@@ -1,6 +1,5 @@
 """`compare`: which variant of a skill to keep."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,20 +7,24 @@ from skillbench.analysis.benchmark import Benchmark
 from skillbench.analysis.variants import Decision, decide
 from skillbench.commands.calling import blocking, taking
 from skillbench.errors import InputError, Problem
-from skillbench.experiment import Experiment
-from skillbench.inputs.names import Namer, slugify
+from skillbench.inputs.evals import find_trigger_files, read_queries, read_suite
+from skillbench.inputs.names import Namer
 from skillbench.inputs.revisions import PREFIX, read_revision
 from skillbench.inputs.rubrics import read_rubric
+from skillbench.inputs.siblings import siblings
 from skillbench.inputs.skill import Skill
 from skillbench.inputs.skill_folder import read_skill
 from skillbench.options import CompareOptions
-from skillbench.planning import checked, plan_for, single_model, workspace_beside
-from skillbench.publishing import Conclusion, write_conclusion
+from skillbench.pipeline.experiment import Experiment
+from skillbench.pipeline.publishing import Conclusion, write_conclusion
+from skillbench.pipeline.triggering import Prober
+from skillbench.plans.planning import checked, plan_for, single_model, workspace_beside
+from skillbench.plans.selection import cases_of, counterpart
 from skillbench.reports import variants as report
-from skillbench.runner.arm import Arm
-from skillbench.selection import cases_of, counterpart
+from skillbench.runner.arm import Arm, label_for
 from skillbench.settings import Settings
 
+PROBES = 3
 RESERVED = {"delta", "grader", "with_skill", "without_skill"}
 
 
@@ -53,10 +56,25 @@ async def acompare(variants: list[Path], settings: Settings[CompareOptions]) -> 
         judge=settings.model(options.judge or options.grader) if options.compare and len(arms) == 2 else None,
         rubric=None if options.rubric == "none" else read_rubric(options.rubric),
     )
+    has_queries = find_trigger_files(first.folder) or read_suite(first, options.evals).queries
+    can_probe = plan.model.vendor.tools and all(arm.skill and arm.skill.description for arm in arms)
+    queries = (
+        read_queries(first, None if find_trigger_files(first.folder) else options.evals)
+        if has_queries and can_probe
+        else ()
+    )
     async with Experiment(checked([plan])) as experiment:
         (results,) = await experiment.measure()
-        outcome = experiment.publish([results])
-    decision, paths = decide(results), {arm.label: name for arm, name in zip(arms, given, strict=True)}
+        probes = None
+        if queries and not results.metadata.stopped:
+            await experiment.check(plan.model)
+            prober = Prober(plan.model, queries, siblings(first), experiment.accounts[0], plan.hidden)
+            probes = await prober.measure(arms, PROBES)
+        outcome = experiment.publish([replace(results, spend=experiment.accounts[0].caller.spend)])
+    decision, paths = (
+        decide(results, probes),
+        {arm.label: name for arm, name in zip(arms, given, strict=True)},
+    )
     choice = Choice(
         winner=decision.winner and paths[decision.winner],
         keep=tuple(paths[label] for label in decision.keep),
@@ -92,8 +110,7 @@ def _label(variant: str) -> str:
     name = ref or (
         place.parent.name if place.name == "SKILL.md" else place.stem if place.is_file() else place.name
     )
-    # Other tools' folders use these endings to name an arm.
-    return re.sub(r"-(with|without)$", r"_\1", slugify(name)) or "variant"
+    return label_for(name)
 
 
 def _read(variant: str, first: Skill, evals: Path | None) -> Skill:

@@ -6,7 +6,7 @@ from skillbench.commands.calling import taking
 from skillbench.forecast.estimate import Estimate
 from skillbench.forecast.forecast import forecast
 from skillbench.options import RunOptions
-from skillbench.planning import plan_run, refuse_too_large
+from skillbench.plans.planning import plan_run, refuse_too_large
 from skillbench.settings import Settings
 
 

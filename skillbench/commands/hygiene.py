@@ -14,10 +14,10 @@ from skillbench.inputs.revising import revise_assertions
 from skillbench.inputs.skill_folder import read_skill
 from skillbench.judge.asking import THINKING_TOKENS, Form, ask, list_schema, object_schema
 from skillbench.options import HygieneOptions
-from skillbench.publishing import Conclusion
+from skillbench.pipeline.publishing import Conclusion
+from skillbench.pipeline.session import Session
 from skillbench.reports import audits
 from skillbench.results import Results
-from skillbench.session import Session
 from skillbench.settings import Settings
 from skillbench.workspace.files import write
 from skillbench_prompts import render
@@ -108,7 +108,7 @@ async def _reviewed(found: Sequence[Diagnosis], results: Results, tab: Tab) -> l
             flag.number: flag for flag in _Flags.model_validate_json(text).flags if flag.rewording.strip()
         }
         if not flags.keys() <= judged.keys():
-            raise ValueError("no such assertion")
+            raise ValueError("an assertion that does not exist")
         return flags
 
     flag = object_schema(

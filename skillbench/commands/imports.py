@@ -5,12 +5,12 @@ from pathlib import Path
 
 from skillbench.commands.calling import blocking, taking
 from skillbench.errors import InputError, Problem
-from skillbench.experiment import Experiment, Outcome
 from skillbench.inputs.evals import read_suite
 from skillbench.inputs.skill_folder import read_skill
 from skillbench.options import ImportOptions, TrialOptions
-from skillbench.plan import Plan
-from skillbench.planning import checked, workspace_beside
+from skillbench.pipeline.experiment import Experiment, Outcome
+from skillbench.plans.plan import Plan
+from skillbench.plans.planning import checked, workspace_beside
 from skillbench.runner.arm import Arm
 from skillbench.settings import Settings
 from skillbench.workspace.outside import Outside

@@ -12,12 +12,12 @@ from skillbench.errors import InputError, Problem
 from skillbench.inputs.assertion import Assertion
 from skillbench.judge.asking import Unreadable
 from skillbench.judge.grade import Grade, grade
-from skillbench.options import CallOptions
-from skillbench.publishing import Conclusion
+from skillbench.options import GraderOptions
+from skillbench.pipeline.publishing import Conclusion
+from skillbench.pipeline.session import Session
 from skillbench.reports import audits
 from skillbench.results import Results, Trial
 from skillbench.runner.exhibits import exhibit_of
-from skillbench.session import Session
 from skillbench.settings import Settings
 from skillbench.together import together
 from skillbench_providers.caller import Caller
@@ -31,8 +31,8 @@ class SecondOpinion(Conclusion):
     agreement: Agreement
 
 
-@taking(CallOptions)
-async def aregrade(folders: list[Path], settings: Settings[CallOptions]) -> SecondOpinion:
+@taking(GraderOptions)
+async def aregrade(folders: list[Path], settings: Settings[GraderOptions]) -> SecondOpinion:
     """Grade stored answers again with `grader`. The stored grades stay as they are."""
     stored, grader = of_one_skill(folders), settings.model(settings.options.grader)
     first = [each.results for each in stored]

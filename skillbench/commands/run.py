@@ -4,9 +4,9 @@ from pathlib import Path
 
 from skillbench.analysis.gate import Rules
 from skillbench.commands.calling import blocking, taking
-from skillbench.experiment import Experiment, Outcome
-from skillbench.options import RunOptions
-from skillbench.planning import plan_run
+from skillbench.options import RunOptions, listed
+from skillbench.pipeline.experiment import Experiment, Outcome
+from skillbench.plans.planning import plan_run
 from skillbench.reports.report import Report
 from skillbench.settings import Settings
 from skillbench_providers.spend import Spend
@@ -27,7 +27,7 @@ async def arun(paths: list[Path], settings: Settings[RunOptions]) -> Outcome:
     )
     async with Experiment(plans) as experiment:
         if options.merge:
-            await experiment.adopt(options.merge if isinstance(options.merge, list) else [options.merge])
+            await experiment.adopt(listed(options.merge))
         return experiment.publish(await experiment.measure(rules))
 
 

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
-from skillbench.equipping import to_sort
 from skillbench.judge.asking import draw_of
 from skillbench.judge.compare import comparing_request
 from skillbench.judge.grade import grading_request
 from skillbench.judge.rubric import rating_request
-from skillbench.plan import Job, Plan
+from skillbench.plans.equipping import to_sort
+from skillbench.plans.plan import Job, Plan
+from skillbench.plans.sorting import TOKENS_PER_CASE, Sorted, batches, sorting_request
 from skillbench.results import Trial
 from skillbench.runner.answering import Answer, record_of
 from skillbench.runner.exhibits import exhibit_of, views
-from skillbench.sorting import TOKENS_PER_CASE, Sorted, batches, sorting_request
 from skillbench.workspace.iterations import Workspace
 from skillbench_providers.caller import key_of, topic_of
 from skillbench_providers.catalog import Model

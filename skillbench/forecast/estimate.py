@@ -4,7 +4,7 @@ from datetime import date
 
 from pydantic import Field, InstanceOf
 
-from skillbench.plan import Plan
+from skillbench.plans.plan import Plan
 from skillbench_providers.catalog import Model
 from skillbench_providers.types import Frozen
 

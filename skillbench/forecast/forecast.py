@@ -7,12 +7,12 @@ from contextlib import closing
 from datetime import date
 from statistics import fmean
 
-from skillbench.equipping import equip
 from skillbench.forecast.calls import EXPECTED, Call, Walk
 from skillbench.forecast.estimate import Estimate, Item, Overhead, Range, Tooled
 from skillbench.forecast.prices import list_price, price
-from skillbench.plan import Plan, by_workspace, digest_of
-from skillbench.sorting import Sorted
+from skillbench.plans.equipping import equip
+from skillbench.plans.plan import Plan, by_workspace, digest_of
+from skillbench.plans.sorting import Sorted
 from skillbench.workspace.iterations import Workspace
 from skillbench_providers.catalog import Model
 from skillbench_providers.pricing import price_data, total

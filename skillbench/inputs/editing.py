@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any, cast
 
 import webencodings
@@ -12,9 +11,8 @@ import yaml
 Address = tuple[str | int, ...]
 
 
-def edited(path: Path, edit: Callable[[str], str]) -> bytes:
-    """The file's new content, in its own encoding. The text keeps its BOM and its line ends."""
-    data = path.read_bytes()
+def edited(data: bytes, edit: Callable[[str], str]) -> bytes:
+    """A file's new content, in its own encoding. The text keeps its BOM and its line ends."""
     encoding = webencodings.decode(data, "utf-8")[1].codec_info.name
     return edit(data.decode(encoding)).encode(encoding)
 

@@ -57,7 +57,7 @@ def _checked(
         Problem("It is laid out in a way that cannot be edited safely.", "Edit it by hand.", suite.path)
     )
     try:
-        content = edited(suite.path, edit)
+        content = edited(suite.path.read_bytes(), edit)
         # Beside the file, so that the paths of input files mean the same.
         with NamedTemporaryFile(
             dir=suite.path.parent, prefix=".", suffix=suite.path.suffix, delete=False

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from skillbench_providers.caller import Tab
 from skillbench_providers.types import JsonObject, Request
@@ -42,22 +42,29 @@ def list_schema(items: JsonObject, length: int | None = None) -> JsonObject:
     )
 
 
-async def ask(tab: Tab, request: Request, read: Callable[[str], T]) -> T:
+async def ask(tab: Tab, request: Request, read: Callable[[str], T], draw: str = "") -> T:
     """`read` raises `ValueError` on a reply that will not do."""
     for attempt in range(ATTEMPTS):
-        reply = await tab.call(request, draw_of(attempt))
+        reply = await tab.call(request, draw + draw_of(attempt))
         fault = f"the reply was {reply.stop}"
         if reply.stop == "done":
             try:
                 # Servers that cannot enforce a schema tend to put a code fence around the JSON.
                 return read(reply.text.strip().strip("`").removeprefix("json"))
-            except ValueError:
-                fault = f"the reply was {reply.text[:120]!r}"
+            except ValueError as error:
+                fault = f"{_fault(error)}, in {reply.text[:80]!r}"
         elif reply.stop == "cut":
             if request.max_tokens >= MOST_TOKENS:
                 break
             request = request.model_copy(update={"max_tokens": min(2 * request.max_tokens, MOST_TOKENS)})
     raise Unreadable(f"{tab.model.name} gave no readable reply. The last time, {fault}.")
+
+
+def _fault(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return f"it gave {error}"
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc'])) or 'the reply'} was wrong ({first['msg']})"
 
 
 def draw_of(attempt: int) -> str:

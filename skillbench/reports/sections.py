@@ -5,6 +5,7 @@ from skillbench.analysis.sweep import row
 from skillbench.reports import sentences, tables
 from skillbench.reports.blocks import Block, Bullets, Section, Strong, Tone
 from skillbench.reports.extras import extras as extras
+from skillbench.reports.observations import observations
 from skillbench.reports.report import Entry, Report
 from skillbench.words import Words
 
@@ -74,5 +75,6 @@ def _of_entry(entry: Entry, words: Words) -> list[Section]:
         section("helps", tables.clear_gains(benchmark, words)),
         section("ceiling", Bullets(at_ceiling)),
         section("gaps", tables.gaps(benchmark, words)),
+        observations(entry, words),
         section("recommendation", sentences.recommendation(benchmark, words)),
     ]

@@ -9,9 +9,7 @@ from skillbench.reports.blocks import Bullets, Section, Strong, Table
 from skillbench.words import UNKNOWN, Words
 
 
-def sections(
-    decision: Decision, benchmark: Benchmark, words: Words, more_rows: Sequence[Sequence[str]] = ()
-) -> list[Section]:
+def sections(decision: Decision, benchmark: Benchmark, words: Words) -> list[Section]:
     arms = list(decision.overall.wins)
     preliminary = words("variants.preliminary", least=LEAST_CASES) if decision.preliminary else ""
     breakdown = [Section(words("variants.breakdown"), [_breakdown(decision.categories, arms, words)])]
@@ -22,7 +20,7 @@ def sections(
         ),
         Section(
             words("variants.summary"),
-            [_summary(decision.overall, benchmark, words, more_rows), sentences.comparison(benchmark, words)],
+            [_summary(decision, benchmark, words), sentences.comparison(benchmark, words)],
         ),
         *(breakdown if decision.categories else []),
         Section(words("variants.significance"), [Bullets(list(_significance(decision.overall, words)))]),
@@ -30,15 +28,19 @@ def sections(
     ]
 
 
-def _summary(
-    overall: Standing, benchmark: Benchmark, words: Words, more_rows: Sequence[Sequence[str]]
-) -> Table:
+def _summary(decision: Decision, benchmark: Benchmark, words: Words) -> Table:
     def row(key: str, cells: Iterator[str], winner: str | None = None) -> list[str]:
         return [words(key), *cells, winner or UNKNOWN]
 
+    overall, triggers = decision.overall, decision.triggers.values()
     pairs, arms = overall.pairs, list(overall.wins)
+    routes_best = leader(pair.triggers.winner for pair in pairs if pair.triggers)
+    trigger_rows = [
+        row("triggers.positives", (words.percent(each.positives.rate) for each in triggers), routes_best),
+        row("triggers.negatives", (words.percent(each.negatives.rate) for each in triggers), routes_best),
+    ]
     rows = [
-        *more_rows,
+        *(trigger_rows if triggers else []),
         row(
             "columns.pass_rate",
             map(words.percent, overall.pass_rates.values()),
@@ -90,6 +92,8 @@ def _significance(overall: Standing, words: Words) -> Iterator[str]:
     for pair in overall.pairs:
         if pair.pass_rate:
             yield line("columns.pass_rate", pair.pass_rate, words.points)
+        if pair.triggers:
+            yield line("variants.triggers", pair.triggers, words.points)
         if pair.usefulness:
             yield line("variants.usefulness", pair.usefulness, "{:+.2f}".format)
 

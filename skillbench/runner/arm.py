@@ -1,7 +1,9 @@
 """The one thing that differs between the two sides of a benchmark."""
 
+import re
 from dataclasses import dataclass, field
 
+from skillbench.inputs.names import slugify
 from skillbench.inputs.skill import Skill
 from skillbench.results import ArmRecord
 from skillbench.runner.kit import Kit
@@ -46,3 +48,8 @@ class Arm:
         return ArmRecord(
             label=self.label, skill_hash=self.skill.digest, skill_tokens=likely_tokens(self.system_prompt())
         )
+
+
+def label_for(name: str) -> str:
+    """Fit to name a folder, and never ending as other tools' `<model>-with` does."""
+    return re.sub(r"-(with|without)$", r"_\1", slugify(name)) or "variant"

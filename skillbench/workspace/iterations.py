@@ -33,12 +33,9 @@ class Marker(Frozen):
 @dataclass(frozen=True)
 class Iteration:
     workspace: "Workspace"
-    number: int
+    folder: Path
     marker: Marker
-
-    @property
-    def folder(self) -> Path:
-        return self.workspace.folder / f"iteration-{self.number}"
+    number: int | None = None
 
     def account(self, model: str) -> str:
         return f"{self.marker.id}/{model}"
@@ -83,13 +80,8 @@ class Workspace:
         return dict(sorted((int(match[1]), path) for match, path in matches if match and path.is_dir()))
 
     def iterations(self) -> list[Iteration]:
-        found = []
-        for number, folder in self.numbered().items():
-            with suppress(FileNotFoundError, ValidationError):  # Another tool's.
-                found.append(
-                    Iteration(self, number, Marker.model_validate_json((folder / MARKER).read_bytes()))
-                )
-        return found
+        marked = ((number, folder, _marker(folder)) for number, folder in self.numbered().items())
+        return [Iteration(self, folder, marker, number) for number, folder, marker in marked if marker]
 
     def epoch_for(self, plan: str, journal: Journal, fresh: bool) -> int | None:
         """The epoch that a plan would draw from, or None for a new one."""
@@ -98,38 +90,55 @@ class Workspace:
         return None if fresh else journal.epoch
 
     @asynccontextmanager
-    async def iteration(
-        self, plan: str, journal: Journal, fresh: bool, announce: Callable[[str], None]
-    ) -> AsyncIterator[Iteration]:
-        """Continue the plan's unfinished iteration, or begin the next.
-
-        A second command with the same plan waits for the first, and then finds its calls in the journal.
-        """
-        lock = FileLock(self.folder / PRIVATE / f"{plan[:16]}.lock", timeout=0)
+    async def locked(self, name: str, announce: Callable[[str], None]) -> AsyncIterator[None]:
+        """A second command with the same work waits for the first, then finds its calls in the journal."""
+        lock = FileLock(self.folder / PRIVATE / f"{name[:16]}.lock", timeout=0)
         for tries in itertools.count():
             with suppress(Timeout):
                 lock.acquire()
                 break
             if not tries:
-                announce(f"Another command is running the same plan in {self.folder}. Waiting for it.")
+                announce(f"Another command is doing the same in {self.folder}. Waiting for it.")
             await asyncio.sleep(0.2)
         try:
-            yield self._unfinished(plan) or self._begin(plan, journal.new_epoch() if fresh else journal.epoch)
+            yield
         finally:
             lock.release()
 
-    def _unfinished(self, plan: str) -> Iteration | None:
-        return next(
-            (it for it in reversed(self.iterations()) if it.marker.plan == plan and not it.marker.finished),
-            None,
-        )
-
-    def _begin(self, plan: str, epoch: int) -> Iteration:
-        marker = Marker(id=uuid.uuid4().hex, plan=plan, epoch=epoch)
+    def iteration(self, plan: str, journal: Journal, fresh: bool) -> Iteration:
+        """Continue the plan's unfinished iteration, or begin the next."""
+        if unfinished := self._unfinished(plan):
+            return unfinished
         for number in itertools.count(max(self.numbered(), default=0) + 1):
-            iteration = Iteration(self, number, marker)
             with suppress(FileExistsError):  # Another command took the number first.
-                iteration.folder.mkdir()
+                (self.folder / f"iteration-{number}").mkdir()
                 break
-        write_json(iteration.folder / MARKER, marker)
-        return iteration
+        return self._begin(self.folder / f"iteration-{number}", plan, journal, fresh, number)
+
+    def study(self, name: str, plan: str, journal: Journal, fresh: bool) -> Iteration:
+        """Like an iteration, in a folder of a fixed name. The one before is moved to `name-N`."""
+        folder = self.folder / name
+        if (marker := _marker(folder)) and marker.plan == plan and not marker.finished:
+            return Iteration(self, folder, marker)
+        if folder.exists():
+            places = (self.folder / f"{name}-{number}" for number in itertools.count(1))
+            folder.rename(next(place for place in places if not place.exists()))
+        folder.mkdir()
+        return self._begin(folder, plan, journal, fresh)
+
+    def _unfinished(self, plan: str) -> Iteration | None:
+        open_ones = (each for each in reversed(self.iterations()) if not each.marker.finished)
+        return next((each for each in open_ones if each.marker.plan == plan), None)
+
+    def _begin(
+        self, folder: Path, plan: str, journal: Journal, fresh: bool, number: int | None = None
+    ) -> Iteration:
+        marker = Marker(id=uuid.uuid4().hex, plan=plan, epoch=journal.new_epoch() if fresh else journal.epoch)
+        write_json(folder / MARKER, marker)
+        return Iteration(self, folder, marker, number)
+
+
+def _marker(folder: Path) -> Marker | None:
+    with suppress(FileNotFoundError, ValidationError):  # It is another tool's.
+        return Marker.model_validate_json((folder / MARKER).read_bytes())
+    return None

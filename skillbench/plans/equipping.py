@@ -9,13 +9,13 @@ from skillbench.errors import InputError, Problem
 from skillbench.inputs.assertion import Assertion, CommandCheck, ToolCheck
 from skillbench.inputs.case import Case
 from skillbench.judge.asking import Unreadable
-from skillbench.plan import Plan
+from skillbench.plans.plan import Plan
+from skillbench.plans.sorting import Sorted
 from skillbench.runner.kit import Kit, Tools
 from skillbench.sandbox.deeds import can_be_called, needs_the_skill
 from skillbench.sandbox.engines import HOW_TO_GET_ONE, find_sandbox
 from skillbench.sandbox.tool_names import same_tool
-from skillbench.session import Account
-from skillbench.sorting import Sorted
+from skillbench_providers.caller import Caller
 from skillbench_providers.errors import ProviderError
 
 CONFIGURES_AN_AGENT = re.compile(r"(^|/)(\.claude|\.codex|\.agents)(/|$)|(^|/)\.mcp\.json$", re.IGNORECASE)
@@ -35,11 +35,11 @@ def equip(plan: Plan, known: Sorted, *, unsorted: Tools = "none") -> Plan:
     return replace(plan, cases=cases, kits=kits)
 
 
-async def sort_and_equip(plan: Plan, account: Account) -> Plan:
+async def sort_and_equip(plan: Plan, caller: Caller) -> Plan:
     """A case that cannot be sorted gets tools, which may cost more but is never wrong."""
-    known = Sorted(account.caller.journal)
+    known = Sorted(caller.journal)
     try:
-        await known.learn(to_sort(equip(plan, known), known), account.caller.tab(plan.grader, "sort"))
+        await known.learn(to_sort(equip(plan, known), known), caller.tab(plan.grader, "sort"))
     except (ProviderError, Unreadable) as error:
         plan.options.observer.announced(
             f"The cases of {plan.name} could not be sorted, so all get tools: {error}"

@@ -13,14 +13,14 @@ from skillbench.judge.asking import Unreadable
 from skillbench.judge.checks import CheckError, Finding
 from skillbench.judge.exhibit import Exhibit
 from skillbench.judge.rubric import rate
-from skillbench.plan import Job, Plan
+from skillbench.pipeline.session import Account
+from skillbench.plans.plan import Job, Plan
 from skillbench.results import Comparison, Order, Results, State, Timing, Trial
 from skillbench.runner.answering import answer, staged
 from skillbench.runner.documents import text_of
 from skillbench.runner.exhibits import exhibit_of, views
 from skillbench.sandbox.deeds import check_deed, needs_the_skill
 from skillbench.sandbox.shell import SandboxError
-from skillbench.session import Account
 from skillbench.together import together
 from skillbench.workspace.iterations import Workspace
 from skillbench_prompts import render

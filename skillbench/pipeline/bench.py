@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from skillbench import stages
 from skillbench.analysis.lift import lift
 from skillbench.analysis.looks import is_open
-from skillbench.plan import Job, Plan
+from skillbench.pipeline import stages
+from skillbench.pipeline.session import Account
+from skillbench.plans.plan import Job, Plan
 from skillbench.results import Comparison, Results, Trial
-from skillbench.session import Account
 from skillbench.together import together
 
 
@@ -52,5 +52,5 @@ class _Pass:
         return [await stages.compare(self.plan, job, await answers[0], await answers[1], self.account.caller)]
 
     async def _graded(self, job: Job, answer: Awaitable[Trial]) -> Trial:
-        with self.account.progress.track((self.plan.sample, job.place)):
+        with self.account.progress.track((self.plan, job.place)):
             return await stages.grade(self.plan, job, await answer, self.account.caller)

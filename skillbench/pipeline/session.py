@@ -51,6 +51,7 @@ class Session(AsyncExitStack):
     def __init__(self, options: CallOptions, *, graders: Collection[Model] = (), batch: bool = False) -> None:
         super().__init__()
         self._options, self._graders = options, graders
+        self.observer = options.observer
         self.progress = Progress(options.observer)
         self._journals: dict[Path, Journal] = {}
         self.board = Switchboard(
@@ -69,13 +70,15 @@ class Session(AsyncExitStack):
     async def clear(self, estimate: Estimate, models: Collection[Model]) -> Mapping[Model, int | None]:
         """Show a plan, and check the models that it will call. Returns their context windows."""
         self._require(estimate.to_call, models)
-        self._options.observer.planned(estimate)
+        self.observer.planned(estimate)
         return await self._probe(estimate.to_call)
 
     async def check(self, *models: Model) -> None:
         """For work that has no plan to show."""
         self._require(models, models)
-        await self._probe(models)
+        for model in dict.fromkeys(models):
+            self.observer.announced(f"{model.name}: {model.payer}")
+        await self._probe(set(models))
 
     def _require(self, called: Collection[Model], priced: Collection[Model]) -> None:
         problems = [self._no_key(model, called) for model in called if model.lacks_key]
@@ -104,8 +107,14 @@ class Session(AsyncExitStack):
         return self._journals[workspace.folder]
 
     async def iteration(self, workspace: Workspace, plan: str, *, fresh: bool) -> Iteration:
-        opening = workspace.iteration(plan, self.journal(workspace), fresh, self._options.observer.announced)
-        return await self.enter_async_context(opening)
+        journal = self.journal(workspace)
+        await self.enter_async_context(workspace.locked(plan, self.observer.announced))
+        return workspace.iteration(plan, journal, fresh)
+
+    async def study(self, workspace: Workspace, name: str, plan: str, *, fresh: bool) -> Iteration:
+        journal = self.journal(workspace)
+        await self.enter_async_context(workspace.locked(name, self.observer.announced))
+        return workspace.study(name, plan, journal, fresh)
 
     def account(self, iteration: Iteration, model: Model) -> Account:
         journal = self.journal(iteration.workspace)
@@ -117,7 +126,10 @@ class Session(AsyncExitStack):
         await self.check(model)
         workspaces = [Workspace(folder) for folder in (near.resolve(), *near.resolve().parents[:2])]
         ours = next((workspace for workspace in workspaces if workspace.journal_path.exists()), None)
-        journal = self.journal(ours) if ours else self.enter_context(closing(Journal(None)))
+        return self.errand_in(ours)
+
+    def errand_in(self, workspace: Workspace | None) -> Caller:
+        journal = self.journal(workspace) if workspace else self.enter_context(closing(Journal(None)))
         return Caller(self.board, journal, "errand", journal.epoch)
 
     async def _window(self, model: Model) -> int | Problem | None:

@@ -11,10 +11,10 @@ from skillbench.errors import InputError, Problem
 from skillbench.inputs.case import Case
 from skillbench.inputs.findings import Findings
 from skillbench.inputs.rubrics import read_rubric
-from skillbench.options import RunOptions, TrialOptions
-from skillbench.plan import Plan
+from skillbench.options import ModelOptions, RunOptions, TrialOptions, listed
+from skillbench.plans.plan import Plan
+from skillbench.plans.selection import select, skills_in
 from skillbench.runner.arm import Arm
-from skillbench.selection import select, skills_in
 from skillbench.settings import Settings
 from skillbench_providers.catalog import Model
 from skillbench_providers.pricing import likely_input_tokens
@@ -72,14 +72,14 @@ def checked(plans: Sequence[Plan]) -> list[Plan]:
     return [replace(plan, position=position) for position, plan in enumerate(plans)]
 
 
-def models_under_test(settings: Settings[TrialOptions]) -> list[Model]:
+def models_under_test(settings: Settings[ModelOptions]) -> list[Model]:
     if not (names := settings.options.model):
         mend = "Add, for instance: --model anthropic/claude-sonnet-5-6"
         raise InputError(Problem("No model under test is named.", mend))
-    return list(dict.fromkeys(map(settings.model, [names] if isinstance(names, str) else names)))
+    return list(dict.fromkeys(map(settings.model, listed(names))))
 
 
-def single_model(settings: Settings[TrialOptions]) -> Model:
+def single_model(settings: Settings[ModelOptions]) -> Model:
     model, *others = models_under_test(settings)
     if others:
         raise InputError(Problem("This command takes one model.", f"Name it, as in: --model {model.name}"))

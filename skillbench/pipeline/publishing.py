@@ -8,8 +8,8 @@ from typing import TypeVar
 from pydantic import Field, InstanceOf, SkipValidation
 
 from skillbench.analysis.benchmark import Benchmark
-from skillbench.planning import common_folder
-from skillbench.reports import markdown
+from skillbench.plans.planning import common_folder
+from skillbench.reports import html, markdown
 from skillbench.reports.blocks import Section
 from skillbench.reports.formats import FORMATS
 from skillbench.reports.html import ReviewPages
@@ -45,6 +45,7 @@ def write_conclusion(conclusion: C, folder: Path | None, name: str, words: Words
     folder.mkdir(parents=True, exist_ok=True)
     conclusion = conclusion.model_copy(update={"report": folder / f"{name}.md"})
     write(folder / f"{name}.md", markdown.document(conclusion.sections))
+    write(folder / f"{name}.html", html.document(conclusion.sections, words))
     write_json(
         folder / f"{name}.json", {"format_version": FORMAT_VERSION, **conclusion.model_dump(mode="json")}
     )

@@ -9,17 +9,17 @@ from pydantic import Field, InstanceOf
 from skillbench.analysis.benchmark import Benchmark
 from skillbench.analysis.gate import Rules
 from skillbench.analysis.sweep import Sweep
-from skillbench.bench import measure
-from skillbench.equipping import sort_and_equip
 from skillbench.errors import InputError, Problem
 from skillbench.forecast.forecast import forecast
-from skillbench.gating import gate
-from skillbench.plan import Plan, by_workspace, digest_of
-from skillbench.planning import refuse_too_large
-from skillbench.publishing import publish
+from skillbench.pipeline.bench import measure
+from skillbench.pipeline.gating import gate
+from skillbench.pipeline.publishing import publish
+from skillbench.pipeline.session import Account, Session
+from skillbench.plans.equipping import sort_and_equip
+from skillbench.plans.plan import Plan, by_workspace, digest_of
+from skillbench.plans.planning import refuse_too_large
 from skillbench.reports.report import Report
 from skillbench.results import Results
-from skillbench.session import Session
 from skillbench.together import together
 from skillbench.workspace.iterations import Iteration, Workspace
 from skillbench_providers.errors import Denied
@@ -54,6 +54,7 @@ class Experiment(Session):
         graders = {model for plan in plans for model in (plan.grader, plan.judge) if model}
         super().__init__(plans[0].options, graders=graders, batch=plans[0].options.batch)
         self.plans, self.words = plans, plans[0].words
+        self.accounts: list[Account] = []
         self._iterations: dict[Path, Iteration] = {}
 
     async def adopt(self, shards: Sequence[Path]) -> None:
@@ -93,12 +94,14 @@ class Experiment(Session):
         windows = await self.clear(estimate, [model for plan in self.plans for model in plan.models])
         refuse_too_large(estimate.plans, windows)
         await self._open()
-        accounts = [self.account(self._iterations[plan.workspace], plan.model) for plan in self.plans]
-        plans = await together(map(sort_and_equip, self.plans, accounts))
+        accounts = self.accounts = [
+            self.account(self._iterations[plan.workspace], plan.model) for plan in self.plans
+        ]
+        plans = await together(map(sort_and_equip, self.plans, (account.caller for account in accounts)))
         if any(
             plan.records != foreseen.records for plan, foreseen in zip(plans, estimate.plans, strict=True)
         ):
-            self._options.observer.planned(forecast(self.plans))
+            self.observer.planned(forecast(self.plans))
         results = await together(map(measure, plans, accounts))
         denials = [
             account.caller.stopped for account in accounts if isinstance(account.caller.stopped, Denied)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from skillbench.analysis.gate import Rules, confirming_runs, decide, suspicions
-from skillbench.bench import measure
-from skillbench.plan import Plan
+from skillbench.pipeline.bench import measure
+from skillbench.pipeline.session import Account
+from skillbench.plans.plan import Plan
 from skillbench.results import Results
-from skillbench.session import Account
 from skillbench.together import together
 
 

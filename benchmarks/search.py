@@ -1,0 +1,83 @@
+"""How often a search keeps a candidate that is no better, and finds ones that are. Simulated.
+
+Run: python -m benchmarks.search
+"""
+
+import asyncio
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.intervals import Suite, beta
+from skillbench.analysis.lift import lift
+from skillbench.inputs.skill import Skill
+from skillbench.optimize.accept import Acceptance
+from skillbench.optimize.loop import Candidate, Search, Stop
+from skillbench.optimize.split import Split
+from tests.simulated import results
+
+RUNS = 3
+
+
+@dataclass(frozen=True)
+class Kind:
+    suite: Suite
+    rounds: int
+    candidates: int
+    least_cases_gained: int
+
+
+KINDS = {
+    "body, 6 cases": Kind(Suite(6, 0.4, 0.4), 20, 1, 1),
+    "body, 12 cases": Kind(Suite(12, 0.4, 0.4), 20, 1, 1),
+    "description, 20 queries": Kind(Suite(20, 0.4, 0.4, assertions=1), 5, 4, 2),
+}
+
+
+def search(kind, gains, random):
+    """Each of the first `gains` candidates that are kept closes three tenths of the gap to a full score."""
+    rates, remembered = beta(random, np.full(kind.suite.cases, kind.suite.subject), kind.suite.spread), {}
+
+    async def measure(arms, runs, sample, only):
+        for arm in arms:
+            truth = rates + (1 - rates) * 0.3 * min(arm.skill.text.count("+"), gains)
+            remembered.setdefault(
+                (arm.skill.text, sample), list(kind.suite.scores(random, truth, runs).values())
+            )
+        return results({arm.label: remembered[arm.skill.text, sample] for arm in arms}).only(only)
+
+    async def propose(skill, seen, rejected, number):
+        names = [f"+{number}.{place}" for place in range(kind.candidates)]
+        return [Candidate(replace(skill, text=skill.text + name), "", name) for name in names]
+
+    split = Split.of(results({"any": [[0]] * kind.suite.cases}).cases)
+    accept = Acceptance(split.choosing, least_cases_gained=kind.least_cases_gained)
+    original = Skill(Path(), "skill", "", "", {}, {})
+    found = Search(
+        original, split, RUNS, propose, measure, accept, Stop(kind.rounds, 0.95, 3), lambda *_: None
+    )
+    asyncio.run(found.run())
+    return found
+
+
+def survival(name, tries, random):
+    return np.mean([search(KINDS[name], 0, random).final is None for _ in range(tries)])
+
+
+def main(tries=300):
+    random, sound = np.random.default_rng(0), True
+    print("                        | original survives | with three gains to find: some kept, confirmed")
+    for name, kind in KINDS.items():
+        survives = survival(name, tries, random)
+        finals = [search(kind, 3, random).final for _ in range(tries)]
+        kept = np.mean([final is not None for final in finals])
+        confirmed = np.mean([final is not None and lift(final).verdict == "helps" for final in finals])
+        sound &= survives >= 0.95
+        print(f"{name:23} | {survives:17.1%} | {kept:35.1%} {confirmed:10.1%}")
+    return 0 if sound else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

@@ -1,0 +1,96 @@
+"""What trigger probes come to. The query is the unit, since its runs are not independent of it."""
+
+from collections import Counter
+from statistics import fmean
+
+from skillbench.analysis.intervals import ALPHA
+from skillbench.analysis.lift import completeness, rounded
+from skillbench.results import CaseRecord, Results
+from skillbench_providers.types import Frozen
+
+CATEGORIES = {True: "should trigger", False: "should not trigger"}
+THRESHOLD = 0.5
+
+
+class Share(Frozen):
+    count: int
+    total: int
+    rate: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+class QueryOutcome(Frozen):
+    query: str
+    should_trigger: bool
+    trigger_rate: float | None
+    fired: bool | None
+    """None if too many of its probes failed to tell."""
+    taken_by: str | None
+    """The other skill that was opened most often when this one was not."""
+
+    @property
+    def wrong(self) -> bool:
+        return self.fired is not None and self.fired != self.should_trigger
+
+
+class TriggerSummary(Frozen):
+    precision: float | None
+    recall: float | None
+    positives: Share
+    """Fired, of those that should."""
+    negatives: Share
+    """Stayed closed, of those that should."""
+    queries: tuple[QueryOutcome, ...]
+    failed_probes: int
+    error: str | None
+    complete: bool
+
+
+def summarise(results: Results, arm: str, threshold: float = THRESHOLD) -> TriggerSummary:
+    queries = [_outcome(results, arm, case, threshold) for case in results.cases]
+    told, counts = [query for query in queries if query.fired is not None], completeness(results, arm)
+    complete = len(told) == len(queries) and not counts.too_many_missing and not results.metadata.stopped
+    positives, negatives = (
+        _share([not q.wrong for q in told if q.should_trigger == side]) for side in (True, False)
+    )
+    fired = [query.should_trigger for query in told if query.fired]
+    return TriggerSummary(
+        precision=rounded(fmean(fired)) if fired and complete else None,
+        recall=positives.rate if complete else None,
+        positives=positives,
+        negatives=negatives,
+        queries=tuple(queries),
+        failed_probes=counts.planned - counts.scored,
+        error=next((trial.error for trial in results.of(arm) if trial.error), None),
+        complete=complete,
+    )
+
+
+def _outcome(results: Results, arm: str, case: CaseRecord, threshold: float) -> QueryOutcome:
+    trials = results.of(arm, case.eval_name)
+    seen = [trial.opened_skill for trial in trials if trial.opened_skill is not None]
+    # It is told only if the probes that failed could not have changed it.
+    least, most = ((sum(seen) + unseen) / len(trials) >= threshold for unseen in (0, len(trials) - len(seen)))
+    others = Counter(
+        step.arguments["name"] for t in trials if t.opened_skill is False for step in t.transcript
+    )
+    return QueryOutcome(
+        query=case.prompt,
+        should_trigger=case.category == CATEGORIES[True],
+        trigger_rate=rounded(fmean(seen)) if seen else None,
+        fired=least if least == most else None,
+        taken_by=others.most_common(1)[0][0] if others else None,
+    )
+
+
+def _share(outcomes: list[bool]) -> Share:
+    """With a Clopper-Pearson interval, which holds at 0% and 100% too."""
+    from scipy.special import betaincinv
+
+    count, total = sum(outcomes), len(outcomes)
+    if not total:
+        return Share(count=0, total=0)
+    low = betaincinv(count, total - count + 1, ALPHA / 2) if count else 0
+    high = betaincinv(count + 1, total - count, 1 - ALPHA / 2) if count < total else 1
+    return Share(count=count, total=total, rate=rounded(count / total), low=rounded(low), high=rounded(high))

@@ -1,0 +1,27 @@
+"""`package`: a skill as a `.skill` file."""
+
+import io
+import zipfile
+from pathlib import Path
+
+from skillbench.commands.paths import PathLike
+from skillbench.errors import InputError
+from skillbench.inputs.frontmatter import spec_violations
+from skillbench.inputs.packing import own_files
+from skillbench.inputs.skill_folder import read_skill
+from skillbench.workspace.files import write
+
+
+def package(path: PathLike, /, *, output: PathLike = ".") -> Path:
+    """Zip a skill that meets the agentskills.io rules. `output` is a folder or a .skill file."""
+    skill = read_skill(Path(path))
+    if problems := spec_violations(skill):
+        raise InputError(*problems)
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped:
+        for name, file in own_files(skill, with_evals=False).items():
+            zipped.write(file, f"{skill.name}/{name}")
+    target = Path(output) if Path(output).suffix == ".skill" else Path(output) / f"{skill.name}.skill"
+    target.parent.mkdir(parents=True, exist_ok=True)
+    write(target, archive.getvalue())
+    return target

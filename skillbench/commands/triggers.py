@@ -1,0 +1,53 @@
+"""`triggers`: does the description fire when it should, and only then?"""
+
+from pathlib import Path
+
+from skillbench.analysis.triggers import TriggerSummary, summarise
+from skillbench.commands.calling import blocking, only, taking
+from skillbench.inputs.evals import read_queries
+from skillbench.inputs.skill_folder import read_skill
+from skillbench.options import TriggerOptions
+from skillbench.pipeline.publishing import Conclusion, write_conclusion
+from skillbench.pipeline.session import Session
+from skillbench.pipeline.triggering import Prober, neighbours
+from skillbench.plans.planning import single_model, workspace_beside
+from skillbench.reports import improving
+from skillbench.runner.arm import Arm
+from skillbench.settings import Settings
+from skillbench.workspace.iterations import Workspace
+from skillbench_providers.caller import digest
+
+
+class Triggers(TriggerSummary, Conclusion):
+    among: tuple[str, ...]
+
+
+@taking(TriggerOptions)
+async def atriggers(paths: list[Path], settings: Settings[TriggerOptions]) -> Triggers:
+    """Probe each query of a skill's trigger set, with the skill listed among its siblings."""
+    options, path, model = settings.options, only(paths), single_model(settings)
+    skill = read_skill(path, without=options.evals)
+    queries, others = read_queries(skill, options.evals), neighbours(skill, model, options.among)
+    workspace = Workspace(options.workspace or workspace_beside(path))
+    async with Session(options) as session:
+        options.observer.announced(
+            f"Plan: {len(queries) * options.runs} probes, among {len(others)} other skills."
+        )
+        await session.check(model)
+        plan = digest(model.name, skill.digest, queries, options.runs, *(other.digest for other in others))
+        study = await session.study(workspace, "triggers", plan, fresh=options.fresh)
+        prober = Prober(
+            model, queries, others, session.account(study, model), (skill.folder, workspace.folder)
+        )
+        summary = summarise(
+            await prober.measure([Arm("skill", skill)], options.runs), "skill", options.threshold
+        )
+        if summary.complete:
+            study.finish()
+    among = tuple(other.name for other in others)
+    sections = improving.triggers(skill.name, summary, among, settings.words)
+    found = Triggers(**dict(summary), among=among, spend=session.board.spend, sections=sections)
+    return write_conclusion(found, study.folder, "triggers", settings.words)
+
+
+triggers = blocking(atriggers)

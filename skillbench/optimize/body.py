@@ -1,0 +1,99 @@
+"""Proposes one small edit to the body of a skill."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from skillbench.inputs.rewriting import diff, split_frontmatter
+from skillbench.inputs.skill import Skill
+from skillbench.judge.asking import THINKING_TOKENS, Form, ask, list_schema, object_schema
+from skillbench.optimize.copying import copies
+from skillbench.optimize.loop import Candidate, Round
+from skillbench.results import Results
+from skillbench_prompts import render
+from skillbench_providers.caller import Tab
+from skillbench_providers.types import Request
+
+MOST_EDITS = 3
+MOST_CHARACTERS = 2_000
+MOST_FAILURES_SHOWN = 6
+MOST_REJECTED_SHOWN = 10
+
+
+class _Edit(Form):
+    find: str
+    replace: str
+
+
+class _Proposal(Form):
+    hypothesis: str
+    edits: list[_Edit]
+
+
+@dataclass(frozen=True)
+class BodyProposer:
+    tab: Tab
+    tests: Sequence[str]
+    """Every prompt and assertion, none of which an edit may copy."""
+    notes: Mapping[str, Sequence[str]]
+    """A reviewer's, by case."""
+
+    async def __call__(
+        self, skill: Skill, seen: Results, rejected: Sequence[Round], number: int
+    ) -> list[Candidate]:
+        prompt = render(
+            "propose_edit",
+            body=split_frontmatter(skill.text)[1],
+            failures=list(_failures(seen))[:MOST_FAILURES_SHOWN],
+            notes=[note for case in seen.cases for note in self.notes.get(case.eval_name, ())],
+            rejected=[each for each in rejected if each.change][-MOST_REJECTED_SHOWN:],
+            limit=MOST_CHARACTERS,
+            most_edits=MOST_EDITS,
+        )
+        edit = object_schema(
+            find={"type": "string"}, replace={"type": "string", "maxLength": MOST_CHARACTERS}
+        )
+        schema = object_schema(
+            hypothesis={"type": "string"}, edits=list_schema(edit) | {"maxItems": MOST_EDITS}
+        )
+        request = Request(prompt=prompt, json_schema=schema, max_tokens=2 * THINKING_TOKENS, urgent=True)
+        proposal = await ask(self.tab, request, _Proposal.model_validate_json, f"round {number}")
+        return [self._candidate(skill, proposal)] if proposal.edits else []
+
+    def _candidate(self, skill: Skill, proposal: _Proposal) -> Candidate:
+        head, body = split_frontmatter(skill.text)
+        objection = None
+        for edit in proposal.edits:
+            if edit.find and body.count(edit.find) != 1:
+                objection = "misplaced"
+            text = edit.replace.replace("\r", "")
+            body = body.replace(edit.find, text, 1) if edit.find else f"{body.rstrip()}\n\n{text.strip()}\n"
+        if (
+            len(proposal.edits) > MOST_EDITS
+            or sum(len(edit.replace) for edit in proposal.edits) > MOST_CHARACTERS
+        ):
+            objection = "too_large"
+        if split_frontmatter(head + body)[0] != head or not body.strip():
+            objection = "misplaced"
+        if copies(body, skill.text, self.tests):
+            objection = "copied"
+        edits = [edit.model_dump() for edit in proposal.edits]
+        change = diff(skill.text, head + body) or str(edits)
+        return Candidate(
+            replace(skill, text=head + body),
+            proposal.hypothesis,
+            change,
+            edits,
+            objection,
+        )
+
+
+def _failures(seen: Results) -> Iterator[dict[str, object]]:
+    """The worst answer to each case that fell short, the weakest case first."""
+    prompts, scores = {case.eval_name: case.prompt for case in seen.cases}, seen.scores(seen.subject)
+    for case in sorted(scores, key=lambda case: sum(scores[case])):
+        worst = min(
+            (t for t in seen.of(seen.subject, case) if t.pass_rate is not None),
+            key=lambda t: t.pass_rate or 0,
+        )
+        if failed := [grade for grade in worst.grades if not grade.passed]:
+            yield {"prompt": prompts[case], "answer": worst.answer or "", "failed": failed}

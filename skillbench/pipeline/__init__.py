@@ -1,0 +1,1 @@
+"""Carries plans out. Start with bench.py."""
