@@ -19,22 +19,24 @@ OPTIONS = ["--model", MODEL, "--grader", MODEL, "--runs", "2", "--max-tokens", "
 
 
 def main() -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036 (any Python may start this file)
-        print("skillbench needs Python 3.11 or later.", file=sys.stderr)
-        return 2
-    os.chdir(ROOT)
-    if not install():
-        print("The installation failed. Mend what it reports above, and run this again.", file=sys.stderr)
+    if not install("local"):
         return 2
     return run(SCRIPTS / "skillbench", "run", "examples/team-conventions", *OPTIONS, *sys.argv[1:])
 
 
-def install() -> bool:
-    # pip is the last thing that venv makes, so a half-made environment is made again.
-    if not any(SCRIPTS.glob("pip*")) and run(sys.executable, "-m", "venv", ".venv") != 0:
+def install(extras: str) -> bool:
+    """Into the clone's own .venv, at the versions that the project is tested with."""
+    if sys.version_info < (3, 11):  # noqa: UP036 (any Python may start this file)
+        print("skillbench needs Python 3.11 or later.", file=sys.stderr)
         return False
-    pip = [SCRIPTS / "python", "-m", "pip", "--disable-pip-version-check"]
-    return run(*pip, "install", "--quiet", "-c", "constraints.txt", "-e", ".[local]") == 0
+    os.chdir(ROOT)
+    # pip is the last thing that venv makes, so a half-made environment is made again.
+    made = any(SCRIPTS.glob("pip*")) or run(sys.executable, "-m", "venv", ".venv") == 0
+    pip = [SCRIPTS / "python", "-m", "pip", "--disable-pip-version-check", "install", "--quiet"]
+    if made and run(*pip, "-c", "constraints.txt", "-e", f".[{extras}]") == 0:
+        return True
+    print("The installation failed. Mend what it reports above, and run this again.", file=sys.stderr)
+    return False
 
 
 def run(*command: object) -> int:

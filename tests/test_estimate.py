@@ -45,7 +45,7 @@ def test_what_the_journal_holds_is_free_unless_fresh(world, skill):
     world.run(skill)
     again = skillbench.estimate(skill, model=MODEL)
     assert (again.calls, again.usd.high) == (0, 0)
-    assert skillbench.estimate(skill, model=MODEL, fresh=True).calls == 168
+    assert skillbench.estimate(skill, model=MODEL, fresh=True).calls == 169
 
 
 def test_an_unknown_price_gives_no_figure(world, skill):

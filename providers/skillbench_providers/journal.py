@@ -10,8 +10,6 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 FORMAT_VERSION = 1
-ALWAYS = -1
-"""The epoch of what is kept through every epoch."""
 SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS calls (
@@ -162,10 +160,8 @@ class Journal:
                     "SELECT 1 FROM calls WHERE key = ? AND epoch = ? AND reply = ?", key, epoch, entry.reply
                 ):
                     self.add(entry)
-            for key, when, value in source._run(
-                "SELECT * FROM kept WHERE epoch IN (?, ?)", other_epoch, ALWAYS
-            ):
-                self.keep(key, when if when == ALWAYS else epoch, value)
+            for key, value in source._run("SELECT key, value FROM kept WHERE epoch = ?", other_epoch):
+                self.keep(key, epoch, value)
 
     def _run(self, sql: str, *values: object) -> list[Any]:
         with self._guard():

@@ -45,7 +45,10 @@ def run(
 def estimate(
     paths: Skills,
     *,
-    format: Annotated[Literal["text", "md", "csv", "json"], typer.Option(help="How to print it.")] = "text",
+    format: Annotated[
+        Literal["text", "md", "csv", "json"],
+        typer.Option(metavar="text|md|csv|json", help="How to print the estimate."),
+    ] = "text",
     json: Json = False,
     **given: Any,
 ) -> None:

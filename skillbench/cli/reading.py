@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 import typer
 
@@ -55,7 +55,9 @@ def _validation(validation: "Validation") -> list["Section"]:
 @app.command()
 def report(
     folder: Folder,
-    format: Annotated[Format, typer.Option(help="How to print it.")] = "text",
+    format: Annotated[
+        Format, typer.Option(metavar="|".join(get_args(Format)), help="How to print it.")
+    ] = "text",
     readme: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Keep a results table in this file.")
     ] = None,

@@ -29,7 +29,7 @@ def report(folder: PathLike, /, *, lang: str | None = None, previous: PathLike |
 
 
 def render(report: Report, format: str) -> str:
-    """A report as md, html, json, csv or junit."""
+    """A report as md, summary, html, json, csv or junit."""
     if format not in FORMATS:
         raise InputError(Problem(f"There is no format {format!r}.", f"Use one of: {', '.join(FORMATS)}."))
     return FORMATS[format](report)

@@ -78,7 +78,7 @@ class Walk:
         self._averages = cache(journal.averages)
 
     def sorting(self) -> Iterator[Call]:
-        for cases in batches(to_sort(self._plan, Sorted(self._journal))):
+        for cases in batches(to_sort(self._plan, Sorted(self._journal, self._epoch))):
             yield self._asked("sort", self._plan.grader, sorting_request(cases), TOKENS_PER_CASE * len(cases))
 
     def calls(self, runs: int) -> Iterator[Call]:

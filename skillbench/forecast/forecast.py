@@ -26,7 +26,7 @@ def forecast(plans: Sequence[Plan]) -> Estimate:
         workspace = Workspace(folder)
         with closing(workspace.peek_at_journal()) as journal:
             epoch = workspace.epoch_for(digest_of(group), journal, group[0].options.fresh)
-            for plan in (equip(plan, Sorted(journal)) for plan in group):
+            for plan in (equip(plan, Sorted(journal, epoch)) for plan in group):
                 walk, sorted_already = (
                     Walk(plan, journal, epoch),
                     any(p.workspace == folder for p in equipped),

@@ -57,7 +57,7 @@ async def ask(tab: Tab, request: Request, read: Callable[[str], T], draw: str = 
             if request.max_tokens >= MOST_TOKENS:
                 break
             request = request.model_copy(update={"max_tokens": min(2 * request.max_tokens, MOST_TOKENS)})
-    raise Unreadable(f"{tab.model.name} gave no readable reply. The last time, {fault}.")
+    raise Unreadable(f"no readable reply from {tab.model.name}; the last time, {fault}")
 
 
 def _fault(error: ValueError) -> str:

@@ -16,14 +16,14 @@ from skillbench.sandbox.deeds import can_be_called, needs_the_skill
 from skillbench.sandbox.engines import HOW_TO_GET_ONE, find_sandbox
 from skillbench.sandbox.tool_names import same_tool
 from skillbench_providers.caller import Caller
-from skillbench_providers.errors import ProviderError
+from skillbench_providers.errors import ProviderError, Stopped
 
 CONFIGURES_AN_AGENT = re.compile(r"(^|/)(\.claude|\.codex|\.agents)(/|$)|(^|/)\.mcp\.json$", re.IGNORECASE)
 
 
-def equip(plan: Plan, known: Sorted, *, unsorted: Tools = "none") -> Plan:
-    """`unsorted` is what a case needs if nobody has said. Raises `InputError` for what cannot be had."""
-    kits = {case.slug: _kit(plan, case, known, unsorted) for case in plan.cases}
+def equip(plan: Plan, known: Sorted) -> Plan:
+    """By what is known so far. Raises `InputError` if a case needs what cannot be had."""
+    kits = {case.slug: _kit(plan, case, known) for case in plan.cases}
     if problems := [problem for case in plan.chosen for problem in _obstacles(plan, case, kits[case.slug])]:
         raise InputError(*dict.fromkeys(problems))
     cases = tuple(
@@ -36,15 +36,18 @@ def equip(plan: Plan, known: Sorted, *, unsorted: Tools = "none") -> Plan:
 
 
 async def sort_and_equip(plan: Plan, caller: Caller) -> Plan:
-    """A case that cannot be sorted gets tools, which may cost more but is never wrong."""
-    known = Sorted(caller.journal)
+    known = Sorted(caller.journal, caller.epoch)
+    cases = to_sort(equip(plan, known), known)
     try:
-        await known.learn(to_sort(equip(plan, known), known), caller.tab(plan.grader, "sort"))
+        await known.learn(cases, caller.tab(plan.grader, "sort"))
+    except Stopped:
+        pass  # Nothing will be graded either, and the run that goes on will sort them.
     except (ProviderError, Unreadable) as error:
         plan.options.observer.announced(
-            f"The cases of {plan.name} could not be sorted, so all get tools: {error}"
+            f"The cases of {plan.name} could not be sorted, so they get tools: {error}"
         )
-    return equip(plan, known, unsorted="files")
+        known.assume_tools(cases)
+    return equip(plan, known)
 
 
 def to_sort(plan: Plan, known: Sorted) -> list[Case]:
@@ -67,12 +70,12 @@ def _is_for_the_model_to_say(plan: Plan, case: Case) -> bool:
     return plan.options.tools == "auto" and case.tools is None and not only_text
 
 
-def _kit(plan: Plan, case: Case, known: Sorted, unsorted: Tools) -> Kit:
+def _kit(plan: Plan, case: Case, known: Sorted) -> Kit:
     options, vendor = plan.options, plan.model.vendor
     needs = list(_needs(plan, case))
     if not needs and _is_for_the_model_to_say(plan, case) and vendor.tools:
         need = known.need(case)
-        needs = [(need.needs, need.reason)] if need else [(unsorted, "it could not be sorted")]
+        needs = [(need.needs, need.reason)] if need else []
     least, why = max(needs, key=lambda need: ("none", "files", "shell").index(need[0]), default=("none", ""))
     if options.tools != "auto":
         least, why = options.tools, f"--tools {options.tools}"

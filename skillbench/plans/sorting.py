@@ -1,6 +1,6 @@
 """Has the grader's model say which cases need tools, where nothing else tells, before any answer exists.
 
-What it says of a prompt is kept for good, so that a later edit of the assertions or a change of grader
+What it says of a prompt is kept for the epoch, so that a later edit of the assertions or a change of grader
 cannot change how the case is run, and so cost new answers.
 """
 
@@ -14,7 +14,7 @@ from skillbench.runner.kit import Tools
 from skillbench.together import together
 from skillbench_prompts import render
 from skillbench_providers.caller import Tab, digest
-from skillbench_providers.journal import ALWAYS, Journal
+from skillbench_providers.journal import Journal
 from skillbench_providers.types import Request
 
 CASES_PER_CALL = 40
@@ -38,14 +38,22 @@ class Sorted:
     """What is known so far."""
 
     journal: Journal
+    epoch: int | None
+    """None stands for one that is yet to begin."""
 
     def need(self, case: Case) -> Need | None:
-        kept = self.journal.kept(digest("need", case.prompt), ALWAYS)
+        kept = self._kept("need", case.prompt)
         return Need.model_validate_json(kept) if kept else None
 
     def kind(self, case: Case, assertion: Assertion) -> str | None:
         """`process`, `skill_only` or `result`."""
-        return self.journal.kept(digest("kind", case.prompt, assertion.text), ALWAYS)
+        return self._kept("kind", case.prompt, assertion.text)
+
+    def assume_tools(self, cases: Sequence[Case]) -> None:
+        """For cases that could not be sorted. Tools may cost more, but are never wrong."""
+        need = Need(number=0, reason="it could not be sorted", needs="files", process=[], skill_only=[])
+        for case in cases:
+            self._keep(need.model_dump_json(), "need", case.prompt)
 
     async def learn(self, cases: Sequence[Case], tab: Tab) -> None:
         await together(self._learn(batch, tab) for batch in batches(cases))
@@ -58,18 +66,17 @@ class Sorted:
             return needs
 
         for case, need in zip(cases, await ask(tab, sorting_request(cases), read), strict=True):
-            if not self.need(case):
-                self.journal.keep(digest("need", case.prompt), ALWAYS, need.model_dump_json())
+            self._keep(need.model_dump_json(), "need", case.prompt)
+            kinds = dict.fromkeys(need.process, "process") | dict.fromkeys(need.skill_only, "skill_only")
             for number, assertion in enumerate(case.assertions, 1):
-                kind = (
-                    "skill_only"
-                    if number in need.skill_only
-                    else "process"
-                    if number in need.process
-                    else "result"
-                )
-                if not self.kind(case, assertion):
-                    self.journal.keep(digest("kind", case.prompt, assertion.text), ALWAYS, kind)
+                self._keep(kinds.get(number, "result"), "kind", case.prompt, assertion.text)
+
+    def _kept(self, *about: str) -> str | None:
+        return None if self.epoch is None else self.journal.kept(digest(*about), self.epoch)
+
+    def _keep(self, value: str, *about: str) -> None:
+        if self.epoch is not None and not self._kept(*about):
+            self.journal.keep(digest(*about), self.epoch, value)
 
 
 def batches(cases: Sequence[Case]) -> list[Sequence[Case]]:
