@@ -43,7 +43,8 @@ def _gate(gate: Gate, words: Words) -> Section:
 def _rubric(rubric: RubricSummary, benchmark: Benchmark, words: Words) -> Section:
     def row(name: str, scores: dict[str, float], out_of: int) -> list[str]:
         gain = scores[benchmark.subject] - scores[benchmark.baseline]
-        return [name, *(f"{score:.1f}/{out_of}" for score in scores.values()), f"{gain:+.1f}"]
+        figures = [f"{words.number(score)}/{out_of}" for score in scores.values()]
+        return [words.rubric_term(name), *figures, words.number(gain, "+.1f")]
 
     dimensions = rubric.scores[benchmark.subject]
     each = rubric.out_of // len(dimensions)
@@ -52,18 +53,18 @@ def _rubric(rubric: RubricSummary, benchmark: Benchmark, words: Words) -> Sectio
     ]
     header = [words("rubric.dimension"), *map(words.arm, rubric.scores), words("rubric.gain")]
     noise = "within_noise" if rubric.low <= 0 <= rubric.high else "beyond_noise"
+    low, high = (words.number(bound, "+.1f") for bound in (rubric.low, rubric.high))
+    widest, colon, reason = rubric.observation.partition(": ")
     return Section(
-        words("rubric.title", name=rubric.name),
+        words("rubric.title", name=words.rubric_term(rubric.name)),
         [
             Table(
                 header,
                 [*rows, row(words("rubric.total"), rubric.totals, rubric.out_of)],
                 range(1, len(header)),
             ),
-            sentences.rubric_verdict(rubric, words)
-            + " "
-            + words(f"rubric.{noise}", low=f"{rubric.low:+.1f}", high=f"{rubric.high:+.1f}"),
-            words("rubric.observation", observation=rubric.observation),
+            sentences.rubric_verdict(rubric, words) + " " + words(f"rubric.{noise}", low=low, high=high),
+            words("rubric.observation", observation=words.rubric_term(widest) + colon + reason),
         ],
     )
 

@@ -95,7 +95,7 @@ def _significance(overall: Standing, words: Words) -> Iterator[str]:
         if pair.triggers:
             yield line("variants.triggers", pair.triggers, words.points)
         if pair.usefulness:
-            yield line("variants.usefulness", pair.usefulness, "{:+.2f}".format)
+            yield line("variants.usefulness", pair.usefulness, lambda gap: words.number(gap, "+.2f"))
 
 
 def _recommendation(decision: Decision, words: Words) -> list[Strong | str | Bullets]:

@@ -46,38 +46,42 @@ class Words:
     def arm(self, label: str) -> str:
         return self.sections["arms"].get(label, label)
 
+    def rubric_term(self, name: str) -> str:
+        return self.sections["rubric_terms"].get(name, name)
+
     def count(self, number: int, thing: str) -> str:
         one, many = self.sections["counts"][thing].split("|")
-        return f"{number:,} ".replace(",", self("language.thousands")) + (one if number == 1 else many)
+        return f"{self.number(number, ',')} {one if number == 1 else many}"
 
     def bounds(self, span: Span) -> str:
         return self("figures.bounds", low=self.points(span.low), high=self.points(span.high))
 
-    @staticmethod
-    def percent(rate: float | None) -> str:
-        return UNKNOWN if rate is None else f"{100 * rate:.1f}".removesuffix(".0") + "%"
+    def percent(self, rate: float | None) -> str:
+        return UNKNOWN if rate is None else self._local(f"{100 * rate:.1f}".removesuffix(".0")) + "%"
 
-    @staticmethod
-    def points(gap: float | None) -> str:
+    def points(self, gap: float | None) -> str:
         if gap is None:
             return UNKNOWN
-        return f"{100 * gap:+.1f}".removesuffix(".0") if round(100 * gap, 1) else "0"
+        return self._local(f"{100 * gap:+.1f}".removesuffix(".0")) if round(100 * gap, 1) else "0"
 
-    @staticmethod
-    def number(value: float | None, spec: str = ".1f") -> str:
-        return UNKNOWN if value is None else format(value, spec)
+    def number(self, value: float | None, spec: str = ".1f") -> str:
+        return UNKNOWN if value is None else self._local(format(value, spec))
 
     def usd(self, amount: float | None, sign: str = "") -> str:
         if amount is None:
             return self("figures.unknown")
         digits = 2 if abs(amount) >= 0.1 or not amount else 4 if abs(amount) >= 0.001 else 6
-        return f"{'-' if amount < 0 else sign}${abs(amount):,.{digits}f}"
+        return ("-" if amount < 0 else sign) + self(
+            "figures.usd", amount=self.number(abs(amount), f",.{digits}f")
+        )
 
-    @staticmethod
-    def seconds(seconds: float | None) -> str:
+    def seconds(self, seconds: float | None) -> str:
         if seconds is None:
             return UNKNOWN
-        return f"{seconds:.1f} s" if abs(seconds) < 120 else f"{seconds / 60:.0f} min"
+        return f"{self.number(seconds, 'z.1f')} s" if abs(seconds) < 120 else f"{seconds / 60:.0f} min"
+
+    def _local(self, figure: str) -> str:
+        return figure.translate({ord(","): self("language.thousands"), ord("."): self("language.decimal")})
 
 
 _words = cache(Words)
