@@ -1,10 +1,13 @@
 """A document as plain text in a few shapes. Markdown, HTML and the terminal each know how to set them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 Tone = Literal["good", "bad", "open"]
+# Any report may be printed, and a terminal would obey these.
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 @dataclass(frozen=True)

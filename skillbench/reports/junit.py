@@ -8,7 +8,7 @@ from skillbench.reports import sentences
 from skillbench.reports.report import Report
 from skillbench.words import Words
 
-NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def render(report: Report) -> str:

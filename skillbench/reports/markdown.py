@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from skillbench.reports.blocks import Block, Bullets, Diff, Section, Strong, Table
+from skillbench.reports.blocks import CONTROLS, Block, Bullets, Diff, Section, Strong, Table
 
 # What could become markup, a link, a mention or a formula. An underscore inside a word is safe.
-MARKUP = re.compile(r"[\\`*\[\]<>|~&#@!]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.|\$(?!\d)")
-BLOCK_START = re.compile(r"^(?:\d+(?=[.)]\s)|(?=[-+=]+(?:\s|$)))")
+MARKUP = re.compile(r"[\\`*\[\]<>|~&#@!]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.|(?<!US)\$(?!\d)")
+# GitHub finds mentions, issues and e-mail addresses after the escapes are gone, so these get an unseen space.
+REFERENCE = re.compile(r"(?<![A-Za-z0-9])\\@(?=\w)|\\@(?=[\w\\-]*\.[\w\\-])|\\#(?=\d)")
+BLOCK_START = re.compile(r"^(?:\d+(?=[.)](?:\s|$))|(?=[-+=]+(?:\s|$)))")
 
 
 def document(sections: Sequence[Section]) -> str:
@@ -23,8 +25,9 @@ def blocks(content: Sequence[Block]) -> str:
 
 def text(value: str) -> str:
     """Anyone's text, made to stay text and on one line."""
-    line = " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", value).split())
-    return BLOCK_START.sub(r"\g<0>\\", MARKUP.sub(r"\\\g<0>", line))
+    line = " ".join(CONTROLS.sub(" ", value).split())
+    escaped = BLOCK_START.sub(r"\g<0>\\", MARKUP.sub(r"\\\g<0>", line))
+    return REFERENCE.sub(r"\g<0>&#8203;", escaped)
 
 
 def _block(block: Block) -> str:

@@ -4,6 +4,8 @@ import csv
 import io
 from collections.abc import Iterable, Mapping
 
+from skillbench.reports.blocks import CONTROLS
+
 
 def spreadsheet(records: Iterable[Mapping[str, object]]) -> str:
     rows = [_flat(record) for record in records]
@@ -20,7 +22,11 @@ def _flat(record: Mapping[str, object], prefix: str = "") -> dict[str, object]:
         if isinstance(value, Mapping):
             cells |= _flat(value, f"{prefix}{name}_")
         else:
-            # A spreadsheet would run such a text as a formula.
-            formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-            cells[prefix + name] = f"'{value}" if formula else value
+            cells[prefix + name] = _text(value) if isinstance(value, str) else value
     return cells
+
+
+def _text(value: str) -> str:
+    line = CONTROLS.sub(" ", value)
+    # A spreadsheet would run such a text as a formula.
+    return f"'{line}" if line.lstrip().startswith(("=", "+", "-", "@")) else line
