@@ -30,6 +30,13 @@ def test_a_tie_keeps_the_smaller_variant_and_few_cases_are_preliminary(world):
     assert (choice.winner, choice.keep, choice.decision.preliminary) == (None, ("short.md",), True)
 
 
+def test_a_tie_does_not_advise_archiving_a_variant_that_may_be_better(world):
+    variants = [world.skill("a", cases=2, teaches=(1, 2)), world.skill("b", cases=2)]
+    report = skillbench.compare(variants, model=MODEL, runs=1).report.read_text(encoding="utf-8")
+    assert "But b is +25 points ahead" in report
+    assert "Archive" not in report
+
+
 def test_three_variants_are_tallied_pairwise(world):
     variants = [world.skill(name, teaches=range(1, n)) for name, n in (("a", 2), ("b", 5), ("c", 4))]
     choice = skillbench.compare(variants, model=MODEL)

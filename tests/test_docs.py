@@ -16,6 +16,7 @@ from tests.test_gate import git
 from tests.world import role
 
 ROOT = Path(__file__).parents[1]
+SERIAL = itertools.count()
 PAGES = [ROOT / "README.md", ROOT / "skills/skillbench/SKILL.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -39,7 +40,7 @@ def instance(schema, place=0):
             name: instance(part, place if name in ("id", "number") else 0)
             for name, part in schema["properties"].items()
         }
-    return {"string": f"Text {place}.", "boolean": False}.get(schema["type"], 1)
+    return {"string": f"Text {next(SERIAL)}.", "boolean": False}.get(schema["type"], 1)
 
 
 @pytest.fixture

@@ -232,7 +232,6 @@ def test_a_readme_that_is_a_link_stays_one(world, folder):
     assert (link.is_symlink(), START in file.read_bytes()) == (True, True)
 
 
-@pytest.mark.xfail(strict=True, reason="The atomic write gives the new file the default permissions.")
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such permissions.")
 def test_the_readme_keeps_its_permissions(world, folder):
     (file := world.folder / "README.md").touch()

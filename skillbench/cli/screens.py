@@ -7,7 +7,7 @@ from skillbench.pipeline.publishing import Conclusion
 from skillbench.reports import sections, sentences, tables
 from skillbench.reports.blocks import Block, Bullets, Section, Strong, Table
 from skillbench.reports.report import Entry, Report
-from skillbench.words import ENGLISH, Words
+from skillbench.words import Words
 from skillbench_providers.spend import Spend
 
 
@@ -27,7 +27,7 @@ def conclusion(conclusion: Conclusion) -> list[Section]:
     spent_or_wrote = conclusion.spend.calls or conclusion.report
     return [
         *conclusion.sections,
-        *([closing(conclusion.spend, conclusion.report, ENGLISH)] if spent_or_wrote else []),
+        *([closing(conclusion.spend, conclusion.report, conclusion.words)] if spent_or_wrote else []),
     ]
 
 

@@ -84,6 +84,7 @@ async def ahygiene(folders: list[Path], settings: Settings[HygieneOptions]) -> H
         lift_after_pruning=after,
         edited=edited,
         spend=session.board.spend,
+        words=settings.words,
         sections=audits.hygiene(found, before, after, edited, options.review, settings.words),
     )
 

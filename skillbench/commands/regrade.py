@@ -53,6 +53,7 @@ async def aregrade(folders: list[Path], settings: Settings[GraderOptions]) -> Se
         agreement=found,
         complete=found.complete,
         spend=session.board.spend,
+        words=settings.words,
         sections=audits.second_opinion(found, grader.name, settings.words),
     )
 

@@ -15,7 +15,7 @@ from skillbench.reports.formats import FORMATS
 from skillbench.reports.html import ReviewPages
 from skillbench.reports.report import Entry, Report
 from skillbench.results import FORMAT_VERSION, Results
-from skillbench.words import Words
+from skillbench.words import ENGLISH, Words
 from skillbench.workspace.files import write, write_json
 from skillbench.workspace.iterations import Iteration
 from skillbench.workspace.writer import model_slugs, write_results, write_summary
@@ -33,6 +33,7 @@ class Conclusion(Frozen):
     spend: Spend = Spend()
     """What this command alone was billed."""
     report: Path | None = None
+    words: InstanceOf[Words] = Field(default=ENGLISH, exclude=True, repr=False)
     sections: SkipValidation[Sequence[InstanceOf[Section]]] = Field(exclude=True, repr=False)
 
 
@@ -43,7 +44,7 @@ def write_conclusion(conclusion: C, folder: Path | None, name: str, words: Words
     """As Markdown, as a page and as JSON."""
     assert folder
     folder.mkdir(parents=True, exist_ok=True)
-    conclusion = conclusion.model_copy(update={"report": folder / f"{name}.md"})
+    conclusion = conclusion.model_copy(update={"report": folder / f"{name}.md", "words": words})
     write(folder / f"{name}.md", markdown.document(conclusion.sections))
     write(folder / f"{name}.html", html.document(conclusion.sections, words))
     write_json(

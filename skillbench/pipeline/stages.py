@@ -91,7 +91,7 @@ async def _check_deed(job: Job, trial: Trial, check: FileCheck | ToolCheck | Com
 async def compare(plan: Plan, job: Job, one: Trial, other: Trial, caller: Caller) -> Comparison:
     assert plan.judge
     if any(trial.state != "done" or trial.answer is None for trial in (one, other)):
-        return Comparison(case=one.case, error="an answer is missing.")
+        return Comparison(case=one.case, error=plan.words("comparison.no_answer"))
     tabs = [caller.tab(plan.judge, "compare", (*job.rank("compare"), order)) for order in (0, 1)]
     exhibits = {trial.arm: await _exhibit(job, trial, plan.judge) for trial in (one, other)}
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from skillbench.analysis.benchmark import Benchmark
-from skillbench.analysis.variants import LEAST_CASES, Decision, Gap, Standing, leader
+from skillbench.analysis.variants import LEAST_CASES, LEAST_PASS_RATE_GAP, Decision, Gap, Standing, leader
 from skillbench.reports import sentences
 from skillbench.reports.blocks import Bullets, Section, Strong, Table
 from skillbench.words import UNKNOWN, Words
@@ -101,18 +101,21 @@ def _significance(overall: Standing, words: Words) -> Iterator[str]:
 def _recommendation(decision: Decision, words: Words) -> list[Strong | str | Bullets]:
     if not decision.complete:
         return [Strong(words("headline.incomplete"), "bad"), words("recommendation.incomplete")]
-    others = ", ".join(arm for arm in decision.overall.wins if arm not in decision.keep)
-    keep = words("variants.keep", keep=", ".join(decision.keep)) + (
-        " " + words("variants.archive", others=others) if others else ""
-    )
+    keep, rates = words("variants.keep", keep=", ".join(decision.keep)), decision.overall.pass_rates
     if len(decision.keep) > 1:
-        uses = [
-            words("variants.use_for", variant=each.leader, category=name)
-            for name, each in decision.categories.items()
-            if each.leader
-        ]
+        leaders = {name: each.leader for name, each in decision.categories.items() if each.leader}
+        uses = [words("variants.use_for", variant=leader, category=name) for name, leader in leaders.items()]
         return [Strong(keep, "open"), words("variants.specialists"), Bullets(uses)]
+    highest = max(rates, key=lambda arm: rates[arm] or 0)
+    gap = (rates[highest] or 0) - (rates[decision.keep[0]] or 0)
+    if not decision.winner and gap > LEAST_PASS_RATE_GAP:
+        return [
+            Strong(keep, "open"),
+            words("variants.tie"),
+            words("variants.hasty", leader=highest, gap=words.points(gap)),
+        ]
+    archive = words("variants.archive", others=", ".join(arm for arm in rates if arm not in decision.keep))
     return [
-        Strong(keep, "good" if decision.winner else "open"),
+        Strong(f"{keep} {archive}", "good" if decision.winner else "open"),
         words("variants.won" if decision.winner else "variants.tie"),
     ]

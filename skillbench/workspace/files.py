@@ -1,6 +1,7 @@
 """Atomic writes, so that a killed command leaves no half of a file."""
 
 import os
+import shutil
 import threading
 from pathlib import Path
 
@@ -11,6 +12,8 @@ def write(path: Path, content: str | bytes) -> None:
     draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.tmp")
     try:
         draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        if path.exists():
+            shutil.copymode(path, draft)
         draft.replace(path)
     except BaseException:
         draft.unlink(missing_ok=True)

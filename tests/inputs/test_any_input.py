@@ -5,11 +5,11 @@ from contextlib import suppress
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from skillbench.commands.validate import validate
 from skillbench.errors import InputError
 from skillbench.inputs.evals import read_queries
 from skillbench.inputs.forms import AssertionForm, CaseForm, keys_of
 from skillbench.inputs.skill_folder import read_skill
-from skillbench.commands.validate import validate
 
 seeded = settings(
     max_examples=100, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
