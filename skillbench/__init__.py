@@ -14,12 +14,8 @@ if TYPE_CHECKING:
     from skillbench.commands.hygiene import ahygiene, hygiene
     from skillbench.commands.imports import aimport_results, import_results
     from skillbench.commands.init import ainit, init
-    from skillbench.commands.optimize import (
-        aoptimize_body,
-        aoptimize_description,
-        optimize_body,
-        optimize_description,
-    )
+    from skillbench.commands.optimize_body import aoptimize_body, optimize_body
+    from skillbench.commands.optimize_description import aoptimize_description, optimize_description
     from skillbench.commands.package import package
     from skillbench.commands.regrade import aregrade, regrade
     from skillbench.commands.report import render, report, update_readme
@@ -73,7 +69,8 @@ _HOMES = {
     "commands.hygiene": "ahygiene hygiene",
     "commands.imports": "aimport_results import_results",
     "commands.init": "ainit init",
-    "commands.optimize": "aoptimize_body aoptimize_description optimize_body optimize_description",
+    "commands.optimize_body": "aoptimize_body optimize_body",
+    "commands.optimize_description": "aoptimize_description optimize_description",
     "commands.package": "package",
     "commands.regrade": "aregrade regrade",
     "commands.report": "render report update_readme",

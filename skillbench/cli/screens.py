@@ -32,8 +32,10 @@ def conclusion(conclusion: Conclusion) -> list[Section]:
 
 
 def closing(spend: Spend, report: Path | None, words: Words, *remarks: str) -> Section:
-    spent = words("terminal.spent", usd=words.usd(spend.billed_usd), stages=sentences.stages(spend, words))
-    return Section("", [spent, *remarks, f"{words('terminal.report')}: {report}" if report else ""])
+    return Section(
+        "",
+        [sentences.spent(spend, words), *remarks, f"{words('terminal.report')}: {report}" if report else ""],
+    )
 
 
 def report(report: Report) -> list[Section]:

@@ -7,6 +7,7 @@ from skillbench.analysis.benchmark import Benchmark
 from skillbench.analysis.variants import Decision, decide
 from skillbench.commands.calling import blocking, taking
 from skillbench.errors import InputError, Problem
+from skillbench.inputs.case import Query
 from skillbench.inputs.evals import find_trigger_files, read_queries, read_suite
 from skillbench.inputs.names import Namer
 from skillbench.inputs.revisions import PREFIX, read_revision
@@ -18,6 +19,7 @@ from skillbench.options import CompareOptions
 from skillbench.pipeline.experiment import Experiment
 from skillbench.pipeline.publishing import Conclusion, write_conclusion
 from skillbench.pipeline.triggering import Prober
+from skillbench.plans.plan import Plan
 from skillbench.plans.planning import checked, plan_for, single_model, workspace_beside
 from skillbench.plans.selection import cases_of, counterpart
 from skillbench.reports import variants as report
@@ -41,39 +43,19 @@ class Choice(Conclusion):
 @taking(CompareOptions)
 async def acompare(variants: list[Path], settings: Settings[CompareOptions]) -> Choice:
     """Measure two or more variants on the same cases: folders, Markdown files, or `git:REF[:PATH]`."""
-    options = settings.options
-    single_model(settings)
-    if len(variants) < 2:
-        raise InputError(Problem("There is only one variant.", "Name two or more, or use `skillbench run`."))
     given = settings.as_given
-    home = _home(given)
-    first, labels = read_skill(home, without=options.evals), Namer(set(RESERVED))
-    arms = tuple(Arm(labels.make(_label(name)), _read(name, first, options.evals)) for name in given)
-    plan = replace(
-        plan_for(
-            first.name, cases_of(first, options), arms, options.workspace or workspace_beside(home), settings
-        ),
-        judge=settings.model(options.judge or options.grader) if options.compare and len(arms) == 2 else None,
-        rubric=None if options.rubric == "none" else read_rubric(options.rubric),
-    )
-    has_queries = find_trigger_files(first.folder) or read_suite(first, options.evals).queries
-    can_probe = plan.model.vendor.tools and all(arm.skill and arm.skill.description for arm in arms)
-    queries = (
-        read_queries(first, None if find_trigger_files(first.folder) else options.evals)
-        if has_queries and can_probe
-        else ()
-    )
-    async with Experiment(checked([plan])) as experiment:
-        (results,) = await experiment.measure()
+    plan = _plan(given, settings)
+    queries = _queries(plan)
+    async with Experiment([plan]) as experiment:
+        (results,), (account,) = await experiment.measure(), experiment.accounts
         probes = None
         if queries and not results.metadata.stopped:
-            await experiment.check(plan.model)
-            prober = Prober(plan.model, queries, siblings(first), experiment.accounts[0], plan.hidden)
-            probes = await prober.measure(arms, PROBES)
-        outcome = experiment.publish([replace(results, spend=experiment.accounts[0].caller.spend)])
+            prober = Prober(plan.model, queries, siblings(plan.arms[0].needed_skill), account, plan.hidden)
+            probes = await prober.measure(plan.arms, PROBES)
+        outcome = experiment.publish([replace(results, spend=account.caller.spend)])
     decision, paths = (
         decide(results, probes),
-        {arm.label: name for arm, name in zip(arms, given, strict=True)},
+        {arm.label: name for arm, name in zip(plan.arms, given, strict=True)},
     )
     choice = Choice(
         winner=decision.winner and paths[decision.winner],
@@ -89,6 +71,34 @@ async def acompare(variants: list[Path], settings: Settings[CompareOptions]) -> 
 
 
 compare = blocking(acompare)
+
+
+def _plan(variants: list[str], settings: Settings[CompareOptions]) -> Plan:
+    options, home = settings.options, _home(variants)
+    single_model(settings)
+    if len(variants) < 2:
+        raise InputError(Problem("There is only one variant.", "Name two or more, or use `skillbench run`."))
+    first, labels = read_skill(home, without=options.evals), Namer(set(RESERVED))
+    arms = tuple(Arm(labels.make(_label(name)), _read(name, first, options.evals)) for name in variants)
+    plan = plan_for(
+        first.name, cases_of(first, options), arms, options.workspace or workspace_beside(home), settings
+    )
+    judge = settings.model(options.judge or options.grader) if options.compare and len(arms) == 2 else None
+    return checked(
+        [replace(plan, judge=judge, rubric=None if options.rubric == "none" else read_rubric(options.rubric))]
+    )[0]
+
+
+def _queries(plan: Plan) -> tuple[Query, ...]:
+    """The first variant's, if it has any and all can be probed."""
+    skills = [arm.needed_skill for arm in plan.arms]
+    if not plan.model.vendor.tools or not all(skill.description for skill in skills):
+        return ()
+    return (
+        read_queries(skills[0])
+        if find_trigger_files(skills[0].folder)
+        else read_suite(skills[0], plan.options.evals).queries
+    )
 
 
 def _parts(variant: str) -> tuple[str | None, str | None]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from skillbench.inputs.packing import own_files
 from skillbench.inputs.rewriting import rewritten
 from skillbench.inputs.skill import Skill
+from skillbench.observer import Observer
 from skillbench.optimize import reporting
 from skillbench.optimize.loop import Round, Search
 from skillbench.reports import markdown
@@ -20,6 +21,7 @@ class Records:
     folder: Path
     original: Skill
     words: Words
+    observer: Observer
     _source: bytes = field(init=False)
     _rounds: dict[int, list[Round]] = field(default_factory=dict)
 
@@ -36,6 +38,7 @@ class Records:
         decisions.mkdir(exist_ok=True)
         write_json(decisions / f"{name}.json", {**dict(outcome), "other_candidates": rounds})
         rounds.append(outcome)
+        self.observer.announced(reporting.of_round(outcome, self.words).title)
         write(
             decisions / f"{name}.md",
             markdown.document([reporting.of_round(each, self.words) for each in rounds]),

@@ -55,7 +55,7 @@ class Prober:
         )
         stopped = self.account.caller.stopped
         metadata = Metadata(
-            skill_name=_skill(arms[0]).name,
+            skill_name=arms[0].needed_skill.name,
             model=self.model.name,
             arms=tuple(arm.record for arm in arms),
             runs_per_configuration=runs,
@@ -66,9 +66,10 @@ class Prober:
 
     async def _trial(self, trial: Trial, arms: Sequence[Arm], query: Query, sample: str) -> Trial:
         """For the last of the arms. Those before it that are listed alike take the earlier draws."""
-        skill = _skill(arms[-1])
+        skill = arms[-1].needed_skill
         twins = sum(
-            (_skill(arm).name, _skill(arm).description) == (skill.name, skill.description) for arm in arms
+            (arm.needed_skill.name, arm.needed_skill.description) == (skill.name, skill.description)
+            for arm in arms
         )
         draw = f"{sample}/{twins}/{trial.case}/{trial.run}"
         tab = self.account.caller.tab(self.model, "trigger", (trial.run, int(trial.case), len(arms)))
@@ -178,8 +179,3 @@ def neighbours(skill: Skill, model: Model, among: Path | list[Path] | None) -> l
     if not skill.description:
         raise InputError(Problem("There is no description.", "Add one to its frontmatter.", skill.file))
     return siblings(skill, options.listed(among))
-
-
-def _skill(arm: Arm) -> Skill:
-    assert arm.skill, "only a skill can be opened"
-    return arm.skill

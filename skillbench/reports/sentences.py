@@ -141,6 +141,10 @@ def notes_of_all(benchmarks: Sequence[Benchmark]) -> list[str]:
     return [f"{name(b)}: {note}" for b in benchmarks for note in b.notes]
 
 
+def spent(spend: Spend, words: Words) -> str:
+    return words("terminal.spent", usd=words.usd(spend.billed_usd), stages=stages(spend, words))
+
+
 def stages(spend: Spend, words: Words) -> str:
     named = [
         (words(f"stages.{stage}"), spend.by_stage[stage])

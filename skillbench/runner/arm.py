@@ -21,6 +21,12 @@ class Arm:
     _prompts: dict[Kit, str] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
+    def needed_skill(self) -> Skill:
+        """Where an arm without one makes no sense."""
+        assert self.skill, f"{self.label} has no skill"
+        return self.skill
+
+    @property
     def is_too_large_to_inline(self) -> bool:
         references = self.skill.references.values() if self.skill else ()
         return sum(map(likely_tokens, references)) > MOST_INLINED_TOKENS

@@ -119,7 +119,11 @@ class _Cases:
             "answer": None if answer is None else _prose(answer),
             "grades": [grade.model_dump(exclude_defaults=True) for grade in trial.grades],
             "rating": [
-                {"dimension": dimension, "score": f"{point.score}/{HIGHEST}", "reason": point.reason}
+                {
+                    "dimension": self.words.rubric_term(dimension),
+                    "score": f"{point.score}/{HIGHEST}",
+                    "reason": point.reason,
+                }
                 for dimension, point in (trial.rating.points if trial.rating else {}).items()
             ],
             "files": [self.shelf.add(output) for output in trial.outputs],

@@ -1,0 +1,74 @@
+"""Says why the better arm was better, and what to improve, from the unblinded results and the skill."""
+
+import re
+from collections.abc import Sequence
+
+from skillbench.analysis.benchmark import Advice, AssertionSummary, Benchmark, CaseSummary, Improvement
+from skillbench.judge.asking import THINKING_TOKENS, Form, ask, list_schema, object_schema
+from skillbench.reports import sentences
+from skillbench.reports.report import Entry
+from skillbench.words import ENGLISH
+from skillbench_prompts import render
+from skillbench_providers.caller import Tab
+from skillbench_providers.types import JsonObject, Request
+
+MOST_CASES = 12
+
+
+class _Reply(Form):
+    why: str
+    improvements: list[Improvement]
+
+
+async def explain(entry: Entry, skill: str, tab: Tab, language: str) -> Advice:
+    """`skill` is the system prompt of the arm under test."""
+    benchmark = entry.benchmark
+    weakest = sorted(benchmark.cases, key=lambda case: case.scores[benchmark.subject] or 0)[:MOST_CASES]
+    failing = [name for case in weakest for name in _failing(case, benchmark)]
+    files = ["SKILL.md", *re.findall(r'^<reference path="(.*)">$', skill, re.MULTILINE)]
+
+    def read(text: str) -> Advice:
+        reply = _Reply.model_validate_json(text)
+        for each in reply.improvements:
+            if each.file not in files or not each.assertions or not set(each.assertions) <= set(failing):
+                raise ValueError("an improvement not tied to a file and to failing assertions")
+        return Advice(model=tab.model.name, why=reply.why, improvements=tuple(reply.improvements))
+
+    finding = f"{sentences.headline(benchmark, ENGLISH)} {sentences.comparison(benchmark, ENGLISH)}"
+    cases = [_evidence(case, entry) for case in weakest]
+    prompt = render("analyze", skill=skill, finding=finding, cases=cases, language=language)
+    return await ask(
+        tab, Request(prompt=prompt, json_schema=_schema(files, failing), max_tokens=2 * THINKING_TOKENS), read
+    )
+
+
+def _failing(case: CaseSummary, benchmark: Benchmark) -> dict[str, AssertionSummary]:
+    return {
+        f"{case.eval_name}/{each.id}": each for each in case.assertions if each.arms[benchmark.subject].failed
+    }
+
+
+def _evidence(case: CaseSummary, entry: Entry) -> dict[str, object]:
+    """With the worst answer of each arm."""
+    results, name = entry.results, case.eval_name
+    worst = (
+        min(results.of(arm, name), key=lambda t: (t.pass_rate is None, t.pass_rate or 0))
+        for arm in results.arms
+    )
+    orders = (order for each in results.comparisons if each.case == name for order in each.orders)
+    return {
+        "name": name,
+        "prompt": next(each.prompt for each in results.cases if each.eval_name == name),
+        "answers": {trial.arm: trial.answer or "" for trial in worst},
+        "judged": next((f"(A was {order.first}) {order.reasoning}" for order in orders), None),
+        "failing": _failing(case, entry.benchmark),
+    }
+
+
+def _schema(files: Sequence[str], failing: Sequence[str]) -> JsonObject:
+    improvement = object_schema(
+        file={"type": "string", "enum": files},
+        change={"type": "string"},
+        assertions=list_schema({"type": "string", "enum": failing or [""]}),
+    )
+    return object_schema(why={"type": "string"}, improvements=list_schema(improvement))

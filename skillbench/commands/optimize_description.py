@@ -1,0 +1,90 @@
+"""`optimize description`: find a description that triggers better, or find that there is none."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from skillbench.analysis.triggers import summarise
+from skillbench.commands.calling import blocking, only, taking
+from skillbench.errors import InputError, Problem, Unfinished
+from skillbench.inputs.case import Query
+from skillbench.inputs.evals import read_queries
+from skillbench.inputs.skill import Skill
+from skillbench.inputs.skill_folder import read_skill
+from skillbench.optimize.accept import Acceptance
+from skillbench.optimize.description import DescriptionProposer
+from skillbench.optimize.loop import Search, Stop
+from skillbench.optimize.outcome import Optimized, conclude
+from skillbench.optimize.records import Records
+from skillbench.optimize.split import Split
+from skillbench.options import DescriptionOptions
+from skillbench.pipeline.session import Session
+from skillbench.pipeline.triggering import Prober, cases_for, neighbours
+from skillbench.plans.planning import single_model, workspace_beside
+from skillbench.runner.arm import Arm
+from skillbench.settings import Settings
+from skillbench.workspace.iterations import Workspace
+from skillbench_prompts import render
+from skillbench_providers.caller import digest
+
+LEAST_QUERIES_A_SIDE = 3
+LEAST_QUERIES_A_PART = 4
+
+
+@taking(DescriptionOptions)
+async def aoptimize_description(paths: list[Path], settings: Settings[DescriptionOptions]) -> Optimized:
+    """Try several descriptions each round, and keep one only if it triggers better beyond noise."""
+    options, path, model = settings.options, only(paths), single_model(settings)
+    skill, workspace = (
+        read_skill(path, without=options.evals),
+        Workspace(options.workspace or workspace_beside(path)),
+    )
+    queries, others = read_queries(skill, options.evals), neighbours(skill, model, options.among)
+    if (
+        min(sum(query.should_trigger == side for query in queries) for side in (True, False))
+        < LEAST_QUERIES_A_SIDE
+    ):
+        mend = f"Write at least {LEAST_QUERIES_A_SIDE} that should trigger, and as many that should not."
+        raise InputError(
+            Problem("There are too few queries: a winner would rest on one of them.", mend, path)
+        )
+    split, proposer = (
+        Split.of(cases_for(queries), LEAST_QUERIES_A_PART),
+        settings.model(options.proposer or model.name),
+    )
+    async with Session(options) as session:
+        await session.check(model, proposer)
+        study = await session.study(
+            workspace, "description", digest(model.name, skill.digest, queries), fresh=options.fresh
+        )
+        prober = Prober(
+            model, queries, others, session.account(study, model), (skill.folder, workspace.folder)
+        )
+        await _control(prober, skill, options.runs)
+        records = Records(study.folder, skill, settings.words, options.observer)
+        search = Search(
+            skill,
+            split,
+            options.runs,
+            propose=DescriptionProposer(
+                prober.account.caller.tab(proposer, "propose"),
+                [q.prompt for q in queries],
+                options.candidates,
+            ),
+            measure=prober.measure,
+            accept=Acceptance(split.choosing, least_cases_gained=2, rewards_thrift=False),
+            stop=Stop(options.max_iterations, target=1, streak=1),
+            record=records.round,
+        )
+        return await conclude(search, records, study, session, apply=options.apply)
+
+
+optimize_description = blocking(aoptimize_description)
+
+
+async def _control(prober: Prober, skill: Skill, runs: int) -> None:
+    """A model that never opens skills gives a signal of zero, which no rewriting can move."""
+    control = replace(prober, queries=[Query(render("trigger_control", skill=skill), should_trigger=True)])
+    summary = summarise(await control.measure([Arm("skill", skill)], runs, "control"), "skill")
+    if not summary.recall:
+        why = summary.error or "it did not open the skill even when asked to by name. Try another model."
+        raise Unfinished(f"The control query failed on {prober.model.name}: {why}")
