@@ -71,7 +71,7 @@ def auto_runs(suite, tries, random):
             seen = on_these_cases(
                 *({case: scores[:runs] for case, scores in arm.items()} for arm in arms), AUTO_ALPHA
             )
-            if not is_open(Lift(low=seen.low, high=seen.high, verdict=seen.verdict)):
+            if not is_open(Lift(low=seen.low, high=seen.high, verdict=seen.verdict), runs):
                 break
         verdicts += seen.verdict != "inconclusive"
         spent += runs

@@ -273,9 +273,21 @@ class Results:
     def of(self, arm: str, case: str | None = None) -> list[Trial]:
         return self._index.get((arm, case), [])
 
-    def mean(self, arm: str) -> float:
-        """The mean pass rate of an arm that has one."""
-        return round(fmean(map(fmean, self.scores(arm).values())), 6)
+    @property
+    def can_go_on(self) -> bool:
+        """Whether running again would make a call. What the journal holds would only be replayed."""
+        unmade = (
+            t.state in ("not_run", "grader_failed") or (t.state == "failed" and t.answer is None)
+            for t in self.trials
+        )
+        return bool(self.metadata.stopped) or any(unmade)
+
+    def mean(
+        self, arm: str, measure: Callable[[Trial], float | None] = lambda trial: trial.pass_rate
+    ) -> float | None:
+        """Over the cases, each of which is the mean of its runs."""
+        scores = self.scores(arm, measure).values()
+        return round(fmean(map(fmean, scores)), 6) if scores else None
 
     def only(self, names: Collection[str]) -> "Results":
         cases = tuple(case for case in self.cases if case.eval_name in names)

@@ -10,7 +10,7 @@ from benchmarks.gate import false_winners
 from skillbench.analysis.variants import decide
 from tests.simulated import results
 from tests.standin import Fault
-from tests.world import MODEL, asked, facts, tree
+from tests.world import MODEL, asked, facts, fenced, tree
 
 
 def test_the_better_variant_wins_and_is_named_as_it_was_given(world):
@@ -209,3 +209,26 @@ def test_advice_must_be_tied_to_a_real_file_and_failing_assertions(world, file, 
     assert result.exit_code == exit_code
     assert ("| 1 | SKILL.md | Teach the fourth fact. | 1/4, 2/4 |" in result.stdout) == (not exit_code)
     assert "Say fact-1-2" in world.calls("why")[0].prompt
+
+
+@pytest.mark.parametrize("broken", ["answer", "verdicts"])
+def test_a_variant_that_was_never_scored_is_not_recommended(world, broken):
+    world.interfere(
+        broken,
+        lambda call, usual: (
+            Fault("bad_request") if "fact-1-4" in call.system + "".join(fenced(call)) else None
+        ),
+    )
+    variants = [
+        world.skill(name, cases=1, teaches=teaches)
+        for name, teaches in (("a", (1, 2)), ("b", (1, 2)), ("c", (4,)))
+    ]
+    choice = skillbench.compare(variants, model=MODEL, runs=1)
+    assert (choice.complete, len(choice.keep)) == (False, 3)
+
+
+def test_hygiene_refuses_incomplete_results(world):
+    world.interfere("answer", lambda call, usual: Fault("bad_request") if "topic 1" in call.prompt else None)
+    world.run(runs=1)
+    with pytest.raises(skillbench.InputError, match="incomplete"):
+        skillbench.hygiene("demo-workspace", apply=True)

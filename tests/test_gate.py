@@ -9,6 +9,8 @@ import pytest
 
 import skillbench
 from benchmarks import gate as simulation
+from skillbench.analysis.gate import Rules, decide
+from tests.simulated import results
 from tests.standin import Fault
 from tests.world import MODEL, facts, tree
 
@@ -158,3 +160,50 @@ def test_a_skill_against_itself_seldom_trips_the_gate(cases, skills, tries):
 
 def test_a_drop_from_90_to_70_is_mostly_caught():
     assert simulation.power(1, 200, np.random.default_rng(0)) >= simulation.LEAST_POWER
+
+
+def test_a_skill_that_hurt_and_then_does_nothing_is_not_shown_to_help():
+    first, again = (results({"new": [[score] * 6] * 4, "old": [[0.5] * 6] * 4}) for score in (0, 0.5))
+    assert decide(first, Rules(block_inconclusive=True), again).faults == ("inconclusive",)
+
+
+def test_a_gate_with_nothing_measured_is_not_passed():
+    assert decide(results({"new": [[]], "old": [[]]}), Rules()).status == "undecided"
+
+
+def test_a_large_drop_on_a_tiny_suite_is_confirmed(world):
+    old = world.skill("old", cases=2, teaches=(2, 3, 4))
+    assert world.run(world.skill(cases=2, teaches=()), baseline=old, gate=True, runs=1).gate_failed
+
+
+def test_deleting_a_skills_evals_does_not_pass_the_gate(world, repository):
+    (repository / "evals/evals.json").unlink()
+    result = world.cli(*GATE)
+    assert result.exit_code == 2
+    assert "deletes its evals" in result.stderr
+
+
+def test_a_skill_whose_cases_use_the_repositorys_files_is_seen_to_be_unchanged(world, repository):
+    (world.folder / "data.csv").write_text("1")
+    world.skill(
+        "skills/reader", evals=[{"prompt": "Sum it.", "files": ["data.csv"], "assertions": ["Says 1"]}]
+    )
+    git("add", ".")
+    git("commit", "-m", "Reader")
+    assert world.run("skills", changed_since="main").benchmarks == ()
+
+
+def test_tasks_inside_the_skill_reach_neither_version(world, repository):
+    (repository / "tasks").mkdir()
+    (repository / "tasks/one.md").write_text("MARKER")
+    git("add", ".")
+    git("commit", "-m", "Task")
+    world.run(repository, task=repository / "tasks", baseline="git:main", runs=1)
+    assert [("MARKER" in call.system) for call in world.calls("answer")] == [False, False]
+
+
+def test_a_trees_report_is_of_the_latest_command_even_if_one_skill_ran(world, repository):
+    world.run([repository, repository.with_name("skill-8")], workspace="out", runs=1)
+    (repository / "references/facts.md").unlink()
+    world.run("skills", workspace="out", runs=1, changed_since="main")
+    assert [benchmark.lift.estimate for benchmark in skillbench.report("out").benchmarks] == [0]

@@ -108,7 +108,7 @@ async def test_two_commands_in_one_workspace_do_not_harm_each_other(world):
     outcomes = await asyncio.gather(*(skillbench.arun(skill, model=MODEL, runs=runs) for runs in (3, 3, 2)))
     assert sorted(outcome.benchmarks[0].metadata.iteration for outcome in outcomes) == [1, 2, 3]
     assert {outcome.benchmarks[0].lift.estimate for outcome in outcomes} == {0.5}
-    assert 0 in (outcomes[0].spend.calls, outcomes[1].spend.calls)
+    assert len(world.calls("answer")) == 24
     assert sum(outcome.spend.billed_usd for outcome in outcomes) == pytest.approx(world.server.billed_usd)
 
 
@@ -139,3 +139,10 @@ def test_a_damaged_journal_is_named_with_its_mend(world):
     result = world.cli("run", "demo", "--model", MODEL)
     assert result.exit_code == 2
     assert "journal.sqlite is damaged" in result.stderr
+
+
+def test_fresh_gets_past_bad_replies_that_the_journal_holds(world):
+    usual, world.roles["answer"] = world.roles["answer"], lambda call: Say("?", stop="garbled")
+    assert not world.run(runs=1).complete
+    world.roles["answer"] = usual
+    assert world.run(runs=1, fresh=True).complete

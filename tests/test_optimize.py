@@ -9,6 +9,7 @@ import pytest
 
 import skillbench
 from benchmarks import search as simulation
+from skillbench.inputs.skill_folder import read_skill
 from tests.standin import Say
 from tests.world import FACT, MODEL, facts, fenced, topic, tree
 
@@ -211,3 +212,30 @@ def test_a_skill_that_breaks_the_rules_is_not_packaged(world):
     result = world.cli("package", world.skill("Bad_Name"))
     assert (result.exit_code, list(world.folder.glob("*.skill"))) == (2, [])
     assert "'Bad_Name' is not valid" in result.stderr
+
+
+@pytest.mark.parametrize("fault", ["proposer", "candidate", "held out"])
+def test_a_broken_search_is_not_taken_for_a_reason_to_keep_the_skill(world, learner, fault):
+    held_out = skillbench.optimize_body(
+        learner, model=MODEL, target_pass_rate=0, target_hit_streak=1
+    ).split.held_out
+
+    def cut(call, usual):
+        return (
+            Say("It", stop="cut")
+            if "Rule" in call.system and (fault == "candidate" or str(topic(call)) in held_out)
+            else None
+        )
+
+    world.interfere(*(("hypothesis", lambda call, usual: "No.") if fault == "proposer" else ("answer", cut)))
+    result = world.cli("optimize", "body", learner, "--model", MODEL, "--max-iterations", 1, "--apply")
+    assert (result.exit_code, "Keep what you have" in result.stdout) == (3, False)
+    assert "Rule" not in (learner / "SKILL.md").read_text()
+
+
+def test_a_search_inside_the_skill_is_not_sent_as_the_skill_and_moves_nothing_of_the_users(world, learner):
+    skillbench.optimize_body(learner, model=MODEL, max_iterations=1, runs=1, workspace=learner / "out")
+    assert read_skill(learner).references == {}
+    (world.folder / "mine/autopilot").mkdir(parents=True)
+    with pytest.raises(skillbench.InputError, match="is not ours"):
+        skillbench.optimize_body(learner, model=MODEL, workspace="mine")

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import skillbench
-from tests.standin import Fault
+from tests.standin import Fault, Say
 from tests.world import MODEL, topic, tree
 
 
@@ -244,7 +244,7 @@ def test_grades_made_elsewhere_are_aggregated_with_no_key(world, monkeypatch):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (grades("SET_A", 4), "Only with_skill"),
+        (grades("SET_A", 4), "The arms here are: with_skill"),
         (grades("SET_C", 4), "'SET_C' is not an arm"),
         (grades("SET_A", 4, ids="123"), "one for each of the case's assertions"),
         ({"outputs": [PAIRS[0] | {"eval_name": "nine"}]}, "no case 'nine'"),
@@ -262,3 +262,23 @@ def test_an_import_that_does_not_fit_the_evals_is_refused(world, content, cause)
 def test_a_sweep_is_read_back_whole(world):
     outcome = world.run(model=[MODEL, "gpt-6-luna"])
     assert skillbench.report("demo").sweep == outcome.sweep
+
+
+def test_an_imported_folder_may_hold_an_old_version_and_produced_files(world):
+    files = {
+        name.replace("without_skill", "old_skill"): text
+        for name, text in answers("old/{case}/{arm}/outputs/notes.md").items()
+    }
+    lay_out(world.folder, files)
+    (benchmark,) = skillbench.import_results("old", skill=world.skill()).benchmarks
+    assert (benchmark.baseline, benchmark.lift.estimate) == ("old_skill", 0.5)
+
+
+def test_an_imported_answer_that_was_cut_stays_unscored(world):
+    world.interfere("answer", lambda call, usual: Say("It", stop="cut") if call.system else None)
+    world.run(workspace="old", runs=1)
+    (benchmark,) = skillbench.import_results("old", skill="demo").benchmarks
+    assert (benchmark.lift.verdict, benchmark.completeness["with_skill"].unscored) == (
+        "incomplete",
+        {"cut": 4},
+    )

@@ -238,3 +238,12 @@ def test_the_readme_keeps_its_permissions(world, folder):
     file.chmod(0o640)
     world.cli("report", folder, "--readme", file)
     assert file.stat().st_mode & 0o777 == 0o640
+
+
+def test_the_readme_keeps_other_models_rows_and_renews_its_own(world):
+    for model, teaches in (("gpt-6-luna", (1, 2)), (MODEL, (1, 2)), ("gpt-6-luna", (1,))):
+        outcome = world.run(world.skill(teaches=teaches), model=model, runs=1, compare=False)
+        skillbench.update_readme(outcome.report, "README.md")
+    readme = (world.folder / "README.md").read_text(encoding="utf-8")
+    assert re.findall(r"\| demo \| (\S+) \| (\S+)", readme) == [("openai/gpt-6-luna", "25%"), (MODEL, "50%")]
+    assert re.findall(r"assertions: demo, (\S+)\*\*", readme) == [MODEL]

@@ -10,7 +10,7 @@ from skillbench.analysis.aggregate import aggregate
 from skillbench.analysis.sweep import sweep
 from skillbench.words import ENGLISH
 from tests.simulated import results
-from tests.standin import Fault
+from tests.standin import Fault, Say
 from tests.world import MODEL
 
 MODELS = [MODEL, "openai/gpt-6-luna"]
@@ -131,3 +131,9 @@ def test_auto_runs_go_on_while_it_is_open(world):
     benchmark = world.benchmark(world.skill(cases=3, assertions=1), runs="auto", compare=False)
     assert (benchmark.lift.verdict, len(world.calls("answer"))) == ("inconclusive", 3 * 2 * 8)
     assert benchmark.spend.billed_usd == pytest.approx(world.server.billed_usd)
+
+
+def test_auto_runs_get_past_one_lost_trial(world):
+    cuts = [Say("It", stop="cut")]
+    world.interfere("answer", lambda call, usual: cuts.pop() if cuts else None)
+    assert world.benchmark(world.skill(cases=6), runs="auto", compare=False).lift.verdict == "helps"

@@ -10,7 +10,7 @@ import pytest
 import skillbench
 from skillbench.sandbox.engines import find_sandbox
 from tests.sandbox.test_example import SOLUTIONS
-from tests.standin import Say
+from tests.standin import Fault, Say
 from tests.world import MODEL, asked, fenced, topic
 
 needs_sandbox = pytest.mark.skipif(not os.environ.get("CI") and not find_sandbox(), reason="needs a sandbox")
@@ -230,3 +230,18 @@ def test_input_files_that_would_configure_an_agent_cli_are_refused(world):
 def test_a_cap_that_an_agent_cli_cannot_keep_is_refused(world):
     with pytest.raises(skillbench.InputError, match="makes its own calls"):
         world.run(model="claude-code/sonnet", max_cost=5)
+
+
+def test_an_outage_while_sorting_buys_no_answers_on_a_guess(world):
+    usual, world.roles["cases"] = world.roles["cases"], lambda call: Fault("overloaded")
+    assert not world.run(runs=1).complete
+    world.roles["cases"] = usual
+    assert world.run(runs=1).complete
+    assert [call.tools for call in world.calls("answer")] == [[]] * 8
+
+
+def test_a_case_in_which_nothing_counts_and_a_long_file_name_are_read_back_as_they_were(world):
+    need = {"number": 1, "reason": "files", "needs": "files", "process": [], "skill_only": [1]}
+    world.roles |= {"answer": writing(world, "n" * 250), "cases": lambda call: json.dumps({"cases": [need]})}
+    outcome = world.run(one_case(world, "Reads SKILL.md"), runs=1)
+    assert skillbench.report("demo").benchmarks == outcome.benchmarks

@@ -51,12 +51,17 @@ class Caller:
     epoch: int
     stopped: Stopped | None = None
     """Why a call was turned away, if one was."""
+    _halted: bool = False
     _payers: dict[str, Rank] = field(default_factory=dict)
 
     @property
     def spend(self) -> Spend:
         """All that this account was billed, by earlier commands too."""
         return Spend.of(self.journal.bills(self.account))
+
+    def halt(self, reason: Stopped) -> None:
+        """Buy nothing more on this account."""
+        self.stopped, self._halted = reason, True
 
     def tab(self, model: Model, stage: str, rank: Rank = (), *, served: str | None = None) -> "Tab":
         return Tab(self, model, stage, rank, served)
@@ -74,6 +79,8 @@ class Caller:
         return Receipt(entry.key, reply, entry.seconds, list_usd, 0.0 if reused else entry.billed_usd, reused)
 
     async def _buy(self, tab: "Tab", request: Request, key: str) -> Entry:
+        if self._halted:
+            raise Stopped(str(self.stopped))
         model, stub = tab.model, Stub(self.journal, key, self.epoch)
         addressed = request.model_copy(update={"model": model.id, "effort": model.effort})
         try:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from skillbench.analysis.benchmark import Advice, AssertionSummary, Benchmark, CaseSummary, Improvement
 from skillbench.judge.asking import THINKING_TOKENS, Form, ask, list_schema, object_schema
+from skillbench.judge.exhibit import Exhibit
 from skillbench.reports import sentences
 from skillbench.reports.report import Entry
 from skillbench.words import ENGLISH
@@ -36,7 +37,8 @@ async def explain(entry: Entry, skill: str, tab: Tab, language: str) -> Advice:
 
     finding = f"{sentences.headline(benchmark, ENGLISH)} {sentences.comparison(benchmark, ENGLISH)}"
     cases = [_evidence(case, entry) for case in weakest]
-    prompt = render("analyze", skill=skill, finding=finding, cases=cases, language=language)
+    old = entry.results.system_prompts.get(benchmark.baseline)
+    prompt = render("analyze", skill=skill, old=old, finding=finding, cases=cases, language=language)
     return await ask(
         tab, Request(prompt=prompt, json_schema=_schema(files, failing), max_tokens=2 * THINKING_TOKENS), read
     )
@@ -59,7 +61,9 @@ def _evidence(case: CaseSummary, entry: Entry) -> dict[str, object]:
     return {
         "name": name,
         "prompt": next(each.prompt for each in results.cases if each.eval_name == name),
-        "answers": {trial.arm: trial.answer or "" for trial in worst},
+        "answers": {
+            trial.arm: Exhibit("", trial.answer or "", log=trial.transcript).content for trial in worst
+        },
         "judged": next((f"(A was {order.first}) {order.reasoning}" for order in orders), None),
         "failing": _failing(case, entry.benchmark),
     }

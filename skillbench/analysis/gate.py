@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
-from skillbench.analysis.intervals import ALPHA, Interval, on_these_cases
-from skillbench.analysis.lift import Lift, lift, rounded
+from skillbench.analysis.intervals import ALPHA, on_these_cases
+from skillbench.analysis.lift import lift, rounded
 from skillbench.results import Broken, Fault, Gate, Results
 
 # One-sided, this sends on a tenth of harmless changes at most, and nearly all harmful ones.
 SCREENING_ALPHA = 0.2
+LARGE_DROP = 0.25
 LEAST_CONFIRMING_RUNS = 6
 BROKEN_BY = 1 / 3
 
@@ -31,53 +32,44 @@ def confirming_alpha(suspects: int) -> float:
 
 
 def suspicions(results: Results, rules: Rules) -> list[Fault]:
-    interval = on_these_cases(
-        results.scores(results.subject), results.scores(results.baseline), SCREENING_ALPHA
-    )
-    return list(_faults(results, interval, rules)) if interval else []
+    found = on_these_cases(results.scores(results.subject), results.scores(results.baseline), SCREENING_ALPHA)
+    if not found:
+        return []
+    # On a tiny suite, even a large drop is within noise until there are more runs.
+    worse = found.verdict == "hurts" or found.estimate <= -LARGE_DROP
+    return list(_faults(results, rules, worse=worse))
 
 
 def decide(results: Results, rules: Rules, confirmation: Results | None = None, suspects: int = 1) -> Gate:
-    suspected = suspicions(results, rules)
-    if confirmation is None:
-        unsure = suspected or lift(results).verdict == "incomplete" or results.metadata.stopped
-        return Gate(status="undecided" if unsure else "passed", suspected=tuple(suspected))
-    found = lift(confirmation, alpha=confirming_alpha(suspects))
+    suspected, first = tuple(suspicions(results, rules)), lift(results)
+    unmeasured = first.estimate is None or first.verdict == "incomplete" or results.metadata.stopped
+    found = lift(confirmation, alpha=confirming_alpha(suspects)) if confirmation else None
+    if not confirmation or not found or found.verdict == "incomplete":
+        return Gate(status="undecided" if unmeasured or suspected else "passed", suspected=suspected)
     # New draws that show harm fail the gate, whatever the first ones were suspected of.
-    faults = (
-        [f for f in _faults(confirmation, found, rules) if f in (*suspected, "worse")]
-        if found.verdict != "incomplete"
-        else []
-    )
+    again = _faults(confirmation, rules, worse=found.verdict == "hurts")
+    faults = tuple(fault for fault in again if fault in (*suspected, "worse"))
     return Gate(
-        status="failed"
-        if faults
-        else "undecided"
-        if "incomplete" in (found.verdict, lift(results).verdict)
-        else "passed",
-        suspected=tuple(suspected),
-        faults=tuple(faults),
+        status="failed" if faults else "undecided" if unmeasured else "passed",
+        suspected=suspected,
+        faults=faults,
         confirmed_lift=found.estimate,
-        confirmed_pass_rate=_pass_rate(confirmation),
+        confirmed_pass_rate=confirmation.mean(confirmation.subject),
         low=found.low,
         high=found.high,
         broken=tuple(_broken(results, confirmation)) if faults else (),
     )
 
 
-def _faults(results: Results, found: Interval | Lift, rules: Rules) -> Iterator[Fault]:
-    if found.verdict == "hurts":
+def _faults(results: Results, rules: Rules, *, worse: bool) -> Iterator[Fault]:
+    if worse:
         yield "worse"
-    if rules.min_pass_rate is not None and (_pass_rate(results) or 0) < rules.min_pass_rate:
+    if rules.min_pass_rate is not None and (results.mean(results.subject) or 0) < rules.min_pass_rate:
         yield "pass_rate"
-    if rules.min_lift is not None and rounded(found.estimate or 0) < rules.min_lift:
+    if rules.min_lift is not None and (lift(results).estimate or 0) < rules.min_lift:
         yield "lift"
-    if rules.block_inconclusive and lift(results).verdict == "inconclusive":
+    if rules.block_inconclusive and lift(results).verdict != "helps":
         yield "inconclusive"
-
-
-def _pass_rate(results: Results) -> float | None:
-    return results.mean(results.subject) if results.scores(results.subject) else None
 
 
 def _broken(*samples: Results) -> list[Broken]:

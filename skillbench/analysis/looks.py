@@ -6,10 +6,14 @@ AUTO_RUNS = (1, 2, 3, 5, 8)
 # Five looks at this level give false alarms under 5% in all (benchmarks/intervals.py).
 AUTO_ALPHA = 0.0125
 NEGLIGIBLE = 0.05
+# In fewer runs than this, one lost trial can be a tenth of an arm.
+FORGIVING_RUNS = 3
 
 
-def is_open(lift: Lift) -> bool:
+def is_open(lift: Lift, runs: int) -> bool:
     """More runs could still show an effect worth knowing about."""
-    if lift.verdict != "inconclusive" or lift.low is None or lift.high is None:
+    if lift.low is None or lift.high is None:
         return False
-    return max(-lift.low, lift.high) > NEGLIGIBLE
+    if lift.verdict == "incomplete":
+        return runs < FORGIVING_RUNS
+    return lift.verdict == "inconclusive" and max(-lift.low, lift.high) > NEGLIGIBLE

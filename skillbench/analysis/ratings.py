@@ -23,8 +23,10 @@ class RubricSummary(Frozen):
     high: float
     verdict: Literal["significant", "marginal", "none", "incomplete"]
     """By the size of the gain. Whether it is more than noise is for `low` and `high` to say."""
-    observation: str
-    """The grader's reason, where the arms differed most."""
+    reasons: dict[str, dict[str, str]]
+    """The grader's, by arm and dimension, for the first answer to `task`."""
+    task: str
+    """The one on which the arms differ most."""
 
 
 def rating(trial: Trial) -> float | None:
@@ -51,10 +53,8 @@ def summarise(results: Results) -> RubricSummary | None:
     count = len(rubric.dimensions)
     totals = {arm: round(sum(by_dimension.values()), 4) for arm, by_dimension in scores.items()}
     gain = round(totals[results.subject] - totals[results.baseline], 4)
-    widest = max(
-        rubric.dimensions, key=lambda d: abs(scores[results.subject][d] - scores[results.baseline][d])
-    )
-    better = results.of(results.subject if gain >= 0 else results.baseline)
+    widest = max(paired, key=lambda case: abs(fmean(rated[0][case]) - fmean(rated[-1][case])))
+    firsts = {arm: next(t.rating for t in results.of(arm, widest) if t.rating) for arm in results.arms}
     size: Literal["significant", "marginal", "none"] = (
         "significant" if gain >= rubric.clear_gain * count else "marginal" if gain > 0 else "none"
     )
@@ -67,5 +67,8 @@ def summarise(results: Results) -> RubricSummary | None:
         low=rounded(found.low * SPAN * count),
         high=rounded(found.high * SPAN * count),
         verdict="incomplete" if found.verdict == "incomplete" else size,
-        observation=next(f"{widest}: {t.rating.points[widest].reason}" for t in better if t.rating),
+        reasons={
+            arm: {name: point.reason for name, point in each.points.items()} for arm, each in firsts.items()
+        },
+        task=next(case.prompt for case in results.cases if case.eval_name == widest),
     )

@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import combinations
-from statistics import fmean
 
 from skillbench.analysis.intervals import ALPHA
-from skillbench.analysis.lift import Measure, lift, pass_rate, rounded
+from skillbench.analysis.lift import Measure, completeness, lift, pass_rate, rounded
 from skillbench.analysis.ratings import SPAN, rating
 from skillbench.analysis.triggers import TriggerSummary, summarise
-from skillbench.inputs.rubrics import LOWEST
-from skillbench.results import Results
+from skillbench.results import Results, Trial
 from skillbench_providers.types import Frozen
 
 LEAST_PASS_RATE_GAP = 0.05
@@ -79,7 +77,10 @@ def decide(results: Results, probes: Results | None = None) -> Decision:
         if len(names) > 1
     }
     gaps = [gap for pair in overall.pairs for gap in pair.gaps]
-    complete = bool(gaps) and not results.metadata.stopped and not any(gap.incomplete for gap in gaps)
+    lost = results.metadata.stopped or any(
+        completeness(results, arm).too_many_missing for arm in results.arms
+    )
+    complete = bool(gaps) and not lost and not any(gap.incomplete for gap in gaps)
     complete &= all(summary.complete for summary in triggers.values())
     specialists = [arm for arm in results.arms if any(each.leader == arm for each in categories.values())]
     sizes = {arm.label: arm.skill_tokens or 0 for arm in results.metadata.arms}
@@ -128,8 +129,8 @@ def _standing(results: Results, alpha: float, probes: Results | None = None) -> 
     winners = [pair.winner for pair in pairs]
     return Standing(
         cases=len(results.cases),
-        pass_rates={arm: _mean(results, arm, pass_rate) for arm in results.arms},
-        usefulness={arm: _mean(results, arm, rating, SPAN, LOWEST) for arm in results.arms},
+        pass_rates={arm: results.mean(arm) for arm in results.arms},
+        usefulness={arm: results.mean(arm, _usefulness) for arm in results.arms},
         pairs=tuple(pairs),
         wins={arm: winners.count(arm) for arm in results.arms},
         leader=leader(winners),
@@ -153,6 +154,5 @@ def _gap(
     )
 
 
-def _mean(results: Results, arm: str, measure: Measure, scale: int = 1, start: int = 0) -> float | None:
-    scores = results.scores(arm, measure).values()
-    return rounded(start + scale * fmean(map(fmean, scores))) if scores else None
+def _usefulness(trial: Trial) -> float | None:
+    return trial.rating.mean if trial.rating else None

@@ -12,7 +12,10 @@ from skillbench.options import CompareOptions, GraderOptions, HygieneOptions
 app = typer.Typer()
 
 Variants = Annotated[
-    list[str], typer.Argument(metavar="VARIANT", help="A folder, a Markdown file, or git:REF[:PATH].")
+    list[str],
+    typer.Argument(
+        metavar="VARIANTS", help="Two or more, each a folder, a Markdown file, or git:REF[:PATH]."
+    ),
 ]
 
 

@@ -13,6 +13,7 @@ from skillbench.errors import InputError, Problem
 from skillbench.inputs.revising import revise_assertions
 from skillbench.inputs.skill import Skill
 from skillbench.inputs.skill_folder import read_skill
+from skillbench.observer import Observer
 from skillbench.options import HygieneOptions
 from skillbench.pipeline.publishing import Conclusion
 from skillbench.pipeline.session import Session
@@ -35,7 +36,7 @@ class Hygiene(Conclusion):
 async def ahygiene(folders: list[Path], settings: Settings[HygieneOptions]) -> Hygiene:
     """Class each assertion over all the models and runs in some results of one skill."""
     options, stored = settings.options, of_one_skill(folders)
-    folder, models = stored[0].folder, [each.results for each in stored]
+    folder, models = stored[0].folder, _complete([each.results for each in stored], options.observer)
     found, grader = _diagnosed(models, folder, settings.words), settings.model(options.grader)
     skill = (
         read_skill(options.skill or skill_beside(folder), without=options.evals) if options.apply else None
@@ -59,6 +60,15 @@ async def ahygiene(folders: list[Path], settings: Settings[HygieneOptions]) -> H
 
 
 hygiene = blocking(ahygiene)
+
+
+def _complete(models: Sequence[Results], observer: Observer) -> list[Results]:
+    whole = [each for each in models if lift(each).verdict != "incomplete"]
+    if not whole:
+        raise InputError(Problem("These results are incomplete.", "Finish the run first."))
+    for each in (each for each in models if each not in whole):
+        observer.announced(f"{each.metadata.model} is left out, since its results are incomplete.")
+    return whole
 
 
 def _diagnosed(models: Sequence[Results], folder: Path, words: Words) -> list[Diagnosis]:

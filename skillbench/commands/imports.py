@@ -13,7 +13,7 @@ from skillbench.plans.plan import Plan
 from skillbench.plans.planning import checked, workspace_beside
 from skillbench.runner.arm import Arm
 from skillbench.settings import Settings
-from skillbench.workspace.outside import Outside
+from skillbench.workspace.outside import ARMS, Outside
 from skillbench_providers.catalog import Model, Vendor
 from skillbench_providers.pricing import Tariff
 
@@ -30,9 +30,12 @@ async def aimport_results(sources: list[Path], settings: Settings[ImportOptions]
     outside = Outside(read_suite(skill, options.evals).cases, options.label)
     for source in sources:
         outside.read(source)
-    if len(arms := {arm for _, arm, _ in outside.trials}) < 2:
+    arms = [arm for arm in dict.fromkeys(ARMS.values()) if any(key[1] == arm for key in outside.trials)]
+    if len(arms) != 2 or arms[0] != "with_skill":
         raise InputError(
-            Problem(f"Only {min(arms)} is here.", "Give the other arm's file in the same command.")
+            Problem(
+                f"The arms here are: {', '.join(arms)}.", "Give with_skill and one baseline, in one command."
+            )
         )
     present = {slug for slug, _, _ in outside.trials}
     if absent := [case.slug for case in outside.cases if case.slug not in present]:
@@ -48,7 +51,7 @@ async def aimport_results(sources: list[Path], settings: Settings[ImportOptions]
         workspace=options.workspace or workspace_beside(options.skill),
         cases=tuple(case for case in outside.cases if case.slug in present),
         # Which version of the skill they were made with is not known.
-        arms=(Arm("with_skill"), Arm("without_skill")),
+        arms=tuple(map(Arm, arms)),
         model=Model("imported", outside.model or "unknown", None, Vendor("", free=True), Tariff("")),
         grader=settings.model(options.grader),
         judge=settings.model(options.judge or options.grader) if options.compare and answered else None,

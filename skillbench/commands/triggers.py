@@ -39,10 +39,9 @@ async def atriggers(paths: list[Path], settings: Settings[TriggerOptions]) -> Tr
         prober = Prober(
             model, queries, others, session.account(study, model), (skill.folder, workspace.folder)
         )
-        summary = summarise(
-            await prober.measure([Arm("skill", skill)], options.runs), "skill", options.threshold
-        )
-        if summary.complete:
+        probes = await prober.measure([Arm("skill", skill)], options.runs)
+        summary = summarise(probes, "skill", options.threshold)
+        if summary.complete or not probes.can_go_on:
             study.finish()
     among = tuple(other.name for other in others)
     sections = improving.triggers(skill.name, summary, among, settings.words)

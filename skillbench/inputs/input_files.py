@@ -187,6 +187,9 @@ def _visible_name(listed: PurePosixPath, prompt: str) -> PurePosixPath:
 def _input_file(name: str, data: bytes) -> InputFile:
     for media_type, signature in SIGNATURES.items():
         if re.match(signature, data, re.DOTALL):
+            if media_type.startswith("image/") and len(data) > limits.IMAGE_BYTES:
+                message = f"{name} is over the limit of {limits.IMAGE_BYTES:,} bytes for an image."
+                raise InputError(Problem(message, "Scale it down."))
             pages = _count_pages(name, data) if media_type == "application/pdf" else 1
             return InputFile(
                 name, data, None, Attachment(name=name, media_type=media_type, data=data, pages=pages)

@@ -20,3 +20,5 @@ ASSERTIONS = 200
 PATTERN_CHARACTERS = 5_000
 PATTERN_REPEATS = 100_000
 """Nested counts such as `(a{1000}){1000}` multiply, and are unrolled when a pattern is compiled."""
+IMAGE_BYTES = 3_750_000
+"""5 MB once it is encoded."""

@@ -19,7 +19,7 @@ SECRET = re.compile(
 EVALS_FILE = re.compile(
     r"(.*[-_.])?(evals?|triggers?)([-_.].*)?\.(jsonl?|ya?ml)|behavior\.jsonl", re.IGNORECASE
 )
-RESULTS = re.compile(r"iteration-\d+|with_skill|without_skill")
+RESULTS = re.compile(r"iteration-\d+|with_skill|without_skill|\.skillbench|sweep\.json")
 
 
 def real(path: Path) -> Path:

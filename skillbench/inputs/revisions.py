@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from skillbench.errors import InputError, Problem
 from skillbench.inputs.case import Case
-from skillbench.inputs.evals import read_suite
+from skillbench.inputs.evals import find_evals, read_suite
 from skillbench.inputs.project import real
 from skillbench.inputs.skill import Skill
 from skillbench.inputs.skill_folder import read_skill
@@ -26,18 +26,25 @@ class Revision:
 
 
 def read_revision(skill: Skill, ref: str, evals: Path | None = None) -> Revision | None:
-    """None if the skill did not exist yet."""
+    """None if the skill did not exist yet. `evals` is whatever holds its cases, if not in the usual place."""
     root = Path(_git(skill.folder, "rev-parse", "--show-toplevel"))
     inner_evals = real(evals).relative_to(root) if evals and real(evals).is_relative_to(root) else None
-    with _checkout(root, ref, skill.folder.relative_to(root), inner_evals) as copy:
-        file = copy / skill.file.relative_to(root)
-        if not file.is_file():
-            return None
-        old_evals = copy / inner_evals if inner_evals else evals
-        old, cases = read_skill(file, without=old_evals), None
-        with suppress(InputError):
-            cases = read_suite(old, old_evals).cases
-    return Revision(replace(old, folder=skill.folder, warnings=()), cases)
+    # Its own folder is quick to get, and is enough unless its cases use files from elsewhere.
+    for wanted in ((skill.folder.relative_to(root), inner_evals), (Path(),)):
+        with _checkout(root, ref, *wanted) as copy:
+            file, old_evals = (
+                copy / skill.file.relative_to(root),
+                copy / inner_evals if inner_evals else evals,
+            )
+            if not file.is_file():
+                return None
+            old = read_skill(file, without=old_evals)
+            revision = Revision(replace(old, folder=skill.folder, warnings=()), None)
+            if not old_evals and not find_evals(old.folder):
+                break
+            with suppress(InputError):
+                return replace(revision, cases=read_suite(old, old_evals).cases)
+    return revision
 
 
 def fork_point(folder: Path, ref: str) -> str:

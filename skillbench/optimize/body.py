@@ -14,7 +14,7 @@ from skillbench_providers.caller import Tab
 from skillbench_providers.types import Request
 
 MOST_EDITS = 3
-MOST_CHARACTERS = 2_000
+MOST_CHARACTERS = 1_500  # llama.cpp refuses a schema with a longer maxLength than about 2,000.
 MOST_FAILURES_SHOWN = 6
 MOST_REJECTED_SHOWN = 10
 

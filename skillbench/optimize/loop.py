@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, get_args
 
 from skillbench.analysis.gate import confirming_runs
 from skillbench.analysis.lift import Lift, completeness, lift
 from skillbench.inputs.skill import Skill
 from skillbench.judge.asking import Unreadable
-from skillbench.optimize.accept import Acceptance, keeps
+from skillbench.optimize.accept import Acceptance, Reason, keeps
 from skillbench.optimize.split import Split
 from skillbench.results import Results
 from skillbench.runner.arm import Arm
@@ -17,6 +17,7 @@ from skillbench_providers.types import Frozen, JsonObject
 
 Ending = Literal["target", "rounds", "no_ideas", "stopped"]
 BARREN_ROUNDS = 3
+FAULTS, VERDICTS = {"unreadable", "incomplete"}, set(get_args(Reason)) - {"incomplete"}
 CANDIDATE, INCUMBENT = "candidate", "incumbent"
 
 
@@ -80,6 +81,8 @@ class Search:
     rounds: list[Round] = field(default_factory=list)
     ending: Ending = "rounds"
     error: str | None = None
+    can_go_on: bool = False
+    """Some call is still to be made, which running again would do."""
     final: Results | None = None
     """The result against the original, on the held-out cases."""
     best: Skill = field(init=False)
@@ -91,14 +94,17 @@ class Search:
             self.ending = await self._search()
             if self.best is not self.original:
                 self.final = await self._duel(self.best, self.original, "final", self.split.held_out)
+            elif (reasons := {each.reason for each in self.rounds}) & FAULTS and not reasons & VERDICTS:
+                raise _Interrupted("No candidate could be read and measured. Try another --proposer.")
         except (_Interrupted, ProviderError) as error:
             self.ending, self.error = "stopped", str(error)
+            self.can_go_on |= isinstance(error, ProviderError)
 
     async def _search(self) -> Ending:
         barren = 0
         for number in range(1, self.stop.rounds + 1):
             now = await self._measure([Arm(INCUMBENT, self.best)], self.runs, "", self.split.working)
-            if now.mean(INCUMBENT) >= self.stop.target and await self._holds_the_target(number):
+            if (now.mean(INCUMBENT) or 0) >= self.stop.target and await self._holds_the_target(number):
                 return "target"
             candidates = await self._candidates(now.only(self.split.seen), number)
             barren = 0 if candidates else barren + 1
@@ -115,7 +121,7 @@ class Search:
                 *([Arm(INCUMBENT, self.original)] * (self.best is not self.original)),
             ]
             again = await self._measure(arms, self.runs, f"streak {number}.{hit}", self.split.working)
-            if again.mean(CANDIDATE) < self.stop.target or lift(again).verdict == "hurts":
+            if (again.mean(CANDIDATE) or 0) < self.stop.target or lift(again).verdict == "hurts":
                 return False
         return True
 
@@ -165,6 +171,7 @@ class Search:
 
     async def _measure(self, arms: Sequence[Arm], runs: int, sample: str, cases: Collection[str]) -> Results:
         results = await self.measure(arms, runs, sample, cases)
+        self.can_go_on |= results.can_go_on
         if results.metadata.stopped or completeness(results, results.baseline).too_many_missing:
             errors = (trial.error for trial in results.trials if trial.error)
             raise _Interrupted(

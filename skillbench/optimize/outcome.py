@@ -38,7 +38,7 @@ async def conclude(
     changed = best is not search.original
     copy = records.copy(best, study.folder / "result" / search.original.folder.name)
     applied = apply and changed and complete and records.apply(best)
-    if complete:
+    if complete or not search.can_go_on:
         study.finish()
     result, change = search.original.folder if applied else copy, diff(search.original.text, best.text)
     optimized = Optimized(

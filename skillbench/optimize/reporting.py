@@ -25,24 +25,11 @@ def of_search(
     search: Search, gain: Lift | None, change: str, result: Path, applied: bool, words: Words
 ) -> list[Section]:
     split = search.split
-    headline = (
-        "stopped"
-        if search.error
-        else "unchanged"
-        if not change
-        else "improved"
-        if gain and gain.verdict == "helps"
-        else "unconfirmed"
-    )
-    evidence = ""
-    if search.final and gain:
+    headline, evidence = _headline(search, gain, change, words), ""
+    if search.final and gain and gain.verdict != "incomplete":
         before, after = (words.percent(search.final.mean(arm)) for arm in (INCUMBENT, CANDIDATE))
-        evidence = words(
-            "search.held_out" if split.is_real else "search.fresh",
-            before=before,
-            after=after,
-            gain=_figure(gain, words),
-        )
+        key = "search.held_out" if split.is_real else "search.fresh"
+        evidence = words(key, before=before, after=after, gain=_figure(gain, words))
     sizes = {"seen": len(split.seen), "choosing": len(split.choosing), "held_out": len(split.held_out)}
     rows = [
         [
@@ -59,10 +46,7 @@ def of_search(
         Section(
             words("search.title", skill=search.original.name),
             [
-                Strong(
-                    words(f"search.{headline}"),
-                    "good" if headline == "improved" else "bad" if search.error else "open",
-                ),
+                headline,
                 evidence,
                 words(f"search.ended_{search.ending}", error=search.error),
                 words("search.split" if split.is_real else "search.unsplit", **sizes),
@@ -72,6 +56,16 @@ def of_search(
         ),
         Section(words("search.rounds"), [Table(header, rows, (2, 3)) or words("report.none")]),
     ]
+
+
+def _headline(search: Search, gain: Lift | None, change: str, words: Words) -> Strong:
+    if search.error:
+        return Strong(words("search.stopped" if search.can_go_on else "search.broken"), "bad")
+    if gain and gain.verdict == "incomplete":
+        return Strong(words("headline.incomplete"), "bad")
+    if change and gain and gain.verdict == "helps":
+        return Strong(words("search.improved"), "good")
+    return Strong(words("search.unconfirmed" if change else "search.unchanged"), "open")
 
 
 def _figure(found: Lift | None, words: Words) -> str:

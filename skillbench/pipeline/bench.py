@@ -22,7 +22,7 @@ async def measure(plan: Plan, account: Account) -> Results:
             # The model changed under its name. Answers by different versions are never paired.
             newest = account.caller.journal.newest_of(plan.model.name, versions)
             results = await _Pass(plan, account, newest).over(runs)
-        if len(plan.looks) == 1 or results.metadata.stopped or not is_open(lift(results)):
+        if len(plan.looks) == 1 or results.metadata.stopped or not is_open(lift(results), runs):
             break
     return results
 

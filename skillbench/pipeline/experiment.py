@@ -129,7 +129,10 @@ class Experiment(Session):
         for folder, plans in sorted(by_workspace(self.plans).items()):
             if folder not in self._iterations:
                 self._iterations[folder] = await self.iteration(
-                    Workspace(folder), digest_of(plans), fresh=plans[0].options.fresh
+                    Workspace(folder),
+                    digest_of(plans),
+                    [plan.model for plan in plans],
+                    fresh=plans[0].options.fresh,
                 )
 
 

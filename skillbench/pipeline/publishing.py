@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from pydantic import Field, InstanceOf, SkipValidation
 
-from skillbench.analysis.benchmark import Benchmark
 from skillbench.plans.planning import common_folder
 from skillbench.reports import html, markdown
 from skillbench.reports.blocks import Section
@@ -23,7 +22,6 @@ from skillbench_providers.spend import Spend
 from skillbench_providers.types import Frozen
 
 SWEEP_WORKSPACE = "skillbench-workspace"
-WORTH_ANOTHER_TRY = ("not_run", "failed", "grader_failed")
 
 
 class Conclusion(Frozen):
@@ -62,7 +60,7 @@ def publish(
         groups.setdefault(iteration, []).append(result)
     pages = ReviewPages()
     reports = [_write_iteration(iteration, group, words, pages) for iteration, group in groups.items()]
-    if len(reports) == 1:
+    if len(reports) == 1 and root in (None, iterations[0].workspace.folder):
         return reports[0], iterations[0].folder
     top = root or common_folder([iteration.workspace.folder for iteration in groups]) / SWEEP_WORKSPACE
     top.mkdir(exist_ok=True)
@@ -84,7 +82,7 @@ def _write_iteration(
         entries.append(entry)
     report = Report(entries, words)
     _write_reports(iteration.folder, report, pages)
-    if not any(map(_should_continue, report.benchmarks)):
+    if all(entry.benchmark.complete or not entry.results.can_go_on for entry in entries):
         iteration.finish()
     return report
 
@@ -92,15 +90,8 @@ def _write_iteration(
 def _write_reports(folder: Path, report: Report, pages: ReviewPages) -> None:
     write(folder / "report.html", pages.render(report))
     write(folder / "report.md", FORMATS["md"](report))
-    if report.sweep:
+    if [entry.folder for entry in report.entries] != [folder]:
         parts = [Path(os.path.relpath(entry.folder, folder)).as_posix() for entry in report.entries]
-        write_json(
-            folder / "sweep.json", {"format_version": FORMAT_VERSION, "folders": parts, **dict(report.sweep)}
-        )
+        summary = {"format_version": FORMAT_VERSION, "folders": parts, **dict(report.sweep or {})}
+        write_json(folder / "sweep.json", summary)
         write(folder / "sweep.csv", FORMATS["csv"](report))
-
-
-def _should_continue(benchmark: Benchmark) -> bool:
-    """Whether the same command, run again, belongs in the same iteration."""
-    mendable = any(trial.state in WORTH_ANOTHER_TRY for trial in benchmark.unscored)
-    return bool(benchmark.metadata.stopped) or (mendable and not benchmark.complete)

@@ -106,9 +106,12 @@ class Session(AsyncExitStack):
             self._journals[workspace.folder] = self.enter_context(closing(workspace.open_journal()))
         return self._journals[workspace.folder]
 
-    async def iteration(self, workspace: Workspace, plan: str, *, fresh: bool) -> Iteration:
+    async def iteration(
+        self, workspace: Workspace, plan: str, models: Collection[Model], *, fresh: bool
+    ) -> Iteration:
         journal = self.journal(workspace)
-        await self.enter_async_context(workspace.locked(plan, self.observer.announced))
+        for name in sorted(model.name for model in models):
+            await self.enter_async_context(workspace.locked(name, self.observer.announced))
         return workspace.iteration(plan, journal, fresh)
 
     async def study(self, workspace: Workspace, name: str, plan: str, *, fresh: bool) -> Iteration:

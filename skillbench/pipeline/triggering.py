@@ -87,7 +87,12 @@ class Prober:
         fired = skill.name in opened
         undecided = reply.stop == "cut" and len(reply.text) < COMMITTED_CHARACTERS and not reply.steps
         if not fired and (undecided or reply.stop == "garbled"):
-            return replace(trial, state="cut" if undecided else "failed", error=f"the reply was {reply.stop}")
+            return replace(
+                trial,
+                state="cut" if undecided else "failed",
+                answer=reply.text,
+                error=f"the reply was {reply.stop}",
+            )
         return replace(
             trial,
             answer=reply.text,

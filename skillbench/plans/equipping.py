@@ -16,7 +16,7 @@ from skillbench.sandbox.deeds import can_be_called, needs_the_skill
 from skillbench.sandbox.engines import HOW_TO_GET_ONE, find_sandbox
 from skillbench.sandbox.tool_names import same_tool
 from skillbench_providers.caller import Caller
-from skillbench_providers.errors import ProviderError, Stopped
+from skillbench_providers.errors import ProviderError, Rejected, Stopped
 
 CONFIGURES_AN_AGENT = re.compile(r"(^|/)(\.claude|\.codex|\.agents)(/|$)|(^|/)\.mcp\.json$", re.IGNORECASE)
 
@@ -40,13 +40,16 @@ async def sort_and_equip(plan: Plan, caller: Caller) -> Plan:
     cases = to_sort(equip(plan, known), known)
     try:
         await known.learn(cases, caller.tab(plan.grader, "sort"))
-    except Stopped:
-        pass  # Nothing will be graded either, and the run that goes on will sort them.
-    except (ProviderError, Unreadable) as error:
+    except (Rejected, Unreadable) as error:
         plan.options.observer.announced(
             f"The cases of {plan.name} could not be sorted, so they get tools: {error}"
         )
         known.assume_tools(cases)
+    except ProviderError as error:
+        # Answers that were bought on a guess might have to be bought again.
+        caller.halt(
+            error if isinstance(error, Stopped) else Stopped(f"{plan.grader.name} keeps failing: {error}")
+        )
     return equip(plan, known)
 
 

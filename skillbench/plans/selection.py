@@ -30,17 +30,20 @@ def skills_in(paths: Sequence[Path], options: RunOptions) -> list[Path]:
     if bare == folders:
         return folders  # Reading them will say what is missing.
     for folder in bare:
+        if options.gated and options.changed_since and _had_cases(folder, options.changed_since):
+            mend = "Put them back, or merge this change without the gate."
+            raise InputError(Problem("This change deletes its evals, so it cannot be gated.", mend, folder))
         options.observer.announced(f"{folder} has no evals, and is left out.")
     return [folder for folder in folders if folder not in bare]
 
 
 def select(folder: Path, options: RunOptions) -> Selected | None:
     """None if only changed skills are wanted, and this one is as it was."""
-    skill = read_skill(folder, without=options.evals or (task_path(options.task) if options.task else None))
+    skill = read_skill(folder, without=_tests_path(options))
     baseline, remarks = str(options.baseline or "none"), []
     if options.changed_since:
         since = fork_point(skill.folder, options.changed_since)
-        old = read_revision(skill, since, options.evals)
+        old = read_revision(skill, since, _tests_path(options))
         if (
             old
             and old.skill.digest == skill.digest
@@ -75,12 +78,24 @@ def chosen(cases: tuple[Case, ...], options: TrialOptions, file: Path | None) ->
     return tuple(case for case in cases if str(case.id) in wanted or case.slug in wanted - ids)
 
 
+def _tests_path(options: RunOptions) -> Path | None:
+    """Cases in an unusual place, which no arm may be sent as part of a skill."""
+    return options.evals or (task_path(options.task) if options.task else None)
+
+
+def _had_cases(folder: Path, ref: str) -> bool:
+    old = read_revision(read_skill(folder), fork_point(folder, ref))
+    return bool(old and old.cases)
+
+
 def _baseline(skill: Skill, name: str, options: RunOptions) -> Arm:
     if name == "none":
         return Arm("without_skill")
     if not name.startswith(PREFIX):
-        return Arm("old_skill", read_skill(Path(name), without=counterpart(options.evals, skill, Path(name))))
-    if old := read_revision(skill, name.removeprefix(PREFIX), options.evals):
+        return Arm(
+            "old_skill", read_skill(Path(name), without=counterpart(_tests_path(options), skill, Path(name)))
+        )
+    if old := read_revision(skill, name.removeprefix(PREFIX), _tests_path(options)):
         return Arm("old_skill", old.skill)
     options.observer.announced(f"{skill.name} is not in {name}, so its baseline is no skill.")
     return Arm("without_skill")

@@ -1,5 +1,7 @@
 """The sections for what only some runs measure."""
 
+from textwrap import shorten
+
 from skillbench.analysis.benchmark import Advice, Benchmark, Loading
 from skillbench.analysis.ratings import RubricSummary
 from skillbench.reports import sentences
@@ -54,7 +56,9 @@ def _rubric(rubric: RubricSummary, benchmark: Benchmark, words: Words) -> Sectio
     header = [words("rubric.dimension"), *map(words.arm, rubric.scores), words("rubric.gain")]
     noise = "within_noise" if rubric.low <= 0 <= rubric.high else "beyond_noise"
     low, high = (words.number(bound, "+.1f") for bound in (rubric.low, rubric.high))
-    widest, colon, reason = rubric.observation.partition(": ")
+    reasons = [
+        [words.rubric_term(name), *(arm[name] for arm in rubric.reasons.values())] for name in dimensions
+    ]
     return Section(
         words("rubric.title", name=words.rubric_term(rubric.name)),
         [
@@ -64,7 +68,8 @@ def _rubric(rubric: RubricSummary, benchmark: Benchmark, words: Words) -> Sectio
                 range(1, len(header)),
             ),
             sentences.rubric_verdict(rubric, words) + " " + words(f"rubric.{noise}", low=low, high=high),
-            words("rubric.observation", observation=words.rubric_term(widest) + colon + reason),
+            words("rubric.reasons", task=shorten(rubric.task, 200)),
+            Table(header[:-1], reasons),
         ],
     )
 

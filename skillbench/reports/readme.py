@@ -1,14 +1,18 @@
 """Keeps a table of results up to date in a README, between two markers."""
 
+import re
+
 from skillbench.analysis.benchmark import Benchmark
 from skillbench.reports import markdown, sentences
-from skillbench.reports.blocks import Block, Bullets, Strong, Table
+from skillbench.reports.blocks import Bullets, Strong, Table
 from skillbench.reports.report import Report
 from skillbench.reports.tables import columns
 from skillbench.words import Words
 
 START, END = b"<!-- skillbench:start -->", b"<!-- skillbench:end -->"
 KEY_ASSERTIONS = 5
+ROW = re.compile(r"^(\| .*? \| .*? \| ).*\n", re.MULTILINE)
+KEY_LIST = re.compile(r"^(\*\*.*\*\*\n)\n(?:- .*\n)+", re.MULTILINE)
 
 
 def updated(readme: bytes, report: Report) -> bytes:
@@ -21,16 +25,24 @@ def updated(readme: bytes, report: Report) -> bytes:
     before, _, rest = readme.partition(START)
     if readme.count(START) != 1 or readme.count(END) != 1 or END not in rest:
         raise ValueError(f"It needs one {START.decode()} and, after that, one {END.decode()}.")
-    section = f"\n{_section(report)}".encode().replace(b"\n", newline)
-    return before + START + section + END + rest.partition(END)[2]
+    old, _, after = rest.partition(END)
+    section = "\n" + _section(report, old.decode(errors="replace").replace("\r\n", "\n"))
+    return before + START + section.encode().replace(b"\n", newline) + END + after
 
 
-def _section(report: Report) -> str:
+def _section(report: Report, old: str) -> str:
+    """What stands there of other skills and models is kept."""
     words = report.words
     header = columns(words, "skill", "model", "with", "without", "lift", "verdict", "ab")
-    table = Table(header, [_row(benchmark, words) for benchmark in report.benchmarks], (2, 3, 4))
-    key_assertions = [block for benchmark in report.benchmarks for block in _key_assertions(benchmark, words)]
-    return markdown.blocks([table, *key_assertions])
+    table = markdown.blocks([Table(header, [_row(each, words) for each in report.benchmarks], (2, 3, 4))])
+    rows = {match[1]: match[0] for text in (old, table) for match in list(ROW.finditer(text))[2:]}
+    lists = {match[1]: match[0] for match in KEY_LIST.finditer(old)}
+    for benchmark in report.benchmarks:
+        title = markdown.blocks([Strong(f"{words('readme.discriminating')}: {sentences.name(benchmark)}")])
+        items = _key_assertions(benchmark, words)
+        lists[title] = f"{title}\n{markdown.blocks([items])}" if items else ""
+    head = table.splitlines(keepends=True)[:2]
+    return "\n".join(["".join([*head, *rows.values()]), *filter(None, lists.values())])
 
 
 def _row(benchmark: Benchmark, words: Words) -> list[str]:
@@ -48,7 +60,7 @@ def _row(benchmark: Benchmark, words: Words) -> list[str]:
     ]
 
 
-def _key_assertions(benchmark: Benchmark, words: Words) -> list[Block]:
+def _key_assertions(benchmark: Benchmark, words: Words) -> Bullets:
     gainers = [
         (case, assertion)
         for case in benchmark.cases
@@ -60,8 +72,4 @@ def _key_assertions(benchmark: Benchmark, words: Words) -> list[Block]:
         f"{a.text} ({case.eval_name}, {words.points(benchmark.gain(a))})"
         for case, a in gainers[:KEY_ASSERTIONS]
     ]
-    return (
-        [Strong(f"{words('readme.discriminating')}: {sentences.name(benchmark)}"), Bullets(lines)]
-        if lines
-        else []
-    )
+    return Bullets(lines)

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 
 def write(path: Path, content: str | bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.tmp")
+    draft = path.with_name(f".{os.getpid()}-{threading.get_ident()}.tmp")
     try:
         draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
         if path.exists():

@@ -12,8 +12,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
+from skillbench.errors import InputError, Problem
 from skillbench.results import FORMAT_VERSION
 from skillbench.workspace.files import write, write_json
+from skillbench_providers.caller import digest
 from skillbench_providers.journal import Journal
 from skillbench_providers.types import Frozen
 
@@ -92,13 +94,13 @@ class Workspace:
     @asynccontextmanager
     async def locked(self, name: str, announce: Callable[[str], None]) -> AsyncIterator[None]:
         """A second command with the same work waits for the first, then finds its calls in the journal."""
-        lock = FileLock(self.folder / PRIVATE / f"{name[:16]}.lock", timeout=0)
+        lock = FileLock(self.folder / PRIVATE / f"{digest(name)[:16]}.lock", timeout=0)
         for tries in itertools.count():
             with suppress(Timeout):
                 lock.acquire()
                 break
             if not tries:
-                announce(f"Another command is doing the same in {self.folder}. Waiting for it.")
+                announce(f"Another command is using {name} in {self.folder}. Waiting for it.")
             await asyncio.sleep(0.2)
         try:
             yield
@@ -120,7 +122,11 @@ class Workspace:
         folder = self.folder / name
         if (marker := _marker(folder)) and marker.plan == plan and not marker.finished:
             return Iteration(self, folder, marker)
-        if folder.exists():
+        if folder.exists() and not marker:
+            raise InputError(
+                Problem("It is in the way, and is not ours.", "Choose another --workspace.", folder)
+            )
+        if marker:
             places = (self.folder / f"{name}-{number}" for number in itertools.count(1))
             folder.rename(next(place for place in places if not place.exists()))
         folder.mkdir()

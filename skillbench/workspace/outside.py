@@ -19,10 +19,12 @@ from skillbench.workspace.reader import read_results
 ARMS = {
     "with_skill": "with_skill",
     "with": "with_skill",
+    "new_skill": "with_skill",
     "set_a": "with_skill",
     "without_skill": "without_skill",
     "without": "without_skill",
     "baseline": "without_skill",
+    "old_skill": "old_skill",
     "set_b": "without_skill",
 }
 
@@ -96,14 +98,25 @@ class Outside:
                 )
             self.model = self.model or stored.results.metadata.model
             for trial in stored.results.trials:
-                self._add(
-                    self._case(source, trial.case), _arm(trial.arm, source), trial.answer, timing=trial.timing
-                )
+                self._add_stored(self._case(source, trial.case), _arm(trial.arm, source), trial)
             return
         for file in files:
             outer, inner = file.parent.name, file.stem
             arm, case = (outer, inner) if outer.lower() in ARMS else (inner, outer)
             self._add(self._case(file, case), _arm(arm, file), read_text(file))
+
+    def _add_stored(self, case: Case, arm: str, trial: Trial) -> None:
+        """What went wrong with its answer stands. What went wrong with its grading does not."""
+        answered = trial.answer is not None or trial.outputs
+        lost = trial.state in ("cut", "failed", "superseded")
+        state = trial.state if lost else "done" if answered else "missing"
+        kept = {
+            "state": state,
+            "error": trial.error if lost else None,
+            "timing": trial.timing,
+            "outputs": trial.outputs,
+        }
+        self._add(case, arm, trial.answer or "", **kept)
 
     def _add(self, case: Case, arm: str, answer: str | None = None, **known: object) -> None:
         if answer is None and "grades" not in known:

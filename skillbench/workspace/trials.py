@@ -67,7 +67,8 @@ def read_trial(slot: Slot, case: str, claims: Claims, model: str | None) -> tupl
     with suppress(InputError):  # Other tools keep transcripts in forms of their own.
         trial = replace(trial, **dict(read_form(TranscriptFile, slot.folder / "transcript.json") or ()))
     try:
-        grading = read_form(GradingFile, slot.folder / "grading.json") or GradingFile(expectations=[])
+        files = (read_form(GradingFile, slot.folder / name) for name in ("grading.json", "uncounted.json"))
+        grading = next(filter(None, files), GradingFile(expectations=[]))
     except InputError as error:
         return replace(trial, state="unreadable", error=str(error), timing=_timing(file, None, model)), None
     trial = replace(

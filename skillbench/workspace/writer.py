@@ -112,13 +112,13 @@ def _write_trial(folder: Path, trial: Trial) -> None:
     # Other tools take any grading.json for a score, so a trial without one has none.
     if trial.pass_rate is None:
         (folder / "grading.json").unlink(missing_ok=True)
-    else:
+    if trial.grades:
         grading = {
             "expectations": trial.grades,
             "summary": tally(trial),
             "grader_prompt": trial.grader_prompt,
         }
-        write_json(folder / "grading.json", grading)
+        write_json(folder / ("uncounted.json" if trial.pass_rate is None else "grading.json"), grading)
 
 
 def _ab(comparison: Comparison, results: Results) -> dict[str, object]:
