@@ -17,7 +17,7 @@ def paid_answers(world):
 
 def submit_and_kill(world, model):
     world.server.batches_ready = False
-    with world.spawn("run", world.skill(), "--model", model, "--batch") as process:
+    with world.spawn("run", world.skill(), "--model", model, "--batch", "--tools", "none") as process:
         assert any("Waiting for batch" in line for line in process.stderr)
         process.kill()
     world.server.batches_ready = True
@@ -25,7 +25,7 @@ def submit_and_kill(world, model):
 
 @on_each_provider
 def test_a_batched_run_finds_the_planted_lift_and_its_bill_is_the_ledgers(world, model):
-    outcome = world.run(model=model, grader=model, batch=True)
+    outcome = world.run(model=model, grader=model, batch=True, tools="none")
     assert (outcome.benchmarks[0].lift.estimate, outcome.complete) == (0.5, True)
     assert all(call.batch for call in world.server.calls)
     assert len(world.server.batches[0].calls) == 24
@@ -44,7 +44,7 @@ def test_one_live_call_warms_the_cache_for_the_batch(world, model):
 @on_each_provider
 def test_a_killed_command_run_again_collects_its_batch_without_paying_twice(world, model):
     submit_and_kill(world, model)
-    outcome = world.run(model=model, batch=True)
+    outcome = world.run(model=model, batch=True, tools="none")
     assert (outcome.benchmarks[0].metadata.iteration, outcome.benchmarks[0].lift.estimate) == (1, 0.5)
     assert len(world.calls("answer")) == 24
     assert outcome.spend.billed_usd == pytest.approx(world.server.billed_usd)
@@ -67,7 +67,7 @@ def test_a_batch_is_collected_at_its_own_prices_even_without_the_flag(world):
 def test_a_batch_that_the_provider_has_forgotten_is_sent_again(world):
     submit_and_kill(world, MODEL)
     world.server.batches.clear()
-    assert world.benchmark(batch=True).lift.estimate == 0.5
+    assert world.benchmark(batch=True, tools="none").lift.estimate == 0.5
     assert len(world.calls("answer")) == 48
 
 
@@ -112,7 +112,7 @@ def test_a_cap_holds_when_a_batch_is_paid_for_and_cannot_be_collected(world):
 
 
 def test_a_provider_without_batches_goes_live_beside_one_with_them(world):
-    assert world.benchmark(model="ollama/llama", batch=True).lift.estimate == 0.5
+    assert world.benchmark(model="ollama/llama", batch=True, tools="none").lift.estimate == 0.5
     assert {(call.wire, call.batch) for call in world.server.calls} == {
         ("ollama", False),
         ("anthropic", True),

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,8 +51,10 @@ class Rig:
     def estimate(self, *flags: str) -> dict[str, float]:
         return dict(self.skillbench("estimate", "skill", *STANDARD, *flags).json["usd"])
 
-    def skillbench(self, *arguments: str, kill_when: Callable[[], bool] | None = None) -> Run:
-        return self.measure(sys.executable, "-m", "skillbench", *arguments, "--json", kill_when=kill_when)
+    def skillbench(self, *arguments: str, kill_at_answer: int | None = None) -> Run:
+        return self.measure(
+            sys.executable, "-m", "skillbench", *arguments, "--json", kill_at_answer=kill_at_answer
+        )
 
     def python(self, code: str) -> Run:
         return self.measure(sys.executable, "-c", code)
@@ -63,7 +65,7 @@ class Rig:
         task = ("task.py", "--model", MODEL, "--model-role", f"grader={GRADER}", "--epochs", str(RUNS))
         return self.measure(str(program), "eval", *task, "--display", "none", *flags)
 
-    def measure(self, *command: str, kill_when: Callable[[], bool] | None = None) -> Run:
+    def measure(self, *command: str, kill_at_answer: int | None = None) -> Run:
         report, out, err = (self.folder / name for name in ("meter.json", "stdout", "stderr"))
         usd, gradings = self.server.billed_usd, self.models.gradings
         # Nothing else is inherited: no real key, no proxy, and no setting that turns bytecode off.
@@ -77,8 +79,8 @@ class Rig:
                 metered, cwd=self.folder, env=env, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
             ) as meter,
         ):
-            if kill_when:
-                while meter.poll() is None and not kill_when():
+            if kill_at_answer:
+                while meter.poll() is None and self.models.answers < kill_at_answer:
                     time.sleep(0.01)
                 meter.terminate()
         run = Run(
@@ -88,7 +90,9 @@ class Rig:
             output=out.read_text(encoding="utf-8"),
         )
         if run.exit_code > 0:
-            raise RuntimeError(f"{command} exited with {run.exit_code}:\n{err.read_text(encoding='utf-8')}")
+            raise RuntimeError(
+                f"{command[0]} exited with {run.exit_code}:\n{err.read_text(encoding='utf-8')}"
+            )
         return run
 
 

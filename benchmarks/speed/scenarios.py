@@ -119,10 +119,7 @@ def sweep(inspect: Path | None) -> Iterator[Figure]:
         with rig(latency=0.05) as ours:
             for number in range(SWEEP_SKILLS):
                 write_skill(ours.folder / "skills" / f"skill-{number}", SWEEP_CASES)
-            runs = [
-                ours.skillbench(*command, kill_when=lambda due=due: ours.models.answers >= due)  # type: ignore[misc]
-                for due in (answers // 3, 2 * answers // 3)[:kills]
-            ]
+            runs = [ours.skillbench(*command, kill_at_answer=answers * (n + 1) // 3) for n in range(kills)]
             assert all(run.exit_code < 0 for run in runs), "it ended before it could be killed"
             runs.append(ours.skillbench(*command))
             scored = sum(len(benchmark["runs"]) for benchmark in runs[-1].json["benchmarks"])
@@ -132,7 +129,7 @@ def sweep(inspect: Path | None) -> Iterator[Figure]:
             yield Figure(f"{name}: peak memory, MB", max(run.peak_mb for run in runs), 400)
             yield Figure(f"{name}: trials lost", answers - scored, 0)
             in_flight = kills * ours.server.peak_in_flight
-            yield Figure(f"{name}: answers paid for twice", ours.models.answers - answers, in_flight or 0)
+            yield Figure(f"{name}: answers paid for twice", ours.models.answers - answers, in_flight)
 
 
 def whole(run: Run, answers: int = ANSWERS) -> Run:

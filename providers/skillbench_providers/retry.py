@@ -21,6 +21,15 @@ T = TypeVar("T")
 
 async def persist(attempt: Callable[[], Awaitable[T]]) -> T:
     """Repeat an attempt while that may help, then raise its last error."""
+    try:
+        return await attempt()
+    except tuple(ATTEMPTS) as error:
+        failure = error
+    # Only now, since thousands of calls wait in line at once, and a policy for each takes much memory.
+    return await _retry(attempt, failure)
+
+
+async def _retry(attempt: Callable[[], Awaitable[T]], first_failure: ProviderError) -> T:
     failures: Counter[type[ProviderError]] = Counter()
 
     def note(state: RetryCallState) -> None:
@@ -42,6 +51,8 @@ async def persist(attempt: Callable[[], Awaitable[T]]) -> T:
         retry=retry, after=note, wait=wait, stop=stop, sleep=sleep, reraise=True
     ):
         with guard:
+            if not failures:
+                raise first_failure
             return await attempt()
     raise AssertionError("tenacity returns or raises")
 

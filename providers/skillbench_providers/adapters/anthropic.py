@@ -36,6 +36,7 @@ class Anthropic:
             max_retries=0,
             timeout=anthropic.Timeout(None, connect=CONNECT_SECONDS),
             http_client=anthropic.DefaultAioHttpClient(),
+            open_telemetry=False,  # It prepares a span for each call, even when nothing records it.
         )
         # The SDK imports this on first use, which would count as the first answer's time.
         self._messages = client.messages
