@@ -13,7 +13,7 @@ from skillbench.judge.rubric import Rating
 from skillbench_providers.caller import Receipt
 from skillbench_providers.pricing import total
 from skillbench_providers.spend import Spend
-from skillbench_providers.types import Frozen, Step
+from skillbench_providers.types import Frozen, Plentiful, Step
 
 FORMAT_VERSION = 1
 TIE_GAP = 0.5
@@ -26,7 +26,7 @@ Scores = dict[str, list[float]]
 """From 0 to 1: for each case, one for each run."""
 
 
-class Timing(Frozen):
+class Timing(Plentiful):
     """Tokens, time and money of the calls for one piece of work. Unknown is None."""
 
     model: str | None = None
@@ -104,7 +104,16 @@ class Trial:
     grades: tuple[Grade, ...] = ()
     rating: Rating | None = None
     grader_timing: Timing | None = None
-    grader_prompt: str | None = None
+    grader_frame: tuple[str, ...] = ()
+    """The grader's prompt, cut where the answer goes. A sweep holds thousands, and each answer only once."""
+
+    @property
+    def grader_prompt(self) -> str | None:
+        return (self.answer or "").join(self.grader_frame) or None
+
+    def graded_on(self, prompt: str | None) -> Self:
+        parts = prompt.split(self.answer) if prompt and self.answer else [prompt or ""]
+        return replace(self, grader_frame=tuple(parts))
 
     @property
     def pass_rate(self) -> float | None:

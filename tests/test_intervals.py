@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy.special import stdtrit
 
 from benchmarks.intervals import LEAST_COVERAGE, MOST_FALSE_ALARMS, Suite, auto_runs, coverage, slack
-from skillbench.analysis.intervals import beyond_these_cases, on_these_cases, runs_to_settle
+from skillbench.analysis.intervals import _t, beyond_these_cases, on_these_cases, runs_to_settle
 
 TRIES = 400
 
@@ -49,3 +50,9 @@ def test_the_runs_said_to_settle_it_do():
 
     assert on_these_cases(*arms(1)).verdict == "inconclusive"
     assert on_these_cases(*arms(-(-runs_to_settle(*arms(1)) // 2))).verdict == "helps"
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 8, 97, 4_000])
+@pytest.mark.parametrize("alpha", [0.4, 0.05, 1e-6])
+def test_the_t_quantile_is_scipys(freedom, alpha):
+    assert _t(freedom, alpha) == pytest.approx(stdtrit(freedom, 1 - alpha / 2), rel=1e-6)

@@ -57,7 +57,7 @@ def test_precision_recall_and_who_took_each_miss(world, skill, model):
     found = json.loads(world.cli("triggers", skill, "--model", model, "--json").stdout)
     assert (found["precision"], found["recall"], found["negatives"]["rate"]) == (0.75, 0.75, 0.8)
     assert (found["positives"]["low"], found["positives"]["high"]) == pytest.approx(
-        (0.1941, 0.9937), abs=1e-4
+        (0.3006, 0.9544), abs=1e-4
     )
     assert found["queries"][3]["taken_by"] == "charts"
     assert len(world.server.calls) == 27 + 3

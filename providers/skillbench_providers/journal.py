@@ -4,7 +4,7 @@ import asyncio
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -74,6 +74,8 @@ class Journal:
             self._db = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None)
             # A commit survives a killed process. Only a power cut can lose the last few.
             self._db.execute("PRAGMA synchronous = NORMAL")
+            # In KiB. A sweep has a journal open for each skill, and the system caches the files anyway.
+            self._db.execute("PRAGMA cache_size = -128")
             (found,) = self._db.execute("PRAGMA user_version").fetchone()
             if found > FORMAT_VERSION:
                 raise JournalError(f"{path} was written by a newer skillbench. Upgrade to use it.")
@@ -98,11 +100,11 @@ class Journal:
         return Entry(*rows[0]) if rows else None
 
     def add(self, entry: Entry) -> None:
-        self._run(f"INSERT INTO calls VALUES ({', '.join('?' * len(fields(Entry)))})", *astuple(entry))
+        self._run(f"INSERT INTO calls VALUES ({', '.join('?' * len(fields(Entry)))})", *vars(entry).values())
 
     def kept(self, key: str, epoch: int) -> str | None:
         rows = self._run("SELECT value FROM kept WHERE key = ? AND epoch = ?", key, epoch)
-        return str(rows[0][0]) if rows else None
+        return rows[0][0] if rows else None
 
     def keep(self, key: str, epoch: int, value: str) -> None:
         """Remember what came of several calls."""

@@ -1,6 +1,7 @@
 """Everything between a request that must be paid for and one model: retry, budget, cache, limiter."""
 
 import asyncio
+import sys
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ SLOWEST_TOKENS_PER_SECOND = 10
 DEFAULT_REST_SECONDS = 1.0
 # Headers give the time until an allowance is whole again, but it refills all the while.
 LONGEST_ADVISED_REST_SECONDS = 5.0
+# Room for work that has had its reply here and goes on elsewhere, as an answer does that is being graded.
+SPARE_UNDERWAY = 128
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Line:
         self._batch = batch and model.vendor.batches
         self._announce = announce
         self._limiter = Limiter(width or model.vendor.width)
+        self._underway = Limiter(sys.maxsize if batch else (width or model.vendor.width) + SPARE_UNDERWAY)
         self._warmup = Warmup()
         self._replies = self._refusals_in_a_row = 0
 
@@ -72,6 +76,10 @@ class Line:
         """Raise `Denied` if calls cannot work. Return the context window, where it is known."""
         told = await self._provider.check(self.model.id) if isinstance(self._provider, Checkable) else None
         return told or self.model.tariff.context_window
+
+    def underway(self, rank: Rank) -> AbstractAsyncContextManager[None]:
+        """Begin only enough work to keep the line full, since work that is begun takes memory."""
+        return self._underway.slot(rank)
 
     async def buy(self, request: Request, rank: Rank, stub: Stub) -> Purchase:
         if is_cacheable(self.model, request) or (request.exchanges and self.model.vendor.caches):

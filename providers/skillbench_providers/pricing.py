@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -92,6 +92,8 @@ class Tariff:
         found = self._look_up(self.model_id, Usage(input_tokens=1, output_tokens=1))
         return found.model.context_window if found else None
 
+    # A call's list price is asked for right after its bill, and is often the same sum.
+    @lru_cache(maxsize=1)  # noqa: B019
     def _look_up(
         self, name: str, usage: Usage, *, batch: bool = False, long_cache: bool = False
     ) -> "PriceCalculation | None":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Protocol, runtime_checkable
 
@@ -20,6 +21,19 @@ class Frozen(BaseModel):
         ser_json_bytes="base64",
         val_json_bytes="base64",
     )
+
+
+class Plentiful(Frozen):
+    """Base of the data that a sweep holds by the ten thousand."""
+
+    def model_post_init(self, context: object) -> None:
+        # The set of the fields that were given is most of an instance's memory. Frozen, they can share one.
+        object.__setattr__(self, "__pydantic_fields_set__", _shared_set(frozenset(self.model_fields_set)))
+
+
+@cache
+def _shared_set(fields: frozenset[str]) -> set[str]:
+    return set(fields)
 
 
 class Attachment(Frozen):

@@ -118,9 +118,22 @@ def _around(estimate: float, centre: float, reach: float) -> Interval:
 
 @cache
 def _t(freedom: int, alpha: float) -> float:
-    from scipy.special import stdtrit
+    """Student's t quantile, by bisection. Importing scipy for it would take 30 MB and half a second."""
+    low, high = 0.0, math.pi / 2
+    for _ in range(50):
+        angle = (low + high) / 2
+        low, high = (angle, high) if _t_within(angle, freedom) < 1 - alpha else (low, angle)
+    return math.sqrt(freedom) * math.tan(angle)
 
-    return float(stdtrit(freedom, 1 - alpha / 2))
+
+def _t_within(angle: float, freedom: int) -> float:
+    """The chance that |t| is under √freedom × tan(angle). Abramowitz and Stegun, 26.7.3 and 26.7.4."""
+    odd, cosine = freedom % 2, math.cos(angle)
+    series, term = 0.0, cosine**odd
+    for power in range(odd, freedom - 1, 2):
+        series += term
+        term *= cosine * cosine * (power + 1) / (power + 2)
+    return (angle + math.sin(angle) * series) * 2 / math.pi if odd else math.sin(angle) * series
 
 
 def _least(candidates: range, enough: Callable[[int], bool]) -> int | None:

@@ -74,7 +74,7 @@ def _grading(results: Results, words: Words) -> Iterator[str]:
         yield words("notes.unverified", count=unverified)
     for arm in results.arms:
         trials = results.of(arm)
-        if count := sum(bool(GIVEAWAY.search(trial.answer or "")) for trial in trials):
+        if count := sum(_gives_itself_away(trial.answer or "") for trial in trials):
             yield words("notes.giveaway", count=count, total=len(trials), arm=words.arm(arm))
     if unseen := [path for trial in results.trials for path in trial.unseen]:
         yield words("notes.unseen", count=len(unseen), example=unseen[0])
@@ -85,6 +85,10 @@ def _grading(results: Results, words: Words) -> Iterator[str]:
         yield words("notes.not_counted", count=count)
     if len(results.metadata.served_graders) > 1:
         yield words("notes.mixed_graders", versions=", ".join(results.metadata.served_graders))
+
+
+def _gives_itself_away(answer: str) -> bool:
+    return "skill" in answer.lower() and bool(GIVEAWAY.search(answer))  # The first test is far quicker.
 
 
 def _judging(results: Results, benchmark: Benchmark, words: Words) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What trigger probes come to. The query is the unit, since its runs are not independent of it."""
 
 from collections import Counter
-from statistics import fmean
+from statistics import NormalDist, fmean
 
 from skillbench.analysis.intervals import ALPHA
 from skillbench.analysis.lift import completeness, rounded
@@ -85,12 +85,16 @@ def _outcome(results: Results, arm: str, case: CaseRecord, threshold: float) -> 
 
 
 def _share(outcomes: list[bool]) -> Share:
-    """With a Clopper-Pearson interval, which holds at 0% and 100% too."""
-    from scipy.special import betaincinv
-
-    count, total = sum(outcomes), len(outcomes)
+    """With a Wilson interval, which has width at 0% and 100% too."""
+    count, total, z = sum(outcomes), len(outcomes), NormalDist().inv_cdf(1 - ALPHA / 2)
     if not total:
         return Share(count=0, total=0)
-    low = betaincinv(count, total - count + 1, ALPHA / 2) if count else 0
-    high = betaincinv(count + 1, total - count, 1 - ALPHA / 2) if count < total else 1
-    return Share(count=count, total=total, rate=rounded(count / total), low=rounded(low), high=rounded(high))
+    centre = (count + z**2 / 2) / (total + z**2)
+    reach = z * (count * (total - count) / total + z**2 / 4) ** 0.5 / (total + z**2)
+    return Share(
+        count=count,
+        total=total,
+        rate=rounded(count / total),
+        low=rounded(centre - reach),
+        high=rounded(centre + reach),
+    )

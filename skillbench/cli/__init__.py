@@ -1,5 +1,7 @@
 """The command line: parse, call the library, print. Sole owner of the terminal and the exit codes."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -8,6 +10,9 @@ INTERRUPTED = 130
 
 
 def main() -> None:
+    # Imports and results make many objects that live to the end. Search them less often.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     from skillbench.cli.app import app
 
     for stream in (sys.stdout, sys.stderr):

@@ -60,7 +60,7 @@ class Terminal(Observer):
     def emit(self, document: object) -> None:
         from pydantic_core import to_json
 
-        sys.stdout.write(to_json(document, indent=2, ensure_ascii=True).decode() + "\n")
+        sys.stdout.buffer.writelines([to_json(document, indent=2, ensure_ascii=True), b"\n"])
 
     def fail(self, lines: list[str]) -> None:
         for line in lines:

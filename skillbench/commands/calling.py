@@ -37,7 +37,14 @@ def blocking(command: Callable[P, Coroutine[object, object, R]]) -> Callable[P, 
 
     @functools.wraps(command)
     def wait(*args: P.args, **kwargs: P.kwargs) -> R:
-        return asyncio.run(command(*args, **kwargs))
+        # Not as the task's result: on leaving, Python 3.11's runner builds the `repr` of that, twice.
+        results: list[R] = []
+
+        async def keep() -> None:
+            results.append(await command(*args, **kwargs))
+
+        asyncio.run(keep())
+        return results[0]
 
     wait.__name__ = wait.__qualname__ = command.__name__.removeprefix("a")
     return wait

@@ -13,7 +13,7 @@ from skillbench.judge.exhibit import Exhibit
 from skillbench.judge.quotes import is_quoted
 from skillbench_prompts import render
 from skillbench_providers.caller import Tab
-from skillbench_providers.types import Frozen, Request
+from skillbench_providers.types import Plentiful, Request
 
 TOKENS_PER_VERDICT = 200
 
@@ -21,7 +21,7 @@ Deeds = Callable[[FileCheck | ToolCheck | CommandCheck], Awaitable[Finding]]
 """Runs a check on what a trial did, without showing us where."""
 
 
-class Grade(Frozen):
+class Grade(Plentiful):
     """One assertion's outcome on one answer."""
 
     id: str

@@ -40,9 +40,8 @@ class _Pass:
         return stages.collect(self.plan, self.account, runs, trials, comparisons)
 
     async def _case(self, jobs: Sequence[Job]) -> tuple[list[Trial], list[Comparison]]:
-        plan, caller = self.plan, self.account.caller
-        answers = [asyncio.create_task(stages.generate(plan, job, caller, self.version)) for job in jobs]
-        trials = together(map(self._graded, jobs, answers))
+        answers = [asyncio.Future[Trial]() for _ in jobs]
+        trials = together(map(self._trial, jobs, answers))
         outcome: list[Any] = await together([trials, self._compared(jobs[0], answers[:2])])
         return outcome[0], outcome[1]
 
@@ -51,6 +50,9 @@ class _Pass:
             return []
         return [await stages.compare(self.plan, job, await answers[0], await answers[1], self.account.caller)]
 
-    async def _graded(self, job: Job, answer: Awaitable[Trial]) -> Trial:
-        with self.account.progress.track((self.plan, job.place)):
-            return await stages.grade(self.plan, job, await answer, self.account.caller)
+    async def _trial(self, job: Job, answer: asyncio.Future[Trial]) -> Trial:
+        plan, caller = self.plan, self.account.caller
+        with self.account.progress.track((plan, job.place)):
+            async with caller.board.line(plan.model).underway(job.place):
+                answer.set_result(await stages.generate(plan, job, caller, self.version))
+                return await stages.grade(plan, job, answer.result(), caller)

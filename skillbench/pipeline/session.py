@@ -1,7 +1,5 @@
 """One command's dealings with models and workspaces, from the first check to the last closed file."""
 
-import asyncio
-import importlib
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import AsyncExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -92,9 +90,6 @@ class Session(AsyncExitStack):
         windows = await together(map(self._window, models))
         if problems := [window for window in windows if isinstance(window, Problem)]:
             raise InputError(*problems)
-        if models:
-            # The statistics need this only at the end, so it loads while the models think.
-            asyncio.get_running_loop().call_later(2, _preload, "scipy.special")
         return {
             model: window
             for model, window in zip(models, windows, strict=True)
@@ -164,7 +159,3 @@ def _usable_grader(models: Collection[Model]) -> str | None:
         if vendor.small_model and vendor.key_variable
     ]
     return next(iter(keyed + [model.name for model in models if not model.lacks_key]), None)
-
-
-def _preload(module: str) -> None:
-    asyncio.get_running_loop().run_in_executor(None, importlib.import_module, module)

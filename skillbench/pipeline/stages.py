@@ -71,7 +71,7 @@ async def grade(plan: Plan, job: Job, trial: Trial, caller: Caller) -> Trial:
         state = next(state for kind, state in GRADING_STATES.items() if isinstance(error, kind))
         trial = replace(trial, state=state, error=str(error))
     timing = Timing.of(plan.grader.name, grading.receipts + rating.receipts)
-    return replace(trial, grader_timing=timing, grader_prompt=grading.first_prompt)
+    return replace(trial, grader_timing=timing).graded_on(grading.first_prompt)
 
 
 async def _exhibit(job: Job, trial: Trial, reader: Model) -> Exhibit:

@@ -19,7 +19,8 @@ def grade(passed=True, evidence="", id="1", **more):
 
 def trial(case="one", arm=ARMS[0], run=1, **more):
     usual = {"answer": f"Answer to {case}, {arm}, run {run}.", "grades": (grade(),)}
-    return Trial(case=case, arm=arm, run=run, **usual | more)
+    prompt = more.pop("grader_prompt", None)
+    return Trial(case=case, arm=arm, run=run, **usual | more).graded_on(prompt)
 
 
 def scored(**cases):

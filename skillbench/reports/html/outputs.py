@@ -171,7 +171,8 @@ class _Cases:
 
 
 def _prose(markdown: str) -> Data:
-    return {"text": markdown, "html": to_html(markdown)}
+    # Set only as it is written out, so that the HTML of all the answers is never held at once.
+    return {"text": markdown, "html": lambda: to_html(markdown)}
 
 
 def _how_well(trial: Trial) -> tuple[float, bool]:

@@ -13,8 +13,8 @@ from skillbench.words import Words
 STYLES = ("benchmark", "outputs", "answer")
 SCRIPTS = ("dom", "route", "feedback", "highlight", "files", "verdicts", "trial", "case", "cases", "review")
 SPOKEN_BY_SCRIPTS = ("page", "outputs", "feedback", "review")
-PACK_ABOVE_BYTES = 15_000_000
-"""A browser reads the whole file before the page starts, so a large one is worth compressing."""
+PACK_ABOVE_BYTES = 20_000
+"""For one entry, once packed. A sweep's page holds hundreds, and a browser reads them all at the start."""
 
 
 def render(report: Report) -> str:
@@ -40,8 +40,6 @@ class ReviewPages:
             overview=benchmark.overview(report),
         )
         blocks = [self._block(entry, words) for entry in report.entries]
-        if sum(map(len, blocks)) > PACK_ABOVE_BYTES:
-            blocks = list(map(packed, blocks))
         data = [("page", as_json(_index(report, served))), *(("entry", block) for block in blocks)]
         return page(title, body, words, styles=STYLES, scripts=SCRIPTS, data=data, served=served)
 
@@ -49,7 +47,8 @@ class ReviewPages:
         key = entry.folder, entry.results.metadata.model
         if key not in self._blocks:
             content = {"benchmark": benchmark.view(entry, words), **outputs.data(entry, words)}
-            self._blocks[key] = as_json(content)
+            block = packed(content)
+            self._blocks[key] = block if len(block) > PACK_ABOVE_BYTES else as_json(content)
         return self._blocks[key]
 
 

@@ -15,6 +15,7 @@ from skillbench.reports import blocks
 from skillbench.words import Words
 
 FOLDER = Path(__file__).parent
+_ENCODER = json.JSONEncoder(separators=(",", ":"), default=lambda deferred: deferred())
 
 
 def fill(template: str, words: Words, /, **values: object) -> Markup:
@@ -47,12 +48,14 @@ def page(
 
 def as_json(content: object) -> str:
     """With no `<` in it, nothing can end its element early."""
-    return json.dumps(content, separators=(",", ":")).replace("<", "\\u003c")
+    return _ENCODER.encode(content).replace("<", "\\u003c")
 
 
-def packed(text: str) -> str:
-    """For `unpacked` in scripts/route.js."""
-    return base64.b64encode(zlib.compress(text.encode(), level=1)).decode()
+def packed(content: object) -> str:
+    """For `unpacked` in scripts/route.js. Piece by piece, so that the JSON is never held whole."""
+    packer = zlib.compressobj(level=1)
+    pieces = (packer.compress(piece.encode()) for piece in _ENCODER.iterencode(content))
+    return base64.b64encode(b"".join(filter(None, pieces)) + packer.flush()).decode()
 
 
 def storage_key(*identity: object) -> str:
