@@ -1,19 +1,24 @@
 """Concurrency with plain exceptions."""
 
 import asyncio
-from collections.abc import Awaitable, Iterable
+from collections.abc import AsyncIterator, Coroutine, Iterable
+from contextlib import asynccontextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
 
 
-async def together(work: Iterable[Awaitable[T]]) -> list[T]:
-    """Like `asyncio.gather`, but a fault in one part stops the others before it is raised."""
-    tasks = [asyncio.ensure_future(part) for part in work]
+@asynccontextmanager
+async def task_group() -> AsyncIterator[asyncio.TaskGroup]:
+    """A fault in one task stops the others, and is then raised as itself."""
     try:
-        return await asyncio.gather(*tasks)
-    except BaseException:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-        raise
+        async with asyncio.TaskGroup() as group:
+            yield group
+    except ExceptionGroup as faults:
+        raise faults.exceptions[0] from faults.exceptions[0].__cause__
+
+
+async def together(work: Iterable[Coroutine[object, object, T]]) -> list[T]:
+    async with task_group() as group:
+        tasks = [group.create_task(part) for part in work]
+    return [task.result() for task in tasks]

@@ -1,6 +1,7 @@
 """Many models and skills in one command, shards, and --runs auto."""
 
 import csv
+import json
 import random
 
 import pytest
@@ -68,6 +69,14 @@ def test_a_sweep_writes_each_model_in_its_folder_and_a_matrix(world):
         ]
     assert "shares a vendor with only some" in (outcome.folder / "report.md").read_text()
     assert sum(b.spend.billed_usd for b in outcome.benchmarks) == pytest.approx(world.server.billed_usd)
+
+
+def test_a_sweeps_json_is_one_document(world):
+    document = json.loads(
+        world.cli("run", world.skill(), *(f"--model={m}" for m in MODELS), "--runs=1", "--json").stdout
+    )
+    assert [benchmark["metadata"]["model"] for benchmark in document["benchmarks"]] == MODELS
+    assert document["spend"]["billed_usd"] == pytest.approx(world.server.billed_usd)
 
 
 def test_a_new_model_pays_only_for_itself(world):

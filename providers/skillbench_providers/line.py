@@ -1,9 +1,9 @@
 """Everything between a request that must be paid for and one model: retry, budget, cache, limiter."""
 
 import asyncio
-import sys
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from time import perf_counter
@@ -16,17 +16,16 @@ from skillbench_providers.limiter import Limiter
 from skillbench_providers.pricing import likely_tokens
 from skillbench_providers.retry import ATTEMPTS, is_hopeless, persist
 from skillbench_providers.turnstile import Rank
-from skillbench_providers.types import Batching, Checkable, Closeable, Provider, Reply, Request
+from skillbench_providers.types import Batching, Checkable, Closeable, Limits, Provider, Reply, Request
 from skillbench_providers.warmup import LEAST_CACHED_TOKENS, Warmup
 
 # A call may take ten minutes, and longer if it may write more than a slow model can in that time.
 LEAST_TIMEOUT_SECONDS = 600
 SLOWEST_TOKENS_PER_SECOND = 10
 DEFAULT_REST_SECONDS = 1.0
+MOST_REJECTIONS = 8
 # Headers give the time until an allowance is whole again, but it refills all the while.
 LONGEST_ADVISED_REST_SECONDS = 5.0
-# Room for work that has had its reply here and goes on elsewhere, as an answer does that is being graded.
-SPARE_UNDERWAY = 128
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,31 @@ class Purchase:
     seconds: float | None
     """The model's own time. A batch does not tell."""
     billed_usd: float | None
+
+
+class _Probation:
+    """Tells a model that rejects everything from one that rejects a few cases."""
+
+    def __init__(self) -> None:
+        self._reasons: Counter[str] = Counter()
+        self._undecided = 0
+
+    @property
+    def failed(self) -> bool:
+        # A rejection comes sooner than a reply, so the calls that left with these must end first.
+        return len(self._reasons) == 1 and self._reasons.total() >= MOST_REJECTIONS and not self._undecided
+
+    @contextmanager
+    def watch(self) -> Iterator[None]:
+        early = self._reasons.total() < MOST_REJECTIONS
+        self._undecided += early
+        try:
+            yield
+        except Rejected as error:
+            self._reasons[str(error)] += 1
+            raise
+        finally:
+            self._undecided -= early
 
 
 def is_cacheable(model: Model, request: Request) -> bool:
@@ -59,8 +83,9 @@ class Line:
         self._batch = batch and model.vendor.batches
         self._announce = announce
         self._limiter = Limiter(width or model.vendor.width)
-        self._underway = Limiter(sys.maxsize if batch else (width or model.vendor.width) + SPARE_UNDERWAY)
         self._warmup = Warmup()
+        self._limits = Limits()
+        self._probation = _Probation()
         self._replies = self._refusals_in_a_row = 0
 
     @cached_property
@@ -72,21 +97,30 @@ class Line:
         assert isinstance(self._provider, Batching)
         return Batcher(self._provider, self._announce)
 
-    async def check(self) -> int | None:
+    async def check(self, *, grader: bool = False) -> int | None:
         """Raise `Denied` if calls cannot work. Return the context window, where it is known."""
-        told = await self._provider.check(self.model.id) if isinstance(self._provider, Checkable) else None
-        return told or self.model.tariff.context_window
-
-    def underway(self, rank: Rank) -> AbstractAsyncContextManager[None]:
-        """Begin only enough work to keep the line full, since work that is begun takes memory."""
-        return self._underway.slot(rank)
+        if isinstance(self._provider, Checkable):
+            self._limits = await self._provider.check(self.model.id) or Limits()
+        if self.model.effort in self._limits.lacks_efforts:
+            raise Denied(f"it does not take that effort. Leave out @{self.model.effort}.")
+        if grader and self._limits.lacks_schemas:
+            raise Denied("it cannot hold a reply to a schema, as a grader must. Choose another --grader.")
+        return self._limits.context_window or self.model.tariff.context_window
 
     async def buy(self, request: Request, rank: Rank, stub: Stub) -> Purchase:
         if is_cacheable(self.model, request) or (request.exchanges and self.model.vendor.caches):
             request = request.model_copy(update={"cache": "long" if self._batch else "short"})
+        if (most := self._limits.output_tokens) and request.max_tokens > most:
+            request = request.model_copy(update={"max_tokens": most})
         replies_before = self._replies
         try:
-            return await persist(lambda: self._attempt(request, rank, stub))
+            with self._probation.watch():
+                return await persist(lambda: self._attempt(request, rank, stub))
+        except Rejected as error:
+            # A run that is resumed asks only for what was rejected before, so earlier replies count too.
+            if self._probation.failed and not self._replies and not stub.journal.knows(self.model.name):
+                raise self.stop(Denied(f"{self.model.name} rejects every request: {error}")) from error
+            raise
         except Denied as error:
             raise self.stop(Denied(f"{self.model.name}: {error}")) from error
         except (Throttled, Unavailable) as error:
@@ -130,7 +164,9 @@ class Line:
     def _reserve(self, request: Request, rank: Rank) -> AbstractAsyncContextManager[Reservation]:
         if not self._budget:
             return nullcontext(Reservation(0))
-        ceiling = self.model.tariff.ceiling(request)
+        # Any call that shares a prefix may turn out to be the one that warms it, live.
+        may_go_live = request.urgent or (request.cache and not request.exchanges)
+        ceiling = self.model.tariff.ceiling(request, batch=self._batch and not may_go_live)
         assert ceiling is not None, "a cap needs prices"
         return self._budget.reserve(ceiling, rank)
 

@@ -2,8 +2,9 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
+from functools import partial
 from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 import typer
@@ -58,9 +59,7 @@ class Terminal(Observer):
         raise typer.Exit(Exit.FAILED if failed else Exit.DONE if complete else Exit.INCOMPLETE)
 
     def emit(self, document: object) -> None:
-        from pydantic_core import to_json
-
-        sys.stdout.buffer.writelines([to_json(document, indent=2, ensure_ascii=True), b"\n"])
+        sys.stdout.buffer.writelines(_json_pieces(document))
 
     def fail(self, lines: list[str]) -> None:
         for line in lines:
@@ -123,3 +122,16 @@ class Terminal(Observer):
     def _note(self, lines: Iterable[str], style: str = "") -> None:
         for line in lines:
             self._err.print(plain(line, style))
+
+
+def _json_pieces(document: object) -> Iterator[bytes]:
+    """A sweep's benchmarks come to tens of megabytes, so they are set one at a time."""
+    from pydantic_core import to_json
+
+    encode = partial(to_json, indent=2, ensure_ascii=True)
+    if len(benchmarks := getattr(document, "benchmarks", ())) < 2:
+        yield encode(document) + b"\n"
+        return
+    for number, benchmark in enumerate(benchmarks):
+        yield (b", " if number else b'{"benchmarks": [') + encode(benchmark)
+    yield b"]," + encode(document, exclude={"benchmarks"}).removeprefix(b"{") + b"\n"

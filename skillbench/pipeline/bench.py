@@ -1,9 +1,8 @@
 """The pipeline: generate, grade, compare. An answer moves on as soon as it exists."""
 
-import asyncio
-from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Awaitable
+from itertools import chain
+from operator import attrgetter
 
 from skillbench.analysis.lift import lift
 from skillbench.analysis.looks import is_open
@@ -11,48 +10,44 @@ from skillbench.pipeline import stages
 from skillbench.pipeline.session import Account
 from skillbench.plans.plan import Job, Plan
 from skillbench.results import Comparison, Results, Trial
-from skillbench.together import together
+from skillbench.together import task_group
 
 
 async def measure(plan: Plan, account: Account) -> Results:
     """Each pass asks for everything. The journal answers whatever was asked before, free of charge."""
     for runs in plan.looks:
-        results = await _Pass(plan, account).over(runs)
+        results = await _pass(plan, account, runs)
         if len(versions := set(results.metadata.served_models)) > 1:
             # The model changed under its name. Answers by different versions are never paired.
             newest = account.caller.journal.newest_of(plan.model.name, versions)
-            results = await _Pass(plan, account, newest).over(runs)
+            results = await _pass(plan, account, runs, newest)
         if len(plan.looks) == 1 or results.metadata.stopped or not is_open(lift(results), runs):
             break
     return results
 
 
-@dataclass(frozen=True)
-class _Pass:
-    plan: Plan
-    account: Account
-    version: str | None = None
+async def _pass(plan: Plan, account: Account, runs: int, version: str | None = None) -> Results:
+    caller, jobs = account.caller, sorted(chain.from_iterable(plan.jobs(runs)), key=attrgetter("place"))
+    account.progress.expect((plan, job.place) for job in jobs)
 
-    async def over(self, runs: int) -> Results:
-        cases = await together(map(self._case, self.plan.jobs(runs)))
-        trials = [trial for trials, _ in cases for trial in trials]
-        comparisons = [comparison for _, comparisons in cases for comparison in comparisons]
-        return stages.collect(self.plan, self.account, runs, trials, comparisons)
+    async def graded(job: Job, answer: Awaitable[Trial]) -> Trial:
+        trial = await stages.grade(plan, job, await answer, caller)
+        account.room.release()
+        account.progress.finish((plan, job.place))
+        return trial
 
-    async def _case(self, jobs: Sequence[Job]) -> tuple[list[Trial], list[Comparison]]:
-        answers = [asyncio.Future[Trial]() for _ in jobs]
-        trials = together(map(self._trial, jobs, answers))
-        outcome: list[Any] = await together([trials, self._compared(jobs[0], answers[:2])])
-        return outcome[0], outcome[1]
+    async def compared(job: Job, one: Awaitable[Trial], other: Awaitable[Trial]) -> Comparison:
+        return await stages.compare(plan, job, await one, await other, caller)
 
-    async def _compared(self, job: Job, answers: Sequence[Awaitable[Trial]]) -> list[Comparison]:
-        if not self.plan.judge:
-            return []
-        return [await stages.compare(self.plan, job, await answers[0], await answers[1], self.account.caller)]
-
-    async def _trial(self, job: Job, answer: asyncio.Future[Trial]) -> Trial:
-        plan, caller = self.plan, self.account.caller
-        with self.account.progress.track((plan, job.place)):
-            async with caller.board.line(plan.model).underway(job.place):
-                answer.set_result(await stages.generate(plan, job, caller, self.version))
-                return await stages.grade(plan, job, answer.result(), caller)
+    trials, comparisons, previous = [], [], None
+    async with task_group() as group:
+        for job in jobs:
+            await account.room.acquire()
+            answer = group.create_task(stages.generate(plan, job, caller, version))
+            trials.append(group.create_task(graded(job, answer)))
+            if plan.judge and previous and job.run == 1 and job.task.arm is plan.arms[1]:
+                comparisons.append(group.create_task(compared(job, previous, answer)))
+            previous = answer
+    return stages.collect(
+        plan, account, runs, [t.result() for t in trials], [c.result() for c in comparisons]
+    )

@@ -94,8 +94,9 @@ class Experiment(Session):
         windows = await self.clear(estimate, [model for plan in self.plans for model in plan.models])
         refuse_too_large(estimate.plans, windows)
         await self._open()
+        contestants = len({plan.model for plan in self.plans})
         accounts = self.accounts = [
-            self.account(self._iterations[plan.workspace], plan.model) for plan in self.plans
+            self.account(self._iterations[plan.workspace], plan.model, contestants) for plan in self.plans
         ]
         plans = await together(map(sort_and_equip, self.plans, (account.caller for account in accounts)))
         if any(

@@ -1,6 +1,8 @@
 """One command's dealings with models and workspaces, from the first check to the last closed file."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping
+import asyncio
+import sys
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from contextlib import AsyncExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,22 +20,30 @@ from skillbench_providers.errors import Denied
 from skillbench_providers.journal import Journal
 from skillbench_providers.switchboard import Switchboard
 
+CALLS_IN_A_SWEEP = 300
+
 
 class Progress:
     """Counts each piece of work once, however many passes go over it."""
 
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
-        self._begun: set[Hashable] = set()
+        self._expected: set[Hashable] = set()
         self._done: set[Hashable] = set()
+
+    def expect(self, work: Iterable[Hashable]) -> None:
+        self._expected.update(work)
+        self._observer.progressed(len(self._done), len(self._expected))
+
+    def finish(self, work: Hashable) -> None:
+        self._done.add(work)
+        self.expect([work])
 
     @contextmanager
     def track(self, work: Hashable) -> Iterator[None]:
-        self._begun.add(work)
-        self._observer.progressed(len(self._done), len(self._begun))
+        self.expect([work])
         yield
-        self._done.add(work)
-        self._observer.progressed(len(self._done), len(self._begun))
+        self.finish(work)
 
 
 @dataclass(frozen=True)
@@ -42,13 +52,16 @@ class Account:
 
     caller: Caller
     progress: Progress
+    room: asyncio.Semaphore
+    """For trials under way on this model, each of which takes memory."""
     iteration: int | None = None
 
 
 class Session(AsyncExitStack):
     def __init__(self, options: CallOptions, *, graders: Collection[Model] = (), batch: bool = False) -> None:
         super().__init__()
-        self._options, self._graders = options, graders
+        self._options, self._graders, self._batch = options, graders, batch
+        self._rooms: dict[Model, asyncio.Semaphore] = {}
         self.observer = options.observer
         self.progress = Progress(options.observer)
         self._journals: dict[Path, Journal] = {}
@@ -114,10 +127,15 @@ class Session(AsyncExitStack):
         await self.enter_async_context(workspace.locked(name, self.observer.announced))
         return workspace.study(name, plan, journal, fresh)
 
-    def account(self, iteration: Iteration, model: Model) -> Account:
+    def account(self, iteration: Iteration, model: Model, contestants: int = 1) -> Account:
+        width = self._options.concurrency or min(model.vendor.width, CALLS_IN_A_SWEEP // contestants + 1)
+        # Half as many again, for the trials that have their answer and are being graded.
+        room = self._rooms.setdefault(
+            model, asyncio.Semaphore(sys.maxsize if self._batch else width * 3 // 2 + 16)
+        )
         journal = self.journal(iteration.workspace)
         caller = Caller(self.board, journal, iteration.account(model.name), iteration.marker.epoch)
-        return Account(caller, self.progress, iteration.number)
+        return Account(caller, self.progress, room, iteration.number)
 
     async def errand(self, model: Model, near: Path) -> Caller:
         """For a few calls about stored results. They are remembered only in a workspace that is ours."""
@@ -132,7 +150,7 @@ class Session(AsyncExitStack):
 
     async def _window(self, model: Model) -> int | Problem | None:
         try:
-            return await self.board.line(model).check()
+            return await self.board.line(model).check(grader=model in self._graders)
         except Denied as error:
             return Problem(f"{model.name} cannot be called: {error}")
 

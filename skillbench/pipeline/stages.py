@@ -116,6 +116,7 @@ async def compare(plan: Plan, job: Job, one: Trial, other: Trial, caller: Caller
 def collect(
     plan: Plan, account: Account, runs: int, trials: Sequence[Trial], comparisons: Sequence[Comparison]
 ) -> Results:
+    places = {case.eval_name: place for place, case in enumerate(plan.records)}
     learnt = {
         "iteration": account.iteration,
         "epoch": account.caller.epoch,
@@ -128,7 +129,7 @@ def collect(
     return Results(
         metadata=plan.metadata.model_copy(update=learnt),
         cases=plan.records,
-        trials=tuple(trials),
+        trials=tuple(sorted(trials, key=lambda trial: places[trial.case])),
         comparisons=tuple(comparisons),
         spend=account.caller.spend,
         system_prompts={
