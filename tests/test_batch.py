@@ -2,6 +2,8 @@
 
 import pytest
 
+from skillbench_providers.catalog import Catalog
+from skillbench_providers.types import Request
 from tests.standin import Fault, Say
 from tests.world import MODEL, role
 
@@ -94,6 +96,25 @@ def test_a_batch_too_large_for_the_provider_is_split(world, monkeypatch):
     monkeypatch.setattr("skillbench_providers.batch.MOST_REQUESTS", 10)
     assert world.run(batch=True).complete
     assert max(len(batch.calls) for batch in world.server.batches) == 10
+
+
+def test_a_batch_too_large_for_the_accounts_queue_goes_in_parts_one_at_a_time(world, monkeypatch):
+    monkeypatch.setattr("skillbench_providers.batch.LEAST_BYTES", 1)
+    world.server.batch_queue = 7
+    outcome = world.run(model="gpt-6.1-terra", batch=True, tools="none")
+    assert (outcome.benchmarks[0].unscored, len(world.calls("answer"))) == ((), 24)
+    assert outcome.spend.billed_usd == pytest.approx(world.server.billed_usd)
+
+
+def test_a_queue_that_other_work_has_filled_is_given_up(world):
+    world.server.batch_queue = 0
+    assert not world.run(model="gpt-6.1-terra", batch=True, tools="none").complete
+
+
+def test_a_cap_reserves_only_the_batch_price(world):
+    live_price = Catalog().find(MODEL).tariff.ceiling(Request(prompt="", max_tokens=16_000))
+    world.run(batch=True, tools="none", max_cost=24 * live_price * 0.6)
+    assert len(world.server.batches[0].calls) == 24
 
 
 @on_each_provider

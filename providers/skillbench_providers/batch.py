@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from skillbench_providers.errors import Rejected, Unavailable
+from skillbench_providers.errors import QueueFull, Rejected, Unavailable
 from skillbench_providers.journal import Journal
 from skillbench_providers.retry import persist
 from skillbench_providers.types import Batching, Reply, Request
@@ -14,6 +14,8 @@ GATHER_SECONDS = 0.5
 # Within every provider's limits. Google's 20 MB for an inline batch is the lowest.
 MOST_REQUESTS = 10_000
 MOST_BYTES = 15_000_000
+# This much fits the smallest queue that an account has. If it is refused, other work has filled the queue.
+LEAST_BYTES = 100_000
 LONGEST_POLL_SECONDS = 60
 
 Replies = Mapping[str, Reply | Exception]
@@ -42,6 +44,10 @@ class _Draft:
     size: int = 0
 
 
+def _size(request: Request) -> int:
+    return len(request.model_dump_json().encode())
+
+
 class Batcher:
     def __init__(self, provider: Batching, announce: Callable[[str], None]) -> None:
         self._provider = provider
@@ -49,13 +55,22 @@ class Batcher:
         self._draft: tuple[_Draft, asyncio.Task[str]] | None = None
         self._polls: dict[str, asyncio.Task[Replies]] = {}
         self._tasks: list[asyncio.Task[Any]] = []
+        self._sizes: dict[str, int] = {}
+        self._most_bytes = MOST_BYTES
+        """Lowered when the account's queue proves too short. From then on, batches go one at a time."""
+        self._turn = asyncio.Lock()
 
     async def send(self, request: Request, stub: Stub) -> Reply:
         batch = stub.batch or await self._join_draft(request, stub)
-        if batch not in self._polls:
-            self._polls[batch] = self._start(self._poll(batch))
         try:
-            reply = (await self._polls[batch]).get(stub.key, Unavailable("the request expired in its batch"))
+            reply = (await self._watch(batch)).get(stub.key, Unavailable("the request expired in its batch"))
+        except QueueFull as error:
+            size = self._sizes.get(batch, MOST_BYTES)
+            self._most_bytes = min(self._most_bytes, max(size // 2, LEAST_BYTES))
+            if size > max(LEAST_BYTES, _size(request)):  # A smaller batch may fit, so this uses no attempt.
+                stub.note(None)
+                return await self.send(request, stub)
+            reply = Unavailable(f"the batch queue is full: {error}")
         except Rejected as error:  # The batch failed as a whole, or is too old to be known. Send it again.
             reply = Unavailable(f"its batch was lost: {error}")
         if isinstance(reply, Exception):
@@ -69,10 +84,10 @@ class Batcher:
             task.cancel()
 
     def _join_draft(self, request: Request, stub: Stub) -> asyncio.Task[str]:
-        size = len(request.model_dump_json().encode())
+        size = _size(request)
         if (
             not self._draft
-            or self._draft[0].size + size > MOST_BYTES
+            or self._draft[0].size + size > self._most_bytes
             or len(self._draft[0].stubs) >= MOST_REQUESTS
         ):
             draft = _Draft()
@@ -90,10 +105,20 @@ class Batcher:
             await asyncio.sleep(GATHER_SECONDS)
         if self._draft and self._draft[0] is draft:
             self._draft = None
-        batch = await self._provider.submit(draft.requests)
-        for stub in draft.stubs:
-            stub.note(batch)
+        async with self._turn:
+            while self._most_bytes < MOST_BYTES and self._polls:
+                await asyncio.wait(self._polls.values())
+            batch = await self._provider.submit(draft.requests)
+            for stub in draft.stubs:
+                stub.note(batch)
+            self._sizes[batch] = draft.size
+            self._watch(batch)
         return batch
+
+    def _watch(self, batch: str) -> asyncio.Task[Replies]:
+        if batch not in self._polls:
+            self._polls[batch] = self._start(self._poll(batch))
+        return self._polls[batch]
 
     async def _poll(self, batch: str) -> Replies:
         self._announce(f"Waiting for batch {batch}. You can stop now, and run the same command later.")

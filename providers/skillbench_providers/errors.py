@@ -4,6 +4,7 @@ ProviderError
 ├── Throttled      the provider asks us to slow down      tried again
 ├── Unavailable    an outage, a timeout, a broken stream  tried again
 ├── Rejected       this one request will never work       fails alone
+│   └── QueueFull  nor will this batch, at this size      sent again in parts
 └── Stopped        no further call will be made
     ├── Denied     bad key, no money, unknown model
     └── OverBudget the user's cap is reached
@@ -28,6 +29,10 @@ class Unavailable(ProviderError):
 
 
 class Rejected(ProviderError):
+    pass
+
+
+class QueueFull(Rejected):
     pass
 
 

@@ -114,6 +114,10 @@ class Journal:
         """The stage and the amount of each call that an account was billed for."""
         return self._run("SELECT stage, billed_usd FROM calls WHERE account = ?", account)
 
+    def knows(self, model: str) -> bool:
+        """Whether the model has ever replied."""
+        return bool(self._run("SELECT 1 FROM calls WHERE model = ? LIMIT 1", model))
+
     def newest_of(self, model: str, versions: set[str]) -> str:
         """The one of a model's versions that answered last."""
         rows = self._run(

@@ -73,7 +73,7 @@ class Tariff:
         plain = usage and Usage(input_tokens=usage.input_tokens, output_tokens=usage.output_tokens)
         return self.bill(plain, served=served)
 
-    def ceiling(self, request: Request) -> float | None:
+    def ceiling(self, request: Request, *, batch: bool = False) -> float | None:
         """The most that a request can cost: no tokeniser makes more tokens than there are bytes."""
         tokens = len(request.text.encode()) + MOST_FRAMING_TOKENS + request.pages * MOST_TOKENS_PER_PAGE
         usage = Usage(
@@ -81,7 +81,7 @@ class Tariff:
             cache_write_tokens=tokens if request.cache else 0,
             output_tokens=request.max_tokens,
         )
-        return self.bill(usage, long_cache=request.cache == "long")
+        return self.bill(usage, batch=batch, long_cache=request.cache == "long")
 
     @cached_property
     def known(self) -> bool:

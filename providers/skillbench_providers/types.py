@@ -189,12 +189,22 @@ class Endpoint:
     api_key: str | None = None
 
 
+@dataclass(frozen=True)
+class Limits:
+    """What a model is known not to do. The defaults claim nothing, since gateways leave fields out."""
+
+    context_window: int | None = None
+    output_tokens: int | None = None
+    lacks_efforts: frozenset[str] = frozenset()
+    lacks_schemas: bool = False
+
+
 @runtime_checkable
 class Checkable(Protocol):
     """A provider that can tell, free of charge, whether calls would work."""
 
-    async def check(self, model: str) -> int | None:
-        """Raise `Denied` on proof that they would not. Return the context window, where it is known."""
+    async def check(self, model: str) -> Limits | None:
+        """Raise `Denied` on proof that they would not."""
 
 
 @runtime_checkable

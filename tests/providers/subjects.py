@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 from skillbench_providers.errors import ProviderError
-from skillbench_providers.types import Provider, Request
+from skillbench_providers.types import Limits, Provider, Request
 
 ADAPTERS = {
     "anthropic": ("Anthropic", "claude-sonnet-4-6"),
@@ -52,7 +52,7 @@ class Subject:
         return raised.value
 
     async def check(self):
-        return await self.adapter.check(self.model)
+        return (await self.adapter.check(self.model) or Limits()).context_window
 
 
 def only(*names):

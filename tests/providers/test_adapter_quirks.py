@@ -9,8 +9,10 @@ import pytest
 
 from skillbench_providers.adapters import chat_format, responses_format
 from skillbench_providers.errors import Denied, Rejected, Unavailable
-from tests.providers.subjects import ADAPTERS, SKILL, only
+from skillbench_providers.types import Exchange, ToolResult
+from tests.providers.subjects import ADAPTERS, SCHEMA, SKILL, only
 from tests.standin import Fault, Say
+from tests.standin.ollama import OllamaWire
 
 
 def test_an_adapter_imports_only_its_own_sdk():
@@ -26,6 +28,56 @@ async def test_anthropic_streams_an_answer_that_may_outlast_a_silent_connection(
     await subject.ask(max_tokens=16_000)
     await subject.ask(max_tokens=64_000)
     assert [call.stream for call in server.calls] == [False, True]
+
+
+@only("anthropic")
+async def test_no_effort_turns_claudes_thinking_off(subject, server):
+    await subject.ask(effort="none")
+    assert server.calls[0].body["thinking"] == {"type": "disabled"}
+
+
+@only("anthropic")
+async def test_claude_is_not_sent_its_own_blank_text(subject, server):
+    server.brain = lambda call: "Done" if call.tool_results else Say("\n\n", tool_calls=[("read", {})])
+    reply = await subject.ask()
+    exchange = Exchange(reply=reply, results=[ToolResult(call=reply.tool_calls[0], text="A")])
+    assert (await subject.ask(exchanges=[exchange])).text == "Done"
+
+
+@pytest.mark.parametrize(("name", "route"), [("google", ""), ("litellm", "gemini/")])
+async def test_gemini_is_told_the_length_of_a_list_in_words(connect, server, name, route):
+    await connect(name).ask(model=f"{route}gemini-3.8-flash", json_schema=SCHEMA)
+    assert server.calls[0].schema["properties"]["marks"]["description"] == "(minItems: 2, maxItems: 2)"
+
+
+@only("google")
+async def test_a_job_that_fails_at_google_says_why(subject, server):
+    server.batch_failure = "Out of order"
+    with pytest.raises(Rejected, match="Out of order"):
+        await subject.adapter.collect(await subject.adapter.submit({"a": subject.request()}))
+
+
+@only("litellm")
+async def test_litellms_table_tells_the_output_limit(subject):
+    assert (await subject.adapter.check("openai/gpt-4-turbo")).output_tokens == 4096
+    assert (await subject.adapter.check("openai/some-model")).output_tokens is None
+
+
+@only("ollama")
+@pytest.mark.parametrize(
+    ("message", "stop"),
+    [("prediction aborted, token repeat limit reached", "cut"), ("error parsing tool call: raw", "garbled")],
+)
+async def test_a_models_own_fault_is_no_outage_of_ollama(subject, server, message, stop):
+    server.brain = lambda call: Fault("server_error", message=message)
+    assert (await subject.ask()).stop == stop
+
+
+@only("ollama")
+async def test_a_whole_reply_that_ollama_calls_not_done_is_cut(subject, monkeypatch):
+    monkeypatch.setattr(OllamaWire, "reply", lambda *_: {"message": {"content": "aaa"}, "done": False})
+    reply = await subject.ask()
+    assert (reply.text, reply.stop) == ("aaa", "cut")
 
 
 @only("openai")

@@ -85,7 +85,7 @@ def ask(model, **fields):
 
 
 async def test_check_gives_the_context_window_and_prints_nothing(local, model, capfd):
-    assert await local.check(str(model)) == CONTEXT
+    assert (await local.check(str(model))).context_window == CONTEXT
     assert capfd.readouterr().out == ""
 
 

@@ -55,6 +55,8 @@ class AnthropicWire(Wire):
         reading.effort = config.get("effort")
         require(reading.effort in (None, "low", "medium", "high", "xhigh", "max"), "Unknown effort")
         require(not (reading.effort and "haiku-4-5" in reading.model), "This model does not support effort")
+        if body.get("thinking") == {"type": "disabled"}:
+            reading.effort = reading.effort or "none"
         if output_format := config.get("format") or body.get("output_format"):
             reading.schema = _checked(output_format["schema"])
         for tool in body.get("tools", ()):
@@ -126,6 +128,8 @@ class AnthropicWire(Wire):
             "created_at": "2026-01-01T00:00:00Z",
             "lifecycle": "retired" if model in self.server.retired_models else "active",
             "max_input_tokens": self.server.context_window,
+            "max_tokens": self.server.output_limit,
+            "capabilities": {"effort": {"supported": "haiku-4-5" not in model}} | self.server.capabilities,
         }
 
     async def _submit(self, request):

@@ -4,7 +4,7 @@ import re
 
 from aiohttp import web
 
-from .reading import IMAGES, PDF, Reading, only, require
+from .reading import IMAGES, PDF, Reading, only, require, subschemas
 from .script import Fault
 from .wire import SIGNATURE, Wire, halves
 
@@ -60,6 +60,9 @@ class GeminiWire(Wire):
         reading.effort = _camel(config.get("thinkingConfig", {})).get("thinkingLevel", "").lower() or None
         if schema := config.get("responseJsonSchema"):
             require(config["responseMimeType"] == "application/json", "A schema needs the JSON media type")
+            # The real limit is on a size that is not documented, so this refuses what can reach it.
+            lists = [part for part in subschemas(schema) if part.get("items", {}).get("type") == "object"]
+            require(not any({"minItems", "maxItems"} & set(part) for part in lists), "Too many states")
             reading.schema = schema
         for tool in body.get("tools", ()):
             for function in map(_camel, _camel(tool)["functionDeclarations"]):
@@ -124,7 +127,11 @@ class GeminiWire(Wire):
         return web.json_response(body, status=status)
 
     def describe(self, model):
-        return {"name": f"models/{model}", "inputTokenLimit": self.server.context_window}
+        return {
+            "name": f"models/{model}",
+            "inputTokenLimit": self.server.context_window,
+            "outputTokenLimit": self.server.output_limit,
+        }
 
     async def _generate(self, request):
         stream = request.match_info["verb"] == "streamGenerateContent"
@@ -142,6 +149,9 @@ class GeminiWire(Wire):
 
     async def _poll(self, request):
         batch = self.find_batch(f"batches/{request.match_info['id']}")
+        if message := self.server.batch_failure:
+            failed = {"metadata": {"state": "BATCH_STATE_FAILED"}, "error": {"code": 13, "message": message}}
+            return web.json_response({"name": batch.id} | failed)
         metadata = {"state": "BATCH_STATE_RUNNING"}
         if self.server.batches_ready:
             # The real API expires a batch whole. Leaving out single items lets one test suit every format.

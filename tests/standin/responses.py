@@ -20,6 +20,7 @@ class ResponsesWire(OpenAIWire):
     def __init__(self, server):
         super().__init__(server)
         self._uploads = {}
+        self._enqueued = {}
 
     def routes(self):
         return [
@@ -112,15 +113,24 @@ class ResponsesWire(OpenAIWire):
         require(body["completion_window"] == "24h", "Unknown completion_window")
         require(all((i["method"], i["url"]) == ("POST", body["endpoint"]) for i in lines), "Wrong endpoint")
         require(len({line["body"]["model"] for line in lines}) == 1, "A batch is for one model")
+        room = self.server.batch_queue
+        if room is not None and sum(self._enqueued.values()) + len(lines) > room:
+            refused = f"batch_overflow{body['input_file_id']}"
+            return web.json_response({"id": refused, "object": "batch", "status": "validating"})
         batch = await self.start_batch(
             request, "batch_", [(line["custom_id"], line["body"]) for line in lines]
         )
+        self._enqueued[batch.id] = len(lines)
         return web.json_response({"id": batch.id, "object": "batch", "status": "validating"})
 
     async def _poll(self, request):
+        if request.match_info["id"].startswith("batch_overflow"):
+            errors = {"data": [{"code": "token_limit_exceeded", "message": "Enqueued token limit reached"}]}
+            return web.json_response({"id": request.match_info["id"], "status": "failed", "errors": errors})
         batch = self.find_batch(request.match_info["id"])
         status = {"id": batch.id, "object": "batch", "status": "in_progress"}
         if self.server.batches_ready:
+            self._enqueued.pop(batch.id, None)
             status["status"] = "expired" if Fault("expired") in batch.outcomes.values() else "completed"
             status["output_file_id"] = f"{batch.id}.output" if self._lines(batch, "output") else None
             status["error_file_id"] = f"{batch.id}.errors" if self._lines(batch, "errors") else None

@@ -68,6 +68,7 @@ class Fault:
         "expired",
     ]
     retry_after: float | None = None
+    message: str | None = None
 
     def in_batch(self) -> "Fault":
         """An item of a batch has no connection to break, so those faults become the server's own."""

@@ -41,6 +41,9 @@ class StandIn:
         self.retired_models = set()
         self.look_up_fault = None
         self.context_window = 200_000
+        self.output_limit = None
+        self.capabilities = {}
+        """Laid over what Anthropic's look-up tells."""
         self.requests_per_second = None
         """For each model."""
         self.clock = time.monotonic
@@ -50,6 +53,10 @@ class StandIn:
         """Whether Chat Completions replies carry `usage.cost`, as OpenRouter's do."""
         self.batches_ready = True
         self.poll_fault = None
+        self.batch_queue = None
+        """How many requests OpenAI's unfinished batches may hold between them."""
+        self.batch_failure = None
+        """Why Gemini's batches fail whole."""
 
         self.requests = []
         """Every HTTP request, as "METHOD /path"."""

@@ -98,7 +98,7 @@ class Wire:
         return Fault("unknown_model") if model in self.server.unknown_models else None
 
     def fail(self, fault, model="", message=None):
-        status, body = self.error(fault, model, message)
+        status, body = self.error(fault, model, message or fault.message)
         headers = {} if fault.retry_after is None else {"retry-after": f"{fault.retry_after:g}"}
         return web.json_response(body, status=status, headers=headers)
 
@@ -128,6 +128,8 @@ class Wire:
             raise Invalid(f"Malformed request: {error!r}") from error
         require(not reading.unanswered, f"No result for the tool calls {reading.unanswered}")
         require(not (batch and reading.stream), "A batch cannot stream")
+        limit = self.server.output_limit
+        require(not limit or (reading.max_tokens or 0) <= limit, f"This model writes at most {limit} tokens")
         call = Call(
             wire=self.name,
             model=reading.model,

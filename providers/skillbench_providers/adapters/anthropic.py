@@ -11,11 +11,22 @@ from skillbench_providers.adapters.encoding import cache_control, given, in_base
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
 from skillbench_providers.adapters.headers import rest_seconds
 from skillbench_providers.errors import Denied
-from skillbench_providers.types import Attachment, Endpoint, JsonObject, Reply, Request, Stop, ToolCall, Usage
+from skillbench_providers.types import (
+    Attachment,
+    Endpoint,
+    JsonObject,
+    Limits,
+    Reply,
+    Request,
+    Stop,
+    ToolCall,
+    Usage,
+)
 
 _LONGEST_UNSTREAMED = 21_333
 """An answer of more tokens may take over ten minutes, and a silent connection does not last that long."""
 
+_EFFORTS = ("low", "medium", "high", "xhigh", "max")
 _STOPS: dict[str, Stop] = {
     "end_turn": "done",
     "stop_sequence": "done",
@@ -64,13 +75,12 @@ class Anthropic:
             message = await stream.get_final_message()
             return _reply(message.to_dict(mode="json", warnings=False), rest_seconds(stream.response.headers))
 
-    async def check(self, model: str) -> int | None:
+    async def check(self, model: str) -> Limits:
         info = await self._edge.look_up(model, lambda: self._client.models.retrieve(model))
-        if not isinstance(info, anthropic.types.ModelInfo):
-            return None
-        if info.lifecycle == "retired":
+        told: JsonObject = info.to_dict(warnings=False) if isinstance(info, anthropic.types.ModelInfo) else {}
+        if told.get("lifecycle") == "retired":
             raise Denied(f"{model} has been retired")
-        return info.max_input_tokens
+        return _limits(told)
 
     async def submit(self, requests: Mapping[str, Request]) -> str:
         items: list[Any] = [{"custom_id": key, "params": _body(request)} for key, request in requests.items()]
@@ -103,6 +113,24 @@ def _read_error(error: Exception) -> ErrorReply | None:
     return None
 
 
+def _limits(told: JsonObject) -> Limits:
+    def lacks(*path: str) -> bool:
+        found = told.get("capabilities")
+        for name in (*path, "supported"):
+            found = found.get(name) if isinstance(found, dict) else None
+        return found is False
+
+    efforts = {level for level in _EFFORTS if lacks("effort") or lacks("effort", level)}
+    if lacks("thinking", "types", "disabled"):
+        efforts.add("none")
+    return Limits(
+        context_window=told.get("max_input_tokens"),
+        output_tokens=told.get("max_tokens"),
+        lacks_efforts=frozenset({"minimal", *efforts}),
+        lacks_schemas=lacks("structured_outputs"),
+    )
+
+
 def _body(request: Request) -> JsonObject:
     mark = cache_control(request)
     prompt = [*map(_attachment, request.attachments), {"type": "text", "text": request.prompt}]
@@ -112,10 +140,9 @@ def _body(request: Request) -> JsonObject:
             given(type="tool_result", tool_use_id=result.call.id, content=result.text)
             for result in exchange.results
         ]
-        messages += [
-            {"role": "assistant", "content": exchange.reply.turn},
-            {"role": "user", "content": results},
-        ]
+        # Claude writes blank text blocks, and refuses to be sent one.
+        turn = [block for block in exchange.reply.turn if block["type"] != "text" or block["text"].strip()]
+        messages += [{"role": "assistant", "content": turn}, {"role": "user", "content": results}]
     if request.exchanges:
         messages[-1]["content"][-1] |= mark
     # The API forbids bounds on numbers and lengths. The SDK moves them into the descriptions.
@@ -129,8 +156,10 @@ def _body(request: Request) -> JsonObject:
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
             for tool in request.tools
         ],
+        thinking={"type": "disabled"} if request.effort == "none" else None,
         output_config=given(
-            effort=request.effort, format=schema and {"type": "json_schema", "schema": schema}
+            effort=None if request.effort == "none" else request.effort,
+            format=schema and {"type": "json_schema", "schema": schema},
         ),
     )
 

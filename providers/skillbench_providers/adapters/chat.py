@@ -57,11 +57,10 @@ class Chat:
                 chunks.append(chunk)
         return chat_format.reply(chat_format.assemble(chunks), rest_seconds(response.headers))
 
-    async def check(self, model: str) -> int | None:
+    async def check(self, model: str) -> None:
         await self._edge.look_up(
             model, lambda: self._client.models.retrieve(model, extra_headers=self._headers)
         )
-        return None
 
     async def aclose(self) -> None:
         await self._client.close()

@@ -33,6 +33,18 @@ def cache_control(request: Request) -> JsonObject:
     return {"cache_control": control} if request.cache else {}
 
 
+def without_counts(schema: JsonObject) -> JsonObject:
+    """Ask for the lengths of lists in words. As bounds, they can pass Gemini's limit on a schema's size."""
+    schema = dict(schema)
+    if "properties" in schema:
+        schema["properties"] = {name: without_counts(part) for name, part in schema["properties"].items()}
+    if "items" in schema:
+        schema["items"] = without_counts(schema["items"])
+    if bounds := [f"{name}: {schema.pop(name)}" for name in ("minItems", "maxItems") if name in schema]:
+        schema["description"] = f"{schema.get('description', '')} ({', '.join(bounds)})".lstrip()
+    return schema
+
+
 def given(**fields: object) -> JsonObject:
     """The fields that have a value. An API treats an absent parameter more kindly than an empty one."""
     return {name: value for name, value in fields.items() if value not in (None, "", [], {})}

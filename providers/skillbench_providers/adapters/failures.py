@@ -17,6 +17,11 @@ _NO_MONEY = re.compile(
     r"|organization_on_hold|linked_billing_required"
 )
 _UNKNOWN_MODEL = re.compile(r"model_not_found|not a valid model")
+_WRONG_PLACE = re.compile(r"User location is not supported|data_residency_mismatch")
+# These can arrive as 403s, yet they are about one request's content.
+_FLAGGED = re.compile(
+    r'input was flagged|"flagged_input"|"code": "(bio_policy|cyber_policy|\w+_policy_violation)"'
+)
 
 # An error inside a stream or a batch has a name but no status of its own.
 _STATUS_BY_NAME = {
@@ -26,6 +31,7 @@ _STATUS_BY_NAME = {
     "billing_error": 402,
     "insufficient_quota": 402,
     "permission_error": 403,
+    "data_residency_mismatch": 403,
     "not_found_error": 404,
     "request_too_large": 413,
     "rate_limit_error": 429,
@@ -55,10 +61,12 @@ class ErrorReply(Exception):
 
     def classify(self) -> ProviderError:
         message, wait = str(self), retry_after(self._headers) or self._retry_delay()
+        if self._says(_FLAGGED):
+            return Rejected(message)
         if self.status >= 500 or self.status in _TIMEOUTS or self.status == 409:
             maybe_billed = self._had_begun or self.status in _TIMEOUTS
             return Unavailable(message, retry_after=wait, maybe_billed=maybe_billed)
-        if self.status in (401, 402, 403) or self._says(_BAD_KEY, _NO_MONEY, _UNKNOWN_MODEL):
+        if self.status in (401, 402, 403) or self._says(_BAD_KEY, _NO_MONEY, _UNKNOWN_MODEL, _WRONG_PLACE):
             return Denied(message)
         if self.status == 404 and "model" in self.words.lower():
             return Denied(message)
@@ -73,7 +81,7 @@ class ErrorReply(Exception):
             # A gateway without the route may echo the path, which has the model's name in it.
             return model in self.words and f"/models/{model}" not in self.words
         is_restricted_key = "Missing scopes" in self.words
-        return (self.status == 401 and not is_restricted_key) or self._says(_BAD_KEY)
+        return (self.status == 401 and not is_restricted_key) or self._says(_BAD_KEY, _WRONG_PLACE)
 
     def _says(self, *patterns: re.Pattern[str]) -> bool:
         return any(pattern.search(self._text) for pattern in patterns)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from google.genai import types
 
+from skillbench_providers.adapters.encoding import without_counts
 from skillbench_providers.adapters.failures import unfinished
 from skillbench_providers.errors import Rejected
 from skillbench_providers.types import Exchange, Reply, Request, Stop, ToolCall, Usage
@@ -50,7 +51,7 @@ def config(request: Request) -> types.GenerateContentConfig:
         system_instruction=request.system or None,
         max_output_tokens=request.max_tokens,
         response_mime_type="application/json" if request.json_schema else None,
-        response_json_schema=request.json_schema,
+        response_json_schema=request.json_schema and without_counts(request.json_schema),
         tools=[types.Tool(function_declarations=functions)] if functions else None,
         thinking_config=_thinking(request.effort),
         # Each would have the SDK make further billed calls behind the budget's back.

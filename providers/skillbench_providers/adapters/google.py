@@ -10,7 +10,8 @@ from google.genai import errors, types
 from skillbench_providers.adapters import gemini_format
 from skillbench_providers.adapters.edge import Edge, checked_url
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
-from skillbench_providers.types import Endpoint, JsonObject, Reply, Request
+from skillbench_providers.errors import Rejected
+from skillbench_providers.types import Endpoint, JsonObject, Limits, Reply, Request
 
 _ENDED = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
 _HTTP_STATUS_BY_RPC_CODE = {3: 400, 5: 404, 7: 403, 8: 429, 9: 400, 16: 401}
@@ -55,9 +56,10 @@ class Google:
             chunks.append(chunk)
         return gemini_format.reply(chunks)
 
-    async def check(self, model: str) -> int | None:
+    async def check(self, model: str) -> Limits:
         info = await self._edge.look_up(model, lambda: self._api.models.get(model=model))
-        return info.input_token_limit if info else None
+        info = info or types.Model()
+        return Limits(info.input_token_limit, info.output_token_limit, lacks_efforts=frozenset({"max"}))
 
     async def submit(self, requests: Mapping[str, Request]) -> str:
         model = next(iter(requests.values())).model
@@ -81,10 +83,14 @@ class Google:
         with self._edge.translating():
             # Not `batches.get`: it raises on the details of one item's error, and so loses every reply.
             response = await self._api._api_client.async_request("get", batch_id, {})
-            job = json.loads(response.body or "")["metadata"]
+            operation = json.loads(response.body or "")
+            job = operation["metadata"]
             if not job["state"].endswith(_ENDED):
                 return None
             items = job.get("output", {}).get("inlinedResponses", {}).get("inlinedResponses", ())
+            if job["state"].endswith("FAILED") and not items:
+                # Whatever its code says, asking after this job again will not mend it.
+                raise Rejected(ErrorReply(None, operation.get("error") or job.get("error")).words)
             return {item["metadata"]["key"]: self._edge.outcome(_batch_item, item) for item in items}
 
     async def aclose(self) -> None:

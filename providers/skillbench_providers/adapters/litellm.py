@@ -10,11 +10,11 @@ import httpx
 
 from skillbench_providers.adapters import chat_format
 from skillbench_providers.adapters.edge import Edge, causes
-from skillbench_providers.adapters.encoding import cache_control, given
+from skillbench_providers.adapters.encoding import cache_control, given, without_counts
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
 from skillbench_providers.adapters.headers import rest_seconds
 from skillbench_providers.errors import Denied
-from skillbench_providers.types import Endpoint, JsonObject, Reply, Request
+from skillbench_providers.types import Endpoint, JsonObject, Limits, Reply, Request
 
 # As it is imported, litellm would fetch tables from GitHub and load whatever .env file it finds.
 os.environ["LITELLM_OFFLINE_MODE"] = "true"
@@ -54,10 +54,10 @@ class LiteLLM:
                 request.on_begin()
             return reply
 
-    async def check(self, model: str) -> int | None:
-        """No look-up works on every route, so this reads only the environment."""
+    async def check(self, model: str) -> Limits:
+        """No look-up works on every route, so this reads only the environment and litellm's table."""
         if model.startswith(_SIGN_IN_WITHOUT_A_KEY):
-            return None
+            return _limits(model)
         try:
             litellm.get_llm_provider(model, **self._connection)
         except Exception:
@@ -66,10 +66,20 @@ class LiteLLM:
         # The other variables that it lists have defaults, or a cloud's own sign-in stands in for them.
         if keys := [name for name in missing if name.endswith("_API_KEY")]:
             raise Denied(f"No API key: set {' or '.join(keys)}")
-        return None
+        return _limits(model)
 
     async def aclose(self) -> None:
         await litellm.close_litellm_async_clients()  # type: ignore[attr-defined, no-untyped-call]
+
+
+def _limits(model: str) -> Limits:
+    """Not `get_model_info`, which asks some providers over the network."""
+    route, _, bare = model.partition("/")
+    entry = litellm.model_cost.get(model)
+    # Another host of the same model may have another limit.
+    if not entry and litellm.model_cost.get(bare, {}).get("litellm_provider", "").startswith(route):
+        entry = litellm.model_cost[bare]
+    return Limits(output_tokens=(entry or {}).get("max_output_tokens"))
 
 
 def _keys_in_environment() -> list[str]:
@@ -90,6 +100,8 @@ def _read_error(error: Exception) -> ErrorReply | None:
 
 
 def _body(request: Request) -> JsonObject:
+    if request.json_schema and "gemini" in request.model:
+        request = request.model_copy(update={"json_schema": without_counts(request.json_schema)})
     body = chat_format.body(request)
     # Only Claude needs marks. For Gemini, litellm would take one as an order to rent storage.
     if request.cache and "claude" in request.model:

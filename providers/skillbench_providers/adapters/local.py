@@ -11,8 +11,9 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, TypeVar
 
+from skillbench_providers.catalog import EFFORTS
 from skillbench_providers.errors import Denied, Rejected, Stopped
-from skillbench_providers.types import Endpoint, Reply, Request
+from skillbench_providers.types import Endpoint, Limits, Reply, Request
 
 if TYPE_CHECKING:
     from skillbench_providers.adapters.local_model import LocalModel
@@ -27,8 +28,9 @@ class Local:
         self._models: dict[str, LocalModel] = {}
         self._worker = _Worker()
 
-    async def check(self, model: str) -> int | None:
-        return await self._worker.run(lambda: self._load(model).context)
+    async def check(self, model: str) -> Limits:
+        context = await self._worker.run(lambda: self._load(model).context)
+        return Limits(context, lacks_efforts=frozenset(EFFORTS))
 
     async def complete(self, request: Request) -> Reply:
         if request.attachments or request.tools:

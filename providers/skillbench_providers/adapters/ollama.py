@@ -12,13 +12,15 @@ from skillbench_providers.adapters.edge import CONNECT_SECONDS, Edge, checked_ur
 from skillbench_providers.adapters.encoding import given, in_base64, is_pdf, tool_arguments
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
 from skillbench_providers.errors import Denied, Rejected
-from skillbench_providers.types import Endpoint, JsonObject, Reply, Request, Stop, ToolCall, Usage
+from skillbench_providers.types import Endpoint, JsonObject, Limits, Reply, Request, Stop, ToolCall, Usage
 
 _SMALLEST_CONTEXT = 8192
 # Ollama cannot count tokens for us, so these err towards too many.
 _BYTES_PER_TOKEN = 3
 _TOKENS_PER_IMAGE = 2000
 _STOPS: dict[str, Stop] = {"stop": "done", "length": "cut"}
+# These are the model's doing. To draw again until it behaves would flatter it.
+_STOPS_TOLD_AS_ERRORS: dict[str, Stop] = {"token repeat limit": "cut", "error parsing tool call": "garbled"}
 
 
 class Ollama:
@@ -40,17 +42,29 @@ class Ollama:
             raise Rejected("Ollama cannot read a PDF")
         with self._edge.translating():
             context = self._context_for(request, await self._window(request.model))
-            chunks: list[JsonObject] = []
-            async with self._http.stream("POST", "/api/chat", json=_body(request, context)) as response:
-                await _raise_for_error(response)
-                async for line in _lines(response):
-                    if request.on_begin and not chunks:
-                        request.on_begin()
-                    chunks.append(json.loads(line))
-            return _reply(chunks, context)
+            try:
+                return await self._chat(request, context)
+            except ErrorReply as error:
+                for words, stop in _STOPS_TOLD_AS_ERRORS.items():
+                    if words in error.words:
+                        return Reply(text="", stop=stop)
+                raise
 
-    async def check(self, model: str) -> int | None:
-        return await self._edge.look_up(model, lambda: self._window_or_advice(model))
+    async def _chat(self, request: Request, context: int) -> Reply:
+        chunks: list[JsonObject] = []
+        async with self._http.stream("POST", "/api/chat", json=_body(request, context)) as response:
+            await _raise_for_error(response)
+            async for line in _lines(response):
+                if request.on_begin and not chunks:
+                    request.on_begin()
+                chunks.append(json.loads(line))
+        if not request.on_begin and chunks and chunks[-1].get("done") is False:
+            # The reply came whole, so nothing broke: Ollama stopped a model that was repeating itself.
+            chunks[-1] |= {"done": True, "done_reason": "length"}
+        return _reply(chunks, context)
+
+    async def check(self, model: str) -> Limits:
+        return Limits(await self._edge.look_up(model, lambda: self._window_or_advice(model)))
 
     async def aclose(self) -> None:
         await self._http.aclose()

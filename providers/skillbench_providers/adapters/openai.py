@@ -5,11 +5,13 @@ import os
 from collections.abc import Callable, Mapping
 
 import openai
+from openai.types import BatchError
 
 from skillbench_providers.adapters import responses_format
 from skillbench_providers.adapters.edge import CONNECT_SECONDS, Edge, checked_url
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
 from skillbench_providers.adapters.headers import rest_seconds
+from skillbench_providers.errors import QueueFull, Rejected
 from skillbench_providers.types import Endpoint, JsonObject, Reply, Request
 
 TIMEOUT = openai.Timeout(None, connect=CONNECT_SECONDS)
@@ -53,9 +55,8 @@ class OpenAI:
                     return responses_format.reply(event["response"], rest_seconds(response.headers))
         raise unfinished()
 
-    async def check(self, model: str) -> int | None:
+    async def check(self, model: str) -> None:
         await self._edge.look_up(model, lambda: self._client.models.retrieve(model))
-        return None
 
     async def submit(self, requests: Mapping[str, Request]) -> str:
         lines = [
@@ -79,8 +80,9 @@ class OpenAI:
         with self._edge.translating():
             batch = await self._client.batches.retrieve(batch_id)
             if batch.status == "failed":
-                reasons = batch.errors.data if batch.errors else None
-                raise ErrorReply(400, reasons[0].to_dict() if reasons else "The batch failed")
+                reason = batch.errors.data[0] if batch.errors and batch.errors.data else BatchError()
+                kind = QueueFull if reason.code == "token_limit_exceeded" else Rejected
+                raise kind(reason.message or "The batch failed")
             if batch.status not in ("completed", "expired", "cancelled"):
                 return None
             items = []
