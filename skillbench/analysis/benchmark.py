@@ -11,7 +11,7 @@ from skillbench.analysis.ratings import RubricSummary
 from skillbench.judge.grade import Grade
 from skillbench.results import FORMAT_VERSION, Gate, Metadata, State
 from skillbench_providers.spend import Spend
-from skillbench_providers.types import Frozen
+from skillbench_providers.types import Frozen, Plentiful
 
 Tier = Literal["strong", "moderate", "weak", "none", "negative"]
 
@@ -33,7 +33,7 @@ class Stats(Frozen):
         )
 
 
-class Tally(Frozen):
+class Tally(Plentiful):
     """Counted over assertions, whatever their case or weight."""
 
     passed: int
@@ -88,7 +88,7 @@ class RunResult(Tally):
     tokens: int | None
 
 
-class Run(Frozen):
+class Run(Plentiful):
     eval_id: int | str
     eval_name: str
     configuration: str
@@ -105,7 +105,7 @@ class Unscored(Frozen):
     error: str | None
 
 
-class AssertionSummary(Frozen):
+class AssertionSummary(Plentiful):
     id: str
     text: str
     arms: dict[str, Tally]

@@ -20,7 +20,7 @@ from skillbench_providers.errors import Denied
 from skillbench_providers.journal import Journal
 from skillbench_providers.switchboard import Switchboard
 
-CALLS_IN_A_SWEEP = 300
+CALLS_IN_A_SWEEP = 256
 
 
 class Progress:
