@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
-from skillbench.analysis.intervals import ALPHA, on_these_cases
+from skillbench.analysis.intervals import on_these_cases
 from skillbench.analysis.lift import lift, rounded
 from skillbench.results import Broken, Fault, Gate, Results
 
 # One-sided, this sends on a tenth of harmless changes at most, and nearly all harmful ones.
 SCREENING_ALPHA = 0.2
 LARGE_DROP = 0.25
+FALSE_ALARMS = 0.03
 LEAST_CONFIRMING_RUNS = 6
 BROKEN_BY = 1 / 3
 
@@ -27,8 +28,8 @@ def confirming_runs(runs: int) -> int:
 
 
 def confirming_alpha(suspects: int) -> float:
-    """One-sided, and shared among all that one command confirms, so that 5% bounds its false alarms."""
-    return 2 * ALPHA / suspects
+    """One-sided, and shared among all that one command confirms, which bounds its false alarms."""
+    return 2 * FALSE_ALARMS / suspects
 
 
 def suspicions(results: Results, rules: Rules) -> list[Fault]:
