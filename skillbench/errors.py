@@ -28,9 +28,10 @@ class MissingGraderKey(Problem):
 class InputError(Exception):
     """Bad input or set-up, found before any spending."""
 
-    def __init__(self, *problems: Problem) -> None:
+    def __init__(self, *problems: Problem, advice: str = "") -> None:
         super().__init__("\n".join(map(str, problems)))
         self.problems = problems
+        self.advice = advice
 
 
 class Unfinished(Exception):

@@ -112,6 +112,9 @@ class RunOptions(JudgeOptions, TrialOptions):
     rubric: str | Path | None = option(
         None, "Also score each answer on a rubric.", "quality|usefulness|FILE", in_settings=False
     )
+    exclude: str | list[str] | None = option(
+        None, "Leave out the skills whose folder's name matches.", "GLOB", repeats=True
+    )
     changed_since: str | None = option(
         None,
         "Only skills changed since this revision, which is then the gate's baseline.",

@@ -33,8 +33,8 @@ def test_a_tie_keeps_the_smaller_variant_and_few_cases_are_preliminary(world):
 def test_a_tie_does_not_advise_archiving_a_variant_that_may_be_better(world):
     variants = [world.skill("a", cases=2, teaches=(1, 2)), world.skill("b", cases=2)]
     report = skillbench.compare(variants, model=MODEL, runs=1).report.read_text(encoding="utf-8")
-    assert "But b is +25 points ahead" in report
-    assert "Archive" not in report
+    assert "cannot tell yet: b is +25 points ahead, which may be noise" in report
+    assert "keep a, b." in report
 
 
 def test_three_variants_are_tallied_pairwise(world):

@@ -146,3 +146,12 @@ def test_auto_runs_get_past_one_lost_trial(world):
     cuts = [Say("It", stop="cut")]
     world.interfere("answer", lambda call, usual: cuts.pop() if cuts else None)
     assert world.benchmark(world.skill(cases=6), runs="auto", compare=False).lift.verdict == "helps"
+
+
+def test_a_broken_skill_stops_a_tree_until_it_is_excluded(world):
+    world.skill("skills/good")
+    (world.skill("skills/bad") / "evals/evals.json").write_text("{")
+    refused = world.cli("run", "skills", "--model", MODEL)
+    assert (refused.exit_code, world.server.requests) == (2, [])
+    assert "--exclude" in refused.stderr
+    assert world.benchmark("skills", exclude="b*", runs=1).metadata.skill_name == "good"

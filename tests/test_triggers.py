@@ -153,3 +153,9 @@ def test_a_winner_cannot_rest_on_one_query(world, skill):
     skill = described(world, "demo", "For kwpdf.", ["kwpdf", "kwpdf", "kwrare"], ["kwzip"] * 3)
     found = skillbench.optimize_description(skill, model=MODEL)
     assert (found.changed, found.rounds[0].reason) == (False, "narrow")
+
+
+def test_a_recall_of_zero_is_reported_only_if_the_model_can_open_the_skill(world, skill):
+    assert skillbench.triggers(described(world, "demo", "Vague.", ["kwa"], ["kwb"]), model=MODEL).recall == 0
+    world.roles["answer"] = lambda call: "No."
+    assert world.cli("triggers", skill, "--model", MODEL, "--fresh").exit_code == 3

@@ -45,5 +45,6 @@ class Budget:
                 return False
             self._closed_from = rank
         raise OverBudget(
-            f"The cap of ${self._cap:g} leaves no room for the next call, which could cost up to ${usd:.2f}."
+            f"${self._cap - self._committed:.3f} of the cap is left, and a call could cost ${usd:.3f}. "
+            "Raise the cap, or lower the limit on an answer's tokens."
         )

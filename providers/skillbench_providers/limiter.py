@@ -37,6 +37,10 @@ class Limiter:
             self.in_flight -= 1
             self._turnstile.nudge()
 
+    @property
+    def is_resting(self) -> bool:
+        return asyncio.get_running_loop().time() < self._rest_ends
+
     def rest(self, seconds: float) -> None:
         self._rest_ends = max(self._rest_ends, asyncio.get_running_loop().time() + seconds)
 

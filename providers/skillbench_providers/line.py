@@ -23,6 +23,7 @@ from skillbench_providers.warmup import LEAST_CACHED_TOKENS, Warmup
 LEAST_TIMEOUT_SECONDS = 600
 SLOWEST_TOKENS_PER_SECOND = 10
 DEFAULT_REST_SECONDS = 1.0
+NOTABLE_REST_SECONDS = 5.0
 MOST_REJECTIONS = 8
 # Headers give the time until an allowance is whole again, but it refills all the while.
 LONGEST_ADVISED_REST_SECONDS = 5.0
@@ -197,9 +198,12 @@ class Line:
                 raise kind(f"no reply in {patience:.0f} seconds", maybe_billed=True) from error
             except Throttled as error:
                 self._refusals_in_a_row += 1
-                self._limiter.refused(
-                    DEFAULT_REST_SECONDS if error.retry_after is None else error.retry_after
-                )
+                rest = DEFAULT_REST_SECONDS if error.retry_after is None else error.retry_after
+                if rest >= NOTABLE_REST_SECONDS and not self._limiter.is_resting:
+                    self._announce(
+                        f"{self.model.name} is throttled, and asks for a wait of {rest:.0f} seconds."
+                    )
+                self._limiter.refused(rest)
                 raise
             seconds, self._refusals_in_a_row = perf_counter() - started, 0
             if reply.rest_seconds:

@@ -60,6 +60,8 @@ async def draft_queries(skill: str, tab: Tab) -> JsonObject:
 async def draft_assertions(skill: str, cases: list[Case], tab: Tab) -> dict[str, list[str]]:
     def read(text: str) -> dict[str, list[str]]:
         tasks = _Tasks.model_validate_json(text).tasks
+        if len(tasks) != len(cases):
+            raise ValueError(f"assertions for {len(tasks)} of {len(cases)} cases")
         return {
             case.slug: [a.strip() for a in task.assertions] for case, task in zip(cases, tasks, strict=True)
         }

@@ -215,6 +215,10 @@ class Benchmark(Frozen):
         return 0 if ours is None or theirs is None else ours - theirs
 
     @property
+    def gate_failed(self) -> bool:
+        return self.gate is not None and self.gate.status == "failed"
+
+    @property
     def complete(self) -> bool:
         """False if the run stopped early, or lost too much to be trusted."""
         outcomes = (self.lift.verdict, self.rubric and self.rubric.verdict, self.gate and self.gate.status)

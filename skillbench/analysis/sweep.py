@@ -26,6 +26,7 @@ class Row(Frozen):
     low: float | None
     high: float | None
     verdict: Verdict
+    gate: str | None
     wins: int
     ties: int
     losses: int
@@ -98,6 +99,7 @@ def row(benchmark: Benchmark) -> Row:
         low=benchmark.lift.low,
         high=benchmark.lift.high,
         verdict=benchmark.lift.verdict,
+        gate=benchmark.gate.status if benchmark.gate else None,
         wins=benchmark.comparison.wins,
         ties=benchmark.comparison.ties,
         losses=benchmark.comparison.losses,

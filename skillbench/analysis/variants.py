@@ -14,6 +14,7 @@ from skillbench_providers.types import Frozen
 LEAST_PASS_RATE_GAP = 0.05
 LEAST_CASES = 10
 MEASURES = 3
+FAR_AHEAD = 0.25
 
 
 class Gap(Frozen):
@@ -85,13 +86,11 @@ def decide(results: Results, probes: Results | None = None) -> Decision:
     specialists = [arm for arm in results.arms if any(each.leader == arm for each in categories.values())]
     sizes = {arm.label: arm.skill_tokens or 0 for arm in results.metadata.arms}
     front = [arm for arm, wins in overall.wins.items() if wins == max(overall.wins.values())]
-    keep = (
-        results.arms
-        if not complete
-        else specialists
-        if len(specialists) > 1
-        else [min(front, key=sizes.__getitem__)]
-    )
+    smallest = min(front, key=sizes.__getitem__)
+    # Too little data is no reason to drop a variant that is far ahead.
+    rates = {arm: overall.pass_rates[arm] or 0 for arm in front}
+    keep = [arm for arm in front if arm == smallest or rates[arm] - rates[smallest] >= FAR_AHEAD]
+    keep = results.arms if not complete else specialists if len(specialists) > 1 else keep
     return Decision(
         overall=overall,
         categories=categories,

@@ -11,31 +11,33 @@ import typer
 from skillbench.cli.terminal import Exit, Terminal
 from skillbench.errors import InputError, MissingGraderKey, Unfinished
 
+RESUME = "Finished calls are remembered: run the same command again to go on."
+
 
 @contextmanager
 def attended(terminal: Terminal) -> Iterator[Terminal]:
-    resume = "Finished calls are remembered: run the same command again to go on."
     try:
         try:
             yield terminal
         finally:
             terminal.close()
     except InputError as error:
-        lines = [str(problem) for problem in error.problems]
-        lines += [f"  {_with_grader(p.grader)}" for p in error.problems if isinstance(p, MissingGraderKey)][
-            :1
-        ]
-        terminal.fail(lines)
+        graders = [problem.grader for problem in error.problems if isinstance(problem, MissingGraderKey)]
+        terminal.fail(
+            list(map(str, error.problems)),
+            advice=error.advice,
+            command=_with_grader(graders[0]) if graders else "",
+        )
         raise typer.Exit(Exit.BAD_INPUT) from None
     except OSError as error:
         message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
-        terminal.fail([message, resume] if terminal.paid_calls else [message])
+        terminal.fail([message], advice=RESUME if terminal.paid_calls else "")
         raise typer.Exit(Exit.INCOMPLETE if terminal.paid_calls else Exit.BAD_INPUT) from None
     except Unfinished as error:
-        terminal.fail([f"Stopped early. {error}", resume])
+        terminal.fail([str(error)])
         raise typer.Exit(Exit.INCOMPLETE) from None
     except KeyboardInterrupt:
-        terminal.fail([f"Interrupted. {resume}"])
+        terminal.fail([], advice=f"Interrupted. {RESUME}")
         raise typer.Exit(Exit.INTERRUPTED) from None
 
 

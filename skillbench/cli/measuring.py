@@ -33,7 +33,9 @@ def run(
 
         files = {format: file for format, file in (("summary", summary), ("junit", junit)) if file}
         for file in files.values():
+            # Now, while failing costs nothing. It also leaves no earlier run's result behind.
             file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(b"")
         outcome = skillbench.run(paths, observer=terminal, **typed(given))
         for format, file in files.items():
             file.write_text(skillbench.render(outcome.report, format), encoding="utf-8")

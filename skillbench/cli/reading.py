@@ -68,6 +68,7 @@ def report(
     skill: Annotated[
         Path | None, typer.Option(metavar="PATH", help="For --analyze on another tool's folder.")
     ] = None,
+    max_cost: Annotated[str | None, typer.Option(metavar="USD", help="A cap for --analyze.")] = None,
     previous: Previous = None,
     lang: Lang = None,
     json: Json = False,
@@ -78,7 +79,7 @@ def report(
 
         found = skillbench.report(folder, lang=lang, previous=previous)
         if analyze:
-            given = typed({"grader": grader, "skill": skill})
+            given = typed({"grader": grader, "skill": skill, "max_cost": max_cost})
             found = skillbench.analyze(folder, lang=found.words.code, observer=terminal, **given)
         if readme:
             skillbench.update_readme(found, readme)

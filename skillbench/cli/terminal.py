@@ -11,7 +11,7 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from skillbench.cli.typesetting import plain, show
+from skillbench.cli.typesetting import plain, say, show
 from skillbench.errors import InputError, Problem
 from skillbench.observer import Observer
 from skillbench.reports.blocks import Section
@@ -39,7 +39,7 @@ class Terminal(Observer):
         self.json, self._yes = json, yes
         self.paid_calls = 0
         self._usd, self._unpriced = 0.0, False
-        self._out, self._err = (Console(stderr=stderr, soft_wrap=True) for stderr in (False, True))
+        self._out, self._err = (Console(stderr=stderr) for stderr in (False, True))
         self._bar: Progress | None = None
         self._last_line = time.monotonic()
 
@@ -61,11 +61,13 @@ class Terminal(Observer):
     def emit(self, document: object) -> None:
         sys.stdout.buffer.writelines(_json_pieces(document))
 
-    def fail(self, lines: list[str]) -> None:
-        for line in lines:
-            self._err.print(plain(line, "red"))
+    def fail(self, errors: Sequence[str], *, advice: str = "", command: str = "") -> None:
+        self._note((f"Error: {error}" for error in errors), "red")
+        self._note(filter(None, [advice]))
+        if command:  # Never folded, so that it can be copied.
+            self._err.print(plain(f"  {command}"), soft_wrap=True)
         if self.json:
-            self.emit({"errors": lines})
+            self.emit({"errors": [*errors, *filter(None, [advice, command])]})
 
     def close(self) -> None:
         if self._bar:
@@ -121,7 +123,7 @@ class Terminal(Observer):
 
     def _note(self, lines: Iterable[str], style: str = "") -> None:
         for line in lines:
-            self._err.print(plain(line, style))
+            say(line, self._err, style)
 
 
 def _json_pieces(document: object) -> Iterator[bytes]:

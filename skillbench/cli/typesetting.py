@@ -1,7 +1,9 @@
 """Sets a document on the terminal. No text is ever taken for markup or for an escape code."""
 
 import re
+import textwrap
 from collections.abc import Sequence
+from typing import Literal
 
 from rich.console import Console
 from rich.table import Table as Grid
@@ -10,12 +12,27 @@ from rich.text import Text
 from skillbench.reports.blocks import Block, Bullets, Diff, Section, Strong, Table
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+LONGEST_WORD = 40
 TONES = {"good": "bold green", "bad": "bold red", "open": "bold yellow", None: "bold"}
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "dim"}
 
 
 def plain(text: str, style: str = "") -> Text:
     return Text(CONTROL.sub("?", text), style)
+
+
+def say(text: str, console: Console, style: str = "") -> None:
+    """Folded at spaces only, so that a figure stays whole and a path can be clicked."""
+    for line in text.split("\n"):
+        indent = " " * (len(line) - len(line.lstrip(" -")))
+        folded = (
+            textwrap.fill(
+                line, console.width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+            )
+            if console.is_terminal
+            else line
+        )
+        console.print(plain(folded, style), soft_wrap=True)
 
 
 def show(sections: Sequence[Section], console: Console) -> None:
@@ -26,7 +43,7 @@ def show(sections: Sequence[Section], console: Console) -> None:
         if not number or any(sections[number - 1].blocks):
             console.print()
         if section.title:
-            console.print(plain(section.title, "bold"))
+            say(section.title, console, "bold")
         for place, block in enumerate(blocks):
             if place and any(isinstance(near, Table | Diff) for near in (block, blocks[place - 1])):
                 console.print()
@@ -36,20 +53,32 @@ def show(sections: Sequence[Section], console: Console) -> None:
 def _show(block: Block, console: Console) -> None:
     match block:
         case Table():
-            grid = Grid(box=None, pad_edge=False, header_style="dim")
-            for column, title in enumerate(block.header):
-                grid.add_column(
-                    plain(title), justify="right" if column in block.figures else "left", overflow="fold"
-                )
-            for row in block.rows:
-                grid.add_row(*map(plain, row))
-            console.print(grid, soft_wrap=False)
+            _show_table(block, console)
         case Bullets():
-            console.print(plain("\n".join(f"- {item}" for item in block.items)))
+            say("\n".join(f"- {item}" for item in block.items), console)
         case Diff():
             for line in block.text.splitlines():
-                console.print(plain(line, DIFF_COLOURS.get(line[:1], "")))
+                console.print(plain(line, DIFF_COLOURS.get(line[:1], "")), soft_wrap=True)
         case Strong():
-            console.print(plain(block.text, TONES[block.tone]))
+            say(block.text, console, TONES[block.tone])
         case _:
-            console.print(plain(block))
+            say(block, console)
+
+
+def _show_table(table: Table, console: Console) -> None:
+    """Cells fold at spaces. Where even that cannot fit, the lines run long rather than break a name."""
+    longest = [
+        max(map(len, " ".join(cells).split() or [""]))
+        for cells in zip(table.header, *table.rows, strict=True)
+    ]
+    least = {column: min(width, LONGEST_WORD) + 2 for column, width in enumerate(longest)}
+    for column in table.spare:
+        if sum(least.values()) > console.width:
+            del least[column]
+    grid = Grid(box=None, pad_edge=False, header_style="dim")
+    for column, width in least.items():
+        justify: Literal["left", "right"] = "right" if column in table.figures else "left"
+        grid.add_column(plain(table.header[column]), justify=justify, min_width=width - 2, overflow="fold")
+    for row in table.rows:
+        grid.add_row(*(plain(row[column]) for column in least))
+    console.print(grid, crop=False)

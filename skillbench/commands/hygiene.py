@@ -55,7 +55,7 @@ async def ahygiene(folders: list[Path], settings: Settings[HygieneOptions]) -> H
         edited=edited,
         spend=session.board.spend,
         words=settings.words,
-        sections=audits.hygiene(found, before, after, edited, options.review, settings.words),
+        sections=audits.hygiene(found, models[0], before, after, edited, options.review, settings.words),
     )
 
 

@@ -1,14 +1,10 @@
 """`optimize description`: find a description that triggers better, or find that there is none."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from skillbench.analysis.triggers import summarise
 from skillbench.commands.calling import blocking, only, taking
-from skillbench.errors import InputError, Problem, Unfinished
-from skillbench.inputs.case import Query
+from skillbench.errors import InputError, Problem
 from skillbench.inputs.evals import read_queries
-from skillbench.inputs.skill import Skill
 from skillbench.inputs.skill_folder import read_skill
 from skillbench.optimize.accept import Acceptance
 from skillbench.optimize.description import DescriptionProposer
@@ -20,10 +16,8 @@ from skillbench.options import DescriptionOptions
 from skillbench.pipeline.session import Session
 from skillbench.pipeline.triggering import Prober, cases_for, neighbours
 from skillbench.plans.planning import single_model, workspace_beside
-from skillbench.runner.arm import Arm
 from skillbench.settings import Settings
 from skillbench.workspace.iterations import Workspace
-from skillbench_prompts import render
 from skillbench_providers.caller import digest
 
 LEAST_QUERIES_A_SIDE = 3
@@ -52,6 +46,10 @@ async def aoptimize_description(paths: list[Path], settings: Settings[Descriptio
         settings.model(options.proposer or model.name),
     )
     async with Session(options) as session:
+        probes = len(split.working) * options.runs
+        options.observer.announced(
+            f"Plan: {probes} probes for each description tried, and {4 * probes} to confirm one."
+        )
         await session.check(model, proposer)
         study = await session.study(
             workspace, "description", digest(model.name, skill.digest, queries), fresh=options.fresh
@@ -59,7 +57,7 @@ async def aoptimize_description(paths: list[Path], settings: Settings[Descriptio
         prober = Prober(
             model, queries, others, session.account(study, model), (skill.folder, workspace.folder)
         )
-        await _control(prober, skill, options.runs)
+        await prober.control(skill, options.runs)
         records = Records(study.folder, skill, settings.words, options.observer)
         search = Search(
             skill,
@@ -79,12 +77,3 @@ async def aoptimize_description(paths: list[Path], settings: Settings[Descriptio
 
 
 optimize_description = blocking(aoptimize_description)
-
-
-async def _control(prober: Prober, skill: Skill, runs: int) -> None:
-    """A model that never opens skills gives a signal of zero, which no rewriting can move."""
-    control = replace(prober, queries=[Query(render("trigger_control", skill=skill), should_trigger=True)])
-    summary = summarise(await control.measure([Arm("skill", skill)], runs, "control"), "skill")
-    if not summary.recall:
-        why = summary.error or "it did not open the skill even when asked to by name. Try another model."
-        raise Unfinished(f"The control query failed on {prober.model.name}: {why}")

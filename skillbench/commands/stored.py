@@ -34,4 +34,4 @@ def needing_a_reply() -> Iterator[None]:
     try:
         yield
     except (ProviderError, Unreadable) as error:
-        raise Unfinished(str(error)) from error
+        raise Unfinished(f"A call failed: {error}") from error

@@ -43,6 +43,8 @@ async def atriggers(paths: list[Path], settings: Settings[TriggerOptions]) -> Tr
         summary = summarise(probes, "skill", options.threshold)
         if summary.complete or not probes.can_go_on:
             study.finish()
+        if summary.complete and not any(query.trigger_rate for query in summary.queries):
+            await prober.control(skill, options.runs)
     among = tuple(other.name for other in others)
     sections = improving.triggers(skill.name, summary, among, settings.words)
     found = Triggers(**dict(summary), among=among, spend=session.board.spend, sections=sections)

@@ -92,7 +92,7 @@ def _weaknesses(suite: Suite, name: str) -> Iterator[Problem]:
         message = "With no assertions or expected output, a case is compared but has no pass rate."
         yield Problem(message, "Add `assertions`.", suite.path, f"case {listed(ungraded)}")
     if (graded := len(suite.cases) - len(ungraded)) < FEWEST_GRADED_CASES:
-        message = f"Too few cases have assertions to reach a verdict: {graded}."
+        message = f"Too few cases have assertions to reach a verdict that means much: {graded}."
         yield Problem(message, f"Write at least {FEWEST_GRADED_CASES}, and better 10.", suite.path)
 
 

@@ -1,11 +1,14 @@
 """What `estimate` returns."""
 
+from collections.abc import Iterable
 from datetime import date
+from typing import Self
 
 from pydantic import Field, InstanceOf
 
 from skillbench.plans.plan import Plan
 from skillbench_providers.catalog import Model
+from skillbench_providers.pricing import total
 from skillbench_providers.types import Frozen
 
 
@@ -15,6 +18,11 @@ class Range(Frozen):
     low: float | None
     expected: float | None
     high: float | None
+
+    @classmethod
+    def sum(cls, ranges: Iterable["Range"]) -> Self:
+        parts = list(ranges)
+        return cls(**{end: total(getattr(part, end) for part in parts) for end in cls.model_fields})
 
 
 class Item(Frozen):

@@ -15,7 +15,7 @@ from skillbench.plans.plan import Plan, by_workspace, digest_of
 from skillbench.plans.sorting import Sorted
 from skillbench.workspace.iterations import Workspace
 from skillbench_providers.catalog import Model
-from skillbench_providers.pricing import price_data, total
+from skillbench_providers.pricing import price_data
 
 TOKENS_PER_SECOND = 60
 
@@ -81,7 +81,7 @@ def _overhead(plan: Plan, walk: Walk) -> Overhead:
 
 def _estimate(plans: Sequence[Plan], items: Sequence[Item], overheads: Sequence[Overhead]) -> Estimate:
     models = {model.name: model for plan in plans for model in plan.models}
-    live, batched = _sum([item.usd for item in items]), _sum([item.batch_usd for item in items])
+    live, batched = Range.sum(item.usd for item in items), Range.sum(item.batch_usd for item in items)
     options = plans[0].options if plans else None
     cases = {
         (plan.workspace, record.eval_name): (plan.name, record) for plan in plans for record in plan.records
@@ -109,10 +109,6 @@ def _estimate(plans: Sequence[Plan], items: Sequence[Item], overheads: Sequence[
         plans=tuple(plans),
         to_call=tuple(dict.fromkeys(to_call)),
     )
-
-
-def _sum(ranges: Sequence[Range]) -> Range:
-    return Range(**{end: total(getattr(each, end) for each in ranges) for end in Range.model_fields})
 
 
 def _seconds(items: Sequence[Item], models: Mapping[str, Model], concurrency: int | None) -> float:

@@ -48,7 +48,7 @@ def require_text(data: bytes, path: Path) -> str:
 def read_document(path: Path) -> object:
     text = require_text(read_bytes(path, limits.EVALS_BYTES), path)
     if not text.strip():
-        raise InputError(Problem("The file is empty.", 'Write {"evals": [{"prompt": "…"}]}.', path))
+        raise InputError(Problem("The file is empty.", "Fill it in, or remove it.", path))
     match path.suffix.lower():
         case ".yaml" | ".yml":
             return parse_yaml(text, path)

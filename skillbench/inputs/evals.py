@@ -84,7 +84,10 @@ def read_queries(skill: Skill, evals: Path | None = None) -> tuple[Query, ...]:
                 f"{query.prompt!r:.80} both should and should not trigger.", "Keep one of the two."
             )
     if not queries and not findings.errors:
-        findings.error("There are no trigger queries.", f"{FORM} They go in evals/trigger-evals.json.")
+        findings.error(
+            "There are no trigger queries.",
+            f"{FORM} They go in evals/trigger-evals.json, which `skillbench init` can draft.",
+        )
     findings.conclude()
     return tuple(unique)
 

@@ -38,7 +38,8 @@ class Records:
         decisions.mkdir(exist_ok=True)
         write_json(decisions / f"{name}.json", {**dict(outcome), "other_candidates": rounds})
         rounds.append(outcome)
-        self.observer.announced(reporting.of_round(outcome, self.words).title)
+        if outcome.reason != "outranked":
+            self.observer.announced(reporting.of_round(outcome, self.words).title)
         write(
             decisions / f"{name}.md",
             markdown.document([reporting.of_round(each, self.words) for each in rounds]),

@@ -46,7 +46,7 @@ class Outcome(Frozen):
 
     @property
     def gate_failed(self) -> bool:
-        return any(benchmark.gate and benchmark.gate.status == "failed" for benchmark in self.benchmarks)
+        return any(benchmark.gate_failed for benchmark in self.benchmarks)
 
 
 class Experiment(Session):

@@ -17,11 +17,10 @@ from skillbench.results import FORMAT_VERSION, Results
 from skillbench.words import ENGLISH, Words
 from skillbench.workspace.files import write, write_json
 from skillbench.workspace.iterations import Iteration
+from skillbench.workspace.layout import SWEEP_WORKSPACE
 from skillbench.workspace.writer import model_slugs, write_results, write_summary
 from skillbench_providers.spend import Spend
 from skillbench_providers.types import Frozen
-
-SWEEP_WORKSPACE = "skillbench-workspace"
 
 
 class Conclusion(Frozen):

@@ -166,7 +166,7 @@ def _uncappable(model: Model) -> Iterator[Problem]:
     if model.vendor.agent:
         yield Problem(f"--max-cost cannot be kept, since {model.name} makes its own calls.", "Leave it out.")
     elif not model.tariff.known:
-        mend = f'Add [prices."{model.provider}/{model.id}"] with input and output to skillbench.toml.'
+        mend = f'Check its spelling, or add [prices."{model.provider}/{model.id}"] to skillbench.toml.'
         yield Problem(f"--max-cost cannot be kept, since {model.name} has no known price.", mend)
 
 

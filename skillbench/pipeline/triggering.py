@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillbench import options
-from skillbench.analysis.triggers import CATEGORIES
-from skillbench.errors import InputError, Problem
+from skillbench.analysis.triggers import CATEGORIES, summarise
+from skillbench.errors import InputError, Problem, Unfinished
 from skillbench.inputs.case import Query
 from skillbench.inputs.siblings import siblings
 from skillbench.inputs.skill import Skill
@@ -63,6 +63,14 @@ class Prober:
         )
         results = Results(metadata=metadata, cases=cases_for(self.queries), trials=tuple(trials))
         return results.only(queries.keys())
+
+    async def control(self, skill: Skill, runs: int) -> None:
+        """A model that never opens skills gives a recall of zero, which says nothing of a description."""
+        by_name = replace(self, queries=[Query(render("trigger_control", skill=skill), should_trigger=True)])
+        summary = summarise(await by_name.measure([Arm("skill", skill)], runs, "control"), "skill")
+        if not summary.recall:
+            why = summary.error or "it did not open the skill even when asked to by name. Try another model."
+            raise Unfinished(f"The control query failed on {self.model.name}: {why}")
 
     async def _trial(self, trial: Trial, arms: Sequence[Arm], query: Query, sample: str) -> Trial:
         """For the last of the arms. Those before it that are listed alike take the earlier draws."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from skillbench.errors import InputError, Problem
 from skillbench.inputs.case import Case
-from skillbench.inputs.findings import Findings
+from skillbench.inputs.findings import Findings, merged
 from skillbench.inputs.rubrics import read_rubric
 from skillbench.options import ModelOptions, RunOptions, TrialOptions, listed
 from skillbench.plans.plan import Plan
@@ -42,7 +42,9 @@ def plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> list[Plan
                     raise InputError(
                         Problem("A gate needs assertions, and there are none.", "Add some.", folder)
                     )
-    findings.conclude()
+    if findings.errors:
+        advice = "Nothing was run. Mend these skills, or leave them out with --exclude NAME." if plans else ""
+        raise InputError(*merged(findings.errors), advice=advice)
     return checked(_shard(plans, options) if options.shard and plans else plans)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
 from skillbench.errors import InputError, Problem
@@ -11,7 +12,7 @@ from skillbench.inputs.revisions import PREFIX, fork_point, read_revision
 from skillbench.inputs.skill import Skill
 from skillbench.inputs.skill_folder import find_skills, read_skill
 from skillbench.inputs.tasks import read_tasks, task_path
-from skillbench.options import RunOptions, TrialOptions
+from skillbench.options import RunOptions, TrialOptions, listed
 from skillbench.runner.arm import Arm
 from skillbench.words import words_in
 
@@ -25,7 +26,14 @@ class Selected:
 
 
 def skills_in(paths: Sequence[Path], options: RunOptions) -> list[Path]:
-    folders = find_skills(paths)
+    excluded = listed(options.exclude)
+    folders = [
+        path
+        for path in find_skills(paths)
+        if not any(fnmatch(path.resolve().name, glob) for glob in excluded)
+    ]
+    if not folders:
+        raise InputError(Problem("Every skill is excluded.", "Narrow --exclude."))
     bare = [] if options.evals or options.task else [f for f in folders if f.is_dir() and not find_evals(f)]
     if bare == folders:
         return folders  # Reading them will say what is missing.

@@ -8,13 +8,22 @@ from skillbench.analysis.agreement import Agreement
 from skillbench.analysis.hygiene import Diagnosis, Kind
 from skillbench.reports.blocks import Block, Section, Strong, Table
 from skillbench.reports.tables import columns
+from skillbench.results import Results
 from skillbench.words import Words
 
+LEAST_ANSWERS = 3
+MOST_DISPUTES_SHOWN = 20
 Lifts = Mapping[str, float | None]
 
 
 def hygiene(
-    found: Sequence[Diagnosis], before: Lifts, after: Lifts, edited: Path | None, reviewed: bool, words: Words
+    found: Sequence[Diagnosis],
+    source: Results,
+    before: Lifts,
+    after: Lifts,
+    edited: Path | None,
+    reviewed: bool,
+    words: Words,
 ) -> list[Section]:
     def of_kind(kind: str) -> Section:
         key = kind.replace(" ", "_")
@@ -44,12 +53,31 @@ def hygiene(
         else ""
     )
     return [
-        Section(words("hygiene.title"), [words("hygiene.size", count=len(found), models=len(before))]),
+        Section(
+            words("hygiene.title"),
+            [
+                words(
+                    "hygiene.size",
+                    count=len(found),
+                    models=len(before),
+                    iteration=source.metadata.iteration,
+                    baseline=words.arm(source.baseline),
+                ),
+                words("hygiene.few") if found[0].subject.total < LEAST_ANSWERS else "",
+            ],
+        ),
         *map(of_kind, get_args(Kind)),
         Section(
             words("hygiene.wording"), [rewordings or words("report.none" if reviewed else "hygiene.review")]
         ),
-        Section(words("hygiene.pruning", count=pruned), [*(pruning if pruned else []), action]),
+        Section(
+            words("hygiene.pruning", count=pruned),
+            [
+                *(pruning if pruned else []),
+                words("hygiene.spared") if any(d.kind == "guards" and not d.prune for d in found) else "",
+                action,
+            ],
+        ),
     ]
 
 
@@ -69,12 +97,13 @@ def second_opinion(found: Agreement, grader: str, words: Words) -> list[Section]
     marks = {True: "✓", False: "✗"}
     disputes = [
         [
-            f"{d.eval_name}, {words.arm(d.configuration)}, {d.run_number}",
+            f"{d.model}, " * (len(found.lifts) > 1)
+            + f"{d.eval_name}, {words.arm(d.configuration)}, {d.run_number}",
             d.text,
             f"{marks[d.first_passed]} {d.first_evidence}",
             f"{marks[not d.first_passed]} {d.second_evidence}",
         ]
-        for d in found.disputed
+        for d in found.disputed[:MOST_DISPUTES_SHOWN]
     ]
     return [
         Section(
@@ -87,6 +116,9 @@ def second_opinion(found: Agreement, grader: str, words: Words) -> list[Section]
         Section(words("columns.lift"), [lifts]),
         Section(
             words("regrade.disputed"),
-            [Table([*columns(words, "case", "assertion"), *graders], disputes) or words("report.none")],
+            [
+                Table([*columns(words, "case", "assertion"), *graders], disputes) or words("report.none"),
+                words("regrade.more", count=more) if (more := len(found.disputed) - len(disputes)) else "",
+            ],
         ),
     ]

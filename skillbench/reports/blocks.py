@@ -16,6 +16,8 @@ class Table:
     rows: Sequence[Sequence[str]]
     figures: Sequence[int] = ()
     """The columns to align on the right."""
+    spare: Sequence[int] = ()
+    """The columns that a narrow terminal may leave out, in that order."""
 
     def __bool__(self) -> bool:
         return bool(self.rows)

@@ -1,8 +1,9 @@
 """An estimate, for people."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
-from skillbench.forecast.estimate import Estimate, Range
+from skillbench.forecast.estimate import Estimate, Item, Range
 from skillbench.inputs.findings import listed
 from skillbench.reports.blocks import Bullets, Section, Table
 from skillbench.reports.spreadsheet import spreadsheet
@@ -53,19 +54,20 @@ def summary(estimate: Estimate) -> list[str]:
     ]
 
 
-def by_stage(estimate: Estimate) -> Table:
+def breakdown(estimate: Estimate, title: str, name_of: Callable[[Item], str]) -> Table:
+    groups = defaultdict(list)
+    for item in estimate.items:
+        groups[name_of(item)].append(item)
     rows = [
         [
-            i.skill,
-            i.model,
-            words(f"stages.{i.stage}"),
-            f"{i.calls:,}",
-            span(i.usd),
-            words.usd(i.batch_usd.expected),
+            name,
+            f"{sum(i.calls for i in items):,}",
+            span(Range.sum(i.usd for i in items)),
+            words.usd(Range.sum(i.batch_usd for i in items).expected),
         ]
-        for i in estimate.items
+        for name, items in groups.items()
     ]
-    return Table(["Skill", "Model under test", "Stage", "Calls", "Live", "Batch"], rows, (3, 4, 5))
+    return Table([title, "Calls", "Live", "Batch"], rows, (1, 2, 3))
 
 
 def in_real_use(estimate: Estimate) -> Table:
@@ -77,9 +79,23 @@ def in_real_use(estimate: Estimate) -> Table:
 
 
 def sections(estimate: Estimate) -> list[Section]:
+    """The total comes last, where a terminal leaves it in view."""
+    skills, models = (
+        breakdown(estimate, "Skill", lambda i: i.skill),
+        breakdown(estimate, "Model under test", lambda i: i.model),
+    )
+    stages = breakdown(estimate, "Stage", lambda item: words(f"stages.{item.stage}"))
     return [
-        Section("Estimate", [by_stage(estimate), Bullets(summary(estimate))]),
+        Section("Estimate", []),
         Section("What the skill adds in real use, at list price", [in_real_use(estimate)]),
+        Section(
+            "The benchmark",
+            [
+                *(table for table in (skills, models) if len(table.rows) > 1),
+                stages,
+                Bullets(summary(estimate)),
+            ],
+        ),
     ]
 
 

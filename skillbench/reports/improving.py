@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 from skillbench.analysis.ablation import Contribution
 from skillbench.analysis.benchmark import Benchmark
+from skillbench.analysis.lift import Lift
 from skillbench.analysis.triggers import Share, TriggerSummary
 from skillbench.reports import sentences
 from skillbench.reports.blocks import Block, Bullets, Section, Strong, Table
 from skillbench.reports.tables import columns
 from skillbench.words import UNKNOWN, Words
+
+NOTABLE_LIFT = 0.25
 
 
 def triggers(name: str, summary: TriggerSummary, among: Sequence[str], words: Words) -> list[Section]:
@@ -62,7 +65,7 @@ def ablation(parts: Sequence[Contribution], benchmark: Benchmark, words: Words) 
             words.points(part.lift.estimate),
             words.bounds(part.lift),
             words.points(part.lift_per_1000_tokens) if part.lift.verdict in ("helps", "hurts") else "",
-            words(f"ablation.{part.lift.verdict}"),
+            words(f"ablation.{_reading(part.lift)}"),
         ]
         for part in parts
     ]
@@ -70,7 +73,7 @@ def ablation(parts: Sequence[Contribution], benchmark: Benchmark, words: Words) 
         words("ablation.part"),
         *columns(words, "tokens", "lift", "interval"),
         words("ablation.yield"),
-        "",
+        words("columns.verdict"),
     ]
     whole = words(
         "ablation.whole", lift=words.points(benchmark.lift.estimate), bounds=words.bounds(benchmark.lift)
@@ -83,3 +86,8 @@ def ablation(parts: Sequence[Contribution], benchmark: Benchmark, words: Words) 
         Bullets(benchmark.notes),
     ]
     return [Section(words("ablation.title", skill=benchmark.metadata.skill_name), blocks)]
+
+
+def _reading(lift: Lift) -> str:
+    """A wide interval shows only that there were too few runs."""
+    return "unsure" if lift.verdict == "inconclusive" and (lift.high or 0) > NOTABLE_LIFT else lift.verdict

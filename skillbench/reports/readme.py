@@ -47,10 +47,11 @@ def _section(report: Report, old: str) -> str:
 
 def _row(benchmark: Benchmark, words: Words) -> list[str]:
     ab, arms, lift = benchmark.comparison, (benchmark.subject, benchmark.baseline), benchmark.lift
+    against = "" if arms[1] == "without_skill" else words("variants.versus") + words.arm(arms[1])
     subject, baseline = (words.number(ab.mean_scores.get(arm)) for arm in arms)
     return [
         benchmark.metadata.skill_name,
-        benchmark.metadata.model or words("figures.unknown"),
+        (benchmark.metadata.model or words("figures.unknown")) + against,
         *(words.percent(benchmark.arms[arm].pass_rate.mean) for arm in arms),
         f"{words.points(lift.estimate)} ({words.bounds(lift)})",
         words(f"verdicts.{lift.verdict}"),

@@ -15,7 +15,7 @@ def of_report(report: Report) -> list[Section]:
 
 
 def verdict(benchmark: Benchmark, words: Words) -> Strong:
-    found = benchmark.lift.verdict
+    found = "hurts" if benchmark.gate_failed else benchmark.lift.verdict
     tone: Tone = "good" if found == "helps" else "open" if found == "inconclusive" else "bad"
     return Strong(sentences.headline(benchmark, words), tone)
 

@@ -56,6 +56,8 @@ def billed(benchmark: Benchmark, words: Words) -> str:
 
 
 def headline(benchmark: Benchmark, words: Words) -> str:
+    if benchmark.gate and benchmark.gate_failed:
+        return gate_verdict(benchmark.gate, words)
     lift = benchmark.lift
     if lift.estimate is None and lift.verdict != "incomplete":
         return rubric_verdict(benchmark.rubric, words) if benchmark.rubric else words("headline.no_rate")
@@ -75,7 +77,7 @@ def gate_verdict(gate: Gate, words: Words) -> str:
 def outlook(benchmark: Benchmark, words: Words) -> str:
     """What would settle an open verdict, and whether it carries beyond these cases."""
     lift, beyond = benchmark.lift, benchmark.lift.beyond_these_cases
-    if lift.estimate is None or lift.verdict == "incomplete":
+    if lift.estimate is None or lift.verdict == "incomplete" or benchmark.gate_failed:
         return ""
     parts = []
     if lift.runs_needed:
@@ -116,7 +118,7 @@ def judge_bias(benchmark: Benchmark, words: Words) -> str:
 
 
 def change(benchmark: Benchmark, words: Words) -> str:
-    if not (since := benchmark.delta_vs_prev_iteration):
+    if not (since := benchmark.delta_vs_prev_iteration) or not since.lift:
         return ""
     return words(
         "report.change",
@@ -166,6 +168,8 @@ def recommendation(benchmark: Benchmark, words: Words) -> str:
     ours, theirs = (benchmark.arms[arm].pass_rate.mean for arm in (benchmark.subject, benchmark.baseline))
     if not benchmark.complete:
         advice = "incomplete"
+    elif benchmark.gate_failed:
+        advice = "hurts" if benchmark.gate and "worse" in benchmark.gate.faults else "inconclusive"
     elif ours is None or theirs is None:
         advice = "no_rate"
     elif verdict == "helps":

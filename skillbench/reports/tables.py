@@ -104,10 +104,11 @@ def matrix(rows: Sequence[Row], words: Words) -> Table:
             words.percent(row.baseline_score),
             words.points(row.lift),
             words.bounds(row) if row.lift is not None else "",
-            words(f"verdicts.{row.verdict}"),
+            words("verdicts.gate_failed" if row.gate == "failed" else f"verdicts.{row.verdict}"),
             words.usd(row.usd_per_answer),
             words.seconds(row.seconds_per_answer),
         ]
         for row in rows
     ]
-    return Table(header, cells, (2, 3, 4, 5, 7, 8))
+    constant = [column for column in (0, 1) if len({row[column] for row in cells}) == 1]
+    return Table(header, cells, (2, 3, 4, 5, 7, 8), spare=[*constant, 8, 3, 5])

@@ -102,17 +102,16 @@ def _recommendation(decision: Decision, words: Words) -> list[Strong | str | Bul
     if not decision.complete:
         return [Strong(words("headline.incomplete"), "bad"), words("recommendation.incomplete")]
     keep, rates = words("variants.keep", keep=", ".join(decision.keep)), decision.overall.pass_rates
-    if len(decision.keep) > 1:
-        leaders = {name: each.leader for name, each in decision.categories.items() if each.leader}
+    leaders = {name: each.leader for name, each in decision.categories.items() if each.leader}
+    if len(set(leaders.values())) > 1:
         uses = [words("variants.use_for", variant=leader, category=name) for name, leader in leaders.items()]
         return [Strong(keep, "open"), words("variants.specialists"), Bullets(uses)]
     highest = max(rates, key=lambda arm: rates[arm] or 0)
-    gap = (rates[highest] or 0) - (rates[decision.keep[0]] or 0)
+    gap = (rates[highest] or 0) - min(rates[arm] or 0 for arm in decision.keep)
     if not decision.winner and gap > LEAST_PASS_RATE_GAP:
         return [
-            Strong(keep, "open"),
-            words("variants.tie"),
-            words("variants.hasty", leader=highest, gap=words.points(gap)),
+            Strong(words("variants.hasty", leader=highest, gap=words.points(gap)), "open"),
+            words("variants.meanwhile", keep=", ".join(decision.keep)),
         ]
     archive = words("variants.archive", others=", ".join(arm for arm in rates if arm not in decision.keep))
     return [

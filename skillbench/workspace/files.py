@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic_core import to_json
@@ -15,9 +16,11 @@ def write(path: Path, content: str | bytes) -> None:
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)
-    except BaseException:
-        draft.unlink(missing_ok=True)
-        raise
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error  # The draft's name means nothing.
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def write_json(path: Path, content: object) -> None:

@@ -12,6 +12,7 @@ from skillbench.workspace.iterations import Workspace
 from skillbench_providers.types import Frozen
 
 MODEL_AND_ARM = re.compile(r"(.+)-(with|without)")
+SWEEP_WORKSPACE = "skillbench-workspace"
 LAYOUT = "Name an iteration folder, which holds CASE/ARM/grading.json or CASE/ARM/run-K/grading.json."
 
 
@@ -47,6 +48,8 @@ def result_folders(path: Path) -> list[Path]:
         path.resolve().with_name(f"{path.resolve().name}-workspace"),
         path / "evals" / "workspace",
     )
+    if (path / SWEEP_WORKSPACE).is_dir():
+        return result_folders(path / SWEEP_WORKSPACE)
     iterations = [folder for place in workspaces for folder in reversed(Workspace(place).numbered().values())]
     for folder in iterations or (path, path / "runs"):
         if (folder / "sweep.json").is_file():
