@@ -16,7 +16,7 @@ from rich.console import Console
 
 import skillbench
 from skillbench.cli.typesetting import show
-from skillbench.reports import markdown
+from skillbench.reports import markdown, sections
 from skillbench.reports.blocks import Bullets, Diff, Section, Strong, Table
 from skillbench.reports.readme import END, START
 from skillbench.reports.spreadsheet import spreadsheet
@@ -247,3 +247,11 @@ def test_the_readme_keeps_other_models_rows_and_renews_its_own(world):
     readme = (world.folder / "README.md").read_text(encoding="utf-8")
     assert re.findall(r"\| demo \| (\S+) \| (\S+)", readme) == [("openai/gpt-6-luna", "25%"), (MODEL, "50%")]
     assert re.findall(r"assertions: demo, (\S+)\*\*", readme) == [MODEL]
+
+
+def test_a_sweep_fits_a_narrow_terminal_with_every_name_whole(world):
+    console = Console(width=80, force_terminal=True, color_system=None, file=io.StringIO())
+    show(sections.of_report(world.run(model=[MODEL, "gpt-6-luna@low"], runs=1).report), console)
+    lines = console.file.getvalue().splitlines()
+    assert max(map(len, lines)) <= 80
+    assert any(line.startswith(MODEL) and "inconclusive" in line and "$0." in line for line in lines)

@@ -36,5 +36,5 @@ def hygiene(folders: Folders, *, json: Json = False, **given: Any) -> None:
 @app.command()
 @flags_of(GraderOptions)
 def regrade(folders: Folders, *, json: Json = False, **given: Any) -> None:
-    """Grade stored answers with a second --grader, and show the disputes."""
+    """Set a second --grader's verdicts beside the stored ones."""
     conclude_with(lambda: skillbench.regrade, folders, given, json=json)

@@ -18,7 +18,7 @@ app.add_typer(optimize, name="optimize")
 @app.command()
 @flags_of(TriggerOptions)
 def triggers(path: Skill, *, json: Json = False, **given: Any) -> None:
-    """Test whether the description fires when it should, and only then."""
+    """Test whether the description fires just when it should."""
     conclude_with(lambda: skillbench.triggers, path, given, json=json)
 
 

@@ -76,7 +76,7 @@ def import_(
     yes: Yes = False,
     **given: Any,
 ) -> None:
-    """Grade answers made elsewhere, or aggregate grades made elsewhere."""
+    """Take in answers or grades that were made elsewhere."""
     with terminal_for(json, yes) as terminal:
         from skillbench.cli import screens
 

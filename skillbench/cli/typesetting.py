@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Literal
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
@@ -13,6 +14,7 @@ from skillbench.reports.blocks import Block, Bullets, Diff, Section, Strong, Tab
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 LONGEST_WORD = 40
+GAP = 2
 TONES = {"good": "bold green", "bad": "bold red", "open": "bold yellow", None: "bold"}
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "dim"}
 
@@ -66,19 +68,30 @@ def _show(block: Block, console: Console) -> None:
 
 
 def _show_table(table: Table, console: Console) -> None:
-    """Cells fold at spaces. Where even that cannot fit, the lines run long rather than break a name."""
-    longest = [
-        max(map(len, " ".join(cells).split() or [""]))
-        for cells in zip(table.header, *table.rows, strict=True)
-    ]
-    least = {column: min(width, LONGEST_WORD) + 2 for column, width in enumerate(longest)}
-    for column in table.spare:
-        if sum(least.values()) > console.width:
-            del least[column]
+    widths = _widths(table, console.width)
     grid = Grid(box=None, pad_edge=False, header_style="dim")
-    for column, width in least.items():
+    for column, width in widths.items():
         justify: Literal["left", "right"] = "right" if column in table.figures else "left"
-        grid.add_column(plain(table.header[column]), justify=justify, min_width=width - 2, overflow="fold")
+        grid.add_column(plain(table.header[column]), justify=justify, width=width, overflow="fold")
     for row in table.rows:
-        grid.add_row(*(plain(row[column]) for column in least))
+        grid.add_row(*(plain(row[column]) for column in widths))
     console.print(grid, crop=False)
+
+
+def _widths(table: Table, room: int) -> dict[int, int]:
+    """Cells fold at spaces, and spare columns go before any name is broken."""
+    columns = list(zip(table.header, *table.rows, strict=True))
+    whole = [max(map(cell_len, cells)) for cells in columns]
+    words = (max(map(cell_len, " ".join(cells).split()), default=0) for cells in columns)
+    widths = {column: min(width, LONGEST_WORD) for column, width in enumerate(words)}
+
+    def left() -> int:
+        return room - sum(widths.values()) - GAP * (len(widths) - 1)
+
+    for column in table.spare:
+        if left() < 0:
+            del widths[column]
+    wanting = sorted(widths, key=lambda column: whole[column] - widths[column])
+    for served, column in enumerate(wanting):
+        widths[column] = min(whole[column], widths[column] + max(0, left() // (len(wanting) - served)))
+    return widths

@@ -27,7 +27,7 @@ def view(
     previous: Previous = None,
     lang: Lang = None,
 ) -> None:
-    """Read the answers and their verdicts in a browser, and leave feedback."""
+    """Review the answers and their verdicts in a browser."""
     with terminal_for(json=False) as terminal, suppress(KeyboardInterrupt):
 
         def ready(url: str) -> None:

@@ -65,6 +65,8 @@ def _headline(search: Search, gain: Lift | None, change: str, words: Words) -> S
         return Strong(words("headline.incomplete"), "bad")
     if change and gain and gain.verdict == "helps":
         return Strong(words("search.improved"), "good")
+    if search.ending == "no_ideas" and not any(each.screening for each in search.rounds):
+        return Strong(words("search.nothing_tried"), "open")
     return Strong(words("search.unconfirmed" if change else "search.unchanged"), "open")
 
 
