@@ -93,8 +93,8 @@ runs:
         rm -f -- "$summary" "$junit"
 
         finish() {  # Takes the exit code, and what to say if skillbench wrote no summary.
-          [[ -f $summary ]] || printf '# skillbench\n\n%s\n' "$2" | tee -- "$summary"
-          [[ -f $junit ]] || junit=
+          [[ -s $summary ]] || printf '# skillbench\n\n%s\n' "$2" | tee -- "$summary"
+          [[ -s $junit ]] || junit=
           cat -- "$summary" >> "$GITHUB_STEP_SUMMARY"
           printf '%s\n' "summary=$summary" "junit=$junit" "exit-code=$1" >> "$GITHUB_OUTPUT"
           exit "$1"

@@ -25,7 +25,7 @@ def plain(text: str, style: str = "") -> Text:
 
 def say(text: str, console: Console, style: str = "") -> None:
     """Folded at spaces only, so that a figure stays whole and a path can be clicked."""
-    for line in text.split("\n"):
+    for line in CONTROL.sub("?", text).split("\n"):
         indent = " " * (len(line) - len(line.lstrip(" -")))
         folded = (
             textwrap.fill(

@@ -11,7 +11,7 @@ from skillbench.reports.blocks import Block, Bullets, Section, Strong, Table
 from skillbench.reports.tables import columns
 from skillbench.words import UNKNOWN, Words
 
-NOTABLE_LIFT = 0.25
+SIZEABLE, VERY_WIDE = 0.1, 0.5
 
 
 def triggers(name: str, summary: TriggerSummary, among: Sequence[str], words: Words) -> list[Section]:
@@ -89,5 +89,6 @@ def ablation(parts: Sequence[Contribution], benchmark: Benchmark, words: Words) 
 
 
 def _reading(lift: Lift) -> str:
-    """A wide interval shows only that there were too few runs."""
-    return "unsure" if lift.verdict == "inconclusive" and (lift.high or 0) > NOTABLE_LIFT else lift.verdict
+    """A sizeable effect that is within noise, or a very wide interval, shows only that runs were too few."""
+    doubtful = abs(lift.estimate or 0) >= SIZEABLE or (lift.high or 0) > VERY_WIDE
+    return "unsure" if lift.verdict == "inconclusive" and doubtful else lift.verdict
