@@ -80,7 +80,7 @@ def _show_table(table: Table, console: Console) -> None:
 
 def _widths(table: Table, room: int) -> dict[int, int]:
     """Cells fold at spaces, and spare columns go before any name is broken."""
-    columns = list(zip(table.header, *table.rows, strict=True))
+    columns = [[plain(cell).plain for cell in cells] for cells in zip(table.header, *table.rows, strict=True)]
     whole = [max(map(cell_len, cells)) for cells in columns]
     words = (max(map(cell_len, " ".join(cells).split()), default=0) for cells in columns)
     widths = {column: min(width, LONGEST_WORD) for column, width in enumerate(words)}
