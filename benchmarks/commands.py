@@ -87,7 +87,8 @@ def main():
     usual, tenfold = list(time_commands(1)), list(time_commands(10))
     for (words, *_), small, large in zip(COMMANDS, usual, tenfold, strict=True):
         print(
-            f"{words:23} | {small[0] / sdk:10.2f} {small[1] / sdk:7.2f} | {large[0] / sdk:12.2f} {large[1] / sdk:7.2f}"
+            f"{words:23} | "
+            + " | ".join(f"{cli / sdk:10.2f} {api / sdk:7.2f}" for cli, api in (small, large))
         )
     return 0 if helping < MOST_FOR_HELP * sdk else 1
 

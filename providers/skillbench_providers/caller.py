@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from skillbench_providers.batch import Stub
 from skillbench_providers.catalog import Model
@@ -21,7 +22,12 @@ def digest(*parts: object) -> str:
 
 def key_of(model: Model, request: Request, draw: str) -> str:
     """Identical requests share a reply, unless they are different draws."""
-    return digest(model.name, model.address, request.model_dump_json(exclude_defaults=True), draw)
+    rest = request.model_dump_json(exclude={"system"}, exclude_defaults=True)
+    return digest(model.name, model.address, _system_digest(request.system), rest, draw)
+
+
+# A skill is most of each request, and the same in hundreds of them.
+_system_digest = lru_cache(maxsize=256)(digest)
 
 
 def topic_of(request: Request) -> str:

@@ -116,7 +116,7 @@ class Tariff:
 
 def likely_tokens(text: str) -> int:
     """A guess that needs no tokeniser. Counting bytes keeps it near for scripts other than Latin."""
-    return round(len(text.encode()) / CHARACTERS_PER_TOKEN)
+    return round(len(text if text.isascii() else text.encode()) / CHARACTERS_PER_TOKEN)
 
 
 def likely_input_tokens(request: Request) -> int:

@@ -17,10 +17,9 @@ def write(path: Path, content: str | bytes) -> None:
             shutil.copymode(path, draft)
         draft.replace(path)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error  # The draft's name means nothing.
-    finally:
         with suppress(OSError):
             draft.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from error  # The draft's name means nothing.
 
 
 def write_json(path: Path, content: object) -> None:

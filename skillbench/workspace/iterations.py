@@ -89,7 +89,7 @@ class Workspace:
         """The epoch that a plan would draw from, or None for a new one."""
         if unfinished := self._unfinished(plan):
             return unfinished.marker.epoch
-        return None if fresh else journal.epoch
+        return None if fresh or not journal.path else journal.epoch
 
     @asynccontextmanager
     async def locked(self, name: str, announce: Callable[[str], None]) -> AsyncIterator[None]:
