@@ -83,20 +83,37 @@ class Walk:
 
     def calls(self, runs: int) -> Iterator[Call]:
         for jobs in self._plan.jobs(runs):
-            answers = [(job, *self.answer(job)) for job in jobs]
-            for job, call, trial in answers:
-                yield from [call] if self._plan.given is None else ()
-                yield from self._grading(job, call, trial) if _is_answered(trial) and not trial.grades else ()
-            yield from self._comparing(answers[:2])
+            # The runs of an arm that are still to be made all look alike, so each is worked out once.
+            foreseen = cache(lambda side, jobs=jobs: self._trial(jobs[side], None))
+            trials = [
+                self._trial(job, known)
+                if (known := self._known_trial(job))
+                else foreseen(number % len(self._plan.arms))
+                for number, job in enumerate(jobs)
+            ]
+            for answer, _, grading in trials:
+                yield from [answer, *grading] if self._plan.given is None else grading
+            yield from self._comparing(
+                [(job, *trial[:2]) for job, trial in zip(jobs[:2], trials, strict=False)]
+            )
 
-    def answer(self, job: Job) -> tuple[Call, Trial]:
-        plan, request = self._plan, job.task.request
-        trial = plan.imported(job) or self._remembered(job)
-        known = self._known(plan.model, "generate", request)
-        call = Call(
-            "generate", plan.model, request, bool(trial), known, min(ANSWER_TOKENS, request.max_tokens)
+    def answer(self, job: Job, *, remembered: bool = False) -> Call:
+        model, request = self._plan.model, job.task.request
+        known = self._known(model, "generate", request)
+        return Call("generate", model, request, remembered, known, min(ANSWER_TOKENS, request.max_tokens))
+
+    def _trial(self, job: Job, known: Trial | None) -> tuple[Call, Trial, list[Call]]:
+        """The call for its answer, the trial or a stand-in for it, and the calls that grade it."""
+        answer = self.answer(job, remembered=known is not None)
+        trial = known or replace(job.blank, answer=answer.stand_in)
+        return (
+            answer,
+            trial,
+            list(self._grading(job, answer, trial)) if _is_answered(trial) and not trial.grades else [],
         )
-        return call, trial or replace(job.blank, answer=call.stand_in)
+
+    def _known_trial(self, job: Job) -> Trial | None:
+        return self._plan.imported(job) or self._remembered(job)
 
     def _remembered(self, job: Job) -> Trial | None:
         if self._epoch is None:

@@ -67,7 +67,7 @@ def _range(ends: Sequence[Sequence[Call]], *, batch: bool) -> Range:
 
 
 def _overhead(plan: Plan, walk: Walk) -> Overhead:
-    ours, theirs = ([walk.answer(jobs[side])[0] for jobs in plan.jobs(1)] for side in (0, -1))
+    ours, theirs = ([walk.answer(jobs[side]) for jobs in plan.jobs(1)] for side in (0, -1))
     dearer, cheaper = list_price(ours), list_price(theirs)
     return Overhead(
         skill=plan.name,
