@@ -1,6 +1,7 @@
 """Everything between a request that must be paid for and one model: retry, budget, cache, limiter."""
 
 import asyncio
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
@@ -45,13 +46,17 @@ class _Probation:
         self._undecided = 0
 
     @property
+    def in_doubt(self) -> bool:
+        return self._reasons.total() >= MOST_REJECTIONS
+
+    @property
     def failed(self) -> bool:
         # A rejection comes sooner than a reply, so the calls that left with these must end first.
-        return len(self._reasons) == 1 and self._reasons.total() >= MOST_REJECTIONS and not self._undecided
+        return self.in_doubt and len(self._reasons) == 1 and not self._undecided
 
     @contextmanager
     def watch(self) -> Iterator[None]:
-        early = self._reasons.total() < MOST_REJECTIONS
+        early = not self.in_doubt
         self._undecided += early
         try:
             yield
@@ -113,6 +118,9 @@ class Line:
             request = request.model_copy(update={"cache": "long" if self._batch else "short"})
         if (most := self._limits.output_tokens) and request.max_tokens > most:
             request = request.model_copy(update={"max_tokens": most})
+        if self._probation.in_doubt and not self._replies:
+            # The calls that will settle the doubt must not be overtaken for ever.
+            rank = (sys.maxsize, *rank)
         replies_before = self._replies
         try:
             with self._probation.watch():

@@ -1,7 +1,8 @@
 """What can never work is refused before it costs anything, or given up soon."""
 
 import asyncio
-from contextlib import closing
+import itertools
+from contextlib import closing, suppress
 
 import pytest
 
@@ -80,3 +81,20 @@ async def test_rejected_cases_among_good_ones_stop_nothing_even_on_resuming():
         assert Denied in await outcomes(journal, ["bad"] * 10)
         for _ in range(2):
             assert await outcomes(journal, ["bad"] * 10 + ["good"]) == {Rejected, Reply}
+
+
+async def test_a_call_of_low_rank_does_not_put_off_giving_up():
+    model = Catalog({"own": Vendor(Picky())}).find("own/picky")
+    request, draws = Request(prompt="bad", max_tokens=9), itertools.count()
+
+    async def keep_asking(tab):
+        while (draw := next(draws)) < 200:
+            with suppress(Rejected):
+                await tab.call(request, str(draw))
+
+    with closing(Journal(None)) as journal:
+        caller = Caller(Switchboard(concurrency=1), journal, "account", 0)
+        tabs = [caller.tab(model, "grade", (rank,)) for rank in (0, 0, 0, 0, 1)]
+        await asyncio.gather(*map(keep_asking, tabs), return_exceptions=True)
+    assert isinstance(caller.stopped, Denied)
+    assert next(draws) < 30
