@@ -13,7 +13,7 @@ from skillbench.judge.rubric import Rating
 from skillbench_providers.caller import Receipt
 from skillbench_providers.pricing import total
 from skillbench_providers.spend import Spend
-from skillbench_providers.types import Frozen, Plentiful, Step
+from skillbench_providers.types import Attachment, Frozen, Plentiful, Step
 
 FORMAT_VERSION = 1
 TIE_GAP = 0.5
@@ -266,6 +266,8 @@ class Results:
     stored_rates: tuple[StoredRate, ...] = ()
     system_prompts: Mapping[str, str] = field(default_factory=dict)
     """Of each arm, and of the `grader`."""
+    attachments: Mapping[str, tuple[Attachment, ...]] = field(default_factory=dict)
+    """The images and PDFs of the cases that have some. A second grader must see what the first saw."""
 
     @property
     def arms(self) -> list[str]:

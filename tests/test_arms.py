@@ -34,6 +34,14 @@ def test_the_two_requests_differ_in_the_skill_alone(world):
     assert "a,b\n1,2" in baseline.prompt
 
 
+def test_a_second_grader_sees_what_the_first_saw(world):
+    world.run(with_files(world, **{"data.csv": b"a,b\n1,2\n", "chart.png": PNG}), runs=1)
+    skillbench.regrade("demo-workspace", grader="claude-sonnet-4-6")
+    seen = [call.body["messages"] for call in world.calls("verdicts")]
+    assert sorted(seen[:2], key=str) == sorted(seen[2:], key=str)
+    assert base64.b64encode(PNG).decode() in str(seen[-1])
+
+
 def test_an_image_for_a_model_that_takes_none_is_refused_before_spending(world):
     with pytest.raises(skillbench.InputError, match=r"local/tiny cannot read .*chart\.png"):
         world.run(with_files(world, **{"chart.png": PNG}), model="local/tiny")

@@ -69,7 +69,14 @@ def _judged(trial: Trial) -> Sequence[Grade]:
 async def _regraded(
     results: Results, grader: Model, caller: Caller, session: Session, language: str
 ) -> Results:
-    tasks = {case.eval_name: case.message or case.prompt for case in results.cases}
+    tasks = {
+        case.eval_name: Request(
+            prompt=case.message or case.prompt,
+            attachments=results.attachments.get(case.eval_name, ()),
+            max_tokens=0,
+        )
+        for case in results.cases
+    }
 
     async def again(number: int, trial: Trial) -> Trial:
         if not (judged := _judged(trial)):
@@ -79,9 +86,7 @@ async def _regraded(
         ]
         try:
             with session.progress.track((results.metadata.model, number)):
-                exhibit = await asyncio.to_thread(
-                    exhibit_of, Request(prompt=tasks[trial.case], max_tokens=0), trial, grader
-                )
+                exhibit = await asyncio.to_thread(exhibit_of, tasks[trial.case], trial, grader)
                 grades = {
                     new.id: new
                     for new in await grade(

@@ -37,6 +37,10 @@ class Case:
     place: str = field(default="", repr=False, compare=False)
     """Where the evals file lists it."""
 
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        return tuple(file.attachment for file in self.files if file.attachment)
+
 
 @dataclass(frozen=True)
 class Query:

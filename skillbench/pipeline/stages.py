@@ -136,6 +136,7 @@ def collect(
             **{arm.label: arm.system_prompt(plan.kit(plan.chosen[0])) for arm in plan.arms},
             "grader": render("grade_rules", language=plan.words.language),
         },
+        attachments={case.slug: case.attachments for case in plan.chosen if case.attachments},
     )
 
 

@@ -30,7 +30,7 @@ class Task:
         return Request(
             system=self.arm.system_prompt(kit),
             prompt=render("task", prompt=case.prompt, inlined=inlined, files=case.files, tools=has_tools),
-            attachments=tuple(file.attachment for file in case.files if file.attachment),
+            attachments=case.attachments,
             tools=tools_for(kit.tools == "shell", kit.network) if has_tools and not kit.agent else (),
             max_tokens=self.max_tokens,
         )

@@ -8,7 +8,7 @@ from pydantic import AliasChoices, AliasPath, BeforeValidator, ConfigDict, Field
 from skillbench.errors import InputError, Problem
 from skillbench.inputs.documents import read_bytes, require_text
 from skillbench.results import Order, State, Timing
-from skillbench_providers.types import Frozen, Step
+from skillbench_providers.types import Attachment, Frozen, Step
 
 MOST_BYTES = 500_000_000
 
@@ -50,6 +50,10 @@ class ListedAssertion(Form):
     id: str | None = None
     text: str = either("text", "description", "assertion", "criteria", "name", default="")
     weight: float = 1.0
+
+
+class AttachmentsFile(Form):
+    attachments: tuple[Attachment, ...]
 
 
 class CaseFile(Form):

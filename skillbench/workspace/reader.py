@@ -22,11 +22,19 @@ from skillbench.results import (
     Timing,
     Trial,
 )
-from skillbench.workspace.forms import AbFile, ArmRate, CaseFile, SummaryFile, read_form, read_text
+from skillbench.workspace.forms import (
+    AbFile,
+    ArmRate,
+    AttachmentsFile,
+    CaseFile,
+    SummaryFile,
+    read_form,
+    read_text,
+)
 from skillbench.workspace.layout import Slot, files_in, result_folders, slots_by_model
 from skillbench.workspace.trials import Claims, read_trial
 from skillbench_providers.spend import Spend
-from skillbench_providers.types import Frozen
+from skillbench_providers.types import Attachment, Frozen
 
 # From the arm under test to the barest baseline. A name cannot be guessed at, since it sets the lift's sign.
 KNOWN_ARMS = (
@@ -126,6 +134,7 @@ def _read(folder: Path, model: str | None, slots: Sequence[Slot]) -> Results:
         gate=ours.gate if ours else None,
         stored_rates=(*_arm_rates(summaries, arms), *rates),
         system_prompts={file.stem: read_text(file) for file in files_in(folder / "prompts")} if ours else {},
+        attachments=dict(_attachments(slots)) if ours else {},
     )
 
 
@@ -141,6 +150,12 @@ def _ours(path: Path) -> _Ours | None:
             Problem("It is damaged, or was written by a newer skillbench.", "Upgrade, or run again.", path)
         )
     return None
+
+
+def _attachments(slots: Sequence[Slot]) -> Iterator[tuple[str, tuple[Attachment, ...]]]:
+    for case in {slot.case for slot in slots}:
+        if file := read_form(AttachmentsFile, case / "attachments.json"):
+            yield case_name(case), file.attachments
 
 
 def _summaries(folder: Path, model: str | None) -> Iterator[tuple[str, SummaryFile]]:

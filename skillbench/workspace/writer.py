@@ -10,6 +10,7 @@ from skillbench.analysis.lift import rounded
 from skillbench.results import Comparison, Results, Timing, Trial
 from skillbench.workspace import feedback
 from skillbench.workspace.files import write, write_json
+from skillbench.workspace.forms import AttachmentsFile
 
 SHORT_LABELS = {"with_skill": "with", "without_skill": "without"}
 
@@ -39,6 +40,8 @@ def write_results(folder: Path, results: Results, benchmark: Benchmark, model_sl
             for trial in results.of(arm, case.eval_name):
                 _write_trial(case_folder / arm / f"run-{trial.run}", trial)
         write_json(case_folder / "eval_metadata.json", case)
+        if attachments := results.attachments.get(case.eval_name):
+            write_json(case_folder / "attachments.json", AttachmentsFile(attachments=attachments))
     for comparison in results.comparisons:
         case_folder = folder / f"eval-{comparison.case}"
         write_json(case_folder / f"ab-{model_slug}.json", _ab(comparison, results))
