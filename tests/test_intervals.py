@@ -52,7 +52,7 @@ def test_the_runs_said_to_settle_it_do():
     assert on_these_cases(*arms(-(-runs_to_settle(*arms(1)) // 2))).verdict == "helps"
 
 
-@pytest.mark.parametrize("freedom", [1, 2, 3, 8, 97, 4_000])
+@pytest.mark.parametrize("freedom", [1, 2, 3, 8, 97, 1_000, 1_001, 500_000])
 @pytest.mark.parametrize("alpha", [0.4, 0.05, 1e-6])
 def test_the_t_quantile_is_scipys(freedom, alpha):
     assert _t(freedom, alpha) == pytest.approx(stdtrit(freedom, 1 - alpha / 2), rel=1e-6)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -92,8 +92,8 @@ class Tariff:
         found = self._look_up(self.model_id, Usage(input_tokens=1, output_tokens=1))
         return found.model.context_window if found else None
 
-    # A call's list price is asked for right after its bill, and is often the same sum.
-    @lru_cache(maxsize=1)  # noqa: B019
+    # A call's list price is often its bill, and an estimate asks for the same sums for each model.
+    @lru_cache(maxsize=256)  # noqa: B019
     def _look_up(
         self, name: str, usage: Usage, *, batch: bool = False, long_cache: bool = False
     ) -> "PriceCalculation | None":
@@ -129,5 +129,6 @@ def total(amounts: Iterable[float | None]) -> float | None:
     return None if None in parts else round(sum(part or 0.0 for part in parts), 9)
 
 
+@cache
 def price_data() -> str:
     return f"genai-prices {version('genai-prices')}"

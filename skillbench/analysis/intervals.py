@@ -4,6 +4,7 @@
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -118,7 +119,10 @@ def _around(estimate: float, centre: float, reach: float) -> Interval:
 
 @cache
 def _t(freedom: int, alpha: float) -> float:
-    """Student's t quantile, by bisection. Importing scipy for it would take 30 MB and half a second."""
+    """Student's t quantile. Importing scipy for it would take 30 MB and half a second."""
+    if freedom > 1_000:  # The exact series grows long, and Fisher's expansion is by then as good.
+        z = NormalDist().inv_cdf(1 - alpha / 2)
+        return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
     low, high = 0.0, math.pi / 2
     for _ in range(50):
         angle = (low + high) / 2
@@ -137,4 +141,4 @@ def _t_within(angle: float, freedom: int) -> float:
 
 
 def _least(candidates: range, enough: Callable[[int], bool]) -> int | None:
-    return next(filter(enough, candidates), None)
+    return next(iter(candidates[bisect_left(candidates, True, key=enough) :]), None)

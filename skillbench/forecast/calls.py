@@ -57,11 +57,15 @@ class Call:
         """For a reply that does not exist yet: text of its likely length."""
         return "?" * round(self.known.text_bytes if self.known else self.output_tokens * CHARACTERS_PER_TOKEN)
 
-    def tokens(self, end: int) -> tuple[float, float]:
-        """In and out."""
+    @cached_property
+    def tokens(self) -> list[tuple[float, float]]:
+        """In and out, at each end."""
+        return [self._tokens(end) for end in ENDS]
+
+    def _tokens(self, end: int) -> tuple[float, float]:
         more_in, more_out = (LEARNT if self.known else ASSUMED)[end]
         guessed = (answer for answer in self.quotes if not answer.remembered and answer.output_tokens)
-        doubt = sum(likely_tokens(a.stand_in) * (a.tokens(end)[1] / a.output_tokens - 1) for a in guessed)
+        doubt = sum(likely_tokens(a.stand_in) * (a.tokens[end][1] / a.output_tokens - 1) for a in guessed)
         tokens_out = min(self.output_tokens * more_out, self.request.max_tokens)
         return max(self.input_tokens + doubt, 0) * more_in, tokens_out
 

@@ -38,11 +38,11 @@ def _sharing_a_prefix(calls: Sequence[Call], end: int, batch: bool) -> tuple[flo
     """The call that writes the cache, and the rest, which read it unless things go badly."""
     first, model = calls[0], calls[0].model
     tokens_in, tokens_out = (
-        round(fmean(side)) for side in zip(*(call.tokens(end) for call in calls), strict=True)
+        round(fmean(side)) for side in zip(*(call.tokens[end] for call in calls), strict=True)
     )
     share = likely_tokens(first.request.system) / (likely_input_tokens(first.request) or 1)
     cached = model.vendor.caches and share * first.input_tokens >= least_cached_tokens(model.id)
-    prefix = min(round(share * first.tokens(end)[0]), tokens_in) if cached else 0
+    prefix = min(round(share * first.tokens[end][0]), tokens_in) if cached else 0
     writing = Usage(input_tokens=tokens_in, output_tokens=tokens_out, cache_write_tokens=prefix)
     reading = Usage(
         input_tokens=tokens_in, output_tokens=tokens_out, cache_read_tokens=prefix * (end != HIGH)
@@ -50,5 +50,5 @@ def _sharing_a_prefix(calls: Sequence[Call], end: int, batch: bool) -> tuple[flo
     follower = model.tariff.bill(reading, batch=batch)
     followers = max(0, sum(call.chance * call.turns(end) for call in calls) - 1)
     return model.tariff.bill(
-        writing, batch=batch and not cached, long_cache=batch
+        writing, batch=batch and not cached, long_cache=batch and cached
     ), follower and follower * followers
