@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -100,17 +101,13 @@ def _read(folder: Path, model: str | None, slots: Sequence[Slot]) -> Results:
         list[Comparison](),
         list[StoredRate](),
     )
-    for position, case_folder in enumerate(dict.fromkeys(slot.case for slot in slots), 1):
+    for position, (case_folder, own) in enumerate(groupby(slots, lambda slot: slot.case), 1):
         name = case_name(case_folder)
         file = read_form(CaseFile, case_folder / "eval_metadata.json") or CaseFile()
         claims = Claims(
             Claim(id=a.id or str(n), text=a.text, weight=a.weight) for n, a in enumerate(file.assertions, 1)
         )
-        read = [
-            (slot, *read_trial(slot, name, claims, metadata.model))
-            for slot in slots
-            if slot.case == case_folder
-        ]
+        read = [(slot, *read_trial(slot, name, claims, metadata.model)) for slot in own]
         rates += [
             StoredRate((slot.folder / "grading.json").relative_to(folder).as_posix(), slot.arm, rate, trial)
             for slot, trial, rate in read
