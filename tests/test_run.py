@@ -2,7 +2,9 @@
 
 import importlib.util
 import json
+import os
 import random
+import sys
 
 import pytest
 
@@ -144,3 +146,20 @@ def test_a_refusal_is_an_answer_and_is_graded(world):
     world.interfere("answer", lambda call, usual: Say("No.", stop="refused") if call.system else None)
     benchmark = world.benchmark()
     assert (benchmark.lift.estimate, benchmark.lift.verdict) == (-0.25, "hurts")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, paths do not depend on the locale")
+def test_a_path_that_the_locale_cannot_read_is_written_as_it_is(world):
+    skills = [world.skill(f"ação {number}/démo{number}", cases=1) for number in (1, 2)]
+    ascii_only = os.environ | {"PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "LC_ALL": "C"}
+
+    def printed(*arguments):
+        process = world.spawn(*arguments, env=ascii_only)
+        output, errors = process.communicate()
+        assert process.returncode == 0, errors
+        return output
+
+    assert json.loads(printed("validate", skills[0], "--json"))["skills"][0]["path"] == str(skills[0])
+    assert str(skills[0]) in printed("validate", skills[0])
+    folder = json.loads(printed("run", *skills, "--model", MODEL, "--json"))["folder"]
+    assert "démo2" in printed("report", folder)

@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from skillbench.cli.typesetting import plain, say, show
+from skillbench.encoding import as_json
 from skillbench.errors import InputError, Problem
 from skillbench.observer import Observer
 from skillbench.reports.blocks import Section
@@ -128,9 +129,7 @@ class Terminal(Observer):
 
 def _json_pieces(document: object) -> Iterator[bytes]:
     """A sweep's benchmarks come to tens of megabytes, so they are set one at a time."""
-    from pydantic_core import to_json
-
-    encode = partial(to_json, indent=2, ensure_ascii=True)
+    encode = partial(as_json, ensure_ascii=True)
     if len(benchmarks := getattr(document, "benchmarks", ())) < 2:
         yield encode(document) + b"\n"
         return

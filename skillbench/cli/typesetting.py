@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
+from skillbench.encoding import legible
 from skillbench.reports.blocks import Block, Bullets, Diff, Section, Strong, Table
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -25,7 +26,7 @@ def plain(text: str, style: str = "") -> Text:
 
 def say(text: str, console: Console, style: str = "") -> None:
     """Folded at spaces only, so that a figure stays whole and a path can be clicked."""
-    for line in CONTROL.sub("?", text).split("\n"):
+    for line in CONTROL.sub("?", legible(text)).split("\n"):
         indent = " " * (len(line) - len(line.lstrip(" -")))
         folded = (
             textwrap.fill(

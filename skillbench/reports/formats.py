@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 
-from pydantic_core import to_json
-
 from skillbench.analysis.sweep import row
+from skillbench.encoding import as_json
 from skillbench.reports import html, junit, markdown, sections
 from skillbench.reports.report import Report
 from skillbench.reports.spreadsheet import spreadsheet
@@ -13,7 +12,7 @@ FORMATS: dict[str, Callable[[Report], str]] = {
     "md": lambda report: markdown.document(sections.of_report(report)),
     "summary": lambda report: markdown.document(sections.summary(report)),
     "html": html.render,
-    "json": lambda report: to_json(report.document, indent=2).decode() + "\n",
+    "json": lambda report: as_json(report.document).decode() + "\n",
     "csv": lambda report: spreadsheet(row(benchmark).model_dump() for benchmark in report.benchmarks),
     "junit": junit.render,
 }

@@ -6,7 +6,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic_core import to_json
+from skillbench.encoding import as_json
 
 
 def write(path: Path, content: str | bytes) -> None:
@@ -23,4 +23,4 @@ def write(path: Path, content: str | bytes) -> None:
 
 
 def write_json(path: Path, content: object) -> None:
-    write(path, to_json(content, indent=2) + b"\n")
+    write(path, as_json(content) + b"\n")

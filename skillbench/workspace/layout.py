@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from skillbench.errors import InputError, Problem
+from skillbench.inputs.project import local_path
 from skillbench.workspace.iterations import Workspace
 from skillbench_providers.types import Frozen
 
@@ -37,7 +38,8 @@ def result_folders(path: Path) -> list[Path]:
     if (path / "sweep.json").is_file():
         try:
             return [
-                path / part for part in _Sweep.model_validate_json((path / "sweep.json").read_bytes()).folders
+                path / local_path(part)
+                for part in _Sweep.model_validate_json((path / "sweep.json").read_bytes()).folders
             ]
         except ValidationError as error:
             raise InputError(
