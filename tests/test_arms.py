@@ -110,3 +110,16 @@ def test_a_skill_too_large_for_the_model_is_refused_before_spending(world):
     with pytest.raises(skillbench.InputError, match="takes 5,000"):
         world.run(world.skill(body="Filler. " * 4_000))
     assert world.server.calls == []
+
+
+def test_the_report_says_which_cases_went_without_the_files_that_they_list(world):
+    files = {"bare": "examples/old.py", "whole": "SKILL.md"}
+    skill = world.skill(
+        evals=[
+            {"name": n, "prompt": "Port it.", "files": [f], "assertions": ["Ok"]} for n, f in files.items()
+        ]
+    )
+    (skill / "examples").mkdir()
+    (skill / "examples/old.py").write_text("MARKER")
+    assert any("neither arm got as input: bare." in note for note in world.benchmark(skill, runs=1).notes)
+    assert not any("MARKER" in str(call.body) for call in world.calls("answer"))

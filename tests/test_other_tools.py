@@ -282,3 +282,9 @@ def test_an_imported_answer_that_was_cut_stays_unscored(world):
         "incomplete",
         {"cut": 4},
     )
+
+
+def test_a_duration_may_have_a_fraction(tmp_path):
+    files = two_cases("{case}/{arm}/grading.json") | {"a/with_skill/timing.json": {"duration_ms": 1500.2}}
+    (entry,) = skillbench.report(lay_out(tmp_path, files)).entries
+    assert entry.benchmark.arms["with_skill"].time_seconds.mean == 1.5

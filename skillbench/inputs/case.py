@@ -34,6 +34,8 @@ class Case:
     """Whether the case says that it needs tools."""
     criteria: str = ""
     """What a rubric should look for in this case."""
+    withheld: tuple[str, ...] = ()
+    """The files that it lists and does not get, since they are the skill's own."""
     place: str = field(default="", repr=False, compare=False)
     """Where the evals file lists it."""
 

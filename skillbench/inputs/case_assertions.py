@@ -14,6 +14,11 @@ from skillbench.inputs.unknown_keys import NOTES, meant
 
 IDENTIFIER = re.compile(r"[A-Za-z0-9_-]+")
 LABEL = re.compile(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)+")
+DENIAL = re.compile(
+    r"\b(no|not|none|nothing|never|neither|cannot|without|instead|rather|free|zero|n[ãa]o|sem)\b|n['’]t\b"
+    r"|\b(avoid|omit|absen|exclu|refus|declin|refrain|reject|remov|skip)|[不未没无]",
+    re.IGNORECASE,
+)
 ASSERTION_KEYS = keys_of(AssertionForm)
 REWRITE = 'Write it as a sentence in `text`, or as a check such as {"type": "contains", "value": "…"}.'
 
@@ -99,7 +104,11 @@ def _fall_back_on_prose(
     # Graded as prose, {"type": "not_contains", "text": "sudo"} would ask for the opposite.
     may_be_operand = prose == form.text and (is_negated(type_name) or len(prose.split()) < 4)
     if kind_of(type_name) and not keys and may_be_operand:
-        raise InputError(Problem(f"A check of {found} has nothing to look for.", "Give it a `value`."))
+        mend = "Give it a `value`, or remove its `type` if the text says what must be true."
+        raise InputError(Problem(f"A check of {found} has nothing to look for.", mend))
+    if is_negated(type_name) and not DENIAL.search(prose):
+        mend = "Say in the text what must be true, such as “Does not …”, and remove its `type`."
+        raise InputError(Problem(f"With {found}, the text may mean its opposite.", mend))
     if keys or kind_of(type_name):
         mend = "To run it in code, use a type and operands listed in docs/evals.md."
         findings.warn(f"An assertion with {found} is graded on its prose alone.", mend)

@@ -161,11 +161,12 @@ def _case(form: CaseForm, case_id: int | str, slug: str, files: InputFiles, find
     if form.should_trigger is False:
         return case
     review_case_keys(form.unknown, assertions, findings)
-    return replace(case, files=files.of(form, prompt, findings), place=findings.place)
+    sent, withheld = files.of(form, prompt, findings)
+    return replace(case, files=sent, withheld=withheld, place=findings.place)
 
 
 def _why_no_cases(document: object, trigger_cases: list[Case]) -> str:
     if trigger_cases:
-        return "There are no cases to grade, only trigger queries."
+        return "There are no cases to grade, only trigger queries, which are for `skillbench triggers`."
     keys = f"; the keys found are: {', '.join(map(str, document))}" if isinstance(document, dict) else ""
     return f"There are no cases{keys}."

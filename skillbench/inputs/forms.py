@@ -20,7 +20,7 @@ from skillbench.inputs.findings import Findings
 from skillbench_providers.types import Frozen
 
 PROMPT_KEYS = ("prompt", "input", "question", "task", "query")
-CASE_LISTS = ("evals", "cases", "tests", "behavior_evals", "quality_evals", "pressure_tests")
+CASE_LISTS = ("evals", "cases", "tests", "test_cases", "behavior_evals", "quality_evals", "pressure_tests")
 """All of these that a file holds add up."""
 
 
@@ -126,7 +126,7 @@ class AssertionForm(CheckForm):
     text: str | None = None
     description: str | None = None
     assertion: str | None = None
-    criteria: str | None = None
+    criteria: str | None = _either("criteria", "criterion")
     check: str | dict[str, object] | None = None
     """Prose, the name of a type, or an object from names of types to their operands."""
     weight: float = Field(1.0, gt=0, le=1_000_000, allow_inf_nan=False)

@@ -54,22 +54,27 @@ class InputFiles:
     _read: dict[Path, bytes] = field(default_factory=dict)
     _size: int = 0
 
-    def of(self, case: CaseForm, prompt: str, findings: Findings) -> tuple[InputFile, ...]:
-        files: dict[str, InputFile] = {}
+    def of(
+        self, case: CaseForm, prompt: str, findings: Findings
+    ) -> tuple[tuple[InputFile, ...], tuple[str, ...]]:
+        """The files to send, and the names of those that are withheld."""
+        files, withheld = dict[str, InputFile](), list[str]()
         for index, entry in enumerate(case.files):
             here = findings.at("files", index)
             with here.collecting():
                 form = InlineFileForm.read(entry, here)
-                for file in self._load(form, prompt, here) if form else ():
+                for file in self._load(form, prompt, withheld, here) if form else ():
                     if files.setdefault(file.path, file) != file:
                         here.error(f"Two different files would both be called {file.path}.", "Rename one.")
                     is_text = PurePosixPath(file.path).suffix.lower() in PROSE | DATA
                     if is_text and file.text is None and not case.tools:
                         mend = "Save it as UTF-8, or set `tools: true` if the encoding is the point."
                         here.error(f"The encoding of {file.path} is not UTF-8.", mend)
-        return tuple(files.values())
+        return tuple(files.values()), tuple(withheld)
 
-    def _load(self, form: InlineFileForm, prompt: str, findings: Findings) -> Iterator[InputFile]:
+    def _load(
+        self, form: InlineFileForm, prompt: str, withheld: list[str], findings: Findings
+    ) -> Iterator[InputFile]:
         listed = PurePosixPath(unicodedata.normalize("NFC", form.path).replace("\\", "/"))
         if unknown := [key for key in form.unknown if not NOTES.fullmatch(key) and key != "description"]:
             mend = "Give only its `path`, and its text in `content` if it is inline."
@@ -91,7 +96,8 @@ class InputFiles:
             data = self._bytes(path)
             if self._belongs_to_skill(real(path), data):
                 mend = "If it is the task's input, keep a copy in evals/files/ and list that."
-                findings.warn(f"{listed / inner} is the skill's own, so the baseline does not get it.", mend)
+                findings.warn(f"{listed / inner} is the skill's own, so neither arm gets it as input.", mend)
+                withheld.append(str(listed / inner))
             else:
                 yield _input_file((name / inner).as_posix() if (name / inner).parts else found.name, data)
 

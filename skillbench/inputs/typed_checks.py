@@ -15,8 +15,8 @@ from skillbench.inputs.forms import CheckForm
 
 # Authors name a type by putting the same few words together, so we read the words and not the name.
 SYNONYMS = {
-    "": "output response answer text string phrase does must should is has",
-    "not": "not no none never",
+    "": "output response answer content text string phrase does must should is has",
+    "not": "not no none never forbidden negative",
     "not contains": "absent excludes",
     "contains": "contains contain includes include substring",
     "contains caseless": "icontains",

@@ -27,6 +27,7 @@ TURNS = re.compile(r"^(turns|messages|conversation|follow_?ups?)$")
 SETTINGS = re.compile(r"^(skip|disabled|enabled|weight)$")
 ACTIVATION = re.compile(r"trigger|activat")
 
+OTHERWISE = "move it to a known key, or put `_` before it if it is only a note."
 MOVE_CHECKS = "Move its checks to the case's `assertions`, or put `_` before the key if it is only a note."
 
 
@@ -47,7 +48,7 @@ def review_case_keys(case: Mapping[str, object], assertions: Sequence[Assertion]
         elif value is False and ACTIVATION.search(word):
             findings.error(f"`{key}` seems to mark a trigger case.", "Write `should_trigger: false`.")
         elif name := meant(key, CASE_KEYS):
-            findings.error(f"`{key}` is not a known key.", f"Did you mean `{name}`?")
+            findings.error(f"`{key}` is not a known key.", f"Did you mean `{name}`? If not, {OTHERWISE}")
         elif TURNS.match(word) or _holds_cases(value):
             findings.error(f"`{key}` seems to hold more prompts.", "Make each one a case of its own.")
         elif CHECKS.search(word) or MAYBE_CHECKS.search(word) or _holds(value, CHECKS):

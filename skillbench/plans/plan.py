@@ -9,6 +9,7 @@ from pathlib import Path
 from skillbench.analysis.intervals import ALPHA
 from skillbench.analysis.looks import AUTO_ALPHA, AUTO_RUNS
 from skillbench.inputs.case import Case
+from skillbench.inputs.findings import listed
 from skillbench.inputs.project import project_root
 from skillbench.inputs.rubrics import Rubric
 from skillbench.options import TrialOptions
@@ -161,7 +162,7 @@ class Plan:
             grader=None if self.given and any(t.grades for t in self.given.values()) else self.grader.name,
             judge=self.judge and self.judge.name,
             rubric=self.rubric,
-            remarks=self.remarks,
+            remarks=(*self.remarks, *self._withheld_inputs()),
             arms=arms,
             evals_run=tuple(case.id for case in cases),
             alpha=AUTO_ALPHA if self.options.runs == "auto" else ALPHA,
@@ -183,6 +184,11 @@ class Plan:
         """Equal for plans that would make the same calls and write the same files."""
         known = self.metadata.model_dump_json(exclude={"price_data"})
         return digest(known, [record.eval_name for record in self.records], self.sample, self.given)
+
+    def _withheld_inputs(self) -> Iterator[str]:
+        """A task that lacks its input shows a lift that means nothing. SKILL.md is never a task's input."""
+        if cases := [c.slug for c in self.chosen if any(not n.endswith("SKILL.md") for n in c.withheld)]:
+            yield self.words("notes.withheld", cases=listed(cases))
 
     @cached_property
     def _tasks(self) -> dict[str, list[Task]]:

@@ -1,5 +1,6 @@
 """The files of a result folder, in each form that we and other tools give them."""
 
+from math import isfinite
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -41,6 +42,9 @@ class GradingFile(Form):
 
 
 class TimingFile(Timing):
+    duration_ms: Annotated[
+        int | None, BeforeValidator(lambda ms: round(ms) if isinstance(ms, float) and isfinite(ms) else ms)
+    ] = None
     state: State = "done"
     error: str | None = None
     grader: Timing | None = None
@@ -123,6 +127,7 @@ def read_form(form: type[F], path: Path) -> F | None:
 
 def problem_in(path: Path, error: ValidationError) -> Problem:
     fault = error.errors()[0]
+    keys = f"; the keys found are: {', '.join(fault['input'])}" if fault["type"] == "missing" else ""
     return Problem(
-        f"{fault['msg']}.", "See docs/files.md for its form.", path, ".".join(map(str, fault["loc"]))
+        f"{fault['msg']}{keys}.", "See docs/files.md for its form.", path, ".".join(map(str, fault["loc"]))
     )

@@ -17,6 +17,8 @@ def text(*values, **options):
         ({"type": "contains-any", "values": ["a", "b"]}, text("a", "b", need="any")),
         ({"type": "notContains", "value": "a"}, text("a", need="none")),
         ({"type": "output_contains", "pattern": "a+"}, text("a+", regex=True)),
+        ({"type": "content_contains", "value": "a"}, text("a")),
+        ({"type": "forbidden_pattern", "value": "a+"}, text("a+", regex=True, need="none")),
         ({"check": "does_not_match", "value": "a+"}, text("a+", regex=True, need="none")),
         ({"check": {"contains_all": ["a", "b"]}}, text("a", "b")),
         ({"type": "file_exists", "path": "./a.md"}, FileCheck(glob="a.md")),
@@ -55,6 +57,8 @@ def test_a_check_that_is_not_understood_is_graded_on_its_prose_with_a_warning(su
     [
         ({"type": "similar", "value": "tea"}, "no prose"),
         ({"type": "not_contains", "text": "milk"}, "nothing to look for"),
+        ({"type": "must_not", "text": "Pours the milk in first"}, "may mean its opposite"),
+        ({"type": "not_contains", "description": "Pours the milk in first"}, "may mean its opposite"),
         ({"type": "regex", "pattern": "("}, "not a valid regular expression"),
         ({"type": "regex", "pattern": "((a{999}){999}){999}"}, "over the limit"),
         ({"type": "file_exists", "path": "../a"}, "not inside"),
@@ -100,3 +104,8 @@ def test_structural_fields_become_checks(case):
     assert regex.search(lines.values[0], "a\n\nc")
     assert not regex.search(lines.values[0], "a\nb\n")
     assert read.criteria == "Easy to follow"
+
+
+def test_prose_that_already_negates_and_a_criterion_reach_the_grader_whole(case):
+    written = {"type": "negative", "description": "Doesn't add milk", "criterion": "Not a drop"}
+    assert case(assertions=[written]).assertions[0].text == "Doesn't add milk — Not a drop"
