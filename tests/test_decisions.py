@@ -232,3 +232,60 @@ def test_hygiene_refuses_incomplete_results(world):
     world.run(runs=1)
     with pytest.raises(skillbench.InputError, match="incomplete"):
         skillbench.hygiene("demo-workspace", apply=True)
+
+
+@pytest.mark.parametrize("name", ["SKILL-v2.md", "other.md"])
+def test_a_variant_beside_the_skill_shares_its_references_and_is_none_of_them(world, name):
+    skill = world.skill(teaches=())
+    (skill / "notes.md").write_text(" ".join(facts(4, (2,))))
+    (skill / name).write_text(" ".join(facts(4, (3, 4))))
+    choice = skillbench.compare([skill, skill / name], model=MODEL, rubric="none")
+    assert list(choice.decision.overall.pass_rates.values()) == [0.5, 1]
+
+
+def test_variants_that_win_different_measures_are_both_kept(world):
+    def rate(call, usual):
+        point = {"reason": "Brevity.", "score": 1 if "-3" in fenced(call)[0] else 5}
+        return json.dumps(dict.fromkeys(call.schema["properties"], point))
+
+    world.interfere("correctness", rate)
+    variants = [world.skill(n, cases=12, assertions=5, teaches=t) for n, t in (("a", (2, 3)), ("b", (2,)))]
+    choice = skillbench.compare(variants, model=MODEL, runs=5)
+    assert (choice.winner, len(choice.keep)) == (None, 2)
+    assert "ahead on a different measure" in choice.report.read_text(encoding="utf-8")
+
+
+def test_hygiene_spares_what_discriminates_on_a_model_that_was_run_earlier(world):
+    world.run()
+    world.knows = (1, 2)
+    world.run(model="gpt-6-luna")
+    both, last = map(skillbench.hygiene, ("demo-workspace", "demo-workspace/iteration-2"))
+    assert [sum(each.prune for each in found.assertions) for found in (both, last)] == [4, 8]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [('"value": "fact-1-1"', '"value": "new"'), ("On topic", "About topic")]
+)
+def test_hygiene_prunes_no_check_that_was_never_measured(world, old, new):
+    guard = {"type": "contains", "value": "fact-1-1", "text": "Has the first"}
+    skill = world.skill(evals=[{"prompt": "On topic 1.", "assertions": [guard, "States fact-1-2"]}])
+    world.run()
+    file = skill / "evals/evals.json"
+    file.write_text(file.read_text().replace(old, new))
+    with pytest.raises(skillbench.InputError, match="has changed since"):
+        skillbench.hygiene("demo-workspace", apply=True)
+
+
+def test_hygiene_claims_no_edit_that_it_did_not_make(world):
+    world.run(world.skill(evals=[{"prompt": "On topic 1.", "required_patterns": ["fact-1-1", "fact-1-2"]}]))
+    printed = world.cli("hygiene", "demo-workspace", "--apply").stdout
+    assert "left for you to edit:\n- 1: The answer matches /fact-1-1/" in printed
+    assert "Edited" not in printed
+
+
+def test_hygiene_rewords_an_assertion_with_an_escaped_emoji(world):
+    world.run(world.skill(evals=[{"prompt": "On topic 1.", "assertions": ["🍵 fact-1-2"]}]))
+    flag = {"number": 1, "fault": "name-drop", "rewording": "Uses fact-1-2"}
+    world.roles["flags"] = lambda call: json.dumps({"flags": [flag]})
+    skillbench.hygiene("demo-workspace", review=True, apply=True)
+    assert world.read("demo/evals/evals.json")["evals"][0]["assertions"] == ["Uses fact-1-2"]

@@ -207,3 +207,27 @@ def test_a_trees_report_is_of_the_latest_command_even_if_one_skill_ran(world, re
     (repository / "references/facts.md").unlink()
     world.run("skills", workspace="out", runs=1, changed_since="main")
     assert [benchmark.lift.estimate for benchmark in skillbench.report("out").benchmarks] == [0]
+
+
+@pytest.mark.parametrize("name", ["skill-7", "renamed"])
+def test_a_moved_skill_is_held_to_its_old_version(world, repository, name):
+    moved = repository.rename(repository.with_name("elsewhere"))
+    assert world.run("skills", changed_since="main").benchmarks == ()
+    (moved / "SKILL.md").write_text((moved / "SKILL.md").read_text().replace("skill-7", name))
+    (moved / "references/facts.md").write_text(" ".join(facts(4, (2,))))
+    assert world.cli(*GATE).exit_code == 1
+
+
+def test_a_change_that_mends_an_unreadable_skill_is_measured_and_says_against_what(world, repository):
+    text = (repository / "SKILL.md").read_text() + "Café."
+    (repository / "SKILL.md").write_bytes(text.encode("latin-1"))
+    git("commit", "-am", "Latin-1")
+    (repository / "SKILL.md").write_bytes(text.encode())
+    assert world.cli(*GATE, "--summary", "summary.md").exit_code == 0
+    assert "its baseline is no skill" in (world.folder / "summary.md").read_text(encoding="utf-8")
+
+
+def test_a_confirmation_is_not_drawn_again_for_another_language(world, repository):
+    (repository / "references/facts.md").unlink()
+    assert [world.cli(*GATE, "--lang", lang).exit_code for lang in ("en", "pt-BR")] == [1, 1]
+    assert len(world.calls("answer")) == 24 + 48

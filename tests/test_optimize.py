@@ -208,6 +208,15 @@ def test_a_package_holds_the_skill_and_nothing_private(world):
     assert zipfile.ZipFile("demo.skill").namelist() == ["demo/LICENSE", "demo/SKILL.md", "demo/scripts/go.py"]
 
 
+def test_a_package_keeps_what_the_skill_uses_from_among_the_tests(world):
+    skill = world.skill(body="Run tests/check.py on queries.json.")
+    (skill / "evals").rename(skill / "tests")
+    for name in ("tests/check.py", "tests/input.csv", "queries.json", "stray.pyc"):
+        (skill / name).write_text("[]")
+    names = zipfile.ZipFile(skillbench.package(skill)).namelist()
+    assert names == ["demo/SKILL.md", "demo/queries.json", "demo/tests/check.py"]
+
+
 def test_a_skill_that_breaks_the_rules_is_not_packaged(world):
     result = world.cli("package", world.skill("Bad_Name"))
     assert (result.exit_code, list(world.folder.glob("*.skill"))) == (2, [])

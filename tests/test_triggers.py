@@ -159,3 +159,13 @@ def test_a_recall_of_zero_is_reported_only_if_the_model_can_open_the_skill(world
     assert skillbench.triggers(described(world, "demo", "Vague.", ["kwa"], ["kwb"]), model=MODEL).recall == 0
     world.roles["answer"] = lambda call: "No."
     assert world.cli("triggers", skill, "--model", MODEL, "--fresh").exit_code == 3
+
+
+def test_no_variant_is_listed_beside_its_rival(world, skill):
+    described(world, "rival", "For kwpdf."), described(world, "bystander", "For kwtea.")
+    skillbench.compare([skill, "rival"], model=MODEL, runs=1)
+    listings = {call.system for call in world.calls("answer") if "open_skill" in call.tools}
+    assert sorted(("- demo:" in s, "- rival:" in s, "- bystander:" in s) for s in listings) == [
+        (False, True, True),
+        (True, False, True),
+    ]

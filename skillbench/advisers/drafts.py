@@ -52,7 +52,10 @@ async def draft_queries(skill: str, tab: Tab) -> JsonObject:
     sides = {True: drafted.should_trigger, False: drafted.should_not_trigger}
     return {
         "queries": [
-            {"query": query, "should_trigger": side} for side, queries in sides.items() for query in queries
+            {"query": query, "should_trigger": side}
+            for side, queries in sides.items()
+            for query in queries
+            if query not in sides[not side]
         ]
     }
 

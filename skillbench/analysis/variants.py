@@ -39,10 +39,13 @@ class Pair(Frozen):
         return [gap for gap in (self.pass_rate, self.usefulness, self.triggers) if gap]
 
     @property
+    def winners(self) -> set[str]:
+        """Both, when the measures disagree."""
+        return {gap.winner for gap in self.gaps if gap.winner}
+
+    @property
     def winner(self) -> str | None:
-        """None also when the measures disagree."""
-        winners = {gap.winner for gap in self.gaps if gap.winner}
-        return winners.pop() if len(winners) == 1 else None
+        return min(self.winners) if len(self.winners) == 1 else None
 
 
 class Standing(Frozen):
@@ -54,6 +57,10 @@ class Standing(Frozen):
     pairs: tuple[Pair, ...]
     wins: dict[str, int]
     leader: str | None
+
+    def trade_off(self, *arms: str) -> bool:
+        """Whether two of them are each clearly ahead of the other on some measure."""
+        return any(len(pair.winners & set(arms)) == 2 for pair in self.pairs)
 
 
 class Decision(Frozen):
@@ -89,7 +96,11 @@ def decide(results: Results, probes: Results | None = None) -> Decision:
     smallest = min(front, key=sizes.__getitem__)
     # Too little data is no reason to drop a variant that is far ahead.
     rates = {arm: overall.pass_rates[arm] or 0 for arm in front}
-    keep = [arm for arm in front if arm == smallest or rates[arm] - rates[smallest] >= FAR_AHEAD]
+    keep = [
+        arm
+        for arm in front
+        if arm == smallest or rates[arm] - rates[smallest] >= FAR_AHEAD or overall.trade_off(arm, smallest)
+    ]
     keep = results.arms if not complete else specialists if len(specialists) > 1 else keep
     return Decision(
         overall=overall,

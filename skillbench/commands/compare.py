@@ -45,12 +45,14 @@ async def acompare(variants: list[Path], settings: Settings[CompareOptions]) -> 
     """Measure two or more variants on the same cases: folders, Markdown files, or `git:REF[:PATH]`."""
     given = settings.as_given
     plan = _plan(given, settings)
-    queries = _queries(plan)
+    if queries := _queries(plan):
+        probes_due = len(queries) * len(plan.arms) * PROBES
+        settings.options.observer.announced(f"Besides this plan, {probes_due} trigger probes will be made.")
     async with Experiment([plan]) as experiment:
         (results,), (account,) = await experiment.measure(), experiment.accounts
         probes = None
         if queries and not results.metadata.stopped:
-            prober = Prober(plan.model, queries, siblings(plan.arms[0].needed_skill), account, plan.hidden)
+            prober = Prober(plan.model, queries, _bystanders(plan), account, plan.hidden)
             probes = await prober.measure(plan.arms, PROBES)
         outcome = experiment.publish([replace(results, spend=account.caller.spend)])
     decision, paths = (
@@ -101,6 +103,16 @@ def _queries(plan: Plan) -> tuple[Query, ...]:
     )
 
 
+def _bystanders(plan: Plan) -> list[Skill]:
+    """The skills to list beside each variant. A variant among them would take its rivals' queries."""
+    variants = [arm.needed_skill for arm in plan.arms]
+    return [
+        other
+        for other in siblings(variants[0])
+        if not any(other.name == each.name or other.folder == each.folder for each in variants)
+    ]
+
+
 def _parts(variant: str) -> tuple[str | None, str | None]:
     """Its revision and its path."""
     if not variant.startswith(PREFIX):
@@ -129,5 +141,7 @@ def _read(variant: str, first: Skill, evals: Path | None) -> Skill:
     if ref is None:
         return skill
     if not (old := read_revision(skill, ref, evals)):
-        raise InputError(Problem(f"{skill.name} is not in {ref}.", "Name a later revision."))
+        raise InputError(
+            Problem(f"{skill.name} is not in {ref}, or cannot be read there.", "Name a later revision.")
+        )
     return old.skill

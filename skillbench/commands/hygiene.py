@@ -1,6 +1,6 @@
 """`hygiene`: which assertions discriminate, guard, flake, regress or never pass."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from skillbench.advisers.rewording import reword
@@ -10,18 +10,23 @@ from skillbench.analysis.notes import unlike
 from skillbench.commands.calling import blocking, taking
 from skillbench.commands.stored import needing_a_reply, of_one_skill, skill_beside
 from skillbench.errors import InputError, Problem
-from skillbench.inputs.revising import revise_assertions
+from skillbench.inputs.case import Suite
+from skillbench.inputs.evals import read_suite
+from skillbench.inputs.revising import places, revise_assertions
 from skillbench.inputs.skill import Skill
 from skillbench.inputs.skill_folder import read_skill
 from skillbench.observer import Observer
 from skillbench.options import HygieneOptions
 from skillbench.pipeline.publishing import Conclusion
 from skillbench.pipeline.session import Session
+from skillbench.plans.plan import assertions_hash
 from skillbench.reports import audits
 from skillbench.results import Results
 from skillbench.settings import Settings
 from skillbench.words import Words
 from skillbench.workspace.files import write
+from skillbench.workspace.previous import on_other_models
+from skillbench.workspace.reader import Stored
 
 
 class Hygiene(Conclusion):
@@ -36,17 +41,20 @@ class Hygiene(Conclusion):
 async def ahygiene(folders: list[Path], settings: Settings[HygieneOptions]) -> Hygiene:
     """Class each assertion over all the models and runs in some results of one skill."""
     options, stored = settings.options, of_one_skill(folders)
-    folder, models = stored[0].folder, _complete([each.results for each in stored], options.observer)
+    named = [each.results for each in stored]
+    earlier = [] if _names_iterations(folders) else list(_alike(stored, options.observer))
+    folder, models = stored[0].folder, _complete([*named, *earlier], options.observer)
     found, grader = _diagnosed(models, folder, settings.words), settings.model(options.grader)
     skill = (
         read_skill(options.skill or skill_beside(folder), without=options.evals) if options.apply else None
     )
+    suite = _unchanged(read_suite(skill, options.evals), models[0]) if skill else None
     async with Session(options, graders=[grader]) as session:
         if options.review:
             tab = (await session.errand(grader, folder)).tab(grader, "review")
             with needing_a_reply():
                 found = await reword(found, models[0], tab)
-    edited = _apply(found, skill, options.evals) if skill else None
+    edited, left = _apply(found, skill, suite) if skill and suite else (None, [])
     before, after = _lifts(models, ()), _lifts(models, {(d.eval_name, d.id) for d in found if d.prune})
     return Hygiene(
         assertions=tuple(found),
@@ -55,11 +63,27 @@ async def ahygiene(folders: list[Path], settings: Settings[HygieneOptions]) -> H
         edited=edited,
         spend=session.board.spend,
         words=settings.words,
-        sections=audits.hygiene(found, models[0], before, after, edited, options.review, settings.words),
+        sections=audits.hygiene(
+            found, models[0], before, after, edited, left, options.review, settings.words
+        ),
     )
 
 
 hygiene = blocking(ahygiene)
+
+
+def _names_iterations(folders: Sequence[Path]) -> bool:
+    return any(part.startswith("iteration-") for folder in folders for part in folder.resolve().parts[-2:])
+
+
+def _alike(latest: Sequence[Stored], observer: Observer) -> Iterator[Results]:
+    """What guards on one model may discriminate on another that was run before it."""
+    now = latest[0].results.metadata
+    for results in on_other_models(latest):
+        if results.metadata.skill_hash == now.skill_hash and not unlike(results.metadata, now):
+            yield results
+        else:
+            observer.announced(f"{results.metadata.model} is left out, since its results are out of date.")
 
 
 def _complete(models: Sequence[Results], observer: Observer) -> list[Results]:
@@ -80,13 +104,30 @@ def _diagnosed(models: Sequence[Results], folder: Path, words: Words) -> list[Di
     return found
 
 
-def _apply(found: Sequence[Diagnosis], skill: Skill, evals: Path | None) -> Path | None:
-    changes = {(d.eval_name, d.text): d.rewording for d in found if d.prune or d.rewording}
-    if not changes:
-        return None
-    file, content = revise_assertions(skill, evals, changes)
+def _unchanged(suite: Suite, results: Results) -> Suite:
+    """What was never measured must not be pruned. Other tools' results tell only the assertions' texts."""
+    cases, known = {case.slug: case for case in suite.cases}, places(suite)
+    same = all((case.eval_name, claim.text) in known for case in results.cases for claim in case.assertions)
+    if same and (measured := results.metadata.assertions_hash):
+        now = [cases[case.eval_name] for case in results.cases if case.eval_name in cases]
+        same = assertions_hash(now) == measured and [c.prompt for c in now] == [
+            c.prompt for c in results.cases
+        ]
+    if not same:
+        mend = "Run the benchmark again first."
+        raise InputError(Problem("It has changed since these results.", mend, suite.path))
+    return suite
+
+
+def _apply(found: Sequence[Diagnosis], skill: Skill, suite: Suite) -> tuple[Path | None, list[Diagnosis]]:
+    """The file if it was edited, and the changes that only a person can make."""
+    due, known = [d for d in found if d.prune or d.rewording], places(suite)
+    left = [d for d in due if not known[d.eval_name, d.text]]
+    if not (changes := {(d.eval_name, d.text): d.rewording for d in due if d not in left}):
+        return None, left
+    file, content = revise_assertions(skill, suite, changes)
     write(file, content)
-    return file
+    return file, left
 
 
 def _lifts(models: Sequence[Results], pruned: Collection[tuple[str, str]]) -> dict[str, float | None]:

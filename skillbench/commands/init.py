@@ -18,6 +18,7 @@ from skillbench.plans.planning import workspace_beside
 from skillbench.reports.blocks import Bullets, Section
 from skillbench.runner.arm import Arm
 from skillbench.settings import Settings
+from skillbench.words import Words
 from skillbench.workspace.files import write
 from skillbench.workspace.iterations import Workspace
 from skillbench_providers.types import JsonObject
@@ -60,9 +61,13 @@ async def ainit(paths: list[Path], settings: Settings[InitOptions]) -> Drafts:
     if suite and proposed and options.apply:
         write(*add_assertions(skill, suite, proposed))
         written.append(suite.path)
-    sections = _sections(model.name, written, proposed, applied=options.apply)
+    sections = _sections(model.name, written, proposed, settings.words, applied=options.apply)
     return Drafts(
-        written=tuple(written), proposed_assertions=proposed, spend=session.board.spend, sections=sections
+        written=tuple(written),
+        proposed_assertions=proposed,
+        spend=session.board.spend,
+        words=settings.words,
+        sections=sections,
     )
 
 
@@ -70,13 +75,13 @@ init = blocking(ainit)
 
 
 def _sections(
-    model: str, written: list[Path], proposed: dict[str, list[str]], *, applied: bool
+    model: str, written: list[Path], proposed: dict[str, list[str]], words: Words, *, applied: bool
 ) -> list[Section]:
-    advice = "Read and correct them: a model that has seen the skill tends to write tests that it passes."
-    next_step = "Add --apply to write the proposed assertions." if proposed and not applied else ""
+    files = Bullets([words("drafts.wrote", file=file) for file in written])
+    next_step = words("drafts.apply") if proposed and not applied else ""
     return [
-        *(Section(f"Proposed for case {case}", [Bullets(texts)]) for case, texts in proposed.items()),
-        Section(f"Drafts by {model}", [Bullets([f"Wrote {file}" for file in written]), advice, next_step]),
+        *(Section(words("drafts.proposed", case=case), [Bullets(texts)]) for case, texts in proposed.items()),
+        Section(words("drafts.title", model=model), [files, words("drafts.review"), next_step]),
     ]
 
 

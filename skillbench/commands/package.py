@@ -19,7 +19,7 @@ def package(path: PathLike, /, *, output: PathLike = ".") -> Path:
         raise InputError(*problems)
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped:
-        for name, file in own_files(skill, with_evals=False).items():
+        for name, file in sorted(own_files(skill, with_evals=False).items()):
             zipped.write(file, f"{skill.name}/{name}")
     target = Path(output) if Path(output).suffix == ".skill" else Path(output) / f"{skill.name}.skill"
     target.parent.mkdir(parents=True, exist_ok=True)

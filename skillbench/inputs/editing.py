@@ -35,7 +35,7 @@ def change_items(text: str, suffix: str, changes: Mapping[Address, tuple[str, st
         else:
             item = items.value[index]
             values = [item] if isinstance(item, yaml.ScalarNode) else [value for _, value in item.value]
-            matching = [node for node in values if str(node.value).strip() == change[0]]
+            matching = [node for node in values if _unescaped(node) == change[0]]
             text = replace_scalar(text, matching[0], change[1])
     return text
 
@@ -60,6 +60,11 @@ def add_key(text: str, suffix: str, address: Address, key: str, value: object) -
 def replace_scalar(text: str, node: yaml.Node, value: str) -> str:
     """A JSON string is a YAML string too."""
     return text[: node.start_mark.index] + json.dumps(value, ensure_ascii=False) + text[_end(text, node) :]
+
+
+def _unescaped(node: yaml.Node) -> str:
+    """JSON spells an emoji as two escapes, which YAML leaves as two halves."""
+    return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
 
 
 def _find(text: str, suffix: str, address: Address) -> yaml.Node:

@@ -10,19 +10,32 @@ from skillbench.inputs.skill import Skill
 
 def own_files(skill: Skill, *, with_evals: bool) -> dict[str, Path]:
     """By relative path. Never hidden files, secrets, caches or workspaces."""
-    if skill.filename != "SKILL.md":
+    if not skill.has_folder:
         return {"SKILL.md": skill.file}
-    files = [file for file in (find_evals(skill.folder), *find_trigger_files(skill.folder)) if file]
-    evals = {
-        skill.folder / "evals",
-        *(file if file.parent == skill.folder else file.parent for file in files),
+    evals = find_evals(skill.folder)
+    tests = {
+        file if file.parent == skill.folder else file.parent
+        for file in (evals, *find_trigger_files(skill.folder))
+        if file
     }
 
     def stays_behind(path: Path) -> bool:
-        private = path.name.startswith(".") or SECRET.fullmatch(path.name) or path.suffix == ".skill"
-        return bool(private) or is_workspace(path) or (path in evals and not with_evals)
+        private = (
+            path.name.startswith(".") or SECRET.fullmatch(path.name) or path.suffix in (".skill", ".pyc")
+        )
+        return (
+            bool(private)
+            or is_workspace(path)
+            or (not with_evals and path in (evals, skill.folder / "evals"))
+        )
 
     findings = Findings(skill.folder)
     paths = sorted(walk(skill.folder, [project_root(skill.folder)], stays_behind, findings))
     findings.conclude()
-    return {portable_name(path.relative_to(skill.folder)): path for path in paths}
+    named = {portable_name(path.relative_to(skill.folder)): path for path in paths if path != skill.file}
+    # What lies among the tests travels only if the skill speaks of it.
+    return {
+        name: path
+        for name, path in named.items()
+        if with_evals or name in skill.text or not any(map(path.is_relative_to, tests))
+    } | {"SKILL.md": skill.file}

@@ -13,20 +13,17 @@ from skillbench.inputs.evals import read_suite
 from skillbench.inputs.skill import Skill
 
 
-def revise_assertions(
-    skill: Skill, evals: Path | None, changes: Mapping[tuple[str, str], str | None]
-) -> tuple[Path, bytes]:
-    """The file and its new content. Changes are by case and text: a new text, or None to remove it.
+def places(suite: Suite) -> dict[tuple[str, str], str]:
+    """By case and text. Empty for an assertion that is no item of a list, such as `expected_output`."""
+    return {(case.slug, a.text): a.place for case in suite.cases for a in case.assertions}
 
-    An assertion that is not an item of a list, such as one made from `expected_output`, is left as it is.
-    """
-    suite = read_suite(skill, evals)
-    known = {(case.slug, a.text): a for case in suite.cases for a in case.assertions}
-    if stale := changes.keys() - known.keys():
-        message = "It has changed since these results: case {} no longer has {!r}.".format(*min(stale))
-        raise InputError(Problem(message, "Run the benchmark again first.", suite.path))
-    changes = {key: new for key, new in changes.items() if known[key].place}
-    edits = {address_of(known[key].place): new and (key[1], new) for key, new in changes.items()}
+
+def revise_assertions(
+    skill: Skill, suite: Suite, changes: Mapping[tuple[str, str], str | None]
+) -> tuple[Path, bytes]:
+    """The file and its new content. Each change is a new text, or None to remove the assertion."""
+    known = places(suite)
+    edits = {address_of(known[key]): new and (key[1], new) for key, new in changes.items()}
     expected = {
         c.slug: [t for a in c.assertions if (t := changes.get((c.slug, a.text), a.text))] for c in suite.cases
     }

@@ -26,25 +26,51 @@ class Revision:
 
 
 def read_revision(skill: Skill, ref: str, evals: Path | None = None) -> Revision | None:
-    """None if the skill did not exist yet. `evals` is whatever holds its cases, if not in the usual place."""
+    """None if the skill did not exist yet, or could not be read.
+
+    `evals` is whatever holds its cases, if not in the usual place.
+    """
     root = Path(_git(skill.folder, "rev-parse", "--show-toplevel"))
+    if found := _read_at(skill.folder, skill, root, ref, evals):
+        return found
+    gone = (_read_at(folder, skill, root, ref, evals) for folder in _vanished(root, ref))
+    return next((old for old in gone if old and _was_moved(old, skill, evals)), None)
+
+
+def _read_at(home: Path, skill: Skill, root: Path, ref: str, evals: Path | None) -> Revision | None:
+    if evals and real(evals).is_relative_to(skill.folder):
+        evals = home / real(evals).relative_to(skill.folder)
     inner_evals = real(evals).relative_to(root) if evals and real(evals).is_relative_to(root) else None
     # Its own folder is quick to get, and is enough unless its cases use files from elsewhere.
-    for wanted in ((skill.folder.relative_to(root), inner_evals), (Path(),)):
+    for wanted in ((home.relative_to(root), inner_evals), (Path(),)):
         with _checkout(root, ref, *wanted) as copy:
-            file, old_evals = (
-                copy / skill.file.relative_to(root),
-                copy / inner_evals if inner_evals else evals,
-            )
-            if not file.is_file():
+            old_evals = copy / inner_evals if inner_evals else evals
+            try:
+                old = read_skill(copy / home.relative_to(root) / skill.filename, without=old_evals)
+            except InputError:
                 return None
-            old = read_skill(file, without=old_evals)
             revision = Revision(replace(old, folder=skill.folder, warnings=()), None)
             if not old_evals and not find_evals(old.folder):
                 break
             with suppress(InputError):
                 return replace(revision, cases=read_suite(old, old_evals).cases)
     return revision
+
+
+def _vanished(root: Path, ref: str) -> list[Path]:
+    """The folders that held a skill then, and hold none now."""
+    names = _git(root, "ls-tree", "-r", "-z", "--name-only", _commit(root, ref)).split("\0")
+    files = (root / name for name in names if name.rpartition("/")[2] == "SKILL.md")
+    return [file.parent for file in files if not file.exists()]
+
+
+def _was_moved(old: Revision, skill: Skill, evals: Path | None) -> bool:
+    """It kept its name or some of its cases. Evals given from outside would be the same for any skill."""
+    prompts = set[str]()
+    if not evals or real(evals).is_relative_to(skill.folder):
+        with suppress(InputError):
+            prompts = {case.prompt for case in read_suite(skill, evals).cases}
+    return old.skill.name == skill.name or any(case.prompt in prompts for case in old.cases or ())
 
 
 def fork_point(folder: Path, ref: str) -> str:

@@ -29,6 +29,11 @@ class Skill:
         return self.folder / self.filename
 
     @property
+    def has_folder(self) -> bool:
+        """A Markdown file beside a SKILL.md stands in for it, and shares its files."""
+        return (self.folder / "SKILL.md").is_file()
+
+    @property
     def has_scripts(self) -> bool:
         return any(path.startswith("scripts/") for path in self.resources)
 

@@ -35,6 +35,8 @@ ABOUT_THE_SKILL = re.compile(
     r"|(results?|tests?|fixtures|test[-_]?(data|cases|results))(\..*)?|skillbench\.toml",
     re.IGNORECASE,
 )
+DRAFT = re.compile(r"SKILL[-_. ]")
+"""Another version of the skill, such as SKILL-v2.md or SKILL.md.bak."""
 
 
 def find_skills(paths: Iterable[Path]) -> list[Path]:
@@ -82,7 +84,7 @@ def read_skill(path: Path, *, without: Path | None = None) -> Skill:
         skill = _read_main_file(path / "SKILL.md" if path.is_dir() else path)
         findings = replace(findings, file=skill.file)
         findings.warnings.extend(spec_violations(skill))
-        if skill.filename == "SKILL.md":
+        if skill.has_folder:
             skill = _with_files(skill, without, findings)
     warnings = findings.conclude()
     return replace(skill, warnings=warnings)
@@ -107,12 +109,15 @@ class _Withheld:
     """Says which of the things in a skill's folder are not part of the skill."""
 
     folder: Path
+    instructions: str
     links: list[Path]
     evals: Path | None
 
     def __call__(self, path: Path) -> bool:
         if path.name.startswith(".") or SECRET.fullmatch(path.name) or self._holds_evals(path):
             return True
+        if path.parent == self.folder and DRAFT.match(path.name):
+            return path.name not in self.instructions
         if path.parent == self.folder and ABOUT_THE_SKILL.fullmatch(path.name):
             return not any(link.is_relative_to(path) for link in self.links)
         return is_workspace(path)
@@ -129,14 +134,15 @@ class _Withheld:
 
 def _with_files(skill: Skill, without: Path | None, findings: Findings) -> Skill:
     links = [skill.folder / link for link in linked_paths(skill.text)]
-    withheld = _Withheld(skill.folder, links, without and real(without))
+    withheld = _Withheld(skill.folder, skill.text, links, without and real(without))
     paths = list(walk(skill.folder, [project_root(skill.folder)], withheld, findings))
     if (size := sum(path.stat().st_size for path in paths)) > limits.SKILL_BYTES:
         message = (
             f"The skill's files have {size:,} bytes, over the limit of {limits.SKILL_BYTES // limits.MB} MB."
         )
         raise InputError(Problem(message, "Move the largest out."))
-    named = {portable_name(path.relative_to(skill.folder)): path for path in paths if path != skill.file}
+    main_files = (skill.file, skill.folder / "SKILL.md")
+    named = {portable_name(path.relative_to(skill.folder)): path for path in paths if path not in main_files}
     references, resources = {}, {}
     for name, path in sorted(named.items()):
         with findings.collecting():

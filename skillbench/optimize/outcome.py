@@ -41,6 +41,7 @@ async def conclude(
     if complete or not search.can_go_on:
         study.finish()
     result, change = search.original.folder if applied else copy, diff(search.original.text, best.text)
+    fate = "applied" if applied else "copy" if not apply else "edited_meanwhile" if complete else "unfinished"
     optimized = Optimized(
         changed=changed,
         skill=result,
@@ -52,6 +53,6 @@ async def conclude(
         rounds=tuple(search.rounds),
         complete=complete,
         spend=session.board.spend,
-        sections=reporting.of_search(search, gain, change, result, applied, records.words),
+        sections=reporting.of_search(search, gain, change, result, fate, records.words),
     )
     return write_conclusion(optimized, study.folder, "report", records.words)

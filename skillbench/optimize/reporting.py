@@ -22,7 +22,7 @@ def of_round(outcome: Round, words: Words) -> Section:
 
 
 def of_search(
-    search: Search, gain: Lift | None, change: str, result: Path, applied: bool, words: Words
+    search: Search, gain: Lift | None, change: str, result: Path, fate: str, words: Words
 ) -> list[Section]:
     split = search.split
     headline, evidence = _headline(search, gain, change, words), ""
@@ -51,7 +51,7 @@ def of_search(
                 words(f"search.ended_{search.ending}", error=search.error),
                 words("search.split" if split.is_real else "search.unsplit", **sizes),
                 Diff(change),
-                words("search.applied" if applied else "search.copy", path=result) if change else "",
+                words(f"search.{fate}", path=result) if change else "",
             ],
         ),
         Section(words("search.rounds"), [Table(header, rows, (2, 3)) or words("report.none")]),

@@ -9,6 +9,7 @@ from skillbench.pipeline.session import Account
 from skillbench.plans.plan import Plan
 from skillbench.results import Results
 from skillbench.together import together
+from skillbench_providers.caller import digest
 
 
 async def gate(measured: Sequence[tuple[Plan, Account, Results]], rules: Rules) -> list[Results]:
@@ -22,7 +23,10 @@ async def gate(measured: Sequence[tuple[Plan, Account, Results]], rules: Rules) 
                 f"{plan.name} may fail the gate. Confirming on {runs} new runs of both arms."
             )
             again = replace(plan, options=replace(plan.options, runs=runs), judge=None, rubric=None)
-            confirmation = await measure(replace(again, sample=f"confirm {plan.digest}"), account)
+            # New for each pair of versions, so that one lucky confirmation does not serve them all.
+            confirmation = await measure(
+                replace(again, sample=f"confirm {digest(plan.metadata.arms)}"), account
+            )
         return replace(
             results,
             metadata=results.metadata.model_copy(

@@ -96,7 +96,7 @@ def _kit(plan: Plan, case: Case, known: Sorted) -> Kit:
         vendor.agent,
         options.network,
         options.max_turns,
-        why or "--load on-demand",
+        "--load on-demand" if least == "none" else why,
         sandbox,
     )
 

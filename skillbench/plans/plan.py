@@ -170,9 +170,7 @@ class Plan:
             cases_hash=digest([(c.prompt, self.kit(c), [(f.path, f.data) for f in c.files]) for c in cases])[
                 :16
             ],
-            assertions_hash=digest(
-                [[(a.id, a.text, a.weight, a.checks) for a in case.assertions] for case in cases]
-            )[:16],
+            assertions_hash=assertions_hash(cases),
             prompt_hashes=fingerprints(
                 "skill", "task", "grade_rules", "grade", "compare_rules", "compare", "exhibit", "rate_rules"
             ),
@@ -196,6 +194,10 @@ class Plan:
             case.slug: [Task(case, arm, self.kit(case), self.options.max_tokens) for arm in self.arms]
             for case in self.cases
         }
+
+
+def assertions_hash(cases: Iterable[Case]) -> str:
+    return digest([[(a.id, a.text, a.weight, a.checks) for a in case.assertions] for case in cases])[:16]
 
 
 def by_workspace(plans: Iterable[Plan]) -> dict[Path, list[Plan]]:

@@ -60,12 +60,21 @@ def plan_for(
         name=name,
         workspace=workspace,
         cases=cases,
-        arms=arms,
+        arms=tuple(_apart(arm, arms) for arm in arms),
         model=models_under_test(settings)[0],
         grader=settings.model(settings.options.grader),
         judge=None,
         options=settings.options,
     )
+
+
+def _apart(arm: Arm, arms: Sequence[Arm]) -> Arm:
+    """A variant that is kept in another's folder is no reference of it."""
+    if not (skill := arm.skill):
+        return arm
+    rivals = {other.skill.file for other in arms if other.skill}
+    own = {name: text for name, text in skill.references.items() if skill.folder / name not in rivals}
+    return arm if own == skill.references else Arm(arm.label, replace(skill, references=own))
 
 
 def checked(plans: Sequence[Plan]) -> list[Plan]:

@@ -63,7 +63,10 @@ def select(folder: Path, options: RunOptions) -> Selected | None:
         if options.gated and not options.baseline:
             baseline = PREFIX + since  # A change that loses half of the lift would still beat no skill.
     cases = chosen(read_tasks(options.task), options, None) if options.task else cases_of(skill, options)
-    return Selected(skill, cases, _baseline(skill, baseline, options), tuple(remarks))
+    arm = _baseline(skill, baseline, options)
+    if baseline != "none" and not arm.skill:
+        remarks.append(words_in(options.lang)("notes.no_old_version"))
+    return Selected(skill, cases, arm, tuple(remarks))
 
 
 def cases_of(skill: Skill, options: TrialOptions) -> tuple[Case, ...]:
@@ -105,7 +108,6 @@ def _baseline(skill: Skill, name: str, options: RunOptions) -> Arm:
         )
     if old := read_revision(skill, name.removeprefix(PREFIX), _tests_path(options)):
         return Arm("old_skill", old.skill)
-    options.observer.announced(f"{skill.name} is not in {name}, so its baseline is no skill.")
     return Arm("without_skill")
 
 

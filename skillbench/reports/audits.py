@@ -6,7 +6,7 @@ from typing import get_args
 
 from skillbench.analysis.agreement import Agreement
 from skillbench.analysis.hygiene import Diagnosis, Kind
-from skillbench.reports.blocks import Block, Section, Strong, Table
+from skillbench.reports.blocks import Block, Bullets, Section, Strong, Table
 from skillbench.reports.tables import columns
 from skillbench.results import Results
 from skillbench.words import Words
@@ -22,6 +22,7 @@ def hygiene(
     before: Lifts,
     after: Lifts,
     edited: Path | None,
+    left: Sequence[Diagnosis],
     reviewed: bool,
     words: Words,
 ) -> list[Section]:
@@ -49,7 +50,7 @@ def hygiene(
         words("hygiene.edited", file=edited)
         if edited
         else words("hygiene.apply")
-        if pruned or reworded
+        if (pruned or reworded) and not left
         else ""
     )
     return [
@@ -76,6 +77,8 @@ def hygiene(
                 *(pruning if pruned else []),
                 words("hygiene.spared") if any(d.kind == "guards" and not d.prune for d in found) else "",
                 action,
+                words("hygiene.by_hand") if left else "",
+                Bullets([f"{d.eval_name}: {d.text}" for d in left]),
             ],
         ),
     ]

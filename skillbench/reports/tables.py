@@ -6,7 +6,7 @@ from skillbench.analysis.benchmark import Benchmark
 from skillbench.analysis.sweep import Row
 from skillbench.reports import sentences
 from skillbench.reports.blocks import Table
-from skillbench.words import Words
+from skillbench.words import UNKNOWN, Words
 
 CLEAR_LIFT = 0.40
 
@@ -104,7 +104,9 @@ def matrix(rows: Sequence[Row], words: Words) -> Table:
             words.percent(row.baseline_score),
             words.points(row.lift),
             words.bounds(row) if row.lift is not None else "",
-            words("verdicts.gate_failed" if row.gate == "failed" else f"verdicts.{row.verdict}"),
+            words("verdicts.gate_failed" if row.gate == "failed" else f"verdicts.{row.verdict}")
+            if row.lift is not None or row.verdict == "incomplete"
+            else UNKNOWN,
             words.usd(row.usd_per_answer),
             words.seconds(row.seconds_per_answer),
         ]

@@ -106,6 +106,8 @@ def _recommendation(decision: Decision, words: Words) -> list[Strong | str | Bul
     if len(set(leaders.values())) > 1:
         uses = [words("variants.use_for", variant=leader, category=name) for name, leader in leaders.items()]
         return [Strong(keep, "open"), words("variants.specialists"), Bullets(uses)]
+    if decision.overall.trade_off(*decision.keep):
+        return [Strong(keep, "open"), words("variants.trade_off")]
     highest = max(rates, key=lambda arm: rates[arm] or 0)
     gap = (rates[highest] or 0) - min(rates[arm] or 0 for arm in decision.keep)
     if not decision.winner and gap > LEAST_PASS_RATE_GAP:

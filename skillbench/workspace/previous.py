@@ -1,7 +1,7 @@
 """What came before an iteration."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,7 @@ from skillbench.workspace.feedback import Review, read_feedback
 from skillbench.workspace.forms import read_form
 from skillbench.workspace.iterations import Workspace
 from skillbench.workspace.layout import result_folders, slots_by_model
-from skillbench.workspace.reader import case_name, model_of
+from skillbench.workspace.reader import Stored, case_name, model_of, read_results
 from skillbench.workspace.trials import read_outputs
 
 
@@ -40,6 +40,16 @@ def history_of(folder: Path, metadata: Metadata) -> list[Precedent]:
         for old in found
         if (old.metadata.skill_name, old.metadata.model) == (metadata.skill_name, metadata.model)
     ]
+
+
+def on_other_models(latest: Sequence[Stored]) -> Iterator[Results]:
+    """The last result of each model that was run only in earlier iterations."""
+    seen = {each.results.metadata.model for each in latest}
+    for earlier in reversed(_earlier(latest[0].folder)):
+        with suppress(InputError):  # It was stopped before it wrote anything, or is in an unknown form.
+            if models := set(map(model_of, result_folders(earlier))) - seen - {None}:
+                seen |= models
+                yield from (s.results for s in read_results(earlier) if s.results.metadata.model in models)
 
 
 def previous_of(folder: Path, results: Results, chosen: Path | None = None) -> Previous | None:

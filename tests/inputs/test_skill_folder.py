@@ -102,11 +102,13 @@ def test_a_bom_and_crlf_make_no_difference(folder, write):
     assert read_skill(folder) == plain
 
 
-def test_another_markdown_file_is_a_skill_on_its_own(folder, write):
+def test_another_markdown_file_is_a_skill_that_shares_the_files_of_one_beside_it(folder, write):
     write("references/a.md")
-    assert read_skill(folder / "SKILL.md").references
+    write("SKILL.old.md")
     variant = read_skill(write("variant-a.md"))
-    assert (variant.name, variant.references) == ("variant-a", {})
+    assert (variant.name, list(variant.references)) == ("variant-a", ["references/a.md"])
+    write("drafts/c.md")
+    assert read_skill(write("drafts/b.md")).references == {}
 
 
 @pytest.mark.parametrize(
