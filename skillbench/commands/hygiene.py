@@ -106,13 +106,11 @@ def _diagnosed(models: Sequence[Results], folder: Path, words: Words) -> list[Di
 
 def _unchanged(suite: Suite, results: Results) -> Suite:
     """What was never measured must not be pruned. Other tools' results tell only the assertions' texts."""
-    cases, known = {case.slug: case for case in suite.cases}, places(suite)
-    same = all((case.eval_name, claim.text) in known for case in results.cases for claim in case.assertions)
-    if same and (measured := results.metadata.assertions_hash):
-        now = [cases[case.eval_name] for case in results.cases if case.eval_name in cases]
-        same = assertions_hash(now) == measured and [c.prompt for c in now] == [
-            c.prompt for c in results.cases
-        ]
+    if measured := results.metadata.assertions_hash:
+        prompts = {case.eval_name: case.prompt for case in results.cases}
+        same = assertions_hash(c for c in suite.cases if prompts.get(c.slug) == c.prompt) == measured
+    else:
+        same = {(c.eval_name, a.text) for c in results.cases for a in c.assertions} <= places(suite).keys()
     if not same:
         mend = "Run the benchmark again first."
         raise InputError(Problem("It has changed since these results.", mend, suite.path))
@@ -122,7 +120,7 @@ def _unchanged(suite: Suite, results: Results) -> Suite:
 def _apply(found: Sequence[Diagnosis], skill: Skill, suite: Suite) -> tuple[Path | None, list[Diagnosis]]:
     """The file if it was edited, and the changes that only a person can make."""
     due, known = [d for d in found if d.prune or d.rewording], places(suite)
-    left = [d for d in due if not known[d.eval_name, d.text]]
+    left = [d for d in due if not known.get((d.eval_name, d.text))]
     if not (changes := {(d.eval_name, d.text): d.rewording for d in due if d not in left}):
         return None, left
     file, content = revise_assertions(skill, suite, changes)
