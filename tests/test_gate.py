@@ -231,3 +231,8 @@ def test_a_confirmation_is_not_drawn_again_for_another_language(world, repositor
     (repository / "references/facts.md").unlink()
     assert [world.cli(*GATE, "--lang", lang).exit_code for lang in ("en", "pt-BR")] == [1, 1]
     assert len(world.calls("answer")) == 24 + 48
+
+
+def test_a_deleted_skill_is_pointed_out(world, repository):
+    (repository / "SKILL.md").unlink()
+    assert f"deletes the skill in {repository.relative_to(world.folder)}." in world.cli(*GATE).stderr

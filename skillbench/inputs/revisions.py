@@ -33,7 +33,7 @@ def read_revision(skill: Skill, ref: str, evals: Path | None = None) -> Revision
     root = Path(_git(skill.folder, "rev-parse", "--show-toplevel"))
     if found := _read_at(skill.folder, skill, root, ref, evals):
         return found
-    gone = (_read_at(folder, skill, root, ref, evals) for folder in _vanished(root, ref))
+    gone = (_read_at(folder, skill, root, ref, evals) for folder in vanished(root, ref))
     return next((old for old in gone if old and _was_moved(old, skill, evals)), None)
 
 
@@ -57,10 +57,10 @@ def _read_at(home: Path, skill: Skill, root: Path, ref: str, evals: Path | None)
     return revision
 
 
-def _vanished(root: Path, ref: str) -> list[Path]:
-    """The folders that held a skill then, and hold none now."""
-    names = _git(root, "ls-tree", "-r", "-z", "--name-only", _commit(root, ref)).split("\0")
-    files = (root / name for name in names if name.rpartition("/")[2] == "SKILL.md")
+def vanished(tree: Path, ref: str) -> list[Path]:
+    """The folders under `tree` that held a skill then, and hold none now."""
+    names = _git(tree, "ls-tree", "-r", "-z", "--name-only", _commit(tree, ref)).split("\0")
+    files = (tree / name for name in names if name.rpartition("/")[2] == "SKILL.md")
     return [file.parent for file in files if not file.exists()]
 
 

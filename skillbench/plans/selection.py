@@ -1,6 +1,7 @@
 """Which skills a run covers, and what each is measured against."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from skillbench.errors import InputError, Problem
 from skillbench.inputs.case import Case
 from skillbench.inputs.evals import find_evals, read_suite
-from skillbench.inputs.revisions import PREFIX, fork_point, read_revision
+from skillbench.inputs.revisions import PREFIX, fork_point, read_revision, vanished
 from skillbench.inputs.skill import Skill
 from skillbench.inputs.skill_folder import find_skills, read_skill
 from skillbench.inputs.tasks import read_tasks, task_path
@@ -34,6 +35,8 @@ def skills_in(paths: Sequence[Path], options: RunOptions) -> list[Path]:
     ]
     if not folders:
         raise InputError(Problem("Every skill is excluded.", "Narrow --exclude."))
+    for gone in _gone(paths, options.changed_since) if options.changed_since else ():
+        options.observer.announced(f"This change moves or deletes the skill in {gone}.")
     bare = [] if options.evals or options.task else [f for f in folders if f.is_dir() and not find_evals(f)]
     if bare == folders:
         return folders  # Reading them will say what is missing.
@@ -92,6 +95,12 @@ def chosen(cases: tuple[Case, ...], options: TrialOptions, file: Path | None) ->
 def _tests_path(options: RunOptions) -> Path | None:
     """Cases in an unusual place, which no arm may be sent as part of a skill."""
     return options.evals or (task_path(options.task) if options.task else None)
+
+
+def _gone(trees: Sequence[Path], ref: str) -> Iterator[Path]:
+    for tree in trees:
+        with suppress(InputError):  # A single file, or a folder above the repository.
+            yield from vanished(tree, fork_point(tree, ref))
 
 
 def _had_cases(folder: Path, ref: str) -> bool:
