@@ -95,6 +95,7 @@ class JudgeOptions(GraderOptions):
 class ImportOptions(JudgeOptions):
     skill: Path | None = option(None, "The skill whose cases were answered.", "PATH", in_settings=False)
     evals: Path | None = option(None, "The evals file, if not the skill's own.", "FILE", in_settings=False)
+    ids: str | int | list[int | str] | None = option(None, "Only these cases.", "1,3", in_settings=False)
     label: str | None = option(None, "The name of the model that answered.", "NAME", in_settings=False)
 
 

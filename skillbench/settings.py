@@ -16,7 +16,16 @@ from skillbench.errors import InputError, Problem
 from skillbench.inputs.documents import read_bytes, require_text
 from skillbench.options import CallOptions, Flag, flag_name
 from skillbench.words import Words, words_in
-from skillbench_providers.catalog import VENDORS, Catalog, Model, Vendor, compatible, is_nearby, key_variable
+from skillbench_providers.catalog import (
+    EFFORTS,
+    VENDORS,
+    Catalog,
+    Model,
+    Vendor,
+    compatible,
+    is_nearby,
+    key_variable,
+)
 from skillbench_providers.pricing import Price
 from skillbench_providers.types import Frozen
 
@@ -50,6 +59,13 @@ class SettingsFile(Frozen):
 
     endpoints: dict[Annotated[str, StringConstraints(pattern=r"^[\w-]+$")], EndpointSettings] = {}
     prices: dict[str, Price] = {}
+
+    @field_validator("prices")
+    @classmethod
+    def _name_no_effort(cls, prices: dict[str, Price]) -> dict[str, Price]:
+        if name := next((name for name in prices if name.rpartition("@")[2] in EFFORTS), None):
+            raise ValueError(f"a price holds at every effort, so write {name.rpartition('@')[0]!r}")
+        return prices
 
     @field_validator("endpoints")
     @classmethod

@@ -125,9 +125,10 @@ def test_a_cap_holds(world, model):
     assert 0.1 < world.server.billed_usd <= 0.3
 
 
-def test_a_cap_holds_when_a_batch_is_paid_for_and_cannot_be_collected(world):
+@pytest.mark.parametrize("fault", ["overloaded", "bad_request"])
+def test_a_cap_holds_when_a_batch_is_paid_for_and_cannot_be_collected(world, fault):
     world.interfere("answer", lambda call, usual: Say(usual(call), output_tokens=call.max_tokens))
-    world.server.poll_fault = Fault("overloaded")
+    world.server.poll_fault = Fault(fault)
     assert not world.run(batch=True, max_tokens=10_000, max_cost=0.5).complete
     assert 0 < world.server.billed_usd <= 0.5
 

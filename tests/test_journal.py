@@ -1,6 +1,7 @@
 """Running again pays only for what is new."""
 
 import asyncio
+import json
 import signal
 import sys
 import time
@@ -146,3 +147,39 @@ def test_fresh_gets_past_bad_replies_that_the_journal_holds(world):
     assert not world.run(runs=1).complete
     world.roles["answer"] = usual
     assert world.run(runs=1, fresh=True).complete
+
+
+def test_a_continued_iteration_is_the_same_to_the_viewer(world):
+    first = world.run(max_cost=0.001)
+    marker = world.read(first.folder / "iteration.json") | {"begun": "2020-01-01T00:00:00+00:00"}
+    (first.folder / "iteration.json").write_text(json.dumps(marker))
+    assert world.benchmark().metadata.timestamp == marker["begun"]
+
+
+def test_the_change_is_since_the_last_iteration_that_can_be_compared_in_any_order(world):
+    world.run()
+    world.run(ids=1)
+    evals = world.read("demo/evals/evals.json")["evals"]
+    change = world.benchmark(world.skill(teaches=(2,), evals=evals[::-1])).delta_vs_prev_iteration
+    assert (change.iteration, change.lift) == (1, -0.25)
+
+
+def test_a_change_of_the_models_version_is_told_beside_the_change_in_lift(world):
+    world.run()
+    world.interfere("answer", lambda call, usual: Say(usual(call), served="claude-sonnet-4-6-20270101"))
+    assert any("to claude-sonnet-4-6-20270101" in note for note in world.benchmark(fresh=True).notes)
+
+
+@pytest.mark.parametrize(("assertions", "told"), [(3, True), (4, False)])
+def test_new_assertions_on_old_answers_are_told_even_if_a_case_was_added(world, assertions, told):
+    world.run()
+    evals = json.loads(
+        (world.skill("other", cases=5, assertions=assertions) / "evals/evals.json").read_text()
+    )
+    notes = world.benchmark(world.skill(evals=evals["evals"])).notes
+    assert any("first gave them a lift of +50" in note for note in notes) == told
+
+
+async def test_a_blocking_command_in_a_notebook_names_its_twin(world):
+    with pytest.raises(skillbench.InputError, match=r"await skillbench\.arun"):
+        world.run()

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import skillbench
+from skillbench.workspace.previous import previous_of
 from tests.standin import Fault, Say
 from tests.world import MODEL, topic, tree
 
@@ -288,3 +289,35 @@ def test_a_duration_may_have_a_fraction(tmp_path):
     files = two_cases("{case}/{arm}/grading.json") | {"a/with_skill/timing.json": {"duration_ms": 1500.2}}
     (entry,) = skillbench.report(lay_out(tmp_path, files)).entries
     assert entry.benchmark.arms["with_skill"].time_seconds.mean == 1.5
+
+
+def numbered(*topics):
+    return [{"prompt": f"On topic {n}.", "assertions": [f"States fact-{n}-2"]} for n in topics]
+
+
+def test_cases_that_are_named_by_their_position_are_followed_when_they_move(world):
+    first = world.run(world.skill(evals=numbered(1, 2)), runs=1).folder
+    (first / "feedback.json").write_text(json.dumps({"eval-1": "On the first topic."}))
+    second = world.run(world.skill(evals=numbered(3, 1, 2)), runs=1).folder
+    previous = previous_of(second, skillbench.report(second).entries[0].results)
+    assert (list(previous.reviews), sorted(previous.answers)) == (["2"], ["2", "3"])
+    assert "fact-1-2" in previous.answers["2"]
+    assert skillbench.import_results(first, skill="demo").benchmarks[0].lift.estimate == 1
+    world.skill(evals=numbered(3, 4))
+    with pytest.raises(skillbench.InputError, match="no longer have the prompt"):
+        skillbench.import_results(first, skill="demo")
+
+
+@pytest.mark.parametrize(("other", "cause"), [("./0.json", "given twice"), ("1.json", "different models")])
+def test_sources_that_are_not_further_runs_are_refused(world, other, cause):
+    pair = {"eval_name": "1", "response_with_skill": "Yes.", "response_without_skill": "No."}
+    lay_out(
+        world.folder, {f"{n}.json": {"model": m, "outputs": [pair]} for n, m in enumerate(("one", "two"))}
+    )
+    with pytest.raises(skillbench.InputError, match=cause):
+        skillbench.import_results(["0.json", other], skill=world.skill())
+
+
+def test_an_import_can_leave_cases_out(world):
+    first = world.run(runs=1).folder
+    assert skillbench.import_results(first, skill="demo", ids="2").benchmarks[0].metadata.evals_run == (2,)

@@ -245,7 +245,10 @@ def test_the_readme_keeps_other_models_rows_and_renews_its_own(world):
         outcome = world.run(world.skill(teaches=teaches), model=model, runs=1, compare=False)
         skillbench.update_readme(outcome.report, "README.md")
     readme = (world.folder / "README.md").read_text(encoding="utf-8")
-    assert re.findall(r"\| demo \| (\S+) \| (\S+)", readme) == [("openai/gpt-6-luna", "25%"), (MODEL, "50%")]
+    assert re.findall(r"\| demo \| (\S+) \| 4 \| (\S+)", readme) == [
+        ("openai/gpt-6-luna", "25%"),
+        (MODEL, "50%"),
+    ]
     assert re.findall(r"assertions: demo, (\S+)\*\*", readme) == [MODEL]
 
 
@@ -255,3 +258,11 @@ def test_a_sweep_fits_a_narrow_terminal_with_every_name_whole(world):
     lines = console.file.getvalue().splitlines()
     assert max(map(len, lines)) <= 80
     assert any(line.startswith(MODEL) and "inconclusive" in line and "$0." in line for line in lines)
+
+
+def test_the_readme_keeps_one_list_for_each_result_whatever_its_language(world, folder):
+    file, old = world.folder / "README.md", world.skill("old", teaches=(2,))
+    for result, lang in ((folder, "pt-BR"), (folder, "en"), (world.run(baseline=old).folder, "en")):
+        skillbench.update_readme(skillbench.report(result, lang=lang), file)
+    titles = re.findall(r"^\*\*(.*):", file.read_text(encoding="utf-8"), re.MULTILINE)
+    assert titles == ["Key discriminating assertions"] * 2

@@ -163,3 +163,12 @@ def test_a_path_that_the_locale_cannot_read_is_written_as_it_is(world):
     assert str(skills[0]) in printed("validate", skills[0])
     folder = json.loads(printed("run", *skills, "--model", MODEL, "--json"))["folder"]
     assert "démo2" in printed("report", folder)
+
+
+def test_a_provider_that_returns_no_reply_is_named(world):
+    class Careless:
+        async def complete(self, request):
+            return "Text."
+
+    with pytest.raises(skillbench.InputError, match="returned str"):
+        world.run(model="my/own", providers={"my": Careless()}, tools="none")

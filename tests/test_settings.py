@@ -63,6 +63,7 @@ def test_hosts_that_look_alike_have_different_variables():
         ("runs = 0", "runs: 0 will not do"),
         ("runs = true", "runs: True will not do"),
         ("[prices.x]\ninput = -1\noutput = 1", "prices.x.input"),
+        ('[prices."x/y@high"]\ninput = 1\noutput = 1', "so write 'x/y'"),
         ("runs = ", "not TOML"),
     ],
 )

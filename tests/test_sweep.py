@@ -12,7 +12,7 @@ from skillbench.analysis.sweep import sweep
 from skillbench.words import ENGLISH
 from tests.simulated import results
 from tests.standin import Fault, Say
-from tests.world import MODEL
+from tests.world import MODEL, topic
 
 MODELS = [MODEL, "openai/gpt-6-luna"]
 
@@ -155,3 +155,45 @@ def test_a_broken_skill_stops_a_tree_until_it_is_excluded(world):
     assert (refused.exit_code, world.server.requests) == (2, [])
     assert "--exclude" in refused.stderr
     assert world.benchmark("skills", exclude="b*", runs=1).metadata.skill_name == "good"
+
+
+def test_going_on_with_a_fresh_tree_does_not_draw_its_finished_skills_again(world):
+    world.skill("skills/a"), world.skill("skills/b", body="DOOMED")
+    doomed = [True]
+    world.interfere(
+        "answer", lambda call, _: Fault("bad_request") if doomed and "DOOMED" in call.system else None
+    )
+    assert not world.run("skills", fresh=True, compare=False).complete
+    doomed.clear(), world.server.calls.clear()
+    assert world.run("skills", fresh=True, compare=False).complete
+    assert len(world.calls("answer")) == 12
+
+
+def test_a_merge_that_is_refused_forgets_nothing(world):
+    world.run()
+    with pytest.raises(skillbench.InputError, match="no journal"):
+        world.run(fresh=True, merge=["nowhere"])
+    assert world.run().spend.calls == 0
+
+
+def test_skills_that_share_a_name_are_told_apart(world):
+    world.skill("skills/x/review"), world.skill("skills/y/review", teaches=())
+    rows = world.run("skills", runs=1).sweep.rows
+    assert [(row.skill, row.lift) for row in rows] == [("x/review", 0.5), ("y/review", 0)]
+
+
+def test_a_tree_overwrites_no_report_of_the_users(world):
+    world.skill("skills/a")
+    (world.folder / "report.md").write_text("Mine.")
+    with pytest.raises(skillbench.InputError, match="not ours"):
+        world.run("skills", workspace=".")
+
+
+def test_auto_runs_that_settle_sooner_when_continued_are_read_back_alike(world):
+    skill, failing = world.skill(cases=12), [True]
+    world.interfere("answer", lambda call, _: Fault("bad_request") if failing and topic(call) < 4 else None)
+    first = world.benchmark(skill, runs="auto", compare=False)
+    failing.clear()
+    second = world.benchmark(skill, runs="auto", compare=False)
+    assert second.metadata.runs_per_configuration < first.metadata.runs_per_configuration
+    assert skillbench.report(skill).benchmarks[0].lift == second.lift

@@ -245,3 +245,42 @@ def test_a_case_in_which_nothing_counts_and_a_long_file_name_are_read_back_as_th
     world.roles |= {"answer": writing(world, "n" * 250), "cases": lambda call: json.dumps({"cases": [need]})}
     outcome = world.run(one_case(world, "Reads SKILL.md"), runs=1)
     assert skillbench.report("demo").benchmarks == outcome.benchmarks
+
+
+def test_reading_the_skill_is_no_read_that_earns_a_lift(world):
+    world.roles["answer"] = lambda call: acting(
+        *[("read_file", {"path": "/skill/SKILL.md"})] * bool(call.system)
+    )(call)
+    skill = one_case(world, *({"type": "tool_called", "tool": tool} for tool in ("Read", "Skill")))
+    (ours, _) = (benchmark := world.benchmark(skill, runs=1, load="on-demand", tools="files")).runs
+    assert ([grade.passed for grade in ours.expectations], benchmark.lift.estimate) == ([False, True], 0)
+
+
+@pytest.mark.parametrize("paths", [("response.md", "_response.md"), ("response.md/a.txt",)])
+def test_a_file_named_like_the_answer_is_kept_beside_it(world, paths):
+    world.roles["answer"] = acting(*(("write_file", {"path": path, "content": path}) for path in paths))
+    (entry,) = skillbench.report(world.run(one_case(world), runs=1).folder).entries
+    trial = entry.results.trials[0]
+    assert {output.path: output.source.read_text() for output in trial.outputs} == {p: p for p in paths}
+    assert trial.answer.startswith("Done.")
+
+
+def test_imported_trials_are_graded_on_their_log_as_they_first_were(world):
+    def sort(call, usual):
+        (case,) = json.loads(usual(call))["cases"]
+        return json.dumps({"cases": [case | {"process": [1]}]})
+
+    world.interfere("cases", sort)
+    world.roles["answer"] = lambda call: (
+        "Done." if call.tool_results else Say(world.answer(call), tool_calls=[("list_files", {})])
+    )
+    first = world.run(one_case(world), runs=1, tools="files")
+    again = skillbench.import_results(first.folder, skill="demo", workspace="elsewhere")
+    assert [each.benchmarks[0].lift.estimate for each in (first, again)] == [1, 1]
+
+
+def test_the_analyst_sees_the_files_that_were_graded(world):
+    world.roles["answer"] = writing(world)
+    world.roles["why"] = lambda call: json.dumps({"why": "It knew more.", "improvements": []})
+    skillbench.analyze(world.run(one_case(world), runs=1).folder)
+    assert "out/notes.md" in fenced(world.calls("why")[0])[0].rpartition("Done.")[2]

@@ -4,7 +4,8 @@ ProviderError
 ├── Throttled      the provider asks us to slow down      tried again
 ├── Unavailable    an outage, a timeout, a broken stream  tried again
 ├── Rejected       this one request will never work       fails alone
-│   └── QueueFull  nor will this batch, at this size      sent again in parts
+│   └── BatchFailed    nor did this batch, unbilled       sent again
+│       └── QueueFull  since it was too large             sent again in parts
 └── Stopped        no further call will be made
     ├── Denied     bad key, no money, unknown model
     └── OverBudget the user's cap is reached
@@ -32,7 +33,11 @@ class Rejected(ProviderError):
     pass
 
 
-class QueueFull(Rejected):
+class BatchFailed(Rejected):
+    pass
+
+
+class QueueFull(BatchFailed):
     pass
 
 

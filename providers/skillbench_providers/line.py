@@ -213,6 +213,8 @@ class Line:
                     )
                 self._limiter.refused(rest)
                 raise
+            if not isinstance(reply, Reply):
+                raise Denied(f"its `complete` returned {type(reply).__name__}, and must return a Reply")
             seconds, self._refusals_in_a_row = perf_counter() - started, 0
             if reply.rest_seconds:
                 self._limiter.rest(min(reply.rest_seconds, LONGEST_ADVISED_REST_SECONDS))

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from skillbench.analysis.benchmark import Advice, AssertionSummary, Benchmark, CaseSummary, Improvement
 from skillbench.judge.asking import THINKING_TOKENS, Form, ask, list_schema, object_schema
-from skillbench.judge.exhibit import Exhibit
 from skillbench.reports import sentences
 from skillbench.reports.report import Entry
+from skillbench.runner.exhibits import exhibit_of
 from skillbench.words import ENGLISH
 from skillbench_prompts import render
 from skillbench_providers.caller import Tab
+from skillbench_providers.catalog import Model
 from skillbench_providers.types import JsonObject, Request
 
 MOST_CASES = 12
@@ -36,7 +38,7 @@ async def explain(entry: Entry, skill: str, tab: Tab, language: str) -> Advice:
         return Advice(model=tab.model.name, why=reply.why, improvements=tuple(reply.improvements))
 
     finding = f"{sentences.headline(benchmark, ENGLISH)} {sentences.comparison(benchmark, ENGLISH)}"
-    cases = [_evidence(case, entry) for case in weakest]
+    cases = [_evidence(case, entry, tab.model) for case in weakest]
     old = entry.results.system_prompts.get(benchmark.baseline)
     prompt = render("analyze", skill=skill, old=old, finding=finding, cases=cases, language=language)
     return await ask(
@@ -50,7 +52,7 @@ def _failing(case: CaseSummary, benchmark: Benchmark) -> dict[str, AssertionSumm
     }
 
 
-def _evidence(case: CaseSummary, entry: Entry) -> dict[str, object]:
+def _evidence(case: CaseSummary, entry: Entry, reader: Model) -> dict[str, object]:
     """With the worst answer of each arm."""
     results, name = entry.results, case.eval_name
     worst = (
@@ -62,7 +64,8 @@ def _evidence(case: CaseSummary, entry: Entry) -> dict[str, object]:
         "name": name,
         "prompt": next(each.prompt for each in results.cases if each.eval_name == name),
         "answers": {
-            trial.arm: Exhibit("", trial.answer or "", log=trial.transcript).content for trial in worst
+            t.arm: replace(exhibit_of(Request(prompt="", max_tokens=0), t, reader), log=t.transcript).content
+            for t in worst
         },
         "judged": next((f"(A was {order.first}) {order.reasoning}" for order in orders), None),
         "failing": _failing(case, entry.benchmark),

@@ -175,13 +175,13 @@ def _comparison(results: Results) -> ComparisonSummary:
 
 
 def _change(results: Results, now: Lift, history: Sequence[Precedent]) -> Change | None:
-    if not history or notes.unlike(results.metadata, history[-1].metadata):
+    if not (last := notes.last_alike(results.metadata, history)):
         return None
-    before, tier = history[-1].lift, value_tier(history[-1].lift.estimate)
+    before, tier = last.lift, value_tier(last.lift.estimate)
     if now.estimate is None or before.estimate is None or tier is None or now.verdict == "incomplete":
         return None
     return Change(
-        iteration=history[-1].metadata.iteration,
+        iteration=last.metadata.iteration,
         previous_lift=before.estimate,
         lift=rounded(now.estimate - before.estimate),
         previous_value_tier=tier,

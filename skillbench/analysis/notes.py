@@ -104,17 +104,33 @@ def _judging(results: Results, benchmark: Benchmark, words: Words) -> Iterator[s
         yield words("notes.order_decided", count=comparison.order_decided, total=comparison.judged)
 
 
+def last_alike(now: Metadata, history: Sequence[Precedent]) -> Precedent | None:
+    return next((old for old in reversed(history) if not unlike(now, old.metadata)), None)
+
+
 def _history(results: Results, history: Sequence[Precedent], words: Words) -> Iterator[str]:
-    now = results.metadata
-    if history and (differences := unlike(now, history[-1].metadata)):
-        what = ", ".join(words(f"unlike.{difference}") for difference in differences)
+    now, before = results.metadata, last_alike(results.metadata, history)
+    if history and not before:
+        what = ", ".join(words(f"unlike.{difference}") for difference in unlike(now, history[-1].metadata))
         yield words("notes.not_comparable", iteration=history[-1].metadata.iteration, what=what)
-    if not any(trial.timing and trial.timing.reused for trial in results.trials):
-        return
+    if before and before.metadata.served_models != now.served_models:
+        old, new = (", ".join(each.served_models) for each in (before.metadata, now))
+        yield words("notes.new_version", iteration=before.metadata.iteration, old=old, new=new)
     first = next(
         (old for old in history if (old.metadata.epoch, old.metadata.arms) == (now.epoch, now.arms)), None
     )
-    if first and "assertions" in unlike(now, first.metadata):
+    if first and _is_regraded(results, first.metadata):
         yield words(
             "notes.regraded", iteration=first.metadata.iteration, lift=words.points(first.lift.estimate)
         )
+
+
+def _is_regraded(results: Results, first: Metadata) -> bool:
+    """Whether old answers met new assertions. Where the cases changed too, only their grading tells."""
+    now, old = results.metadata, [trial for trial in results.trials if trial.timing and trial.timing.reused]
+    if not old or now.assertions_hash == first.assertions_hash:
+        return False
+    anew = any(trial.grader_timing and not trial.grader_timing.reused for trial in old)
+    return now.cases_hash == first.cases_hash or (
+        anew and (now.grader, now.rubric) == (first.grader, first.rubric)
+    )

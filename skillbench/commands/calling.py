@@ -3,6 +3,7 @@
 import asyncio
 import functools
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
@@ -37,6 +38,10 @@ def blocking(command: Callable[P, Coroutine[object, object, R]]) -> Callable[P, 
 
     @functools.wraps(command)
     def wait(*args: P.args, **kwargs: P.kwargs) -> R:
+        with suppress(RuntimeError):  # There is no loop, as there should be none.
+            asyncio.get_running_loop()
+            mend = f"Call `await skillbench.{command.__name__}(…)`."
+            raise InputError(Problem("An event loop is running, as in a notebook.", mend))
         # Not as the task's result: on leaving, Python 3.11's runner builds the `repr` of that, twice.
         results: list[R] = []
 

@@ -13,6 +13,8 @@ from skillbench.settings import Settings
 @taking(RunOptions)
 def estimate(paths: list[Path], settings: Settings[RunOptions]) -> Estimate:
     """Price the plan that `run` would carry out with the same options. Needs no key and makes no call."""
+    if settings.options.merge:
+        settings.options.observer.announced("What the shards hold is not taken off this estimate.")
     priced = forecast(plan_run(paths, settings))
     refuse_too_large(priced.plans, {})
     return priced

@@ -11,6 +11,7 @@ from skillbench.options import ImportOptions, TrialOptions
 from skillbench.pipeline.experiment import Experiment, Outcome
 from skillbench.plans.plan import Plan
 from skillbench.plans.planning import checked, workspace_beside
+from skillbench.plans.selection import chosen
 from skillbench.runner.arm import Arm
 from skillbench.settings import Settings
 from skillbench.workspace.outside import ARMS, Outside
@@ -27,9 +28,16 @@ async def aimport_results(sources: list[Path], settings: Settings[ImportOptions]
             Problem("The skill is not named.", "Add --skill PATH, so that its evals can be read.")
         )
     skill = read_skill(options.skill, without=options.evals)
-    outside = Outside(read_suite(skill, options.evals).cases, options.label)
+    suite = read_suite(skill, options.evals)
+    outside = Outside(suite.cases)
+    if len({source.resolve() for source in sources}) < len(sources):
+        raise InputError(Problem("A source is given twice, and would pass for another run.", "Give it once."))
     for source in sources:
         outside.read(source)
+    if len(outside.models) > 1 and not options.label:
+        message = f"The sources name different models: {', '.join(sorted(outside.models))}."
+        raise InputError(Problem(message, "Import each alone, or pool them under one --label."))
+    label = options.label or min(outside.models, default="unknown").removeprefix("imported/")
     arms = [arm for arm in dict.fromkeys(ARMS.values()) if any(key[1] == arm for key in outside.trials)]
     if len(arms) != 2 or arms[0] != "with_skill":
         raise InputError(
@@ -37,25 +45,27 @@ async def aimport_results(sources: list[Path], settings: Settings[ImportOptions]
                 f"The arms here are: {', '.join(arms)}.", "Give with_skill and one baseline, in one command."
             )
         )
-    present = {slug for slug, _, _ in outside.trials}
-    if absent := [case.slug for case in outside.cases if case.slug not in present]:
+    shared = TrialOptions(
+        **{k: v for k, v in vars(options).items() if k in TrialOptions.__dataclass_fields__}
+    )
+    wanted, present = chosen(suite.cases, shared, suite.path), {slug for slug, _, _ in outside.trials}
+    if not (cases := tuple(case for case in wanted if case.slug in present)):
+        raise InputError(Problem("Nothing was given for these cases.", "Widen --ids."))
+    if absent := [case.slug for case in wanted if case.slug not in present]:
         options.observer.announced(
             f"Nothing was given for these cases, which are left out: {', '.join(absent)}."
         )
     answered = any(trial.answer is not None for trial in outside.trials.values())
-    shared = {
-        name: value for name, value in vars(options).items() if name in TrialOptions.__dataclass_fields__
-    }
     plan = Plan(
         name=skill.name,
         workspace=options.workspace or workspace_beside(options.skill),
-        cases=tuple(case for case in outside.cases if case.slug in present),
+        cases=cases,
         # Which version of the skill they were made with is not known.
         arms=tuple(map(Arm, arms)),
-        model=Model("imported", outside.model or "unknown", None, Vendor("", free=True), Tariff("")),
+        model=Model("imported", label, None, Vendor("", free=True), Tariff("")),
         grader=settings.model(options.grader),
         judge=settings.model(options.judge or options.grader) if options.compare and answered else None,
-        options=replace(TrialOptions(**shared), runs=max(run for _, _, run in outside.trials)),
+        options=replace(shared, runs=max(run for _, _, run in outside.trials)),
         given=outside.trials,
     )
     async with Experiment(checked([plan])) as experiment:

@@ -1,6 +1,6 @@
 """`optimize body`: improve a copy of a skill's instructions, or find that they are best kept."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -26,9 +26,9 @@ from skillbench.plans.selection import cases_of
 from skillbench.results import Results
 from skillbench.runner.arm import Arm
 from skillbench.settings import Settings
-from skillbench.workspace.feedback import read_feedback
 from skillbench.workspace.iterations import Workspace
 from skillbench.workspace.layout import result_folders
+from skillbench.workspace.previous import reviews_of
 
 
 @taking(BodyOptions)
@@ -58,14 +58,13 @@ async def aoptimize_body(paths: list[Path], settings: Settings[BodyOptions]) -> 
         plan = await sort_and_equip(plan, account.caller)
 
         tests = [text for case in cases for text in (case.prompt, *(a.text for a in case.assertions))]
+        seen = {case.slug: case.prompt for case in cases if case.slug in split.seen}
         records = Records(study.folder, skill, settings.words, options.observer)
         search = Search(
             skill,
             split,
             runs,
-            propose=BodyProposer(
-                account.caller.tab(proposer, "propose"), tests, _notes(workspace, split.seen)
-            ),
+            propose=BodyProposer(account.caller.tab(proposer, "propose"), tests, _notes(workspace, seen)),
             measure=partial(_measure, plan, account),
             accept=Acceptance(split.choosing, options.min_pass_rate_gain, options.max_per_eval_regression),
             stop=Stop(options.max_iterations, options.target_pass_rate, options.target_hit_streak),
@@ -86,14 +85,14 @@ async def _measure(
     )
 
 
-def _notes(workspace: Workspace, cases: Sequence[str]) -> dict[str, list[str]]:
+def _notes(workspace: Workspace, prompts: Mapping[str, str]) -> dict[str, list[str]]:
     """From the latest iteration that has any."""
     for iteration in reversed(workspace.numbered().values()):
         folders, notes = list[Path](), dict[str, list[str]]()
         with suppress(InputError):  # It was stopped before it wrote anything.
             folders = result_folders(iteration)
         for folder in folders:
-            for case, reviews in read_feedback(folder).by_case(cases).items():
+            for case, reviews in reviews_of(folder, prompts).items():
                 notes.setdefault(case, []).extend(review.feedback for review in reviews if review.feedback)
         if any(notes.values()):
             return notes

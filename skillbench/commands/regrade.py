@@ -40,7 +40,7 @@ async def aregrade(folders: list[Path], settings: Settings[GraderOptions]) -> Se
         raise InputError(Problem(f"{grader.name} gave these grades.", "Name another with --grader."))
     if not any(_judged(trial) for results in first for trial in results.trials):
         raise InputError(
-            Problem("No stored answer has verdicts by a model.", "Name other results.", folders[0])
+            Problem("No stored answer has blind verdicts by a model.", "Name other results.", folders[0])
         )
     async with Session(settings.options, graders=[grader]) as session:
         caller = await session.errand(grader, stored[0].folder)

@@ -19,6 +19,7 @@ from skillbench.reports.report import Report
 from skillbench.words import words_in
 from skillbench.workspace.feedback import read_feedback, record
 from skillbench.workspace.files import write
+from skillbench.workspace.reader import model_of
 
 PORT = 3117
 
@@ -47,7 +48,18 @@ def view(
         return
     with listen(site, port) as server:
         on_ready(server.url)
-        server.serve_forever()
+        try:
+            server.serve_forever()
+        finally:
+            if isinstance(site, ReviewSite):
+                _refresh_pages(site.edited)
+
+
+def _refresh_pages(edited: set[Path]) -> None:
+    """An export from a page that lacks the saved feedback would replace it. A sweep has pages above too."""
+    for folder in {place for each in edited if model_of(each) for place in (each, each.parent)}:
+        if (folder / "report.html").is_file():
+            write(folder / "report.html", html.render(report(folder)))
 
 
 class ReviewSite(Site):
@@ -55,6 +67,7 @@ class ReviewSite(Site):
         self._report, self._pages = report, html.ReviewPages()
         self._notebooks = notebooks(report.entries)
         self._writing = threading.Lock()
+        self.edited: set[Path] = set()
 
     def page(self, *, served: bool) -> str:
         entries = [replace(entry, feedback=read_feedback(entry.folder)) for entry in self._report.entries]
@@ -67,6 +80,7 @@ class ReviewSite(Site):
             raise InputError(Problem("The server is showing other results."))
         with self._writing:
             record(entries[0].folder, letter.edit, cases)
+            self.edited.add(entries[0].folder)
 
 
 class TriggerSite(Site):

@@ -59,40 +59,42 @@ class Experiment(Session):
 
     async def adopt(self, shards: Sequence[Path]) -> None:
         """Take over the calls that shards made, with their bills."""
+        sources = [found for shard in shards for found in self._iterations_in(shard)]
         await self._open()
-        for shard in shards:
-            found = [
-                (source, iteration, plans)
-                for folder, plans in by_workspace(self.plans).items()
-                for source in _counterpart(shard, folder, plans[0].options.workspace).iterations()[-1:]
-                if (iteration := self._iterations[folder]) and source.workspace.journal_path.exists()
-            ]
-            if not found:
-                raise InputError(
-                    Problem(
-                        "It holds no journal for these skills.",
-                        "Give the shard's --workspace, hidden files included.",
-                        shard,
-                    )
+        for source, plans in sources:
+            iteration = self._iterations[plans[0].workspace]
+            accounts = {source.account(plan.model.name): iteration.account(plan.model.name) for plan in plans}
+            journal = self.journal(iteration.workspace)
+            journal.adopt(
+                source.workspace.journal_path, source.marker.epoch, iteration.marker.epoch, accounts
+            )
+            if source.workspace.trials.is_dir():
+                shutil.copytree(
+                    source.workspace.trials, iteration.workspace.trials, symlinks=True, dirs_exist_ok=True
                 )
-            for source, iteration, plans in found:
-                accounts = {
-                    source.account(plan.model.name): iteration.account(plan.model.name) for plan in plans
-                }
-                journal = self.journal(iteration.workspace)
-                journal.adopt(
-                    source.workspace.journal_path, source.marker.epoch, iteration.marker.epoch, accounts
-                )
-                if source.workspace.trials.is_dir():
-                    shutil.copytree(
-                        source.workspace.trials, iteration.workspace.trials, symlinks=True, dirs_exist_ok=True
-                    )
+
+    def _iterations_in(self, shard: Path) -> list[tuple[Iteration, list[Plan]]]:
+        found = [
+            (source, plans)
+            for folder, plans in by_workspace(self.plans).items()
+            for source in _counterpart(shard, folder, plans[0].options.workspace).iterations()[-1:]
+            if source.workspace.journal_path.exists()
+        ]
+        if not found:
+            mend = "Give the shard's --workspace, hidden files included."
+            raise InputError(Problem("It holds no journal for these skills.", mend, shard))
+        return found
 
     async def measure(self, rules: Rules | None = None) -> list[Results]:
         """With rules, the results are gated."""
         estimate = forecast(self.plans)
         windows = await self.clear(estimate, [model for plan in self.plans for model in plan.models])
         refuse_too_large(estimate.plans, windows)
+        if self._batch and self._options.max_cost:
+            self.observer.announced(
+                "A cap reserves the most that each call could cost, so a tight one makes several batches in "
+                "turn. A lower --max-tokens makes fewer."
+            )
         await self._open()
         contestants = len({plan.model for plan in self.plans})
         accounts = self.accounts = [
@@ -116,6 +118,15 @@ class Experiment(Session):
     def publish(self, results: Sequence[Results]) -> Outcome:
         iterations = [self._iterations[plan.workspace] for plan in self.plans]
         report, top = publish(iterations, results, self.words, self.plans[0].options.workspace)
+        open_ones = {
+            iteration
+            for iteration, result, entry in zip(iterations, results, report.entries, strict=True)
+            if not entry.benchmark.complete and result.can_go_on
+        }
+        # Under --fresh, the command that goes on with one skill must not draw the others anew.
+        if not (open_ones and self.plans[0].options.fresh):
+            for iteration in set(iterations) - open_ones:
+                iteration.finish()
         return Outcome(
             benchmarks=report.benchmarks,
             sweep=report.sweep,

@@ -81,16 +81,14 @@ def _write_iteration(
         entries.append(entry)
     report = Report(entries, words)
     _write_reports(iteration.folder, report, pages)
-    if all(entry.benchmark.complete or not entry.results.can_go_on for entry in entries):
-        iteration.finish()
     return report
 
 
 def _write_reports(folder: Path, report: Report, pages: ReviewPages) -> None:
-    write(folder / "report.html", pages.render(report))
-    write(folder / "report.md", FORMATS["md"](report))
     if [entry.folder for entry in report.entries] != [folder]:
         parts = [Path(os.path.relpath(entry.folder, folder)).as_posix() for entry in report.entries]
         summary = {"format_version": FORMAT_VERSION, "folders": parts, **dict(report.sweep or {})}
         write_json(folder / "sweep.json", summary)
         write(folder / "sweep.csv", FORMATS["csv"](report))
+    write(folder / "report.html", pages.render(report))
+    write(folder / "report.md", FORMATS["md"](report))

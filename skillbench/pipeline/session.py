@@ -54,7 +54,7 @@ class Account:
     progress: Progress
     room: asyncio.Semaphore
     """For trials under way on this model, each of which takes memory."""
-    iteration: int | None = None
+    iteration: Iteration
 
 
 class Session(AsyncExitStack):
@@ -120,6 +120,8 @@ class Session(AsyncExitStack):
         journal = self.journal(workspace)
         for name in sorted(model.name for model in models):
             await self.enter_async_context(workspace.locked(name, self.observer.announced))
+        if fresh and (unfinished := workspace.unfinished(plan)):
+            self.observer.announced(f"Going on with {unfinished.folder}. To draw anew instead, delete it.")
         return workspace.iteration(plan, journal, fresh)
 
     async def study(self, workspace: Workspace, name: str, plan: str, *, fresh: bool) -> Iteration:
@@ -135,7 +137,7 @@ class Session(AsyncExitStack):
         )
         journal = self.journal(iteration.workspace)
         caller = Caller(self.board, journal, iteration.account(model.name), iteration.marker.epoch)
-        return Account(caller, self.progress, room, iteration.number)
+        return Account(caller, self.progress, room, iteration)
 
     async def errand(self, model: Model, near: Path) -> Caller:
         """For a few calls about stored results. They are remembered only in a workspace that is ours."""

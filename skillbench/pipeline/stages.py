@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 
 from skillbench.inputs.assertion import CommandCheck, FileCheck, ToolCheck
@@ -83,8 +82,9 @@ async def _check_deed(job: Job, trial: Trial, check: FileCheck | ToolCheck | Com
     assert trial.folder, "a plan with such checks gives the case tools"
     kit, skill = job.task.kit, job.task.arm.skill
     with staged(skill if skill and needs_the_skill(check, skill) else None) as folder:
+        reader = partial(text_of, labelled=False)
         return await check_deed(
-            check, trial.folder, trial.transcript, kit.sandbox, kit.network, skill=folder, reader=text_of
+            check, trial.folder, trial.transcript, kit.sandbox, kit.network, skill=folder, reader=reader
         )
 
 
@@ -118,9 +118,9 @@ def collect(
 ) -> Results:
     places = {case.eval_name: place for place, case in enumerate(plan.records)}
     learnt = {
-        "iteration": account.iteration,
+        "iteration": account.iteration.number,
         "epoch": account.caller.epoch,
-        "timestamp": datetime.now(UTC).isoformat(timespec="seconds"),
+        "timestamp": account.iteration.marker.begun,
         "runs_per_configuration": runs,
         "served_models": _served(trial.timing for trial in trials if trial.state != "superseded"),
         "served_graders": _served(trial.grader_timing for trial in trials),

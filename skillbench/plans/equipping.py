@@ -26,13 +26,14 @@ def equip(plan: Plan, known: Sorted) -> Plan:
     kits = {case.slug: _kit(plan, case, known) for case in plan.cases}
     if problems := [problem for case in plan.chosen for problem in _obstacles(plan, case, kits[case.slug])]:
         raise InputError(*dict.fromkeys(problems))
+    plan = replace(plan, kits=kits)
     cases = tuple(
         replace(case, assertions=tuple(_marked(plan, case, each, known) for each in case.assertions))
-        if kits[case.slug].tools != "none"
+        if plan.has_log(case)
         else case
         for case in plan.cases
     )
-    return replace(plan, cases=cases, kits=kits)
+    return replace(plan, cases=cases)
 
 
 async def sort_and_equip(plan: Plan, caller: Caller) -> Plan:
@@ -55,14 +56,13 @@ async def sort_and_equip(plan: Plan, caller: Caller) -> Plan:
 
 def to_sort(plan: Plan, known: Sorted) -> list[Case]:
     """The cases of an equipped plan about which a model must still be asked."""
-    if plan.options.tools == "none" or not plan.model.vendor.tools or plan.given is not None:
-        return []
+    may_get_tools = plan.options.tools != "none" and plan.model.vendor.tools and plan.given is None
 
     def is_open(case: Case) -> bool:
         judged = [assertion for assertion in case.assertions if not assertion.checks]
-        if plan.kit(case).tools != "none":
+        if plan.has_log(case):
             return not all(known.kind(case, assertion) for assertion in judged)
-        return _is_for_the_model_to_say(plan, case) and not known.need(case)
+        return may_get_tools and _is_for_the_model_to_say(plan, case) and not known.need(case)
 
     return list(filter(is_open, plan.chosen))
 

@@ -159,7 +159,7 @@ class Plan:
             skill_name=self.name,
             skill_hash=arms[0].skill_hash,
             model=self.model.name,
-            grader=None if self.given and any(t.grades for t in self.given.values()) else self.grader.name,
+            grader=None if self._is_graded_already else self.grader.name,
             judge=self.judge and self.judge.name,
             rubric=self.rubric,
             remarks=(*self.remarks, *self._withheld_inputs()),
@@ -167,9 +167,9 @@ class Plan:
             evals_run=tuple(case.id for case in cases),
             alpha=AUTO_ALPHA if self.options.runs == "auto" else ALPHA,
             settings={name: getattr(self.options, name) for name in RECORDED_OPTIONS},
-            cases_hash=digest([(c.prompt, self.kit(c), [(f.path, f.data) for f in c.files]) for c in cases])[
-                :16
-            ],
+            cases_hash=_in_any_order(
+                (c.prompt, self.kit(c), [(f.path, f.data) for f in c.files]) for c in cases
+            ),
             assertions_hash=assertions_hash(cases),
             prompt_hashes=fingerprints(
                 "skill", "task", "grade_rules", "grade", "compare_rules", "compare", "exhibit", "rate_rules"
@@ -181,7 +181,19 @@ class Plan:
     def digest(self) -> str:
         """Equal for plans that would make the same calls and write the same files."""
         known = self.metadata.model_dump_json(exclude={"price_data"})
-        return digest(known, [record.eval_name for record in self.records], self.sample, self.given)
+        return digest(known, [(r.eval_name, r.prompt) for r in self.records], self.sample, self.given)
+
+    def has_log(self, case: Case) -> bool:
+        """Whether its trials use tools, or did where they were made."""
+        return self.kit(case).tools != "none" or case.slug in self._imported_with_logs
+
+    @cached_property
+    def _imported_with_logs(self) -> set[str]:
+        return {trial.case for trial in (self.given or {}).values() if trial.transcript}
+
+    @property
+    def _is_graded_already(self) -> bool:
+        return bool(self.given) and all(trial.grades for trial in (self.given or {}).values())
 
     def _withheld_inputs(self) -> Iterator[str]:
         """A task that lacks its input shows a lift that means nothing. SKILL.md is never a task's input."""
@@ -197,7 +209,13 @@ class Plan:
 
 
 def assertions_hash(cases: Iterable[Case]) -> str:
-    return digest([[(a.id, a.text, a.weight, a.checks) for a in case.assertions] for case in cases])[:16]
+    return _in_any_order(
+        (c.prompt, [(a.id, a.text, a.weight, a.checks) for a in c.assertions]) for c in cases
+    )
+
+
+def _in_any_order(parts: Iterable[object]) -> str:
+    return digest(sorted(map(digest, parts)))[:16]
 
 
 def by_workspace(plans: Iterable[Plan]) -> dict[Path, list[Plan]]:

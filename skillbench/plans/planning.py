@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from skillbench.errors import InputError, Problem
 from skillbench.inputs.case import Case
 from skillbench.inputs.findings import Findings, merged
+from skillbench.inputs.project import portable_name
 from skillbench.inputs.rubrics import read_rubric
 from skillbench.options import ModelOptions, RunOptions, TrialOptions, listed
 from skillbench.plans.plan import Plan
@@ -45,6 +47,9 @@ def plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> list[Plan
     if findings.errors:
         advice = "Nothing was run. Mend these skills, or leave them out with --exclude NAME." if plans else ""
         raise InputError(*merged(findings.errors), advice=advice)
+    if options.workspace and is_tree(paths):
+        _refuse_to_overwrite(options.workspace)
+    plans = _told_apart(plans)
     return checked(_shard(plans, options) if options.shard and plans else plans)
 
 
@@ -140,6 +145,29 @@ def _workspaces(folders: Sequence[Path], root: Path | None, many: bool) -> list[
         root / (name if names.count(name) == 1 else folder.resolve().relative_to(common_folder(folders)))
         for name, folder in zip(names, folders, strict=True)
     ]
+
+
+def _told_apart(plans: Sequence[Plan]) -> list[Plan]:
+    """Skills that share a name go by the paths that lead to them."""
+    folders = defaultdict[str, set[Path]](set)
+    for plan in plans:
+        folders[plan.name].add(plan.arms[0].needed_skill.folder)
+    return [
+        replace(plan, name=portable_name(own.relative_to(common_folder(list(namesakes)))))
+        if len(namesakes := folders[plan.name]) > 1
+        else plan
+        for plan in plans
+        for own in [plan.arms[0].needed_skill.folder]
+    ]
+
+
+def _refuse_to_overwrite(top: Path) -> None:
+    """The reports of a tree go straight into the workspace, which the user may have other uses for."""
+    for file in (top / "report.md", top / "report.html"):
+        if file.exists() and not (top / "sweep.json").exists():
+            raise InputError(
+                Problem("It is in the way, and is not ours.", "Choose another --workspace.", file)
+            )
 
 
 def _refuse_conflicts(options: RunOptions, skills: int) -> None:

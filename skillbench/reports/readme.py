@@ -12,7 +12,7 @@ from skillbench.words import Words
 START, END = b"<!-- skillbench:start -->", b"<!-- skillbench:end -->"
 KEY_ASSERTIONS = 5
 ROW = re.compile(r"^(\| .*? \| .*? \| ).*\n", re.MULTILINE)
-KEY_LIST = re.compile(r"^(\*\*.*\*\*\n)\n(?:- .*\n)+", re.MULTILINE)
+KEY_LIST = re.compile(r"^\*\*.*?: (.*)\*\*\n\n(?:- .*\n)+", re.MULTILINE)
 
 
 def updated(readme: bytes, report: Report) -> bytes:
@@ -33,25 +33,28 @@ def updated(readme: bytes, report: Report) -> bytes:
 def _section(report: Report, old: str) -> str:
     """What stands there of other skills and models is kept."""
     words = report.words
-    header = columns(words, "skill", "model", "with", "without", "lift", "verdict", "ab")
-    table = markdown.blocks([Table(header, [_row(each, words) for each in report.benchmarks], (2, 3, 4))])
+    header = columns(words, "skill", "model", "cases", "with", "without", "lift", "verdict", "ab")
+    table = markdown.blocks([Table(header, [_row(each, words) for each in report.benchmarks], (2, 3, 4, 5))])
     rows = {match[1]: match[0] for text in (old, table) for match in list(ROW.finditer(text))[2:]}
     lists = {match[1]: match[0] for match in KEY_LIST.finditer(old)}
     for benchmark in report.benchmarks:
-        title = markdown.blocks([Strong(f"{words('readme.discriminating')}: {sentences.name(benchmark)}")])
+        name = sentences.name(benchmark) + _against(benchmark, words)
+        title = markdown.blocks([Strong(f"{words('readme.discriminating')}: {name}")])
         items = _key_assertions(benchmark, words)
-        lists[title] = f"{title}\n{markdown.blocks([items])}" if items else ""
+        lists[title.partition(": ")[2].removesuffix("**\n")] = (
+            f"{title}\n{markdown.blocks([items])}" if items else ""
+        )
     head = table.splitlines(keepends=True)[:2]
     return "\n".join(["".join([*head, *rows.values()]), *filter(None, lists.values())])
 
 
 def _row(benchmark: Benchmark, words: Words) -> list[str]:
     ab, arms, lift = benchmark.comparison, (benchmark.subject, benchmark.baseline), benchmark.lift
-    against = "" if arms[1] == "without_skill" else words("variants.versus") + words.arm(arms[1])
     subject, baseline = (words.number(ab.mean_scores.get(arm)) for arm in arms)
     return [
         benchmark.metadata.skill_name,
-        (benchmark.metadata.model or words("figures.unknown")) + against,
+        (benchmark.metadata.model or words("figures.unknown")) + _against(benchmark, words),
+        str(len(benchmark.cases)),
         *(words.percent(benchmark.arms[arm].pass_rate.mean) for arm in arms),
         f"{words.points(lift.estimate)} ({words.bounds(lift)})",
         words(f"verdicts.{lift.verdict}"),
@@ -59,6 +62,11 @@ def _row(benchmark: Benchmark, words: Words) -> list[str]:
         if ab.judged
         else "",
     ]
+
+
+def _against(benchmark: Benchmark, words: Words) -> str:
+    baseline = benchmark.baseline
+    return "" if baseline == "without_skill" else words("variants.versus") + words.arm(baseline)
 
 
 def _key_assertions(benchmark: Benchmark, words: Words) -> Bullets:

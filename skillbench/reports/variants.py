@@ -116,7 +116,8 @@ def _recommendation(decision: Decision, words: Words) -> list[Strong | str | Bul
             words("variants.meanwhile", keep=", ".join(decision.keep)),
         ]
     archive = words("variants.archive", others=", ".join(arm for arm in rates if arm not in decision.keep))
+    beat_all = decision.winner and decision.overall.wins[decision.winner] == len(rates) - 1
     return [
-        Strong(f"{keep} {archive}", "good" if decision.winner else "open"),
-        words("variants.won" if decision.winner else "variants.tie"),
+        Strong(f"{keep} {archive}", "good" if beat_all else "open"),
+        words("variants.won" if beat_all else "variants.won_most" if decision.winner else "variants.tie"),
     ]

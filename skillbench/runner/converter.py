@@ -17,6 +17,12 @@ CHARACTERS = 2_000_000
 # The strictest among the providers: 5 MB in Base64, and 2,000 pixels a side when there are many images.
 IMAGE_BYTES = 3_750_000
 IMAGE_SIDE = 2_000
+OURS = "\x02{}\x03"
+"""Around what we add to the document's own text. A grader is shown it, and a check is not."""
+
+
+def _label(name: object) -> str:
+    return OURS.format(f"[{name}] ")
 
 
 def word(path: Path) -> Iterator[str]:
@@ -28,7 +34,7 @@ def word(path: Path) -> Iterator[str]:
     for margin in margins:
         if not margin.is_linked_to_previous:
             yield from filter(None, _blocks(margin))
-    yield from (f"[Comment] {comment.text}" for comment in document.comments)
+    yield from (_label("Comment") + comment.text for comment in document.comments)
 
 
 def _blocks(container: Any) -> Iterator[str]:
@@ -37,7 +43,7 @@ def _blocks(container: Any) -> Iterator[str]:
             yield from _table(block)
         else:  # Assertions often ask for headings and lists, which only the style shows.
             style = block.style.name if block.style else "Normal"
-            yield block.text if style == "Normal" or not block.text else f"[{style}] {block.text}"
+            yield block.text if style == "Normal" or not block.text else _label(style) + block.text
 
 
 def _table(table: Any) -> Iterator[str]:
@@ -50,7 +56,7 @@ def excel(path: Path) -> Iterator[str]:
     formulas = openpyxl.load_workbook(path, read_only=True)
     values = openpyxl.load_workbook(path, read_only=True, data_only=True)
     for written, computed in zip(formulas.worksheets, values.worksheets, strict=True):
-        yield f"[Sheet] {written.title}"
+        yield _label("Sheet") + written.title
         for row, results in zip(_rows(written), _rows(computed), strict=True):
             cells = zip(row, results, strict=True)
             if shown := [_cell(cell, result.value) for cell, result in cells if cell.value is not None]:
@@ -64,7 +70,7 @@ def _rows(sheet: Any) -> Any:
 
 def _cell(cell: Any, result: object) -> str:
     """A formula has no result until a spreadsheet program has opened the file."""
-    shown = f"{cell.coordinate}: {getattr(cell.value, 'text', cell.value)}"
+    shown = OURS.format(f"{cell.coordinate}: ") + str(getattr(cell.value, "text", cell.value))
     return f"{shown} → {result}" if cell.data_type == "f" and result is not None else shown
 
 
@@ -72,10 +78,10 @@ def powerpoint(path: Path) -> Iterator[str]:
     import pptx
 
     for number, slide in enumerate(pptx.Presentation(str(path)).slides, start=1):
-        yield f"[Slide {number}]"
+        yield OURS.format(f"[Slide {number}]")
         yield from _shapes(slide.shapes)
         if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame):
-            yield f"[Notes] {notes.text}"
+            yield _label("Notes") + notes.text
 
 
 def _shapes(shapes: Iterable[Any]) -> Iterator[str]:
@@ -87,7 +93,7 @@ def _shapes(shapes: Iterable[Any]) -> Iterator[str]:
         elif getattr(shape, "has_table", False):
             yield from _table(shape.table)
         else:
-            yield f"[{shape.name}]"
+            yield OURS.format(f"[{shape.name}]")
 
 
 def pdf(path: Path) -> Iterator[str]:
@@ -95,9 +101,10 @@ def pdf(path: Path) -> Iterator[str]:
 
     reader = pypdf.PdfReader(path)
     for number, page in enumerate(reader.pages, start=1):
-        yield f"[Page {number}]"
+        yield OURS.format(f"[Page {number}]")
         yield page.extract_text()
-    yield from (f"[Field] {name}: {field.value or ''}" for name, field in (reader.get_fields() or {}).items())
+    for name, field in (reader.get_fields() or {}).items():
+        yield f"{_label('Field')}{name}: {field.value or ''}"
 
 
 def image(path: Path) -> bytes:

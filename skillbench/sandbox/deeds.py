@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from skillbench.inputs.assertion import Check, CommandCheck, FileCheck, TextCheck, ToolCheck
 from skillbench.inputs.skill import Skill
@@ -42,7 +42,7 @@ async def check_deed(
             case FileCheck():
                 return await asyncio.to_thread(_check_file, check, folder, reader)
             case ToolCheck():
-                calls = sum(same_tool(check.tool, step.tool) for step in steps)
+                calls = sum(same_tool(check.tool, _tool_of(step)) for step in steps)
                 return bool(calls) == check.called, f"calls of {check.tool}: {calls}"
             case CommandCheck():
                 if not sandbox:
@@ -62,6 +62,11 @@ def needs_the_skill(check: Check, skill: Skill) -> bool:
             named = RELATIVE_PATH.findall(check.command)
             return bool(SKILL_FOLDER.search(check.command)) or not own.isdisjoint(named)
     return False
+
+
+def _tool_of(step: Step) -> str:
+    """Reading the skill is opening it. As a `Read`, it would be a point that no baseline can earn."""
+    return SKILL_TOOL if PurePosixPath(str(step.arguments.get("path"))).is_relative_to(SKILL) else step.tool
 
 
 def _own_files(names: list[str]) -> set[str]:

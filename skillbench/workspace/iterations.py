@@ -7,10 +7,11 @@ import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from skillbench.errors import InputError, Problem
 from skillbench.results import FORMAT_VERSION
@@ -30,6 +31,8 @@ class Marker(Frozen):
     plan: str
     epoch: int
     finished: bool = False
+    begun: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    """Results bear this time however often they are continued, so the viewer takes them for the same."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ class Workspace:
 
     def epoch_for(self, plan: str, journal: Journal, fresh: bool) -> int | None:
         """The epoch that a plan would draw from, or None for a new one."""
-        if unfinished := self._unfinished(plan):
+        if unfinished := self.unfinished(plan):
             return unfinished.marker.epoch
         return None if fresh or not journal.path else journal.epoch
 
@@ -109,7 +112,7 @@ class Workspace:
 
     def iteration(self, plan: str, journal: Journal, fresh: bool) -> Iteration:
         """Continue the plan's unfinished iteration, or begin the next."""
-        if unfinished := self._unfinished(plan):
+        if unfinished := self.unfinished(plan):
             return unfinished
         for number in itertools.count(max(self.numbered(), default=0) + 1):
             with suppress(FileExistsError):  # Another command took the number first.
@@ -132,7 +135,7 @@ class Workspace:
         folder.mkdir()
         return self._begin(folder, plan, journal, fresh)
 
-    def _unfinished(self, plan: str) -> Iteration | None:
+    def unfinished(self, plan: str) -> Iteration | None:
         open_ones = (each for each in reversed(self.iterations()) if not each.marker.finished)
         return next((each for each in open_ones if each.marker.plan == plan), None)
 

@@ -11,7 +11,7 @@ from skillbench.errors import InputError, Problem
 from skillbench.inputs.case import Case
 from skillbench.inputs.names import slugify
 from skillbench.judge.grade import Grade
-from skillbench.results import Trial
+from skillbench.results import CaseRecord, Results, Trial
 from skillbench.workspace.forms import Form, Verdict, problem_in, read_text
 from skillbench.workspace.layout import files_in
 from skillbench.workspace.reader import read_results
@@ -52,7 +52,8 @@ class Outside:
     """A second answer, or a second grading, of one case and arm is its next run."""
 
     cases: Sequence[Case]
-    model: str | None = None
+    models: set[str] = field(default_factory=set)
+    """Those that the sources name."""
     trials: dict[tuple[str, str, int], Trial] = field(default_factory=dict)
     _seen: Counter[tuple[str, str, bool]] = field(default_factory=Counter)
 
@@ -78,7 +79,7 @@ class Outside:
             answers = _Answers.model_validate_json(text)
         except ValidationError as error:
             raise InputError(problem_in(source, error)) from error
-        self.model = self.model or answers.model
+        self.models.update(filter(None, [answers.model]))
         for pair in answers.outputs:
             case = self._case(source, pair.eval_name)
             self._add(case, "with_skill", pair.response_with_skill)
@@ -91,19 +92,31 @@ class Outside:
             if file.suffix in (".md", ".txt") and file.parent.parent == source
         ]
         if any(source.glob("*/*/**/outputs")) or not files:
-            stored, *others = read_results(source)
-            if others:
-                raise InputError(
-                    Problem("It holds several models' answers.", "Import one at a time.", source)
-                )
-            self.model = self.model or stored.results.metadata.model
-            for trial in stored.results.trials:
-                self._add_stored(self._case(source, trial.case), _arm(trial.arm, source), trial)
+            self._read_results(source)
             return
         for file in files:
             outer, inner = file.parent.name, file.stem
             arm, case = (outer, inner) if outer.lower() in ARMS else (inner, outer)
             self._add(self._case(file, case), _arm(arm, file), read_text(file))
+
+    def _read_results(self, source: Path) -> None:
+        stored, *others = read_results(source)
+        if others:
+            raise InputError(Problem("It holds several models' answers.", "Import one at a time.", source))
+        results = stored.results
+        self.models.update(filter(None, [results.metadata.model]))
+        cases = {record.eval_name: self._case_for(record, results, source) for record in results.cases}
+        for trial in results.trials:
+            self._add_stored(cases[trial.case], _arm(trial.arm, source), trial)
+
+    def _case_for(self, record: CaseRecord, results: Results, source: Path) -> Case:
+        """By its prompt, since a case with no name or id is renamed when another is put before it."""
+        if alike := [case for case in self.cases if case.prompt == record.prompt]:
+            return next((case for case in alike if case.slug == record.eval_name), alike[0])
+        if results.metadata.cases_hash:  # Other tools may not keep the prompt as it was written.
+            message = f"The evals no longer have the prompt that case {record.eval_name} answered."
+            raise InputError(Problem(message, "Give the evals of that time with --evals.", source))
+        return self._case(source, record.eval_name)
 
     def _add_stored(self, case: Case, arm: str, trial: Trial) -> None:
         """What went wrong with its answer stands. What went wrong with its grading does not."""
@@ -115,6 +128,8 @@ class Outside:
             "error": trial.error if lost else None,
             "timing": trial.timing,
             "outputs": trial.outputs,
+            "removed": trial.removed,
+            "transcript": trial.transcript,
         }
         self._add(case, arm, trial.answer or "", **kept)
 

@@ -10,7 +10,7 @@ from skillbench.analysis.benchmark import Precedent
 from skillbench.errors import InputError
 from skillbench.results import Metadata, Results
 from skillbench.workspace.feedback import Review, read_feedback
-from skillbench.workspace.forms import read_form
+from skillbench.workspace.forms import CaseFile, read_form
 from skillbench.workspace.iterations import Workspace
 from skillbench.workspace.layout import result_folders, slots_by_model
 from skillbench.workspace.reader import Stored, case_name, model_of, read_results
@@ -63,8 +63,15 @@ def previous_of(folder: Path, results: Results, chosen: Path | None = None) -> P
     return None
 
 
+def reviews_of(folder: Path, prompts: Mapping[str, str]) -> dict[str, list[Review]]:
+    """An earlier folder's reviews, by the names that their cases have now."""
+    names = _former_names(folder, prompts)
+    found = read_feedback(folder).by_case([*names.values(), *_prompts(folder)])
+    return {name: found[former] for name, former in names.items() if former in found}
+
+
 def _previous(iteration: Path, results: Results) -> Previous | None:
-    cases = [case.eval_name for case in results.cases]
+    prompts = {case.eval_name: case.prompt for case in results.cases}
     for folder in result_folders(iteration):
         if model_of(folder) not in (None, results.metadata.model):
             continue
@@ -73,9 +80,28 @@ def _previous(iteration: Path, results: Results) -> Previous | None:
         firsts = {
             case_name(slot.case): slot for slot in slots if slot.arm == results.subject and slot.run == 1
         }
-        answers = {case: read_outputs(firsts[case].folder)[0] or "" for case in cases if case in firsts}
-        return Previous(iteration.name, answers, read_feedback(folder).by_case(cases))
+        answers = {
+            name: read_outputs(firsts[former].folder)[0] or ""
+            for name, former in _former_names(folder, prompts).items()
+            if former in firsts
+        }
+        return Previous(iteration.name, answers, reviews_of(folder, prompts))
     return None
+
+
+def _former_names(folder: Path, prompts: Mapping[str, str]) -> dict[str, str]:
+    """By prompt, since a case that is named by its position can move. Failing that, by name."""
+    old = _prompts(folder)
+    by_prompt = {prompt: name for name, prompt in old.items() if prompt and prompts.get(name) != prompt}
+    moved = {name: by_prompt[p] for name, p in prompts.items() if p in by_prompt and old.get(name) != p}
+    return {name: name for name in prompts.keys() - moved.values()} | moved
+
+
+def _prompts(folder: Path) -> dict[str, str]:
+    files = {
+        case_name(file.parent): read_form(CaseFile, file) for file in folder.glob("*/eval_metadata.json")
+    }
+    return {name: file.prompt for name, file in files.items() if file}
 
 
 def _earlier(folder: Path) -> list[Path]:

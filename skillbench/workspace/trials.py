@@ -1,5 +1,6 @@
 """Reads the folder of one trial."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -91,7 +92,9 @@ def read_outputs(trial: Path) -> tuple[str | None, tuple[Output, ...]]:
         with suppress(InputError):  # Then it is only a file that was produced.
             answer = (read_form(AnswerFile, files["output.json"]) or AnswerFile(answer="")).answer
             del files["output.json"]
-    return answer, tuple(Output(path, source) for path, source in files.items())
+    return answer, tuple(
+        Output(re.sub(r"^_(?=_*response\.md(/|$))", "", path), file) for path, file in files.items()
+    )
 
 
 def _timing(file: TimingFile, seconds: float | None, model: str | None) -> Timing | None:

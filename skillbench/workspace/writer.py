@@ -1,6 +1,7 @@
 """Writes one model's results as an iteration folder. docs/files.md describes each file."""
 
 import re
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,8 +38,14 @@ def write_results(folder: Path, results: Results, benchmark: Benchmark, model_sl
         for arm in results.arms:
             (case_folder / arm).mkdir(parents=True, exist_ok=True)
             write_json(case_folder / arm / "eval_metadata.json", case)
-            for trial in results.of(arm, case.eval_name):
-                _write_trial(case_folder / arm / f"run-{trial.run}", trial)
+            runs = {
+                case_folder / arm / f"run-{trial.run}": trial for trial in results.of(arm, case.eval_name)
+            }
+            # When it is continued, --runs auto may settle on fewer runs than it had come to.
+            for surplus in set((case_folder / arm).glob("run-*")) - runs.keys():
+                shutil.rmtree(surplus)
+            for place, trial in runs.items():
+                _write_trial(place, trial)
         write_json(case_folder / "eval_metadata.json", case)
         if attachments := results.attachments.get(case.eval_name):
             write_json(case_folder / "attachments.json", AttachmentsFile(attachments=attachments))
@@ -94,10 +101,8 @@ def _write_trial(folder: Path, trial: Trial) -> None:
     if trial.answer is not None:
         write(folder / "outputs" / "response.md", trial.answer)
     for output in trial.outputs:
-        # response.md is the answer's, so a file of that name goes one folder down.
-        target = (
-            folder / "outputs" / (f"files/{output.path}" if output.path == "response.md" else output.path)
-        )
+        # response.md is the answer's, so a file of that name gains an underscore until it is read.
+        target = folder / "outputs" / re.sub(r"^(?=_*response\.md(/|$))", "_", output.path)
         target.parent.mkdir(parents=True, exist_ok=True)
         write(target, output.source.read_bytes())
     if trial.folder:

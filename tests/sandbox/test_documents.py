@@ -28,6 +28,7 @@ def test_a_word_file_shows_its_styles_and_tables_in_order(folder):
     document.sections[0].footer.paragraphs[0].text = "Draft"
     document.save(folder / "a.docx")
     assert as_exhibit(folder / "a.docx") == "[Heading 1] Teas\n| Sencha |  |\nEnjoy.\n[Footer] Draft"
+    assert documents.text_of(folder / "a.docx", labelled=False) == "Teas\n| Sencha |  |\nEnjoy.\nDraft"
 
 
 def test_a_workbook_shows_formulas_and_values_by_sheet(folder):

@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 import skillbench
+from skillbench.commands.server import Letter, Server
 from skillbench.reports.html.review import notebooks
 from tests.viewer.samples import feedback_in, scored, stored
 from tests.world import tree
@@ -121,3 +122,15 @@ def test_the_command_prints_its_address_and_stops_quietly(world, folder):
             assert process.wait(20) == 0
         finally:
             process.kill()
+
+
+def test_the_stored_page_holds_what_was_saved_once_the_server_stops(world, monkeypatch):
+    outcome = world.run(runs=1)
+
+    def serve_forever(server):
+        (key,) = notebooks(outcome.report.entries)
+        server.site.receive(Letter(notebook=key, edit={"case": "1", "feedback": "SAVED NOTE"}))
+
+    monkeypatch.setattr(Server, "serve_forever", serve_forever)
+    skillbench.view(outcome.folder, port=0)
+    assert "SAVED NOTE" in (outcome.folder / "report.html").read_text(encoding="utf-8")

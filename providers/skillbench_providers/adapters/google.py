@@ -10,7 +10,7 @@ from google.genai import errors, types
 from skillbench_providers.adapters import gemini_format
 from skillbench_providers.adapters.edge import Edge, checked_url
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
-from skillbench_providers.errors import Rejected
+from skillbench_providers.errors import BatchFailed
 from skillbench_providers.types import Endpoint, JsonObject, Limits, Reply, Request
 
 _ENDED = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
@@ -90,7 +90,7 @@ class Google:
             items = job.get("output", {}).get("inlinedResponses", {}).get("inlinedResponses", ())
             if job["state"].endswith("FAILED") and not items:
                 # Whatever its code says, asking after this job again will not mend it.
-                raise Rejected(ErrorReply(None, operation.get("error") or job.get("error")).words)
+                raise BatchFailed(ErrorReply(None, operation.get("error") or job.get("error")).words)
             return {item["metadata"]["key"]: self._edge.outcome(_batch_item, item) for item in items}
 
     async def aclose(self) -> None:

@@ -11,7 +11,7 @@ from skillbench_providers.adapters import responses_format
 from skillbench_providers.adapters.edge import CONNECT_SECONDS, Edge, checked_url
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
 from skillbench_providers.adapters.headers import rest_seconds
-from skillbench_providers.errors import QueueFull, Rejected
+from skillbench_providers.errors import BatchFailed, QueueFull
 from skillbench_providers.types import Endpoint, JsonObject, Reply, Request
 
 TIMEOUT = openai.Timeout(None, connect=CONNECT_SECONDS)
@@ -81,7 +81,7 @@ class OpenAI:
             batch = await self._client.batches.retrieve(batch_id)
             if batch.status == "failed":
                 reason = batch.errors.data[0] if batch.errors and batch.errors.data else BatchError()
-                kind = QueueFull if reason.code == "token_limit_exceeded" else Rejected
+                kind = QueueFull if reason.code == "token_limit_exceeded" else BatchFailed
                 raise kind(reason.message or "The batch failed")
             if batch.status not in ("completed", "expired", "cancelled"):
                 return None

@@ -113,6 +113,7 @@ const saveStatus = h("span", { id: "status", role: "status" });
 function announce(state, why) {
   saveStatus.textContent = say(`feedback.${state}`, { why });
   saveStatus.className = state.startsWith("not_") ? "bad" : "muted";
+  if (state === "not_saved") byId("export").hidden = false;
 }
 
 const notebooks = new Map(Object.entries(page.notebooks).map(([key, book]) => [key, new Notebook(key, book)]));

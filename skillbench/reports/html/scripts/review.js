@@ -56,6 +56,7 @@ addEventListener("hashchange", show);
 addEventListener("keydown", onKey);
 byId("entry")?.addEventListener("change", (event) => go({ entry: event.target.selectedIndex + 1 }));
 byId("search").oninput = byId("filter").onchange = () => outputs.refilter();
+byId("export").hidden = page.served; // There the file is ahead of any one tab.
 byId("export").onclick = () => downloadJson("feedback.json", notebookOf(outputs.entry).content);
 byId("theme").onclick = switchTheme;
 show();
