@@ -95,6 +95,8 @@ class Trial:
     """The input files that it deleted."""
     unseen: tuple[str, ...] = ()
     """The outputs that could not be shown to the grader."""
+    documents: Mapping[str, str] | None = None
+    """The text that the grader was shown of each Office file and PDF, which a page cannot show as it is."""
     folder: Path | None = None
     """As the trial left it, for checks to look at."""
     transcript: tuple[Step, ...] = ()

@@ -1,14 +1,18 @@
 """Trials with tools, from the plan to the grades."""
 
+import base64
 import json
 import os
 import shutil
 from pathlib import Path
 
+import docx
 import pytest
 
 import skillbench
+from skillbench.reports.html.files import Shelf
 from skillbench.sandbox.engines import find_sandbox
+from skillbench.words import ENGLISH
 from tests.sandbox.test_example import SOLUTIONS
 from tests.standin import Fault, Say
 from tests.world import MODEL, asked, fenced, topic
@@ -284,3 +288,18 @@ def test_the_analyst_sees_the_files_that_were_graded(world):
     world.roles["why"] = lambda call: json.dumps({"why": "It knew more.", "improvements": []})
     skillbench.analyze(world.run(one_case(world), runs=1).folder)
     assert "out/notes.md" in fenced(world.calls("why")[0])[0].rpartition("Done.")[2]
+
+
+@needs_sandbox
+def test_a_document_is_searched_and_shown_as_its_text(world):
+    document = docx.Document()
+    document.add_heading("It is fact-1-2")
+    document.save(source := world.folder / "made.docx")
+    write = f"echo {base64.b64encode(source.read_bytes()).decode()} | base64 -d > a.docx"
+    world.roles["answer"] = acting(("run_command", {"command": write}))
+    check = {"type": "file_contains", "path": "a.docx", "pattern": "^It is"}
+    (entry,) = skillbench.report(world.run(one_case(world, check), runs=1).folder).entries
+    trial = entry.results.trials[0]
+    shown = Shelf(ENGLISH).add(trial.outputs[0], trial.documents["a.docx"])
+    assert (trial.pass_rate, shown["text"]) == (1, "[Heading 1] It is fact-1-2")
+    assert base64.b64decode(shown["base64"]) == source.read_bytes()

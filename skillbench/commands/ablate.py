@@ -15,7 +15,8 @@ from skillbench.inputs.skill_folder import read_skill
 from skillbench.options import TrialOptions
 from skillbench.pipeline.experiment import Experiment
 from skillbench.pipeline.publishing import Conclusion, write_conclusion
-from skillbench.plans.planning import checked, plan_for, single_model, workspace_beside
+from skillbench.plans.placing import workspace_beside
+from skillbench.plans.planning import checked, plan_for, single_model
 from skillbench.plans.selection import cases_of
 from skillbench.reports import improving
 from skillbench.runner.arm import Arm, label_for

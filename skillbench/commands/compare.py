@@ -19,8 +19,9 @@ from skillbench.options import CompareOptions
 from skillbench.pipeline.experiment import Experiment
 from skillbench.pipeline.publishing import Conclusion, write_conclusion
 from skillbench.pipeline.triggering import Prober
+from skillbench.plans.placing import workspace_beside
 from skillbench.plans.plan import Plan
-from skillbench.plans.planning import checked, plan_for, single_model, workspace_beside
+from skillbench.plans.planning import checked, plan_for, single_model
 from skillbench.plans.selection import cases_of, counterpart
 from skillbench.reports import variants as report
 from skillbench.runner.arm import Arm, label_for

@@ -9,8 +9,9 @@ from skillbench.inputs.evals import read_suite
 from skillbench.inputs.skill_folder import read_skill
 from skillbench.options import ImportOptions, TrialOptions
 from skillbench.pipeline.experiment import Experiment, Outcome
+from skillbench.plans.placing import workspace_beside
 from skillbench.plans.plan import Plan
-from skillbench.plans.planning import checked, workspace_beside
+from skillbench.plans.planning import checked
 from skillbench.plans.selection import chosen
 from skillbench.runner.arm import Arm
 from skillbench.settings import Settings

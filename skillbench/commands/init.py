@@ -14,7 +14,7 @@ from skillbench.inputs.skill_folder import read_skill
 from skillbench.options import InitOptions, listed
 from skillbench.pipeline.publishing import Conclusion
 from skillbench.pipeline.session import Session
-from skillbench.plans.planning import workspace_beside
+from skillbench.plans.placing import workspace_beside
 from skillbench.reports.blocks import Bullets, Section
 from skillbench.runner.arm import Arm
 from skillbench.settings import Settings

@@ -20,8 +20,9 @@ from skillbench.options import BodyOptions
 from skillbench.pipeline.bench import measure
 from skillbench.pipeline.session import Account, Session
 from skillbench.plans.equipping import sort_and_equip
+from skillbench.plans.placing import workspace_beside
 from skillbench.plans.plan import Plan
-from skillbench.plans.planning import checked, plan_for, refuse_too_large, single_model, workspace_beside
+from skillbench.plans.planning import checked, plan_for, refuse_too_large, single_model
 from skillbench.plans.selection import cases_of
 from skillbench.results import Results
 from skillbench.runner.arm import Arm

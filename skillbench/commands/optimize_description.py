@@ -15,7 +15,8 @@ from skillbench.optimize.split import Split
 from skillbench.options import DescriptionOptions
 from skillbench.pipeline.session import Session
 from skillbench.pipeline.triggering import Prober, cases_for, neighbours
-from skillbench.plans.planning import single_model, workspace_beside
+from skillbench.plans.placing import workspace_beside
+from skillbench.plans.planning import single_model
 from skillbench.settings import Settings
 from skillbench.workspace.iterations import Workspace
 from skillbench_providers.caller import digest

@@ -10,7 +10,8 @@ from skillbench.options import TriggerOptions
 from skillbench.pipeline.publishing import Conclusion, write_conclusion
 from skillbench.pipeline.session import Session
 from skillbench.pipeline.triggering import Prober, neighbours
-from skillbench.plans.planning import single_model, workspace_beside
+from skillbench.plans.placing import workspace_beside
+from skillbench.plans.planning import single_model
 from skillbench.reports import improving
 from skillbench.runner.arm import Arm
 from skillbench.settings import Settings

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pydantic import Field, InstanceOf, SkipValidation
 
-from skillbench.plans.planning import common_folder
+from skillbench.plans.placing import common_folder
 from skillbench.reports import html, markdown
 from skillbench.reports.blocks import Section
 from skillbench.reports.formats import FORMATS

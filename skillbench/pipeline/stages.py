@@ -16,7 +16,7 @@ from skillbench.pipeline.session import Account
 from skillbench.plans.plan import Job, Plan
 from skillbench.results import Comparison, Order, Results, State, Timing, Trial
 from skillbench.runner.answering import answer, staged
-from skillbench.runner.documents import text_of
+from skillbench.runner.documents import is_document, text_of
 from skillbench.runner.exhibits import exhibit_of, views
 from skillbench.sandbox.deeds import check_deed, needs_the_skill
 from skillbench.sandbox.shell import SandboxError
@@ -56,7 +56,9 @@ async def grade(plan: Plan, job: Job, trial: Trial, caller: Caller) -> Trial:
         return trial
     grading, rating = (caller.tab(plan.grader, stage, job.rank(stage)) for stage in ("grade", "rate"))
     exhibit, case, language = await _exhibit(job, trial, plan.grader), job.task.case, plan.words.language
-    trial = replace(trial, unseen=tuple(path for path, text in exhibit.files if text is None))
+    unseen = tuple(path for path, text in exhibit.files if text is None)
+    documents = {path: text for path, text in exhibit.files if text and is_document(path)}
+    trial = replace(trial, unseen=unseen, documents=documents or None)
     try:
         grades: dict[str, grader.Grade] = {}
         for seen, assertions in views(exhibit, trial, case.assertions):

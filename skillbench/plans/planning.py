@@ -1,9 +1,7 @@
 """From paths and options to plans, refusing all that can be seen to be wrong before a call is made."""
 
 import itertools
-import os
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +9,9 @@ from pathlib import Path
 from skillbench.errors import InputError, Problem
 from skillbench.inputs.case import Case
 from skillbench.inputs.findings import Findings, merged
-from skillbench.inputs.project import portable_name
 from skillbench.inputs.rubrics import read_rubric
 from skillbench.options import ModelOptions, RunOptions, TrialOptions, listed
+from skillbench.plans.placing import is_tree, told_apart, workspaces
 from skillbench.plans.plan import Plan
 from skillbench.plans.selection import select, skills_in
 from skillbench.runner.arm import Arm
@@ -31,7 +29,7 @@ def plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> list[Plan
     judge = settings.model(options.judge or options.grader) if options.compare else None
     plans, findings = list[Plan](), Findings()
     for folder, workspace in zip(
-        folders, _workspaces(folders, options.workspace, is_tree(paths)), strict=True
+        folders, workspaces(folders, options.workspace, is_tree(paths)), strict=True
     ):
         with findings.collecting():
             if found := select(folder, options):
@@ -47,9 +45,7 @@ def plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> list[Plan
     if findings.errors:
         advice = "Nothing was run. Mend these skills, or leave them out with --exclude NAME." if plans else ""
         raise InputError(*merged(findings.errors), advice=advice)
-    if options.workspace and is_tree(paths):
-        _refuse_to_overwrite(options.workspace)
-    plans = _told_apart(plans)
+    plans = told_apart(plans)
     return checked(_shard(plans, options) if options.shard and plans else plans)
 
 
@@ -102,21 +98,6 @@ def single_model(settings: Settings[ModelOptions]) -> Model:
     return model
 
 
-def is_tree(paths: Sequence[Path]) -> bool:
-    return len(paths) > 1 or (paths[0].is_dir() and not (paths[0] / "SKILL.md").exists())
-
-
-def workspace_beside(skill: Path) -> Path:
-    folder = skill.parent if skill.name == "SKILL.md" else skill
-    if folder.name in ("", ".."):
-        folder = folder.resolve()
-    return folder.with_name(f"{folder.stem if folder.is_file() else folder.name}-workspace")
-
-
-def common_folder(paths: Sequence[Path]) -> Path:
-    return Path(os.path.commonpath([path.resolve() for path in paths]))
-
-
 def refuse_too_large(plans: Sequence[Plan], windows: Mapping[Model, int | None]) -> None:
     """For equipped plans. A window that is not given is looked up in the price table."""
     problems = []
@@ -132,42 +113,6 @@ def refuse_too_large(plans: Sequence[Plan], windows: Mapping[Model, int | None])
             problems.append(Problem(f"{size}, and {plan.model.name} takes {window:,}.", mend))
     if problems:
         raise InputError(*problems)
-
-
-def _workspaces(folders: Sequence[Path], root: Path | None, many: bool) -> list[Path]:
-    if root is None:
-        return [workspace_beside(folder) for folder in folders]
-    if not many:
-        return [root]
-    names = [folder.resolve().name for folder in folders]
-    # Two skills with one folder name are told apart by the path that leads to them.
-    return [
-        root / (name if names.count(name) == 1 else folder.resolve().relative_to(common_folder(folders)))
-        for name, folder in zip(names, folders, strict=True)
-    ]
-
-
-def _told_apart(plans: Sequence[Plan]) -> list[Plan]:
-    """Skills that share a name go by the paths that lead to them."""
-    folders = defaultdict[str, set[Path]](set)
-    for plan in plans:
-        folders[plan.name].add(plan.arms[0].needed_skill.folder)
-    return [
-        replace(plan, name=portable_name(own.relative_to(common_folder(list(namesakes)))))
-        if len(namesakes := folders[plan.name]) > 1
-        else plan
-        for plan in plans
-        for own in [plan.arms[0].needed_skill.folder]
-    ]
-
-
-def _refuse_to_overwrite(top: Path) -> None:
-    """The reports of a tree go straight into the workspace, which the user may have other uses for."""
-    for file in (top / "report.md", top / "report.html"):
-        if file.exists() and not (top / "sweep.json").exists():
-            raise InputError(
-                Problem("It is in the way, and is not ours.", "Choose another --workspace.", file)
-            )
 
 
 def _refuse_conflicts(options: RunOptions, skills: int) -> None:

@@ -12,7 +12,7 @@ from skillbench_providers.types import Attachment
 CONVERTER = Path(__file__).with_name("converter.py")
 SECONDS = 30
 LABEL = re.compile("\x02([^\x02\x03]*)\x03")
-DOCUMENTS = {".docx", ".xlsx", ".xlsm", ".pptx", ".pdf"}
+DOCUMENTS = (".docx", ".xlsx", ".xlsm", ".pptx", ".pdf")
 IMAGES = {".png", ".jpg", ".jpeg", ".gif", ".webp"}
 
 
@@ -24,12 +24,16 @@ def as_exhibit(path: Path) -> str | Attachment | None:
     return Attachment(name=path.name, media_type=media_type.decode(), data=data) if data else None
 
 
+def is_document(name: str) -> bool:
+    return name.lower().endswith(DOCUMENTS)
+
+
 def text_of(path: Path, *, labelled: bool = True) -> str | None:
     """Text that is merely named `report.docx` gives None, as it would not open for the user either.
 
     Labels tell of a document's styles, cells, slides and pages.
     """
-    if path.suffix.lower() not in DOCUMENTS:
+    if not is_document(path.name):
         return plain_text(path) if _is_readable(path) else None
     text = _convert(path)
     return None if text is None else LABEL.sub(r"\1" if labelled else "", text.decode()).strip()

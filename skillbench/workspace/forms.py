@@ -87,6 +87,7 @@ class TranscriptFile(Form):
     opened_skill: bool | None = None
     removed: tuple[str, ...] = ()
     unseen: tuple[str, ...] = ()
+    documents: dict[str, str] | None = None
 
 
 class AnswerFile(Form):

@@ -105,12 +105,13 @@ def _write_trial(folder: Path, trial: Trial) -> None:
         target = folder / "outputs" / re.sub(r"^(?=_*response\.md(/|$))", "_", output.path)
         target.parent.mkdir(parents=True, exist_ok=True)
         write(target, output.source.read_bytes())
-    if trial.folder:
+    if trial.folder or trial.transcript or trial.outputs:
         deeds = {
             "steps": trial.transcript,
             "opened_skill": trial.opened_skill,
             "removed": trial.removed,
             "unseen": trial.unseen,
+            "documents": trial.documents,
         }
         write_json(folder / "transcript.json", deeds)
     outcome = {"state": trial.state, "error": trial.error, "grader": trial.grader_timing}

@@ -27,10 +27,16 @@ class Shelf:
     def __init__(self, words: Words) -> None:
         self._words, self._room = words, MOST_ENTRY_BYTES
 
-    def add(self, output: Output) -> dict[str, str]:
+    def add(self, output: Output, document_text: str | None = None) -> dict[str, str]:
         try:
             length = output.source.stat().st_size
-            return {"path": output.path, "size": _size(length), **self._content(output, length)}
+            content = self._content(output, length)
+            if document_text and "base64" in content:
+                content["text"] = document_text[:MOST_TEXT_BYTES] + " […]" * (
+                    len(document_text) > MOST_TEXT_BYTES
+                )
+                self._room -= len(content["text"])
+            return {"path": output.path, "size": _size(length), **content}
         except OSError:
             return {"path": output.path, "remark": self._words("outputs.file_unreadable")}
 

@@ -126,7 +126,9 @@ class _Cases:
                 }
                 for dimension, point in (trial.rating.points if trial.rating else {}).items()
             ],
-            "files": [self.shelf.add(output) for output in trial.outputs],
+            "files": [
+                self.shelf.add(output, (trial.documents or {}).get(output.path)) for output in trial.outputs
+            ],
             "remarks": [
                 words(f"outputs.{key}", files=", ".join(paths))
                 for key, paths in {"removed": trial.removed, "unseen": trial.unseen}.items()

@@ -27,7 +27,7 @@ function prose({ text, html }) {
 }
 
 function producedFile(file, open) {
-  const save = () => download(file.path.split("/").at(-1), file.text ?? bytesOf(file.base64));
+  const save = () => download(file.path.split("/").at(-1), file.base64 ? bytesOf(file.base64) : file.text);
   return h(
     "details.file",
     { open: open || !file.text },
