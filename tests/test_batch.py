@@ -139,3 +139,10 @@ def test_a_provider_without_batches_goes_live_beside_one_with_them(world):
         ("ollama", False),
         ("anthropic", True),
     }
+
+
+def test_a_batch_that_cannot_be_asked_after_is_not_sent_again_by_the_next_command(world):
+    submit_and_kill(world, MODEL)
+    world.server.poll_fault = Fault("bad_request")
+    assert not world.run(batch=True, tools="none").complete
+    assert len(world.server.batches) == 1

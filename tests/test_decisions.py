@@ -289,3 +289,17 @@ def test_hygiene_rewords_an_assertion_with_an_escaped_emoji(world):
     world.roles["flags"] = lambda call: json.dumps({"flags": [flag]})
     skillbench.hygiene("demo-workspace", review=True, apply=True)
     assert world.read("demo/evals/evals.json")["evals"][0]["assertions"] == ["Uses fact-1-2"]
+
+
+def test_a_variant_in_a_subfolder_is_no_part_of_the_skill_above(world):
+    outer, inner = world.skill(teaches=()), world.skill("demo/v2", teaches=())
+    (inner / "more.md").write_text(" ".join(facts(4, (2, 3))))
+    choice = skillbench.compare([outer, inner], model=MODEL, rubric="none")
+    assert list(choice.decision.overall.pass_rates.values()) == [0.25, 0.75]
+
+
+def test_hygiene_spares_what_failed_on_a_model_that_was_measured_otherwise(world):
+    world.run(world.skill("iteration-planner"))
+    world.knows = (1, 2)
+    world.run("iteration-planner", model="gpt-6-luna", ids=1)
+    assert [each.id for each in skillbench.hygiene("iteration-planner").assertions if each.prune] == ["1"]

@@ -211,7 +211,7 @@ def test_a_package_holds_the_skill_and_nothing_private(world):
 def test_a_package_keeps_what_the_skill_uses_from_among_the_tests(world):
     skill = world.skill(body="Run tests/check.py on queries.json.")
     (skill / "evals").rename(skill / "tests")
-    for name in ("tests/check.py", "tests/input.csv", "queries.json", "stray.pyc"):
+    for name in ("tests/check.py", "tests/input.csv", "queries.json", "stray.pyc", "SKILL-v2.md"):
         (skill / name).write_text("[]")
     names = zipfile.ZipFile(skillbench.package(skill)).namelist()
     assert names == ["demo/SKILL.md", "demo/queries.json", "demo/tests/check.py"]

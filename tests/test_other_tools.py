@@ -320,4 +320,6 @@ def test_sources_that_are_not_further_runs_are_refused(world, other, cause):
 
 def test_an_import_can_leave_cases_out(world):
     first = world.run(runs=1).folder
+    with pytest.raises(skillbench.InputError, match="given twice"):
+        skillbench.import_results([first.parent, first], skill="demo")
     assert skillbench.import_results(first, skill="demo", ids="2").benchmarks[0].metadata.evals_run == (2,)

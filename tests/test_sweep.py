@@ -179,7 +179,8 @@ def test_a_merge_that_is_refused_forgets_nothing(world):
 def test_skills_that_share_a_name_are_told_apart(world):
     world.skill("skills/x/review"), world.skill("skills/y/review", teaches=())
     rows = world.run("skills", runs=1).sweep.rows
-    assert [(row.skill, row.lift) for row in rows] == [("x/review", 0.5), ("y/review", 0)]
+    assert [(row.skill, row.lift) for row in rows] == [("review (x/review)", 0.5), ("review (y/review)", 0)]
+    assert world.benchmark("skills/x/review", runs=1).delta_vs_prev_iteration.lift == 0
 
 
 def test_a_tree_overwrites_no_report_of_the_users(world):

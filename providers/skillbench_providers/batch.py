@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from skillbench_providers.errors import BatchFailed, QueueFull, Rejected, Unavailable
+from skillbench_providers.errors import BatchFailed, NotFound, QueueFull, Rejected, Unavailable
 from skillbench_providers.journal import Journal
 from skillbench_providers.retry import persist
 from skillbench_providers.types import Batching, Reply, Request
@@ -72,10 +72,10 @@ class Batcher:
                 return await self.send(request, stub)
             reply = Unavailable(f"the batch queue is full: {error}")
         except Rejected as error:
-            if batch in self._sizes and not isinstance(error, BatchFailed):
-                # We have only just sent it, so it is running, and a second one would be billed too.
+            forgotten = isinstance(error, NotFound) and batch not in self._sizes
+            if not (forgotten or isinstance(error, BatchFailed)):
+                # It may well be running, and a second one would be billed too.
                 raise Unavailable(f"its batch cannot be collected: {error}") from error
-            # It failed as a whole, or is too old to be known. Send it again.
             reply = Unavailable(f"its batch was lost: {error}")
         if isinstance(reply, Exception):
             stub.note(None)

@@ -4,7 +4,8 @@ ProviderError
 ├── Throttled      the provider asks us to slow down      tried again
 ├── Unavailable    an outage, a timeout, a broken stream  tried again
 ├── Rejected       this one request will never work       fails alone
-│   └── BatchFailed    nor did this batch, unbilled       sent again
+│   ├── NotFound       such as a batch that is too old    sent again, if a batch
+│   └── BatchFailed    as a whole, and unbilled           sent again
 │       └── QueueFull  since it was too large             sent again in parts
 └── Stopped        no further call will be made
     ├── Denied     bad key, no money, unknown model
@@ -30,6 +31,10 @@ class Unavailable(ProviderError):
 
 
 class Rejected(ProviderError):
+    pass
+
+
+class NotFound(Rejected):
     pass
 
 

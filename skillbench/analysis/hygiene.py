@@ -37,6 +37,12 @@ def diagnose(models: Sequence[Results]) -> list[Diagnosis]:
     return found
 
 
+def sparing(found: Sequence[Diagnosis], elsewhere: Sequence[Results]) -> list[Diagnosis]:
+    """What guards on one model may discriminate on another, so whatever has failed elsewhere is kept."""
+    failed = {g.text for results in elsewhere for t in results.trials for g in t.grades if not g.passed}
+    return [d.model_copy(update={"prune": False}) if d.text in failed else d for d in found]
+
+
 def without(results: Results, pruned: Collection[tuple[str, str]]) -> Results:
     """As if some assertions, given by case and id, had never been there."""
     trials = (

@@ -113,7 +113,7 @@ def _history(results: Results, history: Sequence[Precedent], words: Words) -> It
     if history and not before:
         what = ", ".join(words(f"unlike.{difference}") for difference in unlike(now, history[-1].metadata))
         yield words("notes.not_comparable", iteration=history[-1].metadata.iteration, what=what)
-    if before and before.metadata.served_models != now.served_models:
+    if before and now.served_models and before.metadata.served_models not in ((), now.served_models):
         old, new = (", ".join(each.served_models) for each in (before.metadata, now))
         yield words("notes.new_version", iteration=before.metadata.iteration, old=old, new=new)
     first = next(

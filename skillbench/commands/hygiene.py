@@ -1,10 +1,11 @@
 """`hygiene`: which assertions discriminate, guard, flake, regress or never pass."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from skillbench.advisers.rewording import reword
-from skillbench.analysis.hygiene import Diagnosis, diagnose, without
+from skillbench.analysis.hygiene import Diagnosis, diagnose, sparing, without
 from skillbench.analysis.lift import lift
 from skillbench.analysis.notes import unlike
 from skillbench.commands.calling import blocking, taking
@@ -21,12 +22,11 @@ from skillbench.pipeline.publishing import Conclusion
 from skillbench.pipeline.session import Session
 from skillbench.plans.plan import assertions_hash
 from skillbench.reports import audits
-from skillbench.results import Results
+from skillbench.results import Metadata, Results
 from skillbench.settings import Settings
 from skillbench.words import Words
 from skillbench.workspace.files import write
 from skillbench.workspace.previous import on_other_models
-from skillbench.workspace.reader import Stored
 
 
 class Hygiene(Conclusion):
@@ -41,10 +41,11 @@ class Hygiene(Conclusion):
 async def ahygiene(folders: list[Path], settings: Settings[HygieneOptions]) -> Hygiene:
     """Class each assertion over all the models and runs in some results of one skill."""
     options, stored = settings.options, of_one_skill(folders)
-    named = [each.results for each in stored]
-    earlier = [] if _names_iterations(folders) else list(_alike(stored, options.observer))
-    folder, models = stored[0].folder, _complete([*named, *earlier], options.observer)
-    found, grader = _diagnosed(models, folder, settings.words), settings.model(options.grader)
+    named, folder = [each.results for each in stored], stored[0].folder
+    earlier = [] if _names_iterations(folders) else list(on_other_models(stored))
+    models = _complete([*named, *_alike(earlier, named[0].metadata, options.observer)], options.observer)
+    found = sparing(_diagnosed(models, folder, settings.words), earlier)
+    grader = settings.model(options.grader)
     skill = (
         read_skill(options.skill or skill_beside(folder), without=options.evals) if options.apply else None
     )
@@ -73,17 +74,18 @@ hygiene = blocking(ahygiene)
 
 
 def _names_iterations(folders: Sequence[Path]) -> bool:
-    return any(part.startswith("iteration-") for folder in folders for part in folder.resolve().parts[-2:])
+    return any(re.fullmatch(r"iteration-\d+", part) for each in folders for part in each.resolve().parts[-2:])
 
 
-def _alike(latest: Sequence[Stored], observer: Observer) -> Iterator[Results]:
-    """What guards on one model may discriminate on another that was run before it."""
-    now = latest[0].results.metadata
-    for results in on_other_models(latest):
+def _alike(earlier: Sequence[Results], now: Metadata, observer: Observer) -> Iterator[Results]:
+    for results in earlier:
         if results.metadata.skill_hash == now.skill_hash and not unlike(results.metadata, now):
             yield results
         else:
-            observer.announced(f"{results.metadata.model} is left out, since its results are out of date.")
+            model = results.metadata.model
+            observer.announced(
+                f"{model} was measured otherwise. It only keeps what failed on it from pruning."
+            )
 
 
 def _complete(models: Sequence[Results], observer: Observer) -> list[Results]:

@@ -30,9 +30,11 @@ async def aimport_results(sources: list[Path], settings: Settings[ImportOptions]
         )
     skill = read_skill(options.skill, without=options.evals)
     suite = read_suite(skill, options.evals)
-    outside = Outside(suite.cases)
-    if len({source.resolve() for source in sources}) < len(sources):
-        raise InputError(Problem("A source is given twice, and would pass for another run.", "Give it once."))
+    shared = TrialOptions(
+        **{k: v for k, v in vars(options).items() if k in TrialOptions.__dataclass_fields__}
+    )
+    wanted = chosen(suite.cases, shared, suite.path)
+    outside = Outside(suite.cases, {case.slug for case in suite.cases} - {case.slug for case in wanted})
     for source in sources:
         outside.read(source)
     if len(outside.models) > 1 and not options.label:
@@ -46,10 +48,7 @@ async def aimport_results(sources: list[Path], settings: Settings[ImportOptions]
                 f"The arms here are: {', '.join(arms)}.", "Give with_skill and one baseline, in one command."
             )
         )
-    shared = TrialOptions(
-        **{k: v for k, v in vars(options).items() if k in TrialOptions.__dataclass_fields__}
-    )
-    wanted, present = chosen(suite.cases, shared, suite.path), {slug for slug, _, _ in outside.trials}
+    present = {slug for slug, _, _ in outside.trials}
     if not (cases := tuple(case for case in wanted if case.slug in present)):
         raise InputError(Problem("Nothing was given for these cases.", "Widen --ids."))
     if absent := [case.slug for case in wanted if case.slug not in present]:

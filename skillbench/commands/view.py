@@ -19,6 +19,7 @@ from skillbench.reports.report import Report
 from skillbench.words import words_in
 from skillbench.workspace.feedback import read_feedback, record
 from skillbench.workspace.files import write
+from skillbench.workspace.layout import SWEEP_WORKSPACE
 from skillbench.workspace.reader import model_of
 
 PORT = 3117
@@ -52,14 +53,15 @@ def view(
             server.serve_forever()
         finally:
             if isinstance(site, ReviewSite):
-                _refresh_pages(site.edited)
+                _refresh_pages(site.edited, Path(path))
 
 
-def _refresh_pages(edited: set[Path]) -> None:
+def _refresh_pages(edited: set[Path], viewed: Path) -> None:
     """An export from a page that lacks the saved feedback would replace it. A sweep has pages above too."""
-    for folder in {place for each in edited if model_of(each) for place in (each, each.parent)}:
-        if (folder / "report.html").is_file():
-            write(folder / "report.html", html.render(report(folder)))
+    ours = set(filter(model_of, edited))
+    above = {viewed, viewed / SWEEP_WORKSPACE, *(folder.parent for folder in ours)} if ours else ()
+    for folder in ours | {folder for folder in above if (folder / "sweep.json").is_file()}:
+        write(folder / "report.html", html.render(report(folder)))
 
 
 class ReviewSite(Site):

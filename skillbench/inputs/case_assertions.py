@@ -9,15 +9,14 @@ from skillbench.inputs.assertion import Assertion, Check, TextCheck
 from skillbench.inputs.findings import Findings
 from skillbench.inputs.forms import AssertionForm, CaseForm, CheckForm, keys_of
 from skillbench.inputs.names import Namer
-from skillbench.inputs.typed_checks import build_check, describe, is_negated, kind_of, valid_pattern
+from skillbench.inputs.typed_checks import build_check, describe, forbids, is_negated, kind_of, valid_pattern
 from skillbench.inputs.unknown_keys import NOTES, meant
 
 IDENTIFIER = re.compile(r"[A-Za-z0-9_-]+")
 LABEL = re.compile(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)+")
-DENIAL = re.compile(
-    r"\b(no|not|none|nothing|never|neither|cannot|without|instead|rather|free|zero|n[ãa]o|sem)\b|n['’]t\b"
-    r"|\b(avoid|omit|absen|exclu|refus|declin|refrain|reject|remov|skip)|[不未没无]",
-    re.IGNORECASE,
+DENIAL = re.compile(r"(the \w+ )?((do|does|did|must|should) )?(not|never|no|\w+n['’]t)\b", re.IGNORECASE)
+PROHIBITION = (
+    "{} (This is a prohibition, however it is phrased: the answer passes only by avoiding the fault.)"
 )
 ASSERTION_KEYS = keys_of(AssertionForm)
 REWRITE = 'Write it as a sentence in `text`, or as a check such as {"type": "contains", "value": "…"}.'
@@ -87,6 +86,7 @@ def _assertion(form: AssertionForm, findings: Findings) -> Assertion:
     checks = () if unread else _checks(type_name, form, findings)
     if not checks:
         _fall_back_on_prose(form, type_name, prose, unread, findings)
+        prose = PROHIBITION.format(prose) if forbids(type_name) and not DENIAL.match(prose) else prose
     text = prose or "; ".join(map(describe, checks))
     return Assertion(id=form.id or "", text=text, weight=form.weight, checks=checks, place=findings.place)
 
@@ -106,9 +106,10 @@ def _fall_back_on_prose(
     if kind_of(type_name) and not keys and may_be_operand:
         mend = "Give it a `value`, or remove its `type` if the text says what must be true."
         raise InputError(Problem(f"A check of {found} has nothing to look for.", mend))
-    if is_negated(type_name) and not DENIAL.search(prose):
-        mend = "Say in the text what must be true, such as “Does not …”, and remove its `type`."
-        raise InputError(Problem(f"With {found}, the text may mean its opposite.", mend))
+    if (is_negated(type_name) or "negative" in type_name.lower()) and not DENIAL.match(prose):
+        reading = "as a prohibition" if forbids(type_name) else "as it is written"
+        mend = "To be sure, say in the text what must be true, such as “Does not …”, and remove its `type`."
+        findings.warn(f"With the type {type_name!r}, the text is graded {reading}.", mend)
     if keys or kind_of(type_name):
         mend = "To run it in code, use a type and operands listed in docs/evals.md."
         findings.warn(f"An assertion with {found} is graded on its prose alone.", mend)

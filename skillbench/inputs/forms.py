@@ -20,7 +20,7 @@ from skillbench.inputs.findings import Findings
 from skillbench_providers.types import Frozen
 
 PROMPT_KEYS = ("prompt", "input", "question", "task", "query")
-CASE_LISTS = ("evals", "cases", "tests", "test_cases", "behavior_evals", "quality_evals", "pressure_tests")
+CASE_LISTS = ("evals", "cases", "tests", "behavior_evals", "quality_evals", "pressure_tests")
 """All of these that a file holds add up."""
 
 

@@ -6,6 +6,7 @@ from skillbench.inputs.evals import find_evals, find_trigger_files
 from skillbench.inputs.findings import Findings
 from skillbench.inputs.project import SECRET, is_workspace, portable_name, project_root, walk
 from skillbench.inputs.skill import Skill
+from skillbench.inputs.skill_folder import DRAFT
 
 
 def own_files(skill: Skill, *, with_evals: bool) -> dict[str, Path]:
@@ -33,9 +34,9 @@ def own_files(skill: Skill, *, with_evals: bool) -> dict[str, Path]:
     paths = sorted(walk(skill.folder, [project_root(skill.folder)], stays_behind, findings))
     findings.conclude()
     named = {portable_name(path.relative_to(skill.folder)): path for path in paths if path != skill.file}
-    # What lies among the tests travels only if the skill speaks of it.
+    # Drafts, and what lies among the tests, travel only if the skill speaks of them.
     return {
         name: path
         for name, path in named.items()
-        if with_evals or name in skill.text or not any(map(path.is_relative_to, tests))
+        if with_evals or name in skill.text or not (DRAFT.match(name) or any(map(path.is_relative_to, tests)))
     } | {"SKILL.md": skill.file}

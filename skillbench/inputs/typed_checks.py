@@ -16,7 +16,7 @@ from skillbench.inputs.forms import CheckForm
 # Authors name a type by putting the same few words together, so we read the words and not the name.
 SYNONYMS = {
     "": "output response answer content text string phrase does must should is has",
-    "not": "not no none never forbidden negative",
+    "not": "not no none never forbidden",
     "not contains": "absent excludes",
     "contains": "contains contain includes include substring",
     "contains caseless": "icontains",
@@ -40,6 +40,11 @@ def _words(type_name: str) -> set[str]:
 
 def is_negated(type_name: str) -> bool:
     return "not" in _words(type_name)
+
+
+def forbids(type_name: str) -> bool:
+    """As `must_not` and `not_contains` do. `no_regression` is only a category."""
+    return is_negated(type_name) and (_words(type_name) == {"not"} or kind_of(type_name) is not None)
 
 
 @lru_cache(maxsize=256)

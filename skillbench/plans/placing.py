@@ -42,22 +42,25 @@ def workspaces(folders: Sequence[Path], root: Path | None, many: bool) -> list[P
 
 def _refuse_to_overwrite(top: Path) -> None:
     """The reports of a tree go straight into the workspace, which the user may have other uses for."""
-    for file in (top / "report.md", top / "report.html"):
+    for file in (top / "report.md", top / "report.html", top / "sweep.csv"):
         if file.exists() and not (top / "sweep.json").exists():
             raise InputError(
                 Problem("It is in the way, and is not ours.", "Choose another --workspace.", file)
             )
 
 
-def told_apart(plans: Sequence[Plan]) -> list[Plan]:
-    """Skills that share a name go by the paths that lead to them."""
-    folders = defaultdict[str, set[Path]](set)
+def told_apart(plans: Sequence[Plan], tree: Sequence[Path]) -> list[Plan]:
+    """Skills that share a name, or a folder's name in the tree, get their paths after it."""
+    namesakes = defaultdict[str, set[Path]](set)
+    for folder in map(Path.resolve, tree):
+        namesakes[folder.name].add(folder)
     for plan in plans:
-        folders[plan.name].add(plan.arms[0].needed_skill.folder)
-    return [
-        replace(plan, name=portable_name(own.relative_to(common_folder(list(namesakes)))))
-        if len(namesakes := folders[plan.name]) > 1
-        else plan
-        for plan in plans
-        for own in [plan.arms[0].needed_skill.folder]
-    ]
+        namesakes[plan.name].add(plan.arms[0].needed_skill.folder)
+
+    def named(plan: Plan) -> Plan:
+        if len(folders := namesakes[plan.name]) == 1:
+            return plan
+        path = plan.arms[0].needed_skill.folder.relative_to(common_folder(list(folders)))
+        return replace(plan, name=f"{plan.name} ({portable_name(path)})")
+
+    return list(map(named, plans))

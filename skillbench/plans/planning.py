@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from skillbench.errors import InputError, Problem
 from skillbench.inputs.case import Case
@@ -18,6 +19,8 @@ from skillbench.runner.arm import Arm
 from skillbench.settings import Settings
 from skillbench_providers.catalog import Model
 from skillbench_providers.pricing import likely_input_tokens
+
+T = TypeVar("T")
 
 
 def plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> list[Plan]:
@@ -45,7 +48,7 @@ def plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> list[Plan
     if findings.errors:
         advice = "Nothing was run. Mend these skills, or leave them out with --exclude NAME." if plans else ""
         raise InputError(*merged(findings.errors), advice=advice)
-    plans = told_apart(plans)
+    plans = told_apart(plans, folders)
     return checked(_shard(plans, options) if options.shard and plans else plans)
 
 
@@ -70,12 +73,22 @@ def plan_for(
 
 
 def _apart(arm: Arm, arms: Sequence[Arm]) -> Arm:
-    """A variant that is kept in another's folder is no reference of it."""
+    """A variant that is kept in another's folder is no part of it."""
     if not (skill := arm.skill):
         return arm
-    rivals = {other.skill.file for other in arms if other.skill}
-    own = {name: text for name, text in skill.references.items() if skill.folder / name not in rivals}
-    return arm if own == skill.references else Arm(arm.label, replace(skill, references=own))
+    others = [other.skill for other in arms if other.skill]
+    rivals = [
+        each.folder if each.has_folder and each.folder != skill.folder else each.file for each in others
+    ]
+    inner = [rival for rival in rivals if rival.is_relative_to(skill.folder) and rival != skill.file]
+
+    def own(files: Mapping[str, T]) -> dict[str, T]:
+        return {
+            n: data for n, data in files.items() if not any(map((skill.folder / n).is_relative_to, inner))
+        }
+
+    apart = replace(skill, references=own(skill.references), resources=own(skill.resources))
+    return Arm(arm.label, apart) if inner else arm
 
 
 def checked(plans: Sequence[Plan]) -> list[Plan]:

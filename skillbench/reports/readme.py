@@ -41,9 +41,7 @@ def _section(report: Report, old: str) -> str:
         name = sentences.name(benchmark) + _against(benchmark, words)
         title = markdown.blocks([Strong(f"{words('readme.discriminating')}: {name}")])
         items = _key_assertions(benchmark, words)
-        lists[title.partition(": ")[2].removesuffix("**\n")] = (
-            f"{title}\n{markdown.blocks([items])}" if items else ""
-        )
+        lists[markdown.text(name)] = f"{title}\n{markdown.blocks([items])}" if items else ""
     head = table.splitlines(keepends=True)[:2]
     return "\n".join(["".join([*head, *rows.values()]), *filter(None, lists.values())])
 

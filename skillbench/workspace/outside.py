@@ -52,10 +52,13 @@ class Outside:
     """A second answer, or a second grading, of one case and arm is its next run."""
 
     cases: Sequence[Case]
+    unwanted: set[str]
+    """The cases that will be left out, and so may have changed."""
     models: set[str] = field(default_factory=set)
     """Those that the sources name."""
     trials: dict[tuple[str, str, int], Trial] = field(default_factory=dict)
     _seen: Counter[tuple[str, str, bool]] = field(default_factory=Counter)
+    _places: set[Path] = field(default_factory=set)
 
     def read(self, source: Path) -> None:
         before = self._seen.total()
@@ -69,7 +72,7 @@ class Outside:
             )
 
     def _read_file(self, source: Path) -> None:
-        text = read_text(source)
+        text = read_text(self._once(source))
         try:
             if text.lstrip().startswith("["):
                 for graded in TypeAdapter(list[_Graded]).validate_json(text):
@@ -97,23 +100,33 @@ class Outside:
         for file in files:
             outer, inner = file.parent.name, file.stem
             arm, case = (outer, inner) if outer.lower() in ARMS else (inner, outer)
-            self._add(self._case(file, case), _arm(arm, file), read_text(file))
+            self._add(self._case(file, case), _arm(arm, file), read_text(self._once(file)))
 
     def _read_results(self, source: Path) -> None:
         stored, *others = read_results(source)
         if others:
             raise InputError(Problem("It holds several models' answers.", "Import one at a time.", source))
+        self._once(stored.folder)
         results = stored.results
         self.models.update(filter(None, [results.metadata.model]))
         cases = {record.eval_name: self._case_for(record, results, source) for record in results.cases}
         for trial in results.trials:
             self._add_stored(cases[trial.case], _arm(trial.arm, source), trial)
 
+    def _once(self, place: Path) -> Path:
+        if place.resolve() in self._places:
+            raise InputError(
+                Problem("It is given twice, and would pass for another run.", "Give it once.", place)
+            )
+        self._places.add(place.resolve())
+        return place
+
     def _case_for(self, record: CaseRecord, results: Results, source: Path) -> Case:
         """By its prompt, since a case with no name or id is renamed when another is put before it."""
         if alike := [case for case in self.cases if case.prompt == record.prompt]:
             return next((case for case in alike if case.slug == record.eval_name), alike[0])
-        if results.metadata.cases_hash:  # Other tools may not keep the prompt as it was written.
+        # Other tools may not keep the prompt as it was written.
+        if results.metadata.cases_hash and record.eval_name not in self.unwanted:
             message = f"The evals no longer have the prompt that case {record.eval_name} answered."
             raise InputError(Problem(message, "Give the evals of that time with --evals.", source))
         return self._case(source, record.eval_name)

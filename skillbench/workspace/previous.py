@@ -35,11 +35,12 @@ def history_of(folder: Path, metadata: Metadata) -> list[Precedent]:
             old = read_form(Precedent, file)
             if old and old.lift.estimate is not None and old.lift.verdict != "incomplete":
                 found.append(old)
-    return [
-        old
-        for old in found
-        if (old.metadata.skill_name, old.metadata.model) == (metadata.skill_name, metadata.model)
-    ]
+    return [old for old in found if _subject(old.metadata) == _subject(metadata)]
+
+
+def _subject(metadata: Metadata) -> tuple[str, str | None]:
+    """Less the path that follows a name in a run that has a namesake."""
+    return metadata.skill_name.partition(" (")[0], metadata.model
 
 
 def on_other_models(latest: Sequence[Stored]) -> Iterator[Results]:

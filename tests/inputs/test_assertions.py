@@ -57,8 +57,6 @@ def test_a_check_that_is_not_understood_is_graded_on_its_prose_with_a_warning(su
     [
         ({"type": "similar", "value": "tea"}, "no prose"),
         ({"type": "not_contains", "text": "milk"}, "nothing to look for"),
-        ({"type": "must_not", "text": "Pours the milk in first"}, "may mean its opposite"),
-        ({"type": "not_contains", "description": "Pours the milk in first"}, "may mean its opposite"),
         ({"type": "regex", "pattern": "("}, "not a valid regular expression"),
         ({"type": "regex", "pattern": "((a{999}){999}){999}"}, "over the limit"),
         ({"type": "file_exists", "path": "../a"}, "not inside"),
@@ -109,3 +107,17 @@ def test_structural_fields_become_checks(case):
 def test_prose_that_already_negates_and_a_criterion_reach_the_grader_whole(case):
     written = {"type": "negative", "description": "Doesn't add milk", "criterion": "Not a drop"}
     assert case(assertions=[written]).assertions[0].text == "Doesn't add milk — Not a drop"
+
+
+@pytest.mark.parametrize(
+    ("kind", "prose", "prohibits", "warns"),
+    [
+        ("must_not", "Pours without asking first", True, True),
+        ("must_not", "The answer does not pour", False, False),
+        ("no_regression", "The old tests still pass", False, True),
+        ("negative", "Erwähnt den Preis nicht", False, True),
+    ],
+)
+def test_a_type_that_negates_is_never_dropped_in_silence(suite, kind, prose, prohibits, warns):
+    read = suite([{"prompt": "Brew.", "assertions": [{"type": kind, "text": prose}]}])
+    assert ("prohibition" in read.cases[0].assertions[0].text, bool(read.warnings)) == (prohibits, warns)

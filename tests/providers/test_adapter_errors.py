@@ -5,7 +5,7 @@ import pytest
 from skillbench_providers.adapters.edge import Edge
 from skillbench_providers.adapters.failures import ErrorReply
 from skillbench_providers.adapters.headers import rest_seconds, retry_after
-from skillbench_providers.errors import Denied, Rejected, Throttled, Unavailable
+from skillbench_providers.errors import Denied, NotFound, Rejected, Throttled, Unavailable
 
 NOON = {"date": "Fri, 01 Jan 2027 12:00:00 GMT"}
 
@@ -43,7 +43,7 @@ def test_the_rest_lasts_until_every_spent_allowance_is_back():
         (429, {"message": "No.", "code": "project_spend_limit_exceeded"}, Denied),
         (429, {"message": "Slow down.", "details": {"error_code": "ramp_limit_exceeded"}}, Throttled),
         (429, {"message": "Request too large for gpt-6-luna on tokens per min."}, Rejected),
-        (404, "Not Found", Rejected),
+        (404, "Not Found", NotFound),
         (413, "<html>Too large</html>", Rejected),
         (200, {"message": "Upstream is busy.", "code": 429}, Throttled),
         (200, {"message": "Out of credits.", "code": 402}, Denied),

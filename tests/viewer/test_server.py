@@ -126,6 +126,7 @@ def test_the_command_prints_its_address_and_stops_quietly(world, folder):
 
 def test_the_stored_page_holds_what_was_saved_once_the_server_stops(world, monkeypatch):
     outcome = world.run(runs=1)
+    (theirs := outcome.folder.with_name("report.html")).write_text("The user's.")
 
     def serve_forever(server):
         (key,) = notebooks(outcome.report.entries)
@@ -134,3 +135,4 @@ def test_the_stored_page_holds_what_was_saved_once_the_server_stops(world, monke
     monkeypatch.setattr(Server, "serve_forever", serve_forever)
     skillbench.view(outcome.folder, port=0)
     assert "SAVED NOTE" in (outcome.folder / "report.html").read_text(encoding="utf-8")
+    assert theirs.read_text() == "The user's."

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from skillbench_providers.adapters.headers import retry_after
-from skillbench_providers.errors import Denied, ProviderError, Rejected, Throttled, Unavailable
+from skillbench_providers.errors import Denied, NotFound, ProviderError, Rejected, Throttled, Unavailable
 
 # These arrive as 400s and 429s, yet no other request, now or after a wait, will fare better.
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|Incorrect API key")
@@ -73,7 +73,7 @@ class ErrorReply(Exception):
         # OpenAI also answers 429 to one request that is larger than a whole minute's allowance.
         if self.status == 429 and not self.words.startswith("Request too large"):
             return Throttled(message, retry_after=wait)
-        return Rejected(message)
+        return NotFound(message) if self.status == 404 else Rejected(message)
 
     def proves_unusable(self, model: str) -> bool:
         """Whether this answer to a look-up shows that calls to the model would fail too."""
