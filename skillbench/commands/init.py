@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from pydantic_core import to_json
-
 from skillbench.advisers.drafts import draft_assertions, draft_evals, draft_queries
 from skillbench.commands.calling import blocking, only, taking
 from skillbench.commands.stored import needing_a_reply
+from skillbench.encoding import as_json
 from skillbench.errors import InputError, Problem
 from skillbench.inputs.evals import find_evals, find_trigger_files, read_suite
 from skillbench.inputs.revising import add_assertions
@@ -88,5 +87,5 @@ def _sections(
 def _create(file: Path, content: JsonObject) -> Path:
     file.parent.mkdir(exist_ok=True)
     with file.open("xb") as new:  # Never over a file that exists.
-        new.write(to_json(content, indent=2) + b"\n")
+        new.write(as_json(content) + b"\n")
     return file

@@ -81,14 +81,15 @@ def _apart(arm: Arm, arms: Sequence[Arm]) -> Arm:
         each.folder if each.has_folder and each.folder != skill.folder else each.file for each in others
     ]
     inner = [rival for rival in rivals if rival.is_relative_to(skill.folder) and rival != skill.file]
+    if not inner:
+        return arm
 
     def own(files: Mapping[str, T]) -> dict[str, T]:
         return {
             n: data for n, data in files.items() if not any(map((skill.folder / n).is_relative_to, inner))
         }
 
-    apart = replace(skill, references=own(skill.references), resources=own(skill.resources))
-    return Arm(arm.label, apart) if inner else arm
+    return Arm(arm.label, replace(skill, references=own(skill.references), resources=own(skill.resources)))
 
 
 def checked(plans: Sequence[Plan]) -> list[Plan]:

@@ -1,7 +1,7 @@
 """What came before an iteration."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,8 +66,12 @@ def previous_of(folder: Path, results: Results, chosen: Path | None = None) -> P
 
 def reviews_of(folder: Path, prompts: Mapping[str, str]) -> dict[str, list[Review]]:
     """An earlier folder's reviews, by the names that their cases have now."""
-    names = _former_names(folder, prompts)
-    found = read_feedback(folder).by_case([*names.values(), *_prompts(folder)])
+    old = _prompts(folder)
+    return _reviews(folder, old, _former_names(old, prompts))
+
+
+def _reviews(folder: Path, old: Iterable[str], names: Mapping[str, str]) -> dict[str, list[Review]]:
+    found = read_feedback(folder).by_case([*names.values(), *old])
     return {name: found[former] for name, former in names.items() if former in found}
 
 
@@ -81,18 +85,19 @@ def _previous(iteration: Path, results: Results) -> Previous | None:
         firsts = {
             case_name(slot.case): slot for slot in slots if slot.arm == results.subject and slot.run == 1
         }
+        old = _prompts(folder)
+        names = _former_names(old, prompts)
         answers = {
             name: read_outputs(firsts[former].folder)[0] or ""
-            for name, former in _former_names(folder, prompts).items()
+            for name, former in names.items()
             if former in firsts
         }
-        return Previous(iteration.name, answers, reviews_of(folder, prompts))
+        return Previous(iteration.name, answers, _reviews(folder, old, names))
     return None
 
 
-def _former_names(folder: Path, prompts: Mapping[str, str]) -> dict[str, str]:
+def _former_names(old: Mapping[str, str], prompts: Mapping[str, str]) -> dict[str, str]:
     """By prompt, since a case that is named by its position can move. Failing that, by name."""
-    old = _prompts(folder)
     by_prompt = {prompt: name for name, prompt in old.items() if prompt and prompts.get(name) != prompt}
     moved = {name: by_prompt[p] for name, p in prompts.items() if p in by_prompt and old.get(name) != p}
     return {name: name for name in prompts.keys() - moved.values()} | moved
