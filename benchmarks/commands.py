@@ -18,7 +18,7 @@ from tests.standin import Say, StandIn
 from tests.world import MODEL, World
 
 USUAL_CASES, USUAL_SKILLS = 6, 30
-MOST_FOR_HELP = 0.3
+MAX_FOR_HELP = 0.3
 ASKED = {"model": MODEL}
 # The command's words, its function, its paths and its options.
 COMMANDS = [
@@ -90,7 +90,7 @@ def main():
             f"{words:23} | "
             + " | ".join(f"{cli / sdk:10.2f} {api / sdk:7.2f}" for cli, api in (small, large))
         )
-    return 0 if helping < MOST_FOR_HELP * sdk else 1
+    return 0 if helping < MAX_FOR_HELP * sdk else 1
 
 
 if __name__ == "__main__":

@@ -4,11 +4,12 @@ import sys
 
 import numpy as np
 
-from benchmarks.intervals import MOST_FALSE_ALARMS, Suite
-from skillbench.analysis import gate, variants
+from benchmarks.intervals import MAX_FALSE_ALARMS, Suite
+from skillbench.commands import decision as variants
+from skillbench.stats import gate
 from tests.simulated import results
 
-LEAST_POWER = 0.8
+MIN_POWER = 0.8
 RUNS = 3
 
 
@@ -58,7 +59,7 @@ def main(tries=1_000):
     for skills in (1, 30):
         caught.append(power(skills, tries, random))
         print(f"A drop from 90% to 70% in one skill of {skills} is caught {caught[-1]:.1%} of the time")
-    return 0 if max(alarms) <= MOST_FALSE_ALARMS and min(caught) >= LEAST_POWER else 1
+    return 0 if max(alarms) <= MAX_FALSE_ALARMS and min(caught) >= MIN_POWER else 1
 
 
 if __name__ == "__main__":

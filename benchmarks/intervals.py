@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillbench.analysis.intervals import beyond_these_cases, on_these_cases
-from skillbench.analysis.lift import Lift
-from skillbench.analysis.looks import AUTO_ALPHA, AUTO_RUNS, is_open
+from skillbench.stats.interim import AUTO_ALPHA, AUTO_RUNS, is_open
+from skillbench.stats.intervals import beyond_these_cases, on_these_cases
+from skillbench.stats.lift import Lift
 
-LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.93, 0.05
+MIN_COVERAGE, MAX_FALSE_ALARMS = 0.93, 0.05
 CASES = (3, 6, 10, 24, 50)
 RATES = ((0.5, 0.5), (0.9, 0.9), (0.99, 0.99), (0.8, 0.5), (0.98, 0.85), (0.95, 0.5), (0.99, 0.05))
 
@@ -93,14 +93,14 @@ def main(tries=2_000):
         alarms = 1 - np.min(
             [held for suite, held in found.items() if suite.subject == suite.baseline], axis=0
         )
-        sound &= worst.min() >= LEAST_COVERAGE and alarms.max() <= MOST_FALSE_ALARMS + slack(tries)
+        sound &= worst.min() >= MIN_COVERAGE and alarms.max() <= MAX_FALSE_ALARMS + slack(tries)
         print(f"{cases:5} {runs:5} | {worst[0]:24.1%} {worst[1]:7.1%} | {alarms[0]:28.1%} {alarms[1]:7.1%}")
     print("\n--runs auto\ncases | worst false alarms | 95% against 50%: found, mean runs")
     for cases in CASES:
         equal = [Suite(cases, rate, rate, assertions) for rate in (0.5, 0.9) for assertions in (1, 4)]
         alarms = max(auto_runs(suite, tries, random)[0] for suite in equal)
         found, runs = auto_runs(Suite(cases, 0.95, 0.5), tries, random)
-        sound &= alarms <= MOST_FALSE_ALARMS
+        sound &= alarms <= MAX_FALSE_ALARMS
         print(f"{cases:5} | {alarms:18.1%} | {found:22.1%} {runs:10.1f}")
     return 0 if sound else 1
 

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.intervals import Suite, beta
-from skillbench.analysis.lift import lift
-from skillbench.inputs.skill import Skill
+from skillbench.core.skill import Skill
 from skillbench.optimize.accept import Acceptance
 from skillbench.optimize.loop import Candidate, Search, Stop
 from skillbench.optimize.split import Split
+from skillbench.stats.lift import lift
 from tests.simulated import results
 
 RUNS = 3

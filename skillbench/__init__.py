@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from skillbench.commands.triggers import atriggers, triggers
     from skillbench.commands.validate import validate
     from skillbench.commands.view import view
-    from skillbench.errors import InputError, Unfinished
-    from skillbench.observer import Observer
+    from skillbench.core.errors import InputError, Unfinished
+    from skillbench.core.observer import Observer
 
 __all__ = [
     "InputError",
@@ -78,8 +78,8 @@ _HOMES = {
     "commands.triggers": "atriggers triggers",
     "commands.validate": "validate",
     "commands.view": "view",
-    "errors": "InputError Unfinished",
-    "observer": "Observer",
+    "core.errors": "InputError Unfinished",
+    "core.observer": "Observer",
 }
 
 if not TYPE_CHECKING:

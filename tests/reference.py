@@ -7,8 +7,8 @@ from pathlib import Path
 from typer.main import get_command
 
 import skillbench
-from skillbench import options
 from skillbench.cli.app import app
+from skillbench.core import options
 
 FILE = Path(__file__).parents[1] / "docs" / "reference.md"
 OPENING = """# Reference

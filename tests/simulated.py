@@ -1,9 +1,9 @@
 """Results made from bare scores, for testing the arithmetic without any call."""
 
-from skillbench.judge.grade import Grade
-from skillbench.results import ArmRecord, CaseRecord, Claim, Metadata, Results, Timing, Trial
+from skillbench.core.results import ArmRecord, AssertionRecord, CaseRecord, Metadata, Results
+from skillbench.core.trial import Grade, Timing, Trial
 
-CLAIMS = (Claim(id="won", text="won"), Claim(id="lost", text="lost"))
+CLAIMS = (AssertionRecord(id="won", text="won"), AssertionRecord(id="lost", text="lost"))
 
 
 def results(arms, usd=(None, None), **metadata):

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from tests.test_gate import git
+from tests.planning.test_gate import git
 from tests.world import MODEL, facts
 
 ROOT = Path(__file__).parent.parent

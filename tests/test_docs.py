@@ -11,8 +11,8 @@ import pytest
 
 import skillbench
 from tests import reference
+from tests.planning.test_gate import git
 from tests.standin import Say
-from tests.test_gate import git
 from tests.world import role
 
 ROOT = Path(__file__).parents[1]

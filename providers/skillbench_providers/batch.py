@@ -7,22 +7,22 @@ from typing import Any
 
 from skillbench_providers.errors import BatchFailed, NotFound, QueueFull, Rejected, Unavailable
 from skillbench_providers.journal import Journal
-from skillbench_providers.retry import persist
+from skillbench_providers.retry import with_retries
 from skillbench_providers.types import Batching, Reply, Request
 
 GATHER_SECONDS = 0.5
 # Within every provider's limits. Google's 20 MB for an inline batch is the lowest.
-MOST_REQUESTS = 10_000
-MOST_BYTES = 15_000_000
+MAX_REQUESTS = 10_000
+MAX_BYTES = 15_000_000
 # This much fits the smallest queue that an account has. If it is refused, other work has filled the queue.
-LEAST_BYTES = 100_000
+MIN_BYTES = 100_000
 LONGEST_POLL_SECONDS = 60
 
 Replies = Mapping[str, Reply | Exception]
 
 
 @dataclass(frozen=True)
-class Stub:
+class BatchHandle:
     """Where the journal notes which batch a call is in, so that a later command can collect it."""
 
     journal: Journal
@@ -40,7 +40,7 @@ class Stub:
 @dataclass
 class _Draft:
     requests: dict[str, Request] = field(default_factory=dict)
-    stubs: list[Stub] = field(default_factory=list)
+    stubs: list[BatchHandle] = field(default_factory=list)
     size: int = 0
 
 
@@ -56,20 +56,22 @@ class Batcher:
         self._polls: dict[str, asyncio.Task[Replies]] = {}
         self._tasks: list[asyncio.Task[Any]] = []
         self._sizes: dict[str, int] = {}
-        self._most_bytes = MOST_BYTES
+        self._most_bytes = MAX_BYTES
         """Lowered when the account's queue proves too short. From then on, batches go one at a time."""
         self._turn = asyncio.Lock()
 
-    async def send(self, request: Request, stub: Stub) -> Reply:
-        batch = stub.batch or await self._join_draft(request, stub)
+    async def send(self, request: Request, handle: BatchHandle) -> Reply:
+        batch = handle.batch or await self._join_draft(request, handle)
         try:
-            reply = (await self._watch(batch)).get(stub.key, Unavailable("the request expired in its batch"))
+            reply = (await self._watch(batch)).get(
+                handle.key, Unavailable("the request expired in its batch")
+            )
         except QueueFull as error:
-            size = self._sizes.get(batch, MOST_BYTES)
-            self._most_bytes = min(self._most_bytes, max(size // 2, LEAST_BYTES))
-            if size > max(LEAST_BYTES, _size(request)):  # A smaller batch may fit, so this uses no attempt.
-                stub.note(None)
-                return await self.send(request, stub)
+            size = self._sizes.get(batch, MAX_BYTES)
+            self._most_bytes = min(self._most_bytes, max(size // 2, MIN_BYTES))
+            if size > max(MIN_BYTES, _size(request)):  # A smaller batch may fit, so this uses no attempt.
+                handle.note(None)
+                return await self.send(request, handle)
             reply = Unavailable(f"the batch queue is full: {error}")
         except Rejected as error:
             forgotten = isinstance(error, NotFound) and batch not in self._sizes
@@ -78,7 +80,7 @@ class Batcher:
                 raise Unavailable(f"its batch cannot be collected: {error}") from error
             reply = Unavailable(f"its batch was lost: {error}")
         if isinstance(reply, Exception):
-            stub.note(None)
+            handle.note(None)
             raise reply
         return reply
 
@@ -87,18 +89,18 @@ class Batcher:
         for task in self._tasks:
             task.cancel()
 
-    def _join_draft(self, request: Request, stub: Stub) -> asyncio.Task[str]:
+    def _join_draft(self, request: Request, handle: BatchHandle) -> asyncio.Task[str]:
         size = _size(request)
         if (
             not self._draft
             or self._draft[0].size + size > self._most_bytes
-            or len(self._draft[0].stubs) >= MOST_REQUESTS
+            or len(self._draft[0].stubs) >= MAX_REQUESTS
         ):
             draft = _Draft()
             self._draft = draft, self._start(self._submit(draft))
         draft, submitted = self._draft
-        draft.requests[stub.key] = request
-        draft.stubs.append(stub)
+        draft.requests[handle.key] = request
+        draft.stubs.append(handle)
         draft.size += size
         return submitted
 
@@ -110,11 +112,11 @@ class Batcher:
         if self._draft and self._draft[0] is draft:
             self._draft = None
         async with self._turn:
-            while self._most_bytes < MOST_BYTES and self._polls:
+            while self._most_bytes < MAX_BYTES and self._polls:
                 await asyncio.wait(self._polls.values())
             batch = await self._provider.submit(draft.requests)
-            for stub in draft.stubs:
-                stub.note(batch)
+            for handle in draft.stubs:
+                handle.note(batch)
             self._sizes[batch] = draft.size
             self._watch(batch)
         return batch
@@ -128,7 +130,7 @@ class Batcher:
         self._announce(f"Waiting for batch {batch}. You can stop now, and run the same command later.")
         pause = GATHER_SECONDS
         try:
-            while (replies := await persist(lambda: self._provider.collect(batch))) is None:
+            while (replies := await with_retries(lambda: self._provider.collect(batch))) is None:
                 await asyncio.sleep(pause)
                 pause = min(pause * 1.5, LONGEST_POLL_SECONDS)
             return replies

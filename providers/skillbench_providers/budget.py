@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from skillbench_providers.errors import OverBudget
-from skillbench_providers.turnstile import Rank, Turnstile
+from skillbench_providers.priority import Priority, PriorityQueue
 
 
 @dataclass
@@ -19,31 +19,31 @@ class Budget:
         self._cap = cap
         self._committed = 0.0
         self._open = 0
-        self._closed_from: Rank | None = None
-        self._turnstile = Turnstile()
+        self._closed_from: Priority | None = None
+        self._queue = PriorityQueue()
 
     @asynccontextmanager
-    async def reserve(self, usd: float, rank: Rank) -> AsyncIterator[Reservation]:
-        await self._turnstile.wait(rank, lambda: self._admit(usd, rank))
+    async def reserve(self, usd: float, priority: Priority) -> AsyncIterator[Reservation]:
+        await self._queue.wait(priority, lambda: self._admit(usd, priority))
         reservation = Reservation(usd)
         try:
             yield reservation
         finally:
             self._committed += reservation.usd - usd
             self._open -= 1
-            self._turnstile.nudge()
+            self._queue.nudge()
 
-    def _admit(self, usd: float, rank: Rank) -> bool:
+    def _admit(self, usd: float, priority: Priority) -> bool:
         # Once a call is refused, so is every later one, however cheap. Else the money left would all go
         # to the arm with the shorter prompt.
-        if self._closed_from is None or rank < self._closed_from:
+        if self._closed_from is None or priority < self._closed_from:
             if self._committed + usd <= self._cap:
                 self._committed += usd
                 self._open += 1
                 return True
             if self._open:
                 return False
-            self._closed_from = rank
+            self._closed_from = priority
         raise OverBudget(
             f"${self._cap - self._committed:.3f} of the cap is left, and a call could cost ${usd:.3f}. "
             "Raise the cap, or lower the limit on an answer's tokens."

@@ -13,12 +13,12 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from skillbench_providers.errors import Denied
-from skillbench_providers.pricing import FREE, Price, Tariff
+from skillbench_providers.pricing import FREE, Price, Prices
 from skillbench_providers.types import Endpoint, Provider
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
-LOCAL_SERVER_WIDTH = 4
-AGENT_WIDTH = 4
+LOCAL_SERVER_CONCURRENCY = 4
+AGENT_CONCURRENCY = 4
 
 
 @dataclass(frozen=True)
@@ -39,14 +39,14 @@ class Vendor:
     batches: bool = False
     tools: bool = True
     takes: tuple[str, ...] = ("image/", "application/pdf")
-    width: int = 256
+    max_concurrency: int = 256
     """How many calls may be in flight, unless the user says."""
     extra: tuple[str, str] | None = None
     """The extra that it needs, and a module that shows it to be installed."""
     small_model: str | None = None
     """A cheap model to suggest as a grader."""
     agent: bool = False
-    """An agent CLI: it brings its own tools, and does a whole trial at a `Desk` in one call."""
+    """An agent CLI: it brings its own tools, and does a whole trial at a `WorkingDirectory` in one call."""
 
     @property
     def key_variable(self) -> str | None:
@@ -82,16 +82,18 @@ VENDORS = {
         small_model="gemini-3.8-flash",
     ),
     "litellm": Vendor("litellm.LiteLLM", price_table="litellm", caches=True, extra=("litellm", "litellm")),
-    "ollama": Vendor("ollama.Ollama", url_variable="OLLAMA_HOST", free=True, takes=("image/",), width=2),
+    "ollama": Vendor(
+        "ollama.Ollama", url_variable="OLLAMA_HOST", free=True, takes=("image/",), max_concurrency=2
+    ),
     "local": Vendor(
-        "local.Local", free=True, tools=False, takes=(), width=1, extra=("local", "transformers")
+        "local.Local", free=True, tools=False, takes=(), max_concurrency=1, extra=("local", "transformers")
     ),
     # A login pays before any key does, so these name none: see `Agent.account`.
     "claude-code": Vendor(
         "claude_code.ClaudeCode",
         url_variable="ANTHROPIC_BASE_URL",
         price_table="anthropic",
-        width=AGENT_WIDTH,
+        max_concurrency=AGENT_CONCURRENCY,
         agent=True,
     ),
     "codex": Vendor(
@@ -99,7 +101,7 @@ VENDORS = {
         url_variable="OPENAI_BASE_URL",
         price_table="openai",
         takes=("image/",),
-        width=AGENT_WIDTH,
+        max_concurrency=AGENT_CONCURRENCY,
         agent=True,
     ),
 }
@@ -107,14 +109,15 @@ BARE_IDS = {"claude-": "anthropic", "gpt-": "openai", "gemini-": "google"}
 OPENAI_IDS = re.compile(r"gpt-(?!oss)|o\d|chatgpt-|codex-|ft:")
 
 
-def compatible(base_url: str, *, keys: tuple[str, ...] = (), width: int | None = None) -> Vendor:
+def compatible(base_url: str, *, keys: tuple[str, ...] = (), max_concurrency: int | None = None) -> Vendor:
     """A server that speaks Chat Completions."""
     return Vendor(
         "chat.Chat",
         keys=keys or (key_variable(base_url),),
         key_required=False,
         base_url=base_url,
-        width=width or (LOCAL_SERVER_WIDTH if is_nearby(base_url) else Vendor.width),
+        max_concurrency=max_concurrency
+        or (LOCAL_SERVER_CONCURRENCY if is_nearby(base_url) else Vendor.max_concurrency),
     )
 
 
@@ -139,7 +142,7 @@ class Model:
     id: str
     effort: str | None
     vendor: Vendor = field(compare=False, repr=False)
-    tariff: Tariff = field(compare=False, repr=False)
+    prices: Prices = field(compare=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -207,8 +210,8 @@ class Catalog:
             # Someone else's model behind OpenAI's variable: such servers rarely have the Responses API.
             vendor = compatible(url, keys=vendor.keys)
         price = self.prices.get(f"{provider}/{model_id}") or self.prices.get(model_id)
-        tariff = Tariff(model_id, vendor.price_table, vendor.base_url, FREE if vendor.free else None)
-        return Model(provider, model_id, effort, vendor, replace(tariff, fixed=price or tariff.fixed))
+        prices = Prices(model_id, vendor.price_table, vendor.base_url, FREE if vendor.free else None)
+        return Model(provider, model_id, effort, vendor, replace(prices, fixed=price or prices.fixed))
 
 
 def _split(name: str) -> tuple[str, str, str | None]:

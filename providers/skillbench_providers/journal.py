@@ -31,7 +31,7 @@ class JournalError(OSError):
 
 
 @dataclass(frozen=True)
-class Entry:
+class JournalEntry:
     key: str
     epoch: int
     account: str
@@ -89,7 +89,7 @@ class Journal:
         """Held while a call is looked up and made, so that its twin waits and finds it here."""
         return self._locks.setdefault(key, asyncio.Lock())
 
-    def find(self, key: str, epoch: int, served: str | None = None) -> Entry | None:
+    def find(self, key: str, epoch: int, served: str | None = None) -> JournalEntry | None:
         rows = self._run(
             "SELECT * FROM calls WHERE key = ? AND epoch = ? AND coalesce(served = ?, 1)"
             " ORDER BY rowid DESC LIMIT 1",
@@ -97,10 +97,12 @@ class Journal:
             epoch,
             served,
         )
-        return Entry(*rows[0]) if rows else None
+        return JournalEntry(*rows[0]) if rows else None
 
-    def add(self, entry: Entry) -> None:
-        self._run(f"INSERT INTO calls VALUES ({', '.join('?' * len(fields(Entry)))})", *vars(entry).values())
+    def add(self, entry: JournalEntry) -> None:
+        self._run(
+            f"INSERT INTO calls VALUES ({', '.join('?' * len(fields(JournalEntry)))})", *vars(entry).values()
+        )
 
     def kept(self, key: str, epoch: int) -> str | None:
         rows = self._run("SELECT value FROM kept WHERE key = ? AND epoch = ?", key, epoch)
@@ -161,7 +163,7 @@ class Journal:
         with closing(Journal(other)) as source:
             for row in source._run("SELECT * FROM calls WHERE epoch = ? ORDER BY rowid", other_epoch):
                 key, _, account, *rest = row
-                entry = Entry(key, epoch, accounts.get(account, account), *rest)
+                entry = JournalEntry(key, epoch, accounts.get(account, account), *rest)
                 if not self._run(
                     "SELECT 1 FROM calls WHERE key = ? AND epoch = ? AND reply = ?", key, epoch, entry.reply
                 ):

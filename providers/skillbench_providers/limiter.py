@@ -10,32 +10,32 @@ import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from skillbench_providers.turnstile import Rank, Turnstile
+from skillbench_providers.priority import Priority, PriorityQueue
 
 # A little over a second, so that jitter never puts two of our windows into one of the server's.
 WINDOW_SECONDS = 1.04
 
 
 class Limiter:
-    def __init__(self, width: int) -> None:
+    def __init__(self, max_concurrency: int) -> None:
         self.in_flight = 0
-        self._width = width
+        self._width = max_concurrency
         self._allowance = math.inf
         self._step = 1
         self._sent = self._refused = 0
         self._window_ends = self._rest_ends = 0.0
         self._alarm: asyncio.TimerHandle | None = None
         self._closed: Exception | None = None
-        self._turnstile = Turnstile()
+        self._queue = PriorityQueue()
 
     @asynccontextmanager
-    async def slot(self, rank: Rank) -> AsyncIterator[None]:
-        await self._turnstile.wait(rank, self._admit)
+    async def slot(self, priority: Priority) -> AsyncIterator[None]:
+        await self._queue.wait(priority, self._admit)
         try:
             yield
         finally:
             self.in_flight -= 1
-            self._turnstile.nudge()
+            self._queue.nudge()
 
     @property
     def is_resting(self) -> bool:
@@ -52,7 +52,7 @@ class Limiter:
     def close(self, reason: Exception) -> None:
         """Turn away everyone who waits, and everyone who comes later."""
         self._closed = self._closed or reason
-        self._turnstile.nudge()
+        self._queue.nudge()
 
     def _admit(self) -> bool:
         if self._closed:
@@ -65,7 +65,7 @@ class Limiter:
         if now < opens:
             if self._alarm:
                 self._alarm.cancel()
-            self._alarm = loop.call_at(opens, self._turnstile.nudge)
+            self._alarm = loop.call_at(opens, self._queue.nudge)
             return False
         if self.in_flight >= self._width:
             return False

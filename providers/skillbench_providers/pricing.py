@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_PAGE = 1_600
-MOST_TOKENS_PER_PAGE = 40_000
-MOST_FRAMING_TOKENS = 1_000
+MAX_TOKENS_PER_PAGE = 40_000
+MAX_FRAMING_TOKENS = 1_000
 
 
 class Price(Frozen):
@@ -43,7 +43,7 @@ FREE = Price(input=0, output=0)
 
 
 @dataclass(frozen=True)
-class Tariff:
+class Prices:
     """The prices of one model: fixed by the user, or looked up in genai-prices."""
 
     model_id: str
@@ -75,7 +75,7 @@ class Tariff:
 
     def ceiling(self, request: Request, *, batch: bool = False) -> float | None:
         """The most that a request can cost: no tokeniser makes more tokens than there are bytes."""
-        tokens = len(request.text.encode()) + MOST_FRAMING_TOKENS + request.pages * MOST_TOKENS_PER_PAGE
+        tokens = len(request.text.encode()) + MAX_FRAMING_TOKENS + request.pages * MAX_TOKENS_PER_PAGE
         usage = Usage(
             input_tokens=tokens,
             cache_write_tokens=tokens if request.cache else 0,

@@ -19,7 +19,7 @@ LONGEST_WAIT_SECONDS = 300
 T = TypeVar("T")
 
 
-async def persist(attempt: Callable[[], Awaitable[T]]) -> T:
+async def with_retries(attempt: Callable[[], Awaitable[T]]) -> T:
     """Repeat an attempt while that may help, then raise its last error."""
     try:
         return await attempt()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, Self, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
@@ -23,7 +23,7 @@ class Frozen(BaseModel):
     )
 
 
-class Plentiful(Frozen):
+class Compact(Frozen):
     """Base of the data that a sweep holds by the ten thousand."""
 
     def model_post_init(self, context: object) -> None:
@@ -44,6 +44,8 @@ class Attachment(Frozen):
     data: bytes
     pages: int = 1
     """Bounds the tokens that it can take."""
+    label: str | None = None
+    """Tells the model what it is. It is sent just before the attachment, where the API allows that."""
 
 
 class Tool(Frozen):
@@ -75,7 +77,7 @@ class Step(Frozen):
     result: str
 
 
-class Desk(Frozen):
+class WorkingDirectory(Frozen):
     """Where an agent CLI works. Unlike an API, it brings its own tools and does a whole trial in one call."""
 
     folder: Path
@@ -108,7 +110,12 @@ class Reply(Frozen):
 
     text: str
     stop: Stop = "done"
-    """`cut`: it reached a token limit. `garbled`: the provider itself disowns the output."""
+    """`cut`: it reached a token limit. `garbled`: the provider itself disowns the output.
+
+    `refused`: the provider blocked it. A refusal that the model writes is an answer, and is `done`.
+    """
+    block_reason: str | None = None
+    """The provider's own name or category for a block."""
     usage: Usage | None = None
     """None when the provider did not say."""
     model: str | None = None
@@ -132,42 +139,86 @@ class Reply(Frozen):
         return text.encode(errors="replace").decode() if isinstance(text, str) else text
 
 
-class Exchange(Frozen):
-    """One round of tool use."""
+class UserMessage(Frozen):
+    text: str
+    attachments: tuple[Attachment, ...] = ()
 
+
+class ToolResults(Frozen):
+    """What the tools returned, for each call in the reply before this message."""
+
+    results: tuple[ToolResult, ...]
+
+
+Message = UserMessage | Reply | ToolResults
+
+
+class Exchange(Frozen):
     reply: Reply
     results: tuple[ToolResult, ...]
 
 
 class Request(Frozen):
-    """One fresh conversation: a system prompt, a user's message, and the tool use so far."""
+    """A conversation so far, which the model is asked to continue."""
 
-    prompt: str
+    messages: tuple[Message, ...]
+    """Begins with the user's task. Each reply of the model is followed by tool results or by the user."""
     system: str = ""
-    attachments: tuple[Attachment, ...] = ()
     max_tokens: int
     json_schema: JsonObject | None = None
-    """The shape of the reply. Self-contained, with every property required and no others allowed."""
+    """The shape of the reply. It is self-contained, requires every property and allows no others."""
     tools: tuple[Tool, ...] = ()
-    exchanges: tuple[Exchange, ...] = ()
-    urgent: bool = Field(default=False, exclude=True)
-    """All else waits for it, so it never goes in a batch."""
-    desk: Desk | None = Field(default=None, exclude=True)
+    urgent: bool = False
+    """Whether other work waits for this call, in which case it never goes in a batch."""
+    workdir: WorkingDirectory | None = None
 
-    # The caller fills in the rest.
+    # The client fills in the rest.
     model: str = ""
     """The provider's own id for the model."""
     effort: str | None = None
-    cache: Literal["short", "long"] | None = Field(default=None, exclude=True)
-    """Mark the system prompt (and the exchanges) for caching. `long` must outlast a batch's queue."""
+    cache: Literal["short", "long"] | None = None
+    """Asks for the conversation to be cached. A `long` cache must outlast the queue of a batch."""
     on_begin: Callable[[], None] | None = Field(default=None, exclude=True)
-    """When set, stream, and call this as the reply begins: from then on its cache can be read."""
+    """When this is set, stream the reply and call it at the first token, when the cache can be read."""
+
+    @classmethod
+    def of(cls, prompt: str, attachments: tuple[Attachment, ...] = (), **fields: Any) -> Self:
+        """Begin a conversation with one message from the user."""
+        return cls(messages=(UserMessage(text=prompt, attachments=attachments),), **fields)
+
+    def followed_by(self, *messages: Message) -> Self:
+        return self.model_copy(update={"messages": (*self.messages, *messages)})
+
+    def with_max_tokens(self, max_tokens: int) -> Self:
+        return self.model_copy(update={"max_tokens": max_tokens})
+
+    @property
+    def prompt(self) -> str:
+        """The text of the user's first message."""
+        return self.messages[0].text if isinstance(self.messages[0], UserMessage) else ""
+
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        """The images and PDFs of all the user's messages."""
+        from_user = [message for message in self.messages if isinstance(message, UserMessage)]
+        return tuple(attachment for message in from_user for attachment in message.attachments)
+
+    @property
+    def turn(self) -> int:
+        """How many times the model has replied so far."""
+        return sum(isinstance(message, Reply) for message in self.messages)
+
+    @property
+    def exchanges(self) -> tuple[Exchange, ...]:
+        pairs: Any = zip(self.messages[1::2], self.messages[2::2], strict=True)
+        return tuple(Exchange(reply=reply, results=after.results) for reply, after in pairs)
 
     @property
     def text(self) -> str:
         """All the text that counts as input."""
-        rest = self.model_dump_json(include={"json_schema", "tools", "exchanges"}, exclude_defaults=True)
-        return self.system + self.prompt + rest
+        specifications = self.model_dump_json(include={"json_schema", "tools"}, exclude_defaults=True)
+        later = [message.model_dump_json(exclude_defaults=True) for message in self.messages[1:]]
+        return "".join([self.system, self.prompt, specifications, *later])
 
     @property
     def pages(self) -> int:

@@ -10,8 +10,8 @@ from contextlib import asynccontextmanager
 from skillbench_providers.types import Request
 
 # No provider caches a shorter prefix.
-LEAST_CACHED_TOKENS = 512
-LEAST_BY_MODEL = {r"haiku-4-5|opus-4-[56]|gemini": 4_096, r"opus-4-7": 2_048, r"-5-\d|opus-5|fable": 512}
+MIN_CACHED_TOKENS = 512
+MIN_BY_MODEL = {r"haiku-4-5|opus-4-[56]|gemini": 4_096, r"opus-4-7": 2_048, r"-5-\d|opus-5|fable": 512}
 # Under the five minutes that the shortest-lived cache lasts from its last use.
 WARM_SECONDS = 270
 
@@ -19,7 +19,7 @@ Prefix = tuple[str, ...]
 
 
 def least_cached_tokens(model_id: str) -> int:
-    return next((least for ids, least in LEAST_BY_MODEL.items() if re.search(ids, model_id)), 1_024)
+    return next((least for ids, least in MIN_BY_MODEL.items() if re.search(ids, model_id)), 1_024)
 
 
 class Warmup:

@@ -4,29 +4,29 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from skillbench.analysis.benchmark import Advice, AssertionSummary, Benchmark, CaseSummary, Improvement
-from skillbench.judge.asking import THINKING_TOKENS, Form, ask, list_schema, object_schema
+from skillbench.locales import ENGLISH
+from skillbench.pipeline.exhibits import exhibit_of
 from skillbench.reports import sentences
-from skillbench.reports.report import Entry
-from skillbench.runner.exhibits import exhibit_of
-from skillbench.words import ENGLISH
+from skillbench.reports.report import ReportEntry
+from skillbench.scorers.structured import THINKING_TOKENS, ReplySchema, ask, list_schema, object_schema
+from skillbench.stats.benchmark import Advice, AssertionSummary, Benchmark, CaseSummary, Improvement
 from skillbench_prompts import render
-from skillbench_providers.caller import Tab
 from skillbench_providers.catalog import Model
+from skillbench_providers.client import ModelClient
 from skillbench_providers.types import JsonObject, Request
 
-MOST_CASES = 12
+MAX_CASES = 12
 
 
-class _Reply(Form):
+class _Reply(ReplySchema):
     why: str
     improvements: list[Improvement]
 
 
-async def explain(entry: Entry, skill: str, tab: Tab, language: str) -> Advice:
+async def explain(entry: ReportEntry, skill: str, tab: ModelClient, language: str) -> Advice:
     """`skill` is the system prompt of the arm under test."""
     benchmark = entry.benchmark
-    weakest = sorted(benchmark.cases, key=lambda case: case.scores[benchmark.subject] or 0)[:MOST_CASES]
+    weakest = sorted(benchmark.cases, key=lambda case: case.scores[benchmark.subject] or 0)[:MAX_CASES]
     failing = [name for case in weakest for name in _failing(case, benchmark)]
     files = ["SKILL.md", *re.findall(r'^<reference path="(.*)">$', skill, re.MULTILINE)]
 
@@ -42,7 +42,9 @@ async def explain(entry: Entry, skill: str, tab: Tab, language: str) -> Advice:
     old = entry.results.system_prompts.get(benchmark.baseline)
     prompt = render("analyze", skill=skill, old=old, finding=finding, cases=cases, language=language)
     return await ask(
-        tab, Request(prompt=prompt, json_schema=_schema(files, failing), max_tokens=2 * THINKING_TOKENS), read
+        tab,
+        Request.of(prompt=prompt, json_schema=_schema(files, failing), max_tokens=2 * THINKING_TOKENS),
+        read,
     )
 
 
@@ -52,7 +54,7 @@ def _failing(case: CaseSummary, benchmark: Benchmark) -> dict[str, AssertionSumm
     }
 
 
-def _evidence(case: CaseSummary, entry: Entry, reader: Model) -> dict[str, object]:
+def _evidence(case: CaseSummary, entry: ReportEntry, reader: Model) -> dict[str, object]:
     """With the worst answer of each arm."""
     results, name = entry.results, case.eval_name
     worst = (
@@ -64,7 +66,7 @@ def _evidence(case: CaseSummary, entry: Entry, reader: Model) -> dict[str, objec
         "name": name,
         "prompt": next(each.prompt for each in results.cases if each.eval_name == name),
         "answers": {
-            t.arm: replace(exhibit_of(Request(prompt="", max_tokens=0), t, reader), log=t.transcript).content
+            t.arm: replace(exhibit_of(Request.of(prompt="", max_tokens=0), t, reader), log=t.steps).content
             for t in worst
         },
         "judged": next((f"(A was {order.first}) {order.reasoning}" for order in orders), None),

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from skillbench.analysis.hygiene import Diagnosis
-from skillbench.judge.asking import THINKING_TOKENS, Form, ask, list_schema, object_schema
-from skillbench.results import Results
+from skillbench.commands.diagnosis import Diagnosis
+from skillbench.core.results import Results
+from skillbench.scorers.structured import THINKING_TOKENS, ReplySchema, ask, list_schema, object_schema
 from skillbench_prompts import render
-from skillbench_providers.caller import Tab
+from skillbench_providers.client import ModelClient
 from skillbench_providers.types import Request
 
 FLAG = object_schema(
@@ -17,17 +17,17 @@ FLAG = object_schema(
 )
 
 
-class _Flag(Form):
+class _Flag(ReplySchema):
     number: int
     fault: Literal["label", "name-drop"]
     rewording: str
 
 
-class _Flags(Form):
+class _Flags(ReplySchema):
     flags: list[_Flag]
 
 
-async def reword(found: Sequence[Diagnosis], results: Results, tab: Tab) -> list[Diagnosis]:
+async def reword(found: Sequence[Diagnosis], results: Results, tab: ModelClient) -> list[Diagnosis]:
     """The model sees no answer and no grade, so that it cannot reword towards a result."""
     typed = {(t.case, grade.id) for t in results.trials for grade in t.grades if grade.basis == "check"}
     numbered = dict(enumerate(found, 1))
@@ -51,4 +51,6 @@ def _request(judged: dict[int, Diagnosis], results: Results) -> Request:
         for case in results.cases
     ]
     schema = object_schema(flags=list_schema(FLAG))
-    return Request(prompt=render("reword", cases=cases), json_schema=schema, max_tokens=2 * THINKING_TOKENS)
+    return Request.of(
+        prompt=render("reword", cases=cases), json_schema=schema, max_tokens=2 * THINKING_TOKENS
+    )

@@ -11,7 +11,7 @@ from skillbench.cli.flags import typed
 
 if TYPE_CHECKING:
     from skillbench.cli.terminal import Terminal
-    from skillbench.pipeline.publishing import Conclusion
+    from skillbench.pipeline.publishing import CommandResult
 
 Skill = Annotated[Path, typer.Argument(metavar="PATH", help="A skill's folder.")]
 Skills = Annotated[list[Path], typer.Argument(metavar="PATH", help="A skill, or a tree of skills.")]
@@ -33,7 +33,7 @@ def terminal_for(json: bool, yes: bool = False) -> Iterator["Terminal"]:
 
 
 def conclude_with(
-    command: Callable[[], Callable[..., "Conclusion"]],
+    command: Callable[[], Callable[..., "CommandResult"]],
     paths: object,
     given: dict[str, Any],
     *,

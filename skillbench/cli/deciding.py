@@ -7,7 +7,7 @@ import typer
 import skillbench
 from skillbench.cli.common import Folders, Json, Yes, conclude_with
 from skillbench.cli.flags import flags_of
-from skillbench.options import CompareOptions, GraderOptions, HygieneOptions
+from skillbench.core.options import CompareOptions, GraderOptions, HygieneOptions
 
 app = typer.Typer()
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import typer
 
 from skillbench.cli.terminal import Exit, Terminal
-from skillbench.errors import InputError, MissingGraderKey, Unfinished
+from skillbench.core.errors import InputError, MissingGraderKey, Unfinished
 
 RESUME = "Finished calls are remembered: run the same command again to go on."
 

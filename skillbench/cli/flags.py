@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from skillbench.options import CallOptions, Flag, flag_name
+from skillbench.core.options import CallOptions, Flag, flag_name
 
 Command = TypeVar("Command", bound=Callable[..., None])
 

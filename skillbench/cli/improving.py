@@ -8,7 +8,7 @@ import typer
 import skillbench
 from skillbench.cli.common import Json, Skill, Yes, conclude_with, terminal_for
 from skillbench.cli.flags import flags_of
-from skillbench.options import BodyOptions, DescriptionOptions, InitOptions, TrialOptions, TriggerOptions
+from skillbench.core.options import BodyOptions, DescriptionOptions, InitOptions, TrialOptions, TriggerOptions
 
 app = typer.Typer()
 optimize = typer.Typer(no_args_is_help=True, help="Improve a copy of a skill's description or body.")

@@ -9,7 +9,7 @@ import typer
 import skillbench
 from skillbench.cli.common import Json, Skills, Yes, terminal_for
 from skillbench.cli.flags import flags_of, typed
-from skillbench.options import ImportOptions, RunOptions
+from skillbench.core.options import ImportOptions, RunOptions
 
 app = typer.Typer()
 

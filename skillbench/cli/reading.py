@@ -80,7 +80,7 @@ def report(
         found = skillbench.report(folder, lang=lang, previous=previous)
         if analyze:
             given = typed({"grader": grader, "skill": skill, "max_cost": max_cost})
-            found = skillbench.analyze(folder, lang=found.words.code, observer=terminal, **given)
+            found = skillbench.analyze(folder, lang=found.locale.code, observer=terminal, **given)
         if readme:
             skillbench.update_readme(found, readme)
             terminal.announced(f"Updated {readme}.")

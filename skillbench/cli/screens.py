@@ -2,66 +2,72 @@
 
 from pathlib import Path
 
+from skillbench.locales import Locale
 from skillbench.pipeline.experiment import Outcome
-from skillbench.pipeline.publishing import Conclusion
-from skillbench.reports import sections, sentences, tables
+from skillbench.pipeline.publishing import CommandResult
+from skillbench.reports import sentences, tables
 from skillbench.reports.blocks import Block, Bullets, Section, Strong, Table
-from skillbench.reports.report import Entry, Report
-from skillbench.words import Words
+from skillbench.reports.extras import extras
+from skillbench.reports.report import Report, ReportEntry
+from skillbench.reports.summary import summary
 from skillbench_providers.spend import Spend
 
 
 def outcome(outcome: Outcome) -> list[Section]:
-    words = outcome.report.words
+    locale = outcome.report.locale
     remarks = [
-        words("terminal.broken", count=outcome.broken_calls) if outcome.broken_calls else "",
-        "" if outcome.complete else words("recommendation.incomplete"),
+        locale("terminal.broken", count=outcome.broken_calls) if outcome.broken_calls else "",
+        "" if outcome.complete else locale("recommendation.incomplete"),
     ]
     return [
         *report(outcome.report),
-        closing(outcome.spend, outcome.folder and outcome.folder / "report.md", words, *remarks),
+        closing(outcome.spend, outcome.folder and outcome.folder / "report.md", locale, *remarks),
     ]
 
 
-def conclusion(conclusion: Conclusion) -> list[Section]:
+def conclusion(conclusion: CommandResult) -> list[Section]:
     spent_or_wrote = conclusion.spend.calls or conclusion.report
     return [
         *conclusion.sections,
-        *([closing(conclusion.spend, conclusion.report, conclusion.words)] if spent_or_wrote else []),
+        *([closing(conclusion.spend, conclusion.report, conclusion.locale)] if spent_or_wrote else []),
     ]
 
 
-def closing(spend: Spend, report: Path | None, words: Words, *remarks: str) -> Section:
+def closing(spend: Spend, report: Path | None, locale: Locale, *remarks: str) -> Section:
     return Section(
         "",
-        [sentences.spent(spend, words), *remarks, f"{words('terminal.report')}: {report}" if report else ""],
+        [
+            sentences.spent(spend, locale),
+            *remarks,
+            f"{locale('terminal.report')}: {report}" if report else "",
+        ],
     )
 
 
 def report(report: Report) -> list[Section]:
-    return _brief(report.entries[0], report.words) if len(report.entries) == 1 else sections.summary(report)
+    return _brief(report.entries[0], report.locale) if len(report.entries) == 1 else summary(report)
 
 
-def _brief(entry: Entry, words: Words) -> list[Section]:
+def _brief(entry: ReportEntry, locale: Locale) -> list[Section]:
     benchmark = entry.benchmark
     rows = [
         [
-            words.arm(label),
-            words.percent(arm.pass_rate.mean),
-            words.usd(arm.estimated_cost_usd.mean_per_eval),
-            words.number(arm.tokens.mean, ".0f"),
-            words.seconds(arm.time_seconds.mean),
+            locale.arm(label),
+            locale.percent(arm.pass_rate.mean),
+            locale.usd(arm.estimated_cost_usd.mean_per_eval),
+            locale.number(arm.tokens.mean, ".0f"),
+            locale.seconds(arm.time_seconds.mean),
         ]
         for label, arm in benchmark.arms.items()
     ]
-    lift = sentences.lift(benchmark.lift, words)
+    lift = sentences.lift(benchmark.lift, locale)
     brief: list[Block] = [
-        Table(["", *tables.columns(words, "pass_rate", "per_answer", "tokens", "time")], rows, (1, 2, 3, 4)),
+        Table(["", *tables.columns(locale, "pass_rate", "per_answer", "tokens", "time")], rows, (1, 2, 3, 4)),
         Strong(lift) if lift and benchmark.lift.verdict != "incomplete" else "",
-        sections.verdict(benchmark, words),
-        *(say(benchmark, words) for say in (sentences.outlook, sentences.comparison, sentences.change)),
-        sentences.agreement(entry.feedback, words),
+        sentences.verdict(benchmark, locale),
+        *(say(benchmark, locale) for say in (sentences.outlook, sentences.comparison, sentences.change)),
+        sentences.agreement(entry.feedback, locale),
         Bullets(benchmark.notes),
     ]
-    title = sentences.title(benchmark, words)
-    return [Section(title, [sentences.setup(benchmark, words), *brief]), *sections.extras(benchmark, words)]
+    title = sentences.title(benchmark, locale)
+    return [Section(title, [sentences.setup(benchmark, locale), *brief]), *extras(benchmark, locale)]

@@ -12,14 +12,14 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from skillbench.cli.typesetting import plain, say, show
-from skillbench.encoding import as_json
-from skillbench.errors import InputError, Problem
-from skillbench.observer import Observer
+from skillbench.core.encoding import as_json
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.observer import Observer
+from skillbench.locales import ENGLISH
 from skillbench.reports.blocks import Section
-from skillbench.words import ENGLISH
 
 if TYPE_CHECKING:
-    from skillbench.forecast.estimate import Estimate
+    from skillbench.core.estimate import Estimate
 
 ASK_ABOVE_USD = 10
 PLAIN_PROGRESS_SECONDS = 10

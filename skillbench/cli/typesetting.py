@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from skillbench.encoding import legible
+from skillbench.core.encoding import legible
 from skillbench.reports.blocks import Block, Bullets, Diff, Section, Strong, Table
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

@@ -4,26 +4,26 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from skillbench.analysis.ablation import Contribution, contributions
-from skillbench.analysis.benchmark import Benchmark
+from skillbench.commands.ablation import Contribution, contributions
 from skillbench.commands.calling import blocking, only, taking
-from skillbench.errors import InputError, Problem
-from skillbench.inputs.names import Namer
-from skillbench.inputs.rewriting import sections
-from skillbench.inputs.skill import Skill
-from skillbench.inputs.skill_folder import read_skill
-from skillbench.options import TrialOptions
+from skillbench.core.arm import Arm, label_for
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.options import TrialOptions
+from skillbench.core.skill import Skill
+from skillbench.loading.editing.skill_text import sections
+from skillbench.loading.names import Namer
+from skillbench.loading.settings import Settings
+from skillbench.loading.skills import read_skill
 from skillbench.pipeline.experiment import Experiment
-from skillbench.pipeline.publishing import Conclusion, write_conclusion
-from skillbench.plans.placing import workspace_beside
-from skillbench.plans.planning import checked, plan_for, single_model
-from skillbench.plans.selection import cases_of
+from skillbench.pipeline.publishing import CommandResult, write_conclusion
+from skillbench.planning.planner import checked, plan_for, single_model
+from skillbench.planning.selection import cases_of
 from skillbench.reports import improving
-from skillbench.runner.arm import Arm, label_for
-from skillbench.settings import Settings
+from skillbench.stats.benchmark import Benchmark
+from skillbench.workspace.paths import workspace_beside
 
 
-class Ablation(Conclusion):
+class Ablation(CommandResult):
     parts: tuple[Contribution, ...]
     benchmark: Benchmark
 
@@ -52,9 +52,9 @@ async def aablate(paths: list[Path], settings: Settings[TrialOptions]) -> Ablati
         benchmark=outcome.benchmarks[0],
         complete=outcome.complete and all(part.lift.verdict != "incomplete" for part in found),
         spend=outcome.spend,
-        sections=improving.ablation(found, outcome.benchmarks[0], settings.words),
+        sections=improving.ablation(found, outcome.benchmarks[0], settings.locale),
     )
-    return write_conclusion(ablation, outcome.folder, "ablation", settings.words)
+    return write_conclusion(ablation, outcome.folder, "ablation", settings.locale)
 
 
 ablate = blocking(aablate)

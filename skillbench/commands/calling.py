@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from skillbench.commands.paths import Paths, as_paths, spellings
-from skillbench.errors import InputError, Problem
-from skillbench.options import CallOptions
-from skillbench.settings import Settings, settle
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.options import CallOptions
+from skillbench.loading.settings import Settings, settle
 
 P = ParamSpec("P")
 R = TypeVar("R")

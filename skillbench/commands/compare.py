@@ -3,35 +3,35 @@
 from dataclasses import replace
 from pathlib import Path
 
-from skillbench.analysis.benchmark import Benchmark
-from skillbench.analysis.variants import Decision, decide
 from skillbench.commands.calling import blocking, taking
-from skillbench.errors import InputError, Problem
-from skillbench.inputs.case import Query
-from skillbench.inputs.evals import find_trigger_files, read_queries, read_suite
-from skillbench.inputs.names import Namer
-from skillbench.inputs.revisions import PREFIX, read_revision
-from skillbench.inputs.rubrics import read_rubric
-from skillbench.inputs.siblings import siblings
-from skillbench.inputs.skill import Skill
-from skillbench.inputs.skill_folder import read_skill
-from skillbench.options import CompareOptions
+from skillbench.commands.decision import Decision, decide
+from skillbench.core.arm import Arm, label_for
+from skillbench.core.case import Query
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.options import CompareOptions
+from skillbench.core.skill import Skill
+from skillbench.loading.names import Namer
+from skillbench.loading.revisions import PREFIX, read_revision
+from skillbench.loading.rubrics import read_rubric
+from skillbench.loading.settings import Settings
+from skillbench.loading.siblings import siblings
+from skillbench.loading.skills import read_skill
+from skillbench.loading.suites import find_trigger_files, read_queries, read_suite
 from skillbench.pipeline.experiment import Experiment
-from skillbench.pipeline.publishing import Conclusion, write_conclusion
+from skillbench.pipeline.publishing import CommandResult, write_conclusion
 from skillbench.pipeline.triggering import Prober
-from skillbench.plans.placing import workspace_beside
-from skillbench.plans.plan import Plan
-from skillbench.plans.planning import checked, plan_for, single_model
-from skillbench.plans.selection import cases_of, counterpart
+from skillbench.planning.plan import Plan
+from skillbench.planning.planner import checked, plan_for, single_model
+from skillbench.planning.selection import cases_of, counterpart
 from skillbench.reports import variants as report
-from skillbench.runner.arm import Arm, label_for
-from skillbench.settings import Settings
+from skillbench.stats.benchmark import Benchmark
+from skillbench.workspace.paths import workspace_beside
 
 PROBES = 3
 RESERVED = {"delta", "grader", "with_skill", "without_skill"}
 
 
-class Choice(Conclusion):
+class Choice(CommandResult):
     winner: str | None
     """A variant's path as given, or None for a tie."""
     keep: tuple[str, ...]
@@ -68,9 +68,9 @@ async def acompare(variants: list[Path], settings: Settings[CompareOptions]) -> 
         benchmark=outcome.benchmarks[0],
         complete=decision.complete,
         spend=outcome.spend,
-        sections=report.sections(decision, outcome.benchmarks[0], settings.words),
+        sections=report.sections(decision, outcome.benchmarks[0], settings.locale),
     )
-    return write_conclusion(choice, outcome.folder, "compare", settings.words)
+    return write_conclusion(choice, outcome.folder, "compare", settings.locale)
 
 
 compare = blocking(acompare)

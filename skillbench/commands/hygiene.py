@@ -5,31 +5,31 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from skillbench.advisers.rewording import reword
-from skillbench.analysis.hygiene import Diagnosis, diagnose, sparing, without
-from skillbench.analysis.lift import lift
-from skillbench.analysis.notes import unlike
 from skillbench.commands.calling import blocking, taking
+from skillbench.commands.diagnosis import Diagnosis, diagnose, sparing, without
 from skillbench.commands.stored import needing_a_reply, of_one_skill, skill_beside
-from skillbench.errors import InputError, Problem
-from skillbench.inputs.case import Suite
-from skillbench.inputs.evals import read_suite
-from skillbench.inputs.revising import places, revise_assertions
-from skillbench.inputs.skill import Skill
-from skillbench.inputs.skill_folder import read_skill
-from skillbench.observer import Observer
-from skillbench.options import HygieneOptions
-from skillbench.pipeline.publishing import Conclusion
+from skillbench.core.case import Suite
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.observer import Observer
+from skillbench.core.options import HygieneOptions
+from skillbench.core.results import Metadata, Results
+from skillbench.core.skill import Skill
+from skillbench.loading.editing.assertions import places, revise_assertions
+from skillbench.loading.settings import Settings
+from skillbench.loading.skills import read_skill
+from skillbench.loading.suites import read_suite
+from skillbench.locales import Locale
+from skillbench.pipeline.publishing import CommandResult
 from skillbench.pipeline.session import Session
-from skillbench.plans.plan import assertions_hash
+from skillbench.planning.plan import assertions_hash
 from skillbench.reports import audits
-from skillbench.results import Metadata, Results
-from skillbench.settings import Settings
-from skillbench.words import Words
+from skillbench.stats.comparability import unlike
+from skillbench.stats.lift import lift
 from skillbench.workspace.files import write
-from skillbench.workspace.previous import on_other_models
+from skillbench.workspace.history import on_other_models
 
 
-class Hygiene(Conclusion):
+class Hygiene(CommandResult):
     assertions: tuple[Diagnosis, ...]
     lift_before: dict[str, float | None]
     """By model."""
@@ -44,7 +44,7 @@ async def ahygiene(folders: list[Path], settings: Settings[HygieneOptions]) -> H
     named, folder = [each.results for each in stored], stored[0].folder
     earlier = [] if _names_iterations(folders) else list(on_other_models(stored))
     models = _complete([*named, *_alike(earlier, named[0].metadata, options.observer)], options.observer)
-    found = sparing(_diagnosed(models, folder, settings.words), earlier)
+    found = sparing(_diagnosed(models, folder, settings.locale), earlier)
     grader = settings.model(options.grader)
     skill = (
         read_skill(options.skill or skill_beside(folder), without=options.evals) if options.apply else None
@@ -63,9 +63,9 @@ async def ahygiene(folders: list[Path], settings: Settings[HygieneOptions]) -> H
         lift_after_pruning=after,
         edited=edited,
         spend=session.board.spend,
-        words=settings.words,
+        locale=settings.locale,
         sections=audits.hygiene(
-            found, models[0], before, after, edited, left, options.review, settings.words
+            found, models[0], before, after, edited, left, options.review, settings.locale
         ),
     )
 
@@ -97,9 +97,9 @@ def _complete(models: Sequence[Results], observer: Observer) -> list[Results]:
     return whole
 
 
-def _diagnosed(models: Sequence[Results], folder: Path, words: Words) -> list[Diagnosis]:
+def _diagnosed(models: Sequence[Results], folder: Path, locale: Locale) -> list[Diagnosis]:
     if differences := {what for other in models for what in unlike(other.metadata, models[0].metadata)}:
-        what = ", ".join(words(f"unlike.{each}") for each in sorted(differences))
+        what = ", ".join(locale(f"unlike.{each}") for each in sorted(differences))
         raise InputError(Problem(f"These results differ in {what}.", "Name results that do not."))
     if not (found := diagnose(models)):
         raise InputError(Problem("No assertion was graded in both arms.", "Finish the run first.", folder))

@@ -4,20 +4,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillbench.commands.calling import blocking, taking
-from skillbench.errors import InputError, Problem
-from skillbench.inputs.evals import read_suite
-from skillbench.inputs.skill_folder import read_skill
-from skillbench.options import ImportOptions, TrialOptions
+from skillbench.core.arm import Arm
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.options import ImportOptions, TrialOptions
+from skillbench.loading.settings import Settings
+from skillbench.loading.skills import read_skill
+from skillbench.loading.suites import read_suite
 from skillbench.pipeline.experiment import Experiment, Outcome
-from skillbench.plans.placing import workspace_beside
-from skillbench.plans.plan import Plan
-from skillbench.plans.planning import checked
-from skillbench.plans.selection import chosen
-from skillbench.runner.arm import Arm
-from skillbench.settings import Settings
-from skillbench.workspace.outside import ARMS, Outside
+from skillbench.planning.plan import Plan
+from skillbench.planning.planner import checked
+from skillbench.planning.selection import chosen
+from skillbench.workspace.imported import ARMS, Outside
+from skillbench.workspace.paths import workspace_beside
 from skillbench_providers.catalog import Model, Vendor
-from skillbench_providers.pricing import Tariff
+from skillbench_providers.pricing import Prices
 
 
 @taking(ImportOptions)
@@ -62,7 +62,7 @@ async def aimport_results(sources: list[Path], settings: Settings[ImportOptions]
         cases=cases,
         # Which version of the skill they were made with is not known.
         arms=tuple(map(Arm, arms)),
-        model=Model("imported", label, None, Vendor("", free=True), Tariff("")),
+        model=Model("imported", label, None, Vendor("", free=True), Prices("")),
         grader=settings.model(options.grader),
         judge=settings.model(options.judge or options.grader) if options.compare and answered else None,
         options=replace(shared, runs=max(run for _, _, run in outside.trials)),

@@ -5,25 +5,25 @@ from pathlib import Path
 from skillbench.advisers.drafts import draft_assertions, draft_evals, draft_queries
 from skillbench.commands.calling import blocking, only, taking
 from skillbench.commands.stored import needing_a_reply
-from skillbench.encoding import as_json
-from skillbench.errors import InputError, Problem
-from skillbench.inputs.evals import find_evals, find_trigger_files, read_suite
-from skillbench.inputs.revising import add_assertions
-from skillbench.inputs.skill_folder import read_skill
-from skillbench.options import InitOptions, listed
-from skillbench.pipeline.publishing import Conclusion
+from skillbench.core.arm import Arm
+from skillbench.core.encoding import as_json
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.options import InitOptions, listed
+from skillbench.loading.editing.assertions import add_assertions
+from skillbench.loading.settings import Settings
+from skillbench.loading.skills import read_skill
+from skillbench.loading.suites import find_evals, find_trigger_files, read_suite
+from skillbench.locales import Locale
+from skillbench.pipeline.publishing import CommandResult
 from skillbench.pipeline.session import Session
-from skillbench.plans.placing import workspace_beside
 from skillbench.reports.blocks import Bullets, Section
-from skillbench.runner.arm import Arm
-from skillbench.settings import Settings
-from skillbench.words import Words
 from skillbench.workspace.files import write
 from skillbench.workspace.iterations import Workspace
+from skillbench.workspace.paths import workspace_beside
 from skillbench_providers.types import JsonObject
 
 
-class Drafts(Conclusion):
+class Drafts(CommandResult):
     written: tuple[Path, ...]
     proposed_assertions: dict[str, list[str]]
 
@@ -60,12 +60,12 @@ async def ainit(paths: list[Path], settings: Settings[InitOptions]) -> Drafts:
     if suite and proposed and options.apply:
         write(*add_assertions(skill, suite, proposed))
         written.append(suite.path)
-    sections = _sections(model.name, written, proposed, settings.words, applied=options.apply)
+    sections = _sections(model.name, written, proposed, settings.locale, applied=options.apply)
     return Drafts(
         written=tuple(written),
         proposed_assertions=proposed,
         spend=session.board.spend,
-        words=settings.words,
+        locale=settings.locale,
         sections=sections,
     )
 
@@ -74,13 +74,16 @@ init = blocking(ainit)
 
 
 def _sections(
-    model: str, written: list[Path], proposed: dict[str, list[str]], words: Words, *, applied: bool
+    model: str, written: list[Path], proposed: dict[str, list[str]], locale: Locale, *, applied: bool
 ) -> list[Section]:
-    files = Bullets([words("drafts.wrote", file=file) for file in written])
-    next_step = words("drafts.apply") if proposed and not applied else ""
+    files = Bullets([locale("drafts.wrote", file=file) for file in written])
+    next_step = locale("drafts.apply") if proposed and not applied else ""
     return [
-        *(Section(words("drafts.proposed", case=case), [Bullets(texts)]) for case, texts in proposed.items()),
-        Section(words("drafts.title", model=model), [files, words("drafts.review"), next_step]),
+        *(
+            Section(locale("drafts.proposed", case=case), [Bullets(texts)])
+            for case, texts in proposed.items()
+        ),
+        Section(locale("drafts.title", model=model), [files, locale("drafts.review"), next_step]),
     ]
 
 

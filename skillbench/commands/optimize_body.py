@@ -7,29 +7,29 @@ from functools import partial
 from pathlib import Path
 
 from skillbench.commands.calling import blocking, only, taking
-from skillbench.errors import InputError, Problem
+from skillbench.core.arm import Arm
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.options import BodyOptions
+from skillbench.core.results import Results
 from skillbench.forecast.forecast import forecast
-from skillbench.inputs.skill_folder import read_skill
+from skillbench.loading.settings import Settings
+from skillbench.loading.skills import read_skill
 from skillbench.optimize.accept import Acceptance
 from skillbench.optimize.body import BodyProposer
 from skillbench.optimize.loop import Search, Stop
 from skillbench.optimize.outcome import Optimized, conclude
 from skillbench.optimize.records import Records
 from skillbench.optimize.split import Split
-from skillbench.options import BodyOptions
 from skillbench.pipeline.bench import measure
 from skillbench.pipeline.session import Account, Session
-from skillbench.plans.equipping import sort_and_equip
-from skillbench.plans.placing import workspace_beside
-from skillbench.plans.plan import Plan
-from skillbench.plans.planning import checked, plan_for, refuse_too_large, single_model
-from skillbench.plans.selection import cases_of
-from skillbench.results import Results
-from skillbench.runner.arm import Arm
-from skillbench.settings import Settings
+from skillbench.planning.plan import Plan
+from skillbench.planning.planner import checked, plan_for, refuse_too_large, single_model
+from skillbench.planning.selection import cases_of
+from skillbench.planning.tool_selection import sort_and_equip
+from skillbench.workspace.history import reviews_of
 from skillbench.workspace.iterations import Workspace
 from skillbench.workspace.layout import result_folders
-from skillbench.workspace.previous import reviews_of
+from skillbench.workspace.paths import workspace_beside
 
 
 @taking(BodyOptions)
@@ -60,7 +60,7 @@ async def aoptimize_body(paths: list[Path], settings: Settings[BodyOptions]) -> 
 
         tests = [text for case in cases for text in (case.prompt, *(a.text for a in case.assertions))]
         seen = {case.slug: case.prompt for case in cases if case.slug in split.seen}
-        records = Records(study.folder, skill, settings.words, options.observer)
+        records = Records(study.folder, skill, settings.locale, options.observer)
         search = Search(
             skill,
             split,

@@ -3,26 +3,26 @@
 from pathlib import Path
 
 from skillbench.commands.calling import blocking, only, taking
-from skillbench.errors import InputError, Problem
-from skillbench.inputs.evals import read_queries
-from skillbench.inputs.skill_folder import read_skill
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.options import DescriptionOptions
+from skillbench.loading.settings import Settings
+from skillbench.loading.skills import read_skill
+from skillbench.loading.suites import read_queries
 from skillbench.optimize.accept import Acceptance
 from skillbench.optimize.description import DescriptionProposer
 from skillbench.optimize.loop import Search, Stop
 from skillbench.optimize.outcome import Optimized, conclude
 from skillbench.optimize.records import Records
 from skillbench.optimize.split import Split
-from skillbench.options import DescriptionOptions
 from skillbench.pipeline.session import Session
 from skillbench.pipeline.triggering import Prober, cases_for, neighbours
-from skillbench.plans.placing import workspace_beside
-from skillbench.plans.planning import single_model
-from skillbench.settings import Settings
+from skillbench.planning.planner import single_model
 from skillbench.workspace.iterations import Workspace
-from skillbench_providers.caller import digest
+from skillbench.workspace.paths import workspace_beside
+from skillbench_providers.keys import digest
 
-LEAST_QUERIES_A_SIDE = 3
-LEAST_QUERIES_A_PART = 4
+MIN_QUERIES_A_SIDE = 3
+MIN_QUERIES_A_PART = 4
 
 
 @taking(DescriptionOptions)
@@ -36,14 +36,14 @@ async def aoptimize_description(paths: list[Path], settings: Settings[Descriptio
     queries, others = read_queries(skill, options.evals), neighbours(skill, model, options.among)
     if (
         min(sum(query.should_trigger == side for query in queries) for side in (True, False))
-        < LEAST_QUERIES_A_SIDE
+        < MIN_QUERIES_A_SIDE
     ):
-        mend = f"Write at least {LEAST_QUERIES_A_SIDE} that should trigger, and as many that should not."
+        mend = f"Write at least {MIN_QUERIES_A_SIDE} that should trigger, and as many that should not."
         raise InputError(
             Problem("There are too few queries: a winner would rest on one of them.", mend, path)
         )
     split, proposer = (
-        Split.of(cases_for(queries), LEAST_QUERIES_A_PART),
+        Split.of(cases_for(queries), MIN_QUERIES_A_PART),
         settings.model(options.proposer or model.name),
     )
     async with Session(options) as session:
@@ -59,7 +59,7 @@ async def aoptimize_description(paths: list[Path], settings: Settings[Descriptio
             model, queries, others, session.account(study, model), (skill.folder, workspace.folder)
         )
         await prober.control(skill, options.runs)
-        records = Records(study.folder, skill, settings.words, options.observer)
+        records = Records(study.folder, skill, settings.locale, options.observer)
         search = Search(
             skill,
             split,

@@ -5,10 +5,10 @@ import zipfile
 from pathlib import Path
 
 from skillbench.commands.paths import PathLike
-from skillbench.errors import InputError
-from skillbench.inputs.frontmatter import spec_violations
-from skillbench.inputs.packing import own_files
-from skillbench.inputs.skill_folder import read_skill
+from skillbench.core.errors import InputError
+from skillbench.loading.frontmatter import spec_violations
+from skillbench.loading.packing import own_files
+from skillbench.loading.skills import read_skill
 from skillbench.workspace.files import write
 
 

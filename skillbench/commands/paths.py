@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from skillbench.errors import InputError, Problem
+from skillbench.core.errors import InputError, Problem
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]

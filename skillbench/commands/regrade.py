@@ -5,28 +5,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skillbench.analysis.agreement import Agreement, agreement
 from skillbench.commands.calling import blocking, taking
 from skillbench.commands.stored import of_one_skill
-from skillbench.errors import InputError, Problem
-from skillbench.inputs.assertion import Assertion
-from skillbench.judge.asking import Unreadable
-from skillbench.judge.grade import Grade, grade
-from skillbench.options import GraderOptions
-from skillbench.pipeline.publishing import Conclusion
+from skillbench.core.assertion import Assertion
+from skillbench.core.concurrency import gather
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.options import GraderOptions
+from skillbench.core.results import Results
+from skillbench.core.trial import Grade, Trial
+from skillbench.loading.settings import Settings
+from skillbench.pipeline.exhibits import exhibit_of
+from skillbench.pipeline.publishing import CommandResult
 from skillbench.pipeline.session import Session
 from skillbench.reports import audits
-from skillbench.results import Results, Trial
-from skillbench.runner.exhibits import exhibit_of
-from skillbench.settings import Settings
-from skillbench.together import together
-from skillbench_providers.caller import Caller
+from skillbench.scorers.grader import grade
+from skillbench.scorers.structured import Unreadable
+from skillbench.stats.agreement import Agreement, agreement
 from skillbench_providers.catalog import Model
+from skillbench_providers.client import Caller
 from skillbench_providers.errors import ProviderError
 from skillbench_providers.types import Request
 
 
-class SecondOpinion(Conclusion):
+class SecondOpinion(CommandResult):
     grader: str
     agreement: Agreement
 
@@ -44,8 +45,8 @@ async def aregrade(folders: list[Path], settings: Settings[GraderOptions]) -> Se
         )
     async with Session(settings.options, graders=[grader]) as session:
         caller = await session.errand(grader, stored[0].folder)
-        second = await together(
-            _regraded(results, grader, caller, session, settings.words.language) for results in first
+        second = await gather(
+            _regraded(results, grader, caller, session, settings.locale.language) for results in first
         )
     found = agreement(first, second)
     return SecondOpinion(
@@ -53,8 +54,8 @@ async def aregrade(folders: list[Path], settings: Settings[GraderOptions]) -> Se
         agreement=found,
         complete=found.complete,
         spend=session.board.spend,
-        words=settings.words,
-        sections=audits.second_opinion(found, grader.name, settings.words),
+        locale=settings.locale,
+        sections=audits.second_opinion(found, grader.name, settings.locale),
     )
 
 
@@ -70,7 +71,7 @@ async def _regraded(
     results: Results, grader: Model, caller: Caller, session: Session, language: str
 ) -> Results:
     tasks = {
-        case.eval_name: Request(
+        case.eval_name: Request.of(
             prompt=case.message or case.prompt,
             attachments=results.attachments.get(case.eval_name, ()),
             max_tokens=0,
@@ -97,4 +98,4 @@ async def _regraded(
             return replace(trial, state="grader_failed", error=str(error), grades=())
         return replace(trial, grades=tuple(grades.get(old.id, old) for old in trial.grades))
 
-    return replace(results, trials=tuple(await together(again(*each) for each in enumerate(results.trials))))
+    return replace(results, trials=tuple(await gather(again(*each) for each in enumerate(results.trials))))

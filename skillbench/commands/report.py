@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from skillbench.commands.paths import PathLike
-from skillbench.errors import InputError, Problem
+from skillbench.core.errors import InputError, Problem
+from skillbench.locales import get_locale
 from skillbench.reports import readme
 from skillbench.reports.formats import FORMATS
-from skillbench.reports.report import Entry, Report
-from skillbench.words import words_in
+from skillbench.reports.report import Report, ReportEntry
+from skillbench.stats.aggregate import aggregate
 from skillbench.workspace.files import write
+from skillbench.workspace.history import history_of
 from skillbench.workspace.layout import LAYOUT
 from skillbench.workspace.reader import read_results
 
@@ -23,9 +25,14 @@ def report(folder: PathLike, /, *, lang: str | None = None, previous: PathLike |
         trial.grades or trial.answer or trial.error for each in stored for trial in each.results.trials
     ):
         raise InputError(Problem("There are no verdicts or answers here.", LAYOUT, Path(folder)))
-    words = words_in(lang or str(stored[0].results.metadata.settings.get("lang", "en")))
+    locale = get_locale(lang or str(stored[0].results.metadata.settings.get("lang", "en")))
     chosen = Path(previous) if previous else None
-    return Report([Entry.of(each.folder, each.results, words, chosen) for each in stored], words)
+    entries = []
+    for each in stored:
+        history = history_of(each.folder, each.results.metadata)
+        benchmark = aggregate(each.results, history)
+        entries.append(ReportEntry.of(each.folder, each.results, benchmark, history, locale, chosen))
+    return Report(entries, locale)
 
 
 def render(report: Report, format: str) -> str:

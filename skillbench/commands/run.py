@@ -1,14 +1,15 @@
 """`run`: does a skill help?"""
 
+from dataclasses import replace
 from pathlib import Path
 
-from skillbench.analysis.gate import Rules
 from skillbench.commands.calling import blocking, taking
-from skillbench.options import RunOptions, listed
+from skillbench.core.options import RunOptions, listed
+from skillbench.loading.settings import Settings
 from skillbench.pipeline.experiment import Experiment, Outcome
-from skillbench.plans.planning import plan_run
+from skillbench.planning.run_plans import plan_run
 from skillbench.reports.report import Report
-from skillbench.settings import Settings
+from skillbench.stats.gate import Rules
 from skillbench_providers.spend import Spend
 
 
@@ -18,9 +19,10 @@ async def arun(paths: list[Path], settings: Settings[RunOptions]) -> Outcome:
 
     Raises `InputError` before anything is spent. Calls that fail later raise nothing: see `Outcome.complete`.
     """
-    options, plans = settings.options, plan_run(paths, settings)
+    options = settings.options
+    plans, unmeasured = plan_run(paths, settings)
     if not plans:
-        report = Report([], settings.words)
+        report = Report([], settings.locale, unmeasured)
         return Outcome(benchmarks=(), sweep=None, spend=Spend(), broken_calls=0, folder=None, report=report)
     rules = (
         Rules(options.min_pass_rate, options.min_lift, options.block_inconclusive) if options.gated else None
@@ -28,7 +30,8 @@ async def arun(paths: list[Path], settings: Settings[RunOptions]) -> Outcome:
     async with Experiment(plans) as experiment:
         if options.merge:
             await experiment.adopt(listed(options.merge))
-        return experiment.publish(await experiment.measure(rules))
+        outcome = experiment.publish(await experiment.measure(rules))
+    return outcome.model_copy(update={"report": replace(outcome.report, unmeasured=unmeasured)})
 
 
 run = blocking(arun)

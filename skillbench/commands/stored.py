@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from skillbench.errors import InputError, Problem, Unfinished
-from skillbench.judge.asking import Unreadable
+from skillbench.core.errors import InputError, Problem, Unfinished
+from skillbench.scorers.structured import Unreadable
 from skillbench.workspace.reader import Stored, read_results
 from skillbench_providers.errors import ProviderError
 

@@ -2,24 +2,24 @@
 
 from pathlib import Path
 
-from skillbench.analysis.triggers import TriggerSummary, summarise
 from skillbench.commands.calling import blocking, only, taking
-from skillbench.inputs.evals import read_queries
-from skillbench.inputs.skill_folder import read_skill
-from skillbench.options import TriggerOptions
-from skillbench.pipeline.publishing import Conclusion, write_conclusion
+from skillbench.core.arm import Arm
+from skillbench.core.options import TriggerOptions
+from skillbench.loading.settings import Settings
+from skillbench.loading.skills import read_skill
+from skillbench.loading.suites import read_queries
+from skillbench.pipeline.publishing import CommandResult, write_conclusion
 from skillbench.pipeline.session import Session
 from skillbench.pipeline.triggering import Prober, neighbours
-from skillbench.plans.placing import workspace_beside
-from skillbench.plans.planning import single_model
+from skillbench.planning.planner import single_model
 from skillbench.reports import improving
-from skillbench.runner.arm import Arm
-from skillbench.settings import Settings
+from skillbench.stats.triggers import TriggerSummary, summarise
 from skillbench.workspace.iterations import Workspace
-from skillbench_providers.caller import digest
+from skillbench.workspace.paths import workspace_beside
+from skillbench_providers.keys import digest
 
 
-class Triggers(TriggerSummary, Conclusion):
+class Triggers(TriggerSummary, CommandResult):
     among: tuple[str, ...]
 
 
@@ -47,9 +47,9 @@ async def atriggers(paths: list[Path], settings: Settings[TriggerOptions]) -> Tr
         if summary.complete and not any(query.trigger_rate for query in summary.queries):
             await prober.control(skill, options.runs)
     among = tuple(other.name for other in others)
-    sections = improving.triggers(skill.name, summary, among, settings.words)
+    sections = improving.triggers(skill.name, summary, among, settings.locale)
     found = Triggers(**dict(summary), among=among, spend=session.board.spend, sections=sections)
-    return write_conclusion(found, study.folder, "triggers", settings.words)
+    return write_conclusion(found, study.folder, "triggers", settings.locale)
 
 
 triggers = blocking(atriggers)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from skillbench.commands.paths import PathLike, Paths, as_paths
-from skillbench.errors import Problem
-from skillbench.inputs.case import Suite
-from skillbench.inputs.evals import find_evals, find_trigger_files, read_queries, read_suite
-from skillbench.inputs.findings import Findings, listed, merged
-from skillbench.inputs.project import real
-from skillbench.inputs.skill import Skill
-from skillbench.inputs.skill_folder import find_skills, read_skill
+from skillbench.core.case import Suite
+from skillbench.core.errors import Problem
+from skillbench.core.skill import Skill
+from skillbench.loading.findings import Findings, listed, merged
+from skillbench.loading.project import real
+from skillbench.loading.skills import find_skills, read_skill
+from skillbench.loading.suites import find_evals, find_trigger_files, read_queries, read_suite
 from skillbench_providers.types import Frozen
 
 FEWEST_GRADED_CASES = 3

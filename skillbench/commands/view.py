@@ -5,18 +5,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from skillbench import viewer
 from skillbench.commands.paths import PathLike
 from skillbench.commands.report import report
-from skillbench.commands.server import Letter, Site, listen
-from skillbench.errors import InputError, Problem
-from skillbench.inputs.case import Query
-from skillbench.inputs.evals import read_queries
-from skillbench.inputs.skill import Skill
-from skillbench.inputs.skill_folder import read_skill
-from skillbench.reports import html
-from skillbench.reports.html.review import case_names, notebooks
+from skillbench.core.case import Query
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.skill import Skill
+from skillbench.loading.skills import read_skill
+from skillbench.loading.suites import read_queries
+from skillbench.locales import get_locale
 from skillbench.reports.report import Report
-from skillbench.words import words_in
+from skillbench.viewer.review import case_names, notebooks
+from skillbench.viewer.server import Letter, Site, listen
 from skillbench.workspace.feedback import read_feedback, record
 from skillbench.workspace.files import write
 from skillbench.workspace.layout import SWEEP_WORKSPACE
@@ -61,12 +61,12 @@ def _refresh_pages(edited: set[Path], viewed: Path) -> None:
     ours = set(filter(model_of, edited))
     above = {viewed, viewed / SWEEP_WORKSPACE, *(folder.parent for folder in ours)} if ours else ()
     for folder in ours | {folder for folder in above if (folder / "sweep.json").is_file()}:
-        write(folder / "report.html", html.render(report(folder)))
+        write(folder / "report.html", viewer.render(report(folder)))
 
 
 class ReviewSite(Site):
     def __init__(self, report: Report) -> None:
-        self._report, self._pages = report, html.ReviewPages()
+        self._report, self._pages = report, viewer.ReviewPages()
         self._notebooks = notebooks(report.entries)
         self._writing = threading.Lock()
         self.edited: set[Path] = set()
@@ -88,8 +88,8 @@ class ReviewSite(Site):
 class TriggerSite(Site):
     def __init__(self, path: Path, lang: str | None) -> None:
         skill = read_skill(path)
-        self._page = html.trigger_editor(
-            skill.name, skill.description, _queries(skill), words_in(lang or "en")
+        self._page = viewer.trigger_editor(
+            skill.name, skill.description, _queries(skill), get_locale(lang or "en")
         )
 
     def page(self, *, served: bool) -> str:

@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
-from skillbench.judge.asking import draw_of
-from skillbench.judge.compare import comparing_request
-from skillbench.judge.grade import grading_request
-from skillbench.judge.rubric import rating_request
-from skillbench.plans.equipping import to_sort
-from skillbench.plans.plan import Job, Plan
-from skillbench.plans.sorting import TOKENS_PER_CASE, Sorted, batches, sorting_request
-from skillbench.results import Trial
-from skillbench.runner.answering import Answer, record_of
-from skillbench.runner.exhibits import exhibit_of, views
+from skillbench.core.trial import Trial
+from skillbench.pipeline.exhibits import exhibit_of, views
+from skillbench.planning.classification import TOKENS_PER_CASE, Sorted, batches, sorting_request
+from skillbench.planning.plan import Job, Plan
+from skillbench.planning.tool_selection import to_sort
+from skillbench.scorers.grader import grading_request
+from skillbench.scorers.judge import comparing_request
+from skillbench.scorers.rubric import rating_request
+from skillbench.scorers.structured import draw_of
+from skillbench.solvers.conversation import Answer, record_of
 from skillbench.workspace.iterations import Workspace
-from skillbench_providers.caller import key_of, topic_of
 from skillbench_providers.catalog import Model
 from skillbench_providers.journal import Averages, Journal
+from skillbench_providers.keys import call_key, topic_key
 from skillbench_providers.pricing import CHARACTERS_PER_TOKEN, likely_input_tokens, likely_tokens
 from skillbench_providers.types import Reply, Request
 
@@ -123,7 +123,7 @@ class Walk:
         if self._epoch is None:
             return None
         key, store = (
-            key_of(self._plan.model, job.task.request, job.draw),
+            call_key(self._plan.model, job.task.request, job.draw),
             Workspace(self._plan.workspace).trials,
         )
         record = record_of(self._journal, key, self._epoch, store) if job.task.kit.has_folder else None
@@ -136,7 +136,7 @@ class Walk:
         return done.as_trial(job.task, job.run)
 
     def _grading(self, job: Job, answer: Call, trial: Trial) -> Iterator[Call]:
-        plan, case, language = self._plan, job.task.case, self._plan.words.language
+        plan, case, language = self._plan, job.task.case, self._plan.locale.language
         exhibit = exhibit_of(job.task.request, trial, plan.grader)
         chance = answer.known.distinct if answer.known and not answer.remembered else 1
         for seen, assertions in views(exhibit, trial, case.assertions):
@@ -153,12 +153,12 @@ class Walk:
         if (judge := self._plan.judge) and all(_is_answered(trial) for *_, trial in pair):
             exhibits = [exhibit_of(job.task.request, trial, judge) for job, _, trial in pair]
             for a, b in (exhibits, exhibits[::-1]):
-                request = comparing_request(a, b, self._plan.words.language)
+                request = comparing_request(a, b, self._plan.locale.language)
                 yield self._asked("compare", judge, request, JUDGEMENT_TOKENS, *(call for _, call, _ in pair))
 
     def _asked(self, stage: str, model: Model, request: Request, output: int, *quotes: Call) -> Call:
         exists = self._epoch is not None and all(answer.remembered for answer in quotes)
-        remembered = exists and self._journal.find(key_of(model, request, draw_of(0)), self._epoch or 0)
+        remembered = exists and self._journal.find(call_key(model, request, draw_of(0)), self._epoch or 0)
         return Call(
             stage, model, request, bool(remembered), self._known(model, stage, request), output, quotes=quotes
         )
@@ -167,7 +167,7 @@ class Walk:
         """Trials with tools differ too much for one to tell of another."""
         averages = self._averages(model.name, stage)
         return (
-            averages.get(topic_of(request), None if request.tools else averages.get(None))
+            averages.get(topic_key(request), None if request.tools else averages.get(None))
             if averages
             else None
         )

@@ -7,12 +7,12 @@ from contextlib import closing
 from datetime import date
 from statistics import fmean
 
+from skillbench.core.estimate import Estimate, Item, Overhead, Range, Tooled
 from skillbench.forecast.calls import EXPECTED, Call, Walk
-from skillbench.forecast.estimate import Estimate, Item, Overhead, Range, Tooled
 from skillbench.forecast.prices import list_price, price
-from skillbench.plans.equipping import equip
-from skillbench.plans.plan import Plan, by_workspace, digest_of
-from skillbench.plans.sorting import Sorted
+from skillbench.planning.classification import Sorted
+from skillbench.planning.plan import Plan, by_workspace, digest_of
+from skillbench.planning.tool_selection import equip
 from skillbench.workspace.iterations import Workspace
 from skillbench_providers.catalog import Model
 from skillbench_providers.pricing import price_data
@@ -115,6 +115,8 @@ def _seconds(items: Sequence[Item], models: Mapping[str, Model], concurrency: in
     """The busiest model's queue, and then a slow answer and its grading."""
     queues, slowest = defaultdict[str, float](float), defaultdict[bool, float](float)
     for item in (item for item in items if item.calls):
-        queues[item.called] += item.calls * item.seconds / (concurrency or models[item.called].vendor.width)
+        queues[item.called] += (
+            item.calls * item.seconds / (concurrency or models[item.called].vendor.max_concurrency)
+        )
         slowest[item.stage == "generate"] = max(slowest[item.stage == "generate"], item.seconds)
     return math.ceil(max(queues.values(), default=0) + 1.5 * sum(slowest.values()))

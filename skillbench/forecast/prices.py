@@ -29,7 +29,7 @@ def list_price(calls: Sequence[Call]) -> float | None:
         fmean(call.input_tokens for call in calls),
         fmean(call.output_tokens for call in calls),
     )
-    return calls[0].model.tariff.list_price(
+    return calls[0].model.prices.list_price(
         Usage(input_tokens=round(tokens_in), output_tokens=round(tokens_out))
     )
 
@@ -47,8 +47,8 @@ def _sharing_a_prefix(calls: Sequence[Call], end: int, batch: bool) -> tuple[flo
     reading = Usage(
         input_tokens=tokens_in, output_tokens=tokens_out, cache_read_tokens=prefix * (end != HIGH)
     )
-    follower = model.tariff.bill(reading, batch=batch)
+    follower = model.prices.bill(reading, batch=batch)
     followers = max(0, sum(call.chance * call.turns(end) for call in calls) - 1)
-    return model.tariff.bill(
+    return model.prices.bill(
         writing, batch=batch and not cached, long_cache=batch and cached
     ), follower and follower * followers

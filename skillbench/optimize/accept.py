@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
-from skillbench.analysis.intervals import differences, on_these_cases, regressions
-from skillbench.analysis.lift import lift
-from skillbench.results import Results, Trial
+from skillbench.core.results import Results
+from skillbench.core.trial import Trial
+from skillbench.stats.intervals import differences, on_these_cases, regressions
+from skillbench.stats.lift import lift
 
 Reason = Literal["better", "cheaper", "no_gain", "noise", "narrow", "regression", "incomplete"]
 

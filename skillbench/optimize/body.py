@@ -3,35 +3,35 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from skillbench.inputs.rewriting import diff, split_frontmatter
-from skillbench.inputs.skill import Skill
-from skillbench.judge.asking import THINKING_TOKENS, Form, ask, list_schema, object_schema
+from skillbench.core.results import Results
+from skillbench.core.skill import Skill
+from skillbench.loading.editing.skill_text import diff, split_frontmatter
 from skillbench.optimize.copying import copies
 from skillbench.optimize.loop import Candidate, Round
-from skillbench.results import Results
+from skillbench.scorers.structured import THINKING_TOKENS, ReplySchema, ask, list_schema, object_schema
 from skillbench_prompts import render
-from skillbench_providers.caller import Tab
+from skillbench_providers.client import ModelClient
 from skillbench_providers.types import Request
 
-MOST_EDITS = 3
-MOST_CHARACTERS = 1_500  # llama.cpp refuses a schema with a longer maxLength than about 2,000.
-MOST_FAILURES_SHOWN = 6
-MOST_REJECTED_SHOWN = 10
+MAX_EDITS = 3
+MAX_CHARACTERS = 1_500  # llama.cpp refuses a schema with a longer maxLength than about 2,000.
+MAX_FAILURES_SHOWN = 6
+MAX_REJECTED_SHOWN = 10
 
 
-class _Edit(Form):
+class _Edit(ReplySchema):
     find: str
     replace: str
 
 
-class _Proposal(Form):
+class _Proposal(ReplySchema):
     hypothesis: str
     edits: list[_Edit]
 
 
 @dataclass(frozen=True)
 class BodyProposer:
-    tab: Tab
+    tab: ModelClient
     tests: Sequence[str]
     """Every prompt and assertion, none of which an edit may copy."""
     notes: Mapping[str, Sequence[str]]
@@ -43,19 +43,17 @@ class BodyProposer:
         prompt = render(
             "propose_edit",
             body=split_frontmatter(skill.text)[1],
-            failures=list(_failures(seen))[:MOST_FAILURES_SHOWN],
+            failures=list(_failures(seen))[:MAX_FAILURES_SHOWN],
             notes=[note for case in seen.cases for note in self.notes.get(case.eval_name, ())],
-            rejected=[each for each in rejected if each.change][-MOST_REJECTED_SHOWN:],
-            limit=MOST_CHARACTERS,
-            most_edits=MOST_EDITS,
+            rejected=[each for each in rejected if each.change][-MAX_REJECTED_SHOWN:],
+            limit=MAX_CHARACTERS,
+            most_edits=MAX_EDITS,
         )
-        edit = object_schema(
-            find={"type": "string"}, replace={"type": "string", "maxLength": MOST_CHARACTERS}
-        )
+        edit = object_schema(find={"type": "string"}, replace={"type": "string", "maxLength": MAX_CHARACTERS})
         schema = object_schema(
-            hypothesis={"type": "string"}, edits=list_schema(edit) | {"maxItems": MOST_EDITS}
+            hypothesis={"type": "string"}, edits=list_schema(edit) | {"maxItems": MAX_EDITS}
         )
-        request = Request(prompt=prompt, json_schema=schema, max_tokens=2 * THINKING_TOKENS, urgent=True)
+        request = Request.of(prompt=prompt, json_schema=schema, max_tokens=2 * THINKING_TOKENS, urgent=True)
         proposal = await ask(self.tab, request, _Proposal.model_validate_json, f"round {number}")
         return [self._candidate(skill, proposal)] if proposal.edits else []
 
@@ -68,8 +66,8 @@ class BodyProposer:
             text = edit.replace.replace("\r", "")
             body = body.replace(edit.find, text, 1) if edit.find else f"{body.rstrip()}\n\n{text.strip()}\n"
         if (
-            len(proposal.edits) > MOST_EDITS
-            or sum(len(edit.replace) for edit in proposal.edits) > MOST_CHARACTERS
+            len(proposal.edits) > MAX_EDITS
+            or sum(len(edit.replace) for edit in proposal.edits) > MAX_CHARACTERS
         ):
             objection = "too_large"
         if split_frontmatter(head + body)[0] != head or not body.strip():

@@ -3,33 +3,33 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from skillbench.analysis.triggers import summarise
-from skillbench.inputs.frontmatter import MOST_CHARACTERS
-from skillbench.inputs.rewriting import with_description
-from skillbench.inputs.skill import Skill
-from skillbench.judge.asking import THINKING_TOKENS, Form, ask, list_schema, object_schema
+from skillbench.core.results import Results
+from skillbench.core.skill import Skill
+from skillbench.loading.editing.skill_text import with_description
+from skillbench.loading.frontmatter import MAX_CHARACTERS
 from skillbench.optimize.copying import copies
 from skillbench.optimize.loop import Candidate, Round
-from skillbench.results import Results
+from skillbench.scorers.structured import THINKING_TOKENS, ReplySchema, ask, list_schema, object_schema
+from skillbench.stats.triggers import summarise
 from skillbench_prompts import render
-from skillbench_providers.caller import Tab
+from skillbench_providers.client import ModelClient
 from skillbench_providers.types import Request
 
-LIMIT = MOST_CHARACTERS["description"]
+LIMIT = MAX_CHARACTERS["description"]
 
 
-class _Idea(Form):
+class _Idea(ReplySchema):
     hypothesis: str
     description: str
 
 
-class _Ideas(Form):
+class _Ideas(ReplySchema):
     descriptions: list[_Idea]
 
 
 @dataclass(frozen=True)
 class DescriptionProposer:
-    tab: Tab
+    tab: ModelClient
     tests: Sequence[str]
     count: int
 
@@ -54,7 +54,7 @@ class DescriptionProposer:
             hypothesis={"type": "string"}, description={"type": "string", "maxLength": LIMIT}
         )
         schema = object_schema(descriptions=list_schema(idea, self.count))
-        request = Request(prompt=prompt, json_schema=schema, max_tokens=2 * THINKING_TOKENS, urgent=True)
+        request = Request.of(prompt=prompt, json_schema=schema, max_tokens=2 * THINKING_TOKENS, urgent=True)
         ideas = await ask(self.tab, request, _Ideas.model_validate_json, f"round {number}")
         return [self._candidate(skill, each) for each in ideas.descriptions[: self.count]]
 

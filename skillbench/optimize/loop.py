@@ -4,14 +4,14 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, get_args
 
-from skillbench.analysis.gate import confirming_runs
-from skillbench.analysis.lift import Lift, completeness, lift
-from skillbench.inputs.skill import Skill
-from skillbench.judge.asking import Unreadable
+from skillbench.core.arm import Arm
+from skillbench.core.results import Results
+from skillbench.core.skill import Skill
 from skillbench.optimize.accept import Acceptance, Reason, keeps
 from skillbench.optimize.split import Split
-from skillbench.results import Results
-from skillbench.runner.arm import Arm
+from skillbench.scorers.structured import Unreadable
+from skillbench.stats.gate import confirming_runs
+from skillbench.stats.lift import Lift, completeness, lift
 from skillbench_providers.errors import ProviderError
 from skillbench_providers.types import Frozen, JsonObject
 

@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from skillbench.analysis.lift import Lift, lift
-from skillbench.inputs.rewriting import diff
+from skillbench.loading.editing.skill_text import diff
 from skillbench.optimize import reporting
 from skillbench.optimize.loop import Round, Search
 from skillbench.optimize.records import Records
 from skillbench.optimize.split import Split
-from skillbench.pipeline.publishing import Conclusion, write_conclusion
+from skillbench.pipeline.publishing import CommandResult, write_conclusion
 from skillbench.pipeline.session import Session
+from skillbench.stats.lift import Lift, lift
 from skillbench.workspace.iterations import Iteration
 
 
-class Optimized(Conclusion):
+class Optimized(CommandResult):
     changed: bool
     """Whether a candidate beat the original."""
     skill: Path
@@ -53,6 +53,6 @@ async def conclude(
         rounds=tuple(search.rounds),
         complete=complete,
         spend=session.board.spend,
-        sections=reporting.of_search(search, gain, change, result, fate, records.words),
+        sections=reporting.of_search(search, gain, change, result, fate, records.locale),
     )
-    return write_conclusion(optimized, study.folder, "report", records.words)
+    return write_conclusion(optimized, study.folder, "report", records.locale)

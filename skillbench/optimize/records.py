@@ -4,15 +4,15 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skillbench.inputs.packing import own_files
-from skillbench.inputs.rewriting import rewritten
-from skillbench.inputs.skill import Skill
-from skillbench.observer import Observer
+from skillbench.core.observer import Observer
+from skillbench.core.results import FORMAT_VERSION
+from skillbench.core.skill import Skill
+from skillbench.loading.editing.skill_text import rewritten
+from skillbench.loading.packing import own_files
+from skillbench.locales import Locale
 from skillbench.optimize import reporting
 from skillbench.optimize.loop import Round, Search
 from skillbench.reports import markdown
-from skillbench.results import FORMAT_VERSION
-from skillbench.words import Words
 from skillbench.workspace.files import write, write_json
 
 
@@ -20,7 +20,7 @@ from skillbench.workspace.files import write, write_json
 class Records:
     folder: Path
     original: Skill
-    words: Words
+    locale: Locale
     observer: Observer
     _source: bytes = field(init=False)
     _rounds: dict[int, list[Round]] = field(default_factory=dict)
@@ -39,10 +39,10 @@ class Records:
         write_json(decisions / f"{name}.json", {**dict(outcome), "other_candidates": rounds})
         rounds.append(outcome)
         if outcome.reason != "outranked":
-            self.observer.announced(reporting.of_round(outcome, self.words).title)
+            self.observer.announced(reporting.of_round(outcome, self.locale).title)
         write(
             decisions / f"{name}.md",
-            markdown.document([reporting.of_round(each, self.words) for each in rounds]),
+            markdown.document([reporting.of_round(each, self.locale) for each in rounds]),
         )
         write_json(self.folder / "autopilot_change.json", change)
         if outcome.decision == "keep":

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Self
 
-from skillbench.results import CaseRecord
-from skillbench_providers.caller import digest
+from skillbench.core.results import CaseRecord
+from skillbench_providers.keys import digest
 from skillbench_providers.types import Frozen
 
-LEAST_IN_A_PART = 3
+MIN_IN_A_PART = 3
 
 
 class Split(Frozen):
@@ -19,7 +19,7 @@ class Split(Frozen):
     """Touched once, at the end."""
 
     @classmethod
-    def of(cls, cases: Sequence[CaseRecord], least: int = LEAST_IN_A_PART) -> Self:
+    def of(cls, cases: Sequence[CaseRecord], least: int = MIN_IN_A_PART) -> Self:
         """Dealt out by category, in an order that depends only on the prompts. Too few are not split."""
         names = [
             c.eval_name for c in sorted(cases, key=lambda case: (case.category or "", digest(case.prompt)))

@@ -4,13 +4,14 @@ from collections.abc import Awaitable
 from itertools import chain
 from operator import attrgetter
 
-from skillbench.analysis.lift import lift
-from skillbench.analysis.looks import is_open
+from skillbench.core.concurrency import task_group
+from skillbench.core.results import Comparison, Results
+from skillbench.core.trial import Trial
 from skillbench.pipeline import stages
 from skillbench.pipeline.session import Account
-from skillbench.plans.plan import Job, Plan
-from skillbench.results import Comparison, Results, Trial
-from skillbench.together import task_group
+from skillbench.planning.plan import Job, Plan
+from skillbench.stats.interim import is_open
+from skillbench.stats.lift import lift
 
 
 async def measure(plan: Plan, account: Account) -> Results:

@@ -6,21 +6,22 @@ from pathlib import Path
 
 from pydantic import Field, InstanceOf
 
-from skillbench.analysis.benchmark import Benchmark
-from skillbench.analysis.gate import Rules
-from skillbench.analysis.sweep import Sweep
-from skillbench.errors import InputError, Problem
+from skillbench.core.concurrency import gather
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.results import Results
 from skillbench.forecast.forecast import forecast
 from skillbench.pipeline.bench import measure
 from skillbench.pipeline.gating import gate
 from skillbench.pipeline.publishing import publish
 from skillbench.pipeline.session import Account, Session
-from skillbench.plans.equipping import sort_and_equip
-from skillbench.plans.plan import Plan, by_workspace, digest_of
-from skillbench.plans.planning import refuse_too_large
+from skillbench.planning.plan import Plan, by_workspace, digest_of
+from skillbench.planning.planner import refuse_too_large
+from skillbench.planning.tool_selection import sort_and_equip
 from skillbench.reports.report import Report
-from skillbench.results import Results
-from skillbench.together import together
+from skillbench.stats.benchmark import Benchmark
+from skillbench.stats.gate import Rules
+from skillbench.stats.sweep import Sweep
+from skillbench.workspace.history import with_caveats
 from skillbench.workspace.iterations import Iteration, Workspace
 from skillbench_providers.errors import Denied
 from skillbench_providers.spend import Spend
@@ -53,7 +54,7 @@ class Experiment(Session):
     def __init__(self, plans: Sequence[Plan]) -> None:
         graders = {model for plan in plans for model in (plan.grader, plan.judge) if model}
         super().__init__(plans[0].options, graders=graders, batch=plans[0].options.batch)
-        self.plans, self.words = plans, plans[0].words
+        self.plans, self.locale = plans, plans[0].locale
         self.accounts: list[Account] = []
         self._iterations: dict[Path, Iteration] = {}
 
@@ -100,12 +101,13 @@ class Experiment(Session):
         accounts = self.accounts = [
             self.account(self._iterations[plan.workspace], plan.model, contestants) for plan in self.plans
         ]
-        plans = await together(map(sort_and_equip, self.plans, (account.caller for account in accounts)))
+        plans = await gather(map(sort_and_equip, self.plans, (account.caller for account in accounts)))
         if any(
             plan.records != foreseen.records for plan, foreseen in zip(plans, estimate.plans, strict=True)
         ):
             self.observer.planned(forecast(self.plans))
-        results = await together(map(measure, plans, accounts))
+        results = await gather(map(measure, plans, accounts))
+        results = [with_caveats(a.iteration.folder, each) for a, each in zip(accounts, results, strict=True)]
         denials = [
             account.caller.stopped for account in accounts if isinstance(account.caller.stopped, Denied)
         ]
@@ -117,7 +119,7 @@ class Experiment(Session):
 
     def publish(self, results: Sequence[Results]) -> Outcome:
         iterations = [self._iterations[plan.workspace] for plan in self.plans]
-        report, top = publish(iterations, results, self.words, self.plans[0].options.workspace)
+        report, top = publish(iterations, results, self.locale, self.plans[0].options.workspace)
         open_ones = {
             iteration
             for iteration, result, entry in zip(iterations, results, report.entries, strict=True)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from skillbench.analysis.gate import Rules, confirming_runs, decide, suspicions
+from skillbench.core.concurrency import gather
+from skillbench.core.results import Results
 from skillbench.pipeline.bench import measure
 from skillbench.pipeline.session import Account
-from skillbench.plans.plan import Plan
-from skillbench.results import Results
-from skillbench.together import together
-from skillbench_providers.caller import digest
+from skillbench.planning.plan import Plan
+from skillbench.stats.gate import Rules, confirming_runs, decide, suspicions
+from skillbench_providers.keys import digest
 
 
 async def gate(measured: Sequence[tuple[Plan, Account, Results]], rules: Rules) -> list[Results]:
@@ -37,4 +37,4 @@ async def gate(measured: Sequence[tuple[Plan, Account, Results]], rules: Rules) 
             spend=account.caller.spend,
         )
 
-    return await together(decided(*each) for each in measured)
+    return await gather(decided(*each) for each in measured)

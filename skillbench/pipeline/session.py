@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from skillbench.errors import InputError, MissingGraderKey, Problem
-from skillbench.forecast.estimate import Estimate
-from skillbench.observer import Observer
-from skillbench.options import CallOptions
-from skillbench.together import together
+from skillbench.core.concurrency import gather
+from skillbench.core.errors import InputError, MissingGraderKey, Problem
+from skillbench.core.estimate import Estimate
+from skillbench.core.observer import Observer
+from skillbench.core.options import CallOptions
 from skillbench.workspace.iterations import Iteration, Workspace
-from skillbench_providers.caller import Caller
 from skillbench_providers.catalog import VENDORS, Model
+from skillbench_providers.client import Caller
 from skillbench_providers.errors import Denied
 from skillbench_providers.journal import Journal
-from skillbench_providers.switchboard import Switchboard
+from skillbench_providers.pool import ConnectionPool
 
 CALLS_IN_A_SWEEP = 256
 
@@ -65,7 +65,7 @@ class Session(AsyncExitStack):
         self.observer = options.observer
         self.progress = Progress(options.observer)
         self._journals: dict[Path, Journal] = {}
-        self.board = Switchboard(
+        self.board = ConnectionPool(
             max_cost=options.max_cost,
             concurrency=options.concurrency,
             batch=batch,
@@ -100,7 +100,7 @@ class Session(AsyncExitStack):
 
     async def _probe(self, models: Collection[Model]) -> Mapping[Model, int | None]:
         """Ask each provider, free of charge, whether calls would work."""
-        windows = await together(map(self._window, models))
+        windows = await gather(map(self._window, models))
         if problems := [window for window in windows if isinstance(window, Problem)]:
             raise InputError(*problems)
         return {
@@ -130,7 +130,9 @@ class Session(AsyncExitStack):
         return workspace.study(name, plan, journal, fresh)
 
     def account(self, iteration: Iteration, model: Model, contestants: int = 1) -> Account:
-        width = self._options.concurrency or min(model.vendor.width, CALLS_IN_A_SWEEP // contestants + 1)
+        width = self._options.concurrency or min(
+            model.vendor.max_concurrency, CALLS_IN_A_SWEEP // contestants + 1
+        )
         # Half as many again, for the trials that have their answer and are being graded.
         room = self._rooms.setdefault(
             model, asyncio.Semaphore(sys.maxsize if self._batch else width * 3 // 2 + 16)
@@ -152,7 +154,7 @@ class Session(AsyncExitStack):
 
     async def _window(self, model: Model) -> int | Problem | None:
         try:
-            return await self.board.line(model).check(grader=model in self._graders)
+            return await self.board.connection(model).check(grader=model in self._graders)
         except Denied as error:
             return Problem(f"{model.name} cannot be called: {error}")
 
@@ -167,7 +169,7 @@ class Session(AsyncExitStack):
 def _uncappable(model: Model) -> Iterator[Problem]:
     if model.vendor.agent:
         yield Problem(f"--max-cost cannot be kept, since {model.name} makes its own calls.", "Leave it out.")
-    elif not model.tariff.known:
+    elif not model.prices.known:
         mend = f'Check its spelling, or add [prices."{model.provider}/{model.id}"] to skillbench.toml.'
         yield Problem(f"--max-cost cannot be kept, since {model.name} has no known price.", mend)
 

@@ -5,26 +5,26 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from skillbench.inputs.assertion import CommandCheck, FileCheck, ToolCheck
-from skillbench.judge import compare as judge
-from skillbench.judge import grade as grader
-from skillbench.judge.asking import Unreadable
-from skillbench.judge.checks import CheckError, Finding
-from skillbench.judge.exhibit import Exhibit
-from skillbench.judge.rubric import rate
+from skillbench.core.assertion import CommandCheck, FileCheck, ToolCheck
+from skillbench.core.concurrency import gather
+from skillbench.core.results import Comparison, Order, Results
+from skillbench.core.trial import Grade, State, Timing, Trial
+from skillbench.pipeline.exhibits import exhibit_of, views
 from skillbench.pipeline.session import Account
-from skillbench.plans.plan import Job, Plan
-from skillbench.results import Comparison, Order, Results, State, Timing, Trial
-from skillbench.runner.answering import answer, staged
-from skillbench.runner.documents import is_document, text_of
-from skillbench.runner.exhibits import exhibit_of, views
+from skillbench.planning.plan import Job, Plan
 from skillbench.sandbox.deeds import check_deed, needs_the_skill
+from skillbench.sandbox.documents import is_document, text_of
 from skillbench.sandbox.shell import SandboxError
-from skillbench.together import together
+from skillbench.scorers import grader, judge
+from skillbench.scorers.checks.text import CheckError, Finding
+from skillbench.scorers.exhibit import Exhibit
+from skillbench.scorers.rubric import rate
+from skillbench.scorers.structured import Unreadable
+from skillbench.solvers.conversation import answer, staged
 from skillbench.workspace.iterations import Workspace
 from skillbench_prompts import render
-from skillbench_providers.caller import Caller
 from skillbench_providers.catalog import Model
+from skillbench_providers.client import Caller
 from skillbench_providers.errors import ProviderError, Stopped
 
 GRADING_STATES: dict[type[Exception], State] = {
@@ -55,12 +55,12 @@ async def grade(plan: Plan, job: Job, trial: Trial, caller: Caller) -> Trial:
     if trial.state != "done" or trial.answer is None or trial.grades:
         return trial
     grading, rating = (caller.tab(plan.grader, stage, job.rank(stage)) for stage in ("grade", "rate"))
-    exhibit, case, language = await _exhibit(job, trial, plan.grader), job.task.case, plan.words.language
+    exhibit, case, language = await _exhibit(job, trial, plan.grader), job.task.case, plan.locale.language
     unseen = tuple(path for path, text in exhibit.files if text is None)
     documents = {path: text for path, text in exhibit.files if text and is_document(path)}
     trial = replace(trial, unseen=unseen, documents=documents or None)
     try:
-        grades: dict[str, grader.Grade] = {}
+        grades: dict[str, Grade] = {}
         for seen, assertions in views(exhibit, trial, case.assertions):
             graded = await grader.grade(seen, assertions, grading, language, partial(_check_deed, job, trial))
             grades |= {each.id: each for each in graded}
@@ -86,26 +86,26 @@ async def _check_deed(job: Job, trial: Trial, check: FileCheck | ToolCheck | Com
     with staged(skill if skill and needs_the_skill(check, skill) else None) as folder:
         reader = partial(text_of, labelled=False)
         return await check_deed(
-            check, trial.folder, trial.transcript, kit.sandbox, kit.network, skill=folder, reader=reader
+            check, trial.folder, trial.steps, kit.sandbox, kit.network, skill=folder, reader=reader
         )
 
 
 async def compare(plan: Plan, job: Job, one: Trial, other: Trial, caller: Caller) -> Comparison:
     assert plan.judge
     if any(trial.state != "done" or trial.answer is None for trial in (one, other)):
-        return Comparison(case=one.case, error=plan.words("comparison.no_answer"))
+        return Comparison(case=one.case, error=plan.locale("comparison.no_answer"))
     tabs = [caller.tab(plan.judge, "compare", (*job.rank("compare"), order)) for order in (0, 1)]
     exhibits = {trial.arm: await _exhibit(job, trial, plan.judge) for trial in (one, other)}
 
     async def judged(a: Trial, b: Trial, order: int) -> Order | str:
         """The only place where positions are mapped back to arms."""
         try:
-            seen = await judge.compare(exhibits[a.arm], exhibits[b.arm], tabs[order], plan.words.language)
+            seen = await judge.compare(exhibits[a.arm], exhibits[b.arm], tabs[order], plan.locale.language)
         except (ProviderError, Unreadable) as error:
             return str(error)
         return Order(first=a.arm, scores={a.arm: seen.score_a, b.arm: seen.score_b}, reasoning=seen.reasoning)
 
-    outcomes = await together([judged(one, other, 0), judged(other, one, 1)])
+    outcomes = await gather([judged(one, other, 0), judged(other, one, 1)])
     error = next((outcome for outcome in outcomes if isinstance(outcome, str)), None)
     return Comparison(
         case=one.case,
@@ -136,7 +136,7 @@ def collect(
         spend=account.caller.spend,
         system_prompts={
             **{arm.label: arm.system_prompt(plan.kit(plan.chosen[0])) for arm in plan.arms},
-            "grader": render("grade_rules", language=plan.words.language),
+            "grader": render("grade_rules", language=plan.locale.language),
         },
         attachments={case.slug: case.attachments for case in plan.chosen if case.attachments},
     )

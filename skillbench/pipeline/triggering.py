@@ -8,27 +8,36 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skillbench import options
-from skillbench.analysis.triggers import CATEGORIES, summarise
-from skillbench.errors import InputError, Problem, Unfinished
-from skillbench.inputs.case import Query
-from skillbench.inputs.siblings import siblings
-from skillbench.inputs.skill import Skill
-from skillbench.judge.asking import THINKING_TOKENS, object_schema
-from skillbench.judge.grade import Grade
+from skillbench.core import options
+from skillbench.core.arm import Arm
+from skillbench.core.case import Query
+from skillbench.core.concurrency import gather
+from skillbench.core.errors import InputError, Problem, Unfinished
+from skillbench.core.results import AssertionRecord, CaseRecord, Metadata, Results
+from skillbench.core.skill import Skill
+from skillbench.core.trial import Grade, Timing, Trial
+from skillbench.loading.siblings import siblings
 from skillbench.pipeline.session import Account
-from skillbench.results import CaseRecord, Claim, Metadata, Results, Timing, Trial
-from skillbench.runner.answering import staged
-from skillbench.runner.arm import Arm
 from skillbench.sandbox.scratch import temporary_folder
-from skillbench.together import together
+from skillbench.scorers.structured import THINKING_TOKENS, object_schema
+from skillbench.solvers.conversation import staged
+from skillbench.stats.triggers import CATEGORIES, summarise
 from skillbench_prompts import render
-from skillbench_providers.caller import Tab, digest
 from skillbench_providers.catalog import Model
+from skillbench_providers.client import ModelClient
 from skillbench_providers.errors import ProviderError, Stopped
-from skillbench_providers.types import Desk, Exchange, Reply, Request, Step, Tool, ToolResult
+from skillbench_providers.keys import digest
+from skillbench_providers.types import (
+    Reply,
+    Request,
+    Step,
+    Tool,
+    ToolResult,
+    ToolResults,
+    WorkingDirectory,
+)
 
-MOST_TURNS = 5
+MAX_TURNS = 5
 OPEN_SKILL = "open_skill"
 # A model that has written this much of an answer has chosen not to open anything first.
 COMMITTED_CHARACTERS = 400
@@ -47,7 +56,7 @@ class Prober:
     ) -> Results:
         """Cases are named by the queries' numbers."""
         queries = {str(n): query for n, query in enumerate(self.queries, 1) if only is None or str(n) in only}
-        trials = await together(
+        trials = await gather(
             self._trial(Trial(case=name, arm=arm.label, run=run), arms[: side + 1], query, sample)
             for run in range(1, runs + 1)
             for name, query in queries.items()
@@ -105,7 +114,7 @@ class Prober:
             trial,
             answer=reply.text,
             opened_skill=fired,
-            transcript=tuple(Step(tool=OPEN_SKILL, arguments={"name": name}, result="") for name in opened),
+            steps=tuple(Step(tool=OPEN_SKILL, arguments={"name": name}, result="") for name in opened),
             timing=Timing.of(self.model.name, tab.receipts),
             grades=(
                 Grade(id="1", text=CATEGORIES[query.should_trigger], passed=fired == query.should_trigger),
@@ -113,7 +122,7 @@ class Prober:
         )
 
     async def _converse(
-        self, tab: Tab, skill: Skill, listed: Sequence[Skill], query: Query, draw: str
+        self, tab: ModelClient, skill: Skill, listed: Sequence[Skill], query: Query, draw: str
     ) -> tuple[Reply, list[str]]:
         """Ends as soon as the skill is opened. Opening another one first settles nothing."""
         texts, opened = {each.name: each.text for each in listed}, list[str]()
@@ -122,13 +131,13 @@ class Prober:
             description=render("tool_open_skill"),
             parameters=object_schema(name={"type": "string"}),
         )
-        request = Request(
+        request = Request.of(
             system=render("trigger", skills=listed),
             prompt=query.prompt,
             tools=(tool,),
             max_tokens=THINKING_TOKENS,
         )
-        for _ in range(MOST_TURNS):
+        for _ in range(MAX_TURNS):
             reply = await tab.call(request, draw)
             names = [
                 str(call.arguments.get("name")) if call.name == OPEN_SKILL else ""
@@ -141,13 +150,11 @@ class Prober:
                 ToolResult(call=call, text=texts.get(name, "?"))
                 for call, name in zip(reply.tool_calls, names, strict=True)
             )
-            request = request.model_copy(
-                update={"exchanges": (*request.exchanges, Exchange(reply=reply, results=tuple(results)))}
-            )
+            request = request.followed_by(reply, ToolResults(results=tuple(results)))
         return reply, opened
 
     async def _delegate(
-        self, tab: Tab, skill: Skill, listed: Sequence[Skill], query: Query, draw: str
+        self, tab: ModelClient, skill: Skill, listed: Sequence[Skill], query: Query, draw: str
     ) -> tuple[Reply, list[str]]:
         with ExitStack() as stack:
             skills = {
@@ -156,15 +163,15 @@ class Prober:
                 if (folder := stack.enter_context(staged(replace(each, references={}, resources={}))))
             }
             folder = stack.enter_context(temporary_folder())
-            desk = Desk(
+            workdir = WorkingDirectory(
                 folder=folder,
                 skills=skills,
                 tools="files",
                 hidden=self.hidden,
                 until_opened=skill.name,
-                max_turns=MOST_TURNS,
+                max_turns=MAX_TURNS,
             )
-            request = Request(prompt=query.prompt, desk=desk, max_tokens=THINKING_TOKENS)
+            request = Request.of(prompt=query.prompt, workdir=workdir, max_tokens=THINKING_TOKENS)
             reply = await tab.call(request, f"{draw}/{digest(skill.name, *(each.text for each in listed))}")
         return reply, list(reply.opened)
 
@@ -176,7 +183,7 @@ def cases_for(queries: Sequence[Query]) -> tuple[CaseRecord, ...]:
             eval_name=str(n),
             prompt=query.prompt,
             category=side,
-            assertions=(Claim(id="1", text=side),),
+            assertions=(AssertionRecord(id="1", text=side),),
         )
         for n, query in enumerate(queries, 1)
         for side in [CATEGORIES[query.should_trigger]]

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
-from skillbench.analysis.agreement import Agreement
-from skillbench.analysis.hygiene import Diagnosis, Kind
+from skillbench.commands.diagnosis import Diagnosis, Kind
+from skillbench.core.results import Results
+from skillbench.locales import Locale
 from skillbench.reports.blocks import Block, Bullets, Section, Strong, Table
 from skillbench.reports.tables import columns
-from skillbench.results import Results
-from skillbench.words import Words
+from skillbench.stats.agreement import Agreement
 
-LEAST_ANSWERS = 3
-MOST_DISPUTES_SHOWN = 20
+MIN_ANSWERS = 3
+MAX_DISPUTES_SHOWN = 20
 Lifts = Mapping[str, float | None]
 
 
@@ -24,7 +24,7 @@ def hygiene(
     edited: Path | None,
     left: Sequence[Diagnosis],
     reviewed: bool,
-    words: Words,
+    locale: Locale,
 ) -> list[Section]:
     def of_kind(kind: str) -> Section:
         key = kind.replace(" ", "_")
@@ -33,95 +33,96 @@ def hygiene(
             for d in found
             if d.kind == kind
         ]
-        table = Table(columns(words, "case", "assertion", "with", "without"), rows, (2, 3))
+        table = Table(columns(locale, "case", "assertion", "with", "without"), rows, (2, 3))
         return Section(
-            f"{words(f'hygiene.{key}')}: {len(rows)}", [words(f"hygiene.about_{key}"), table] if rows else []
+            f"{locale(f'hygiene.{key}')}: {len(rows)}",
+            [locale(f"hygiene.about_{key}"), table] if rows else [],
         )
 
     reworded = [[d.eval_name, d.text, d.fault or "", d.rewording] for d in found if d.rewording]
-    rewordings = Table([*columns(words, "case", "assertion", "why"), words("hygiene.rewording")], reworded)
-    lifts = [[model, words.points(before[model]), words.points(after[model])] for model in before]
+    rewordings = Table([*columns(locale, "case", "assertion", "why"), locale("hygiene.rewording")], reworded)
+    lifts = [[model, locale.points(before[model]), locale.points(after[model])] for model in before]
     pruned = sum(d.prune for d in found)
     pruning: list[Block] = [
-        Table([words("columns.model"), words("columns.lift"), words("hygiene.after")], lifts, (1, 2)),
-        words("hygiene.flatters"),
+        Table([locale("columns.model"), locale("columns.lift"), locale("hygiene.after")], lifts, (1, 2)),
+        locale("hygiene.flatters"),
     ]
     action = (
-        words("hygiene.edited", file=edited)
+        locale("hygiene.edited", file=edited)
         if edited
-        else words("hygiene.apply")
+        else locale("hygiene.apply")
         if (pruned or reworded) and not left
         else ""
     )
     return [
         Section(
-            words("hygiene.title"),
+            locale("hygiene.title"),
             [
-                words(
+                locale(
                     "hygiene.size",
                     count=len(found),
                     models=len(before),
                     iteration=source.metadata.iteration,
-                    baseline=words.arm(source.baseline),
+                    baseline=locale.arm(source.baseline),
                 ),
-                words("hygiene.few") if found[0].subject.total < LEAST_ANSWERS else "",
+                locale("hygiene.few") if found[0].subject.total < MIN_ANSWERS else "",
             ],
         ),
         *map(of_kind, get_args(Kind)),
         Section(
-            words("hygiene.wording"), [rewordings or words("report.none" if reviewed else "hygiene.review")]
+            locale("hygiene.wording"), [rewordings or locale("report.none" if reviewed else "hygiene.review")]
         ),
         Section(
-            words("hygiene.pruning", count=pruned),
+            locale("hygiene.pruning", count=pruned),
             [
                 *(pruning if pruned else []),
-                words("hygiene.spared") if any(d.kind == "guards" and not d.prune for d in found) else "",
+                locale("hygiene.spared") if any(d.kind == "guards" and not d.prune for d in found) else "",
                 action,
-                words("hygiene.by_hand") if left else "",
+                locale("hygiene.by_hand") if left else "",
                 Bullets([f"{d.eval_name}: {d.text}" for d in left]),
             ],
         ),
     ]
 
 
-def second_opinion(found: Agreement, grader: str, words: Words) -> list[Section]:
-    agreed = words(
+def second_opinion(found: Agreement, grader: str, locale: Locale) -> list[Section]:
+    agreed = locale(
         "regrade.agreement",
-        rate=words.percent(found.rate),
+        rate=locale.percent(found.rate),
         count=found.verdicts,
-        kappa=words.number(found.kappa, ".2f"),
+        kappa=locale.number(found.kappa, ".2f"),
     )
-    graders = [words("regrade.first"), words("regrade.second")]
+    graders = [locale("regrade.first"), locale("regrade.second")]
     lifts = Table(
-        [words("columns.model"), *graders],
-        [[m, *map(words.points, pair)] for m, pair in found.lifts.items()],
+        [locale("columns.model"), *graders],
+        [[m, *map(locale.points, pair)] for m, pair in found.lifts.items()],
         (1, 2),
     )
     marks = {True: "✓", False: "✗"}
     disputes = [
         [
             f"{d.model}, " * (len(found.lifts) > 1)
-            + f"{d.eval_name}, {words.arm(d.configuration)}, {d.run_number}",
+            + f"{d.eval_name}, {locale.arm(d.configuration)}, {d.run_number}",
             d.text,
             f"{marks[d.first_passed]} {d.first_evidence}",
             f"{marks[not d.first_passed]} {d.second_evidence}",
         ]
-        for d in found.disputed[:MOST_DISPUTES_SHOWN]
+        for d in found.disputed[:MAX_DISPUTES_SHOWN]
     ]
     return [
         Section(
-            words("regrade.title", grader=grader),
+            locale("regrade.title", grader=grader),
             [
-                Strong(agreed if found.complete else words("headline.incomplete")),
-                words("regrade.ungraded", count=found.ungraded, error=found.error) if found.ungraded else "",
+                Strong(agreed if found.complete else locale("headline.incomplete")),
+                locale("regrade.ungraded", count=found.ungraded, error=found.error) if found.ungraded else "",
             ],
         ),
-        Section(words("columns.lift"), [lifts]),
+        Section(locale("columns.lift"), [lifts]),
         Section(
-            words("regrade.disputed"),
+            locale("regrade.disputed"),
             [
-                Table([*columns(words, "case", "assertion"), *graders], disputes) or words("report.none"),
-                words("regrade.more", count=more) if (more := len(found.disputed) - len(disputes)) else "",
+                Table([*columns(locale, "case", "assertion"), *graders], disputes) or locale("report.none"),
+                locale("regrade.more", count=more) if (more := len(found.disputed) - len(disputes)) else "",
             ],
         ),
     ]

@@ -3,23 +3,25 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from skillbench.forecast.estimate import Estimate, Item, Range
-from skillbench.inputs.findings import listed
+from skillbench.core.estimate import Estimate, Item, Range
+from skillbench.loading.findings import listed
+from skillbench.locales import ENGLISH as locale
 from skillbench.reports.blocks import Bullets, Section, Table
 from skillbench.reports.spreadsheet import spreadsheet
-from skillbench.words import ENGLISH as words
 
 
 def span(usd: Range) -> str:
     if usd.expected is None or not usd.high:
-        return words.usd(usd.expected)
-    return f"{words.usd(usd.expected)} ({words.usd(usd.low)} to {words.usd(usd.high)})"
+        return locale.usd(usd.expected)
+    return f"{locale.usd(usd.expected)} ({locale.usd(usd.low)} to {locale.usd(usd.high)})"
 
 
 def size(estimate: Estimate) -> str:
-    runs = words.count(estimate.runs, "run") if isinstance(estimate.runs, int) else "runs as needed"
+    runs = locale.count(estimate.runs, "run") if isinstance(estimate.runs, int) else "runs as needed"
     remembered = f", and {estimate.remembered_calls:,} from the journal" if estimate.remembered_calls else ""
-    return f"{words.count(estimate.cases, 'case')}, {runs}: {words.count(estimate.calls, 'call')}{remembered}"
+    return (
+        f"{locale.count(estimate.cases, 'case')}, {runs}: {locale.count(estimate.calls, 'call')}{remembered}"
+    )
 
 
 def tools(estimate: Estimate) -> list[str]:
@@ -44,7 +46,7 @@ def summary(estimate: Estimate) -> list[str]:
     return [
         f"{size(estimate)}.",
         *tools(estimate),
-        f"Live: {span(estimate.live_usd)}, in about {words.seconds(estimate.seconds)}, rate limits aside.",
+        f"Live: {span(estimate.live_usd)}, in about {locale.seconds(estimate.seconds)}, rate limits aside.",
         f"With --batch: {span(estimate.batch_usd)}, in up to a day for each stage.",
         *([f"No price is known for {', '.join(unpriced)}. Set one in skillbench.toml."] if unpriced else []),
         "Answer lengths are assumed; one run narrows the range."
@@ -63,7 +65,7 @@ def breakdown(estimate: Estimate, title: str, name_of: Callable[[Item], str]) ->
             name,
             f"{sum(i.calls for i in items):,}",
             span(Range.sum(i.usd for i in items)),
-            words.usd(Range.sum(i.batch_usd for i in items).expected),
+            locale.usd(Range.sum(i.batch_usd for i in items).expected),
         ]
         for name, items in groups.items()
     ]
@@ -72,7 +74,7 @@ def breakdown(estimate: Estimate, title: str, name_of: Callable[[Item], str]) ->
 
 def in_real_use(estimate: Estimate) -> Table:
     rows = [
-        [o.skill, o.model, f"{o.input_tokens:+,}", words.usd(o.usd_per_1000_uses, "+")]
+        [o.skill, o.model, f"{o.input_tokens:+,}", locale.usd(o.usd_per_1000_uses, "+")]
         for o in estimate.overheads
     ]
     return Table(["Skill", "Model", "Input tokens a use", "Per 1,000 uses"], rows, (2, 3))
@@ -84,7 +86,7 @@ def sections(estimate: Estimate) -> list[Section]:
         breakdown(estimate, "Skill", lambda i: i.skill),
         breakdown(estimate, "Model under test", lambda i: i.model),
     )
-    stages = breakdown(estimate, "Stage", lambda item: words(f"stages.{item.stage}"))
+    stages = breakdown(estimate, "Stage", lambda item: locale(f"stages.{item.stage}"))
     return [
         Section("Estimate", []),
         Section("What the skill adds in real use, at list price", [in_real_use(estimate)]),

@@ -2,90 +2,92 @@
 
 from collections.abc import Sequence
 
-from skillbench.analysis.ablation import Contribution
-from skillbench.analysis.benchmark import Benchmark
-from skillbench.analysis.lift import Lift
-from skillbench.analysis.triggers import Share, TriggerSummary
+from skillbench.commands.ablation import Contribution
+from skillbench.locales import UNKNOWN, Locale
 from skillbench.reports import sentences
 from skillbench.reports.blocks import Block, Bullets, Section, Strong, Table
 from skillbench.reports.tables import columns
-from skillbench.words import UNKNOWN, Words
+from skillbench.stats.benchmark import Benchmark
+from skillbench.stats.lift import Lift
+from skillbench.stats.triggers import Share, TriggerSummary
 
 SIZEABLE, VERY_WIDE = 0.1, 0.5
 
 
-def triggers(name: str, summary: TriggerSummary, among: Sequence[str], words: Words) -> list[Section]:
+def triggers(name: str, summary: TriggerSummary, among: Sequence[str], locale: Locale) -> list[Section]:
     def row(key: str, share: Share) -> list[str]:
-        bounds = words("figures.bounds", low=words.percent(share.low), high=words.percent(share.high))
-        return [words(key), f"{share.count}/{share.total}", words.percent(share.rate), bounds]
+        bounds = locale("figures.bounds", low=locale.percent(share.low), high=locale.percent(share.high))
+        return [locale(key), f"{share.count}/{share.total}", locale.percent(share.rate), bounds]
 
-    title = words("triggers.title", skill=name)
+    title = locale("triggers.title", skill=name)
     failed = (
-        words("triggers.failed", count=summary.failed_probes, error=summary.error)
+        locale("triggers.failed", count=summary.failed_probes, error=summary.error)
         if summary.failed_probes
         else ""
     )
     if not summary.complete:
-        return [Section(title, [Strong(words("triggers.incomplete"), "bad"), failed])]
-    headline = words(
-        "triggers.headline", precision=words.percent(summary.precision), recall=words.percent(summary.recall)
+        return [Section(title, [Strong(locale("triggers.incomplete"), "bad"), failed])]
+    headline = locale(
+        "triggers.headline",
+        precision=locale.percent(summary.precision),
+        recall=locale.percent(summary.recall),
     )
     rows = [row("triggers.positives", summary.positives), row("triggers.negatives", summary.negatives)]
     mistakes = [
         [
             q.query,
-            words("triggers.missed" if q.should_trigger else "triggers.needless"),
-            words.percent(q.trigger_rate),
+            locale("triggers.missed" if q.should_trigger else "triggers.needless"),
+            locale.percent(q.trigger_rate),
             (q.should_trigger and q.taken_by) or UNKNOWN,
         ]
         for q in summary.queries
         if q.wrong
     ]
-    header = [words(f"triggers.{key}") for key in ("query", "mistake", "rate", "taken_by")]
-    listing = words("triggers.among", count=len(among)) if among else words("triggers.alone")
+    header = [locale(f"triggers.{key}") for key in ("query", "mistake", "rate", "taken_by")]
+    listing = locale("triggers.among", count=len(among)) if among else locale("triggers.alone")
     return [
         Section(
             title,
             [
                 Strong(headline),
-                Table(["", "", "", words("columns.interval")], rows, (1, 2, 3)),
+                Table(["", "", "", locale("columns.interval")], rows, (1, 2, 3)),
                 listing,
                 failed,
             ],
         ),
-        Section(words("triggers.mistakes"), [Table(header, mistakes, (2,)) or words("report.none")]),
+        Section(locale("triggers.mistakes"), [Table(header, mistakes, (2,)) or locale("report.none")]),
     ]
 
 
-def ablation(parts: Sequence[Contribution], benchmark: Benchmark, words: Words) -> list[Section]:
+def ablation(parts: Sequence[Contribution], benchmark: Benchmark, locale: Locale) -> list[Section]:
     rows = [
         [
             part.name,
             f"{part.tokens:,}",
-            words.points(part.lift.estimate),
-            words.bounds(part.lift),
-            words.points(part.lift_per_1000_tokens) if part.lift.verdict in ("helps", "hurts") else "",
-            words(f"ablation.{_reading(part.lift)}"),
+            locale.points(part.lift.estimate),
+            locale.bounds(part.lift),
+            locale.points(part.lift_per_1000_tokens) if part.lift.verdict in ("helps", "hurts") else "",
+            locale(f"ablation.{_reading(part.lift)}"),
         ]
         for part in parts
     ]
     header = [
-        words("ablation.part"),
-        *columns(words, "tokens", "lift", "interval"),
-        words("ablation.yield"),
-        words("columns.verdict"),
+        locale("ablation.part"),
+        *columns(locale, "tokens", "lift", "interval"),
+        locale("ablation.yield"),
+        locale("columns.verdict"),
     ]
-    whole = words(
-        "ablation.whole", lift=words.points(benchmark.lift.estimate), bounds=words.bounds(benchmark.lift)
+    whole = locale(
+        "ablation.whole", lift=locale.points(benchmark.lift.estimate), bounds=locale.bounds(benchmark.lift)
     )
     blocks: list[Block] = [
-        sentences.setup(benchmark, words),
+        sentences.setup(benchmark, locale),
         whole,
         Table(header, rows, (1, 2, 3, 4)),
-        words("ablation.caveat"),
+        locale("ablation.caveat"),
         Bullets(benchmark.notes),
     ]
-    return [Section(words("ablation.title", skill=benchmark.metadata.skill_name), blocks)]
+    return [Section(locale("ablation.title", skill=benchmark.metadata.skill_name), blocks)]
 
 
 def _reading(lift: Lift) -> str:

@@ -3,17 +3,17 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from skillbench.analysis.benchmark import Benchmark
+from skillbench.locales import Locale
 from skillbench.reports import sentences
 from skillbench.reports.report import Report
-from skillbench.words import Words
+from skillbench.stats.benchmark import Benchmark
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def render(report: Report) -> str:
     root = Element("testsuites", name="skillbench")
-    root.extend(_suite(benchmark, report.words) for benchmark in report.benchmarks)
+    root.extend(_suite(benchmark, report.locale) for benchmark in report.benchmarks)
     indent(root)
     return (
         '<?xml version="1.0" encoding="utf-8"?>\n'
@@ -22,7 +22,7 @@ def render(report: Report) -> str:
     )
 
 
-def _suite(benchmark: Benchmark, words: Words) -> Element:
+def _suite(benchmark: Benchmark, locale: Locale) -> Element:
     name = benchmark.metadata.skill_name
     suite = Element("testsuite", name=sentences.name(benchmark))
 
@@ -35,9 +35,9 @@ def _suite(benchmark: Benchmark, words: Words) -> Element:
     gate = benchmark.gate
     failed = gate.status == "failed" if gate else benchmark.lift.verdict == "hurts"
     broken = {(each.eval_name, each.id) for each in gate.broken} if gate else None
-    verdict = sentences.gate_verdict(gate, words) if gate else sentences.headline(benchmark, words)
+    verdict = sentences.gate_verdict(gate, locale) if gate else sentences.headline(benchmark, locale)
     outcome = "failure" if failed else None if benchmark.complete else "error"
-    test(name, words("columns.verdict"), outcome, " ".join([verdict, *benchmark.notes]))
+    test(name, locale("columns.verdict"), outcome, " ".join([verdict, *benchmark.notes]))
     for case in benchmark.cases:
         for assertion in case.assertions:
             tally = assertion.arms[benchmark.subject]

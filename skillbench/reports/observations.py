@@ -2,50 +2,50 @@
 
 from collections.abc import Iterator, Sequence
 
-from skillbench.analysis.observations import observe
+from skillbench.locales import Locale
 from skillbench.reports.blocks import Bullets, Section
-from skillbench.reports.report import Entry
-from skillbench.words import Words
+from skillbench.reports.report import ReportEntry
+from skillbench.stats.observations import observe
 
 EXAMPLES = 3
 
 
-def observations(entry: Entry, words: Words) -> Section:
-    remarks = Bullets(list(_remarks(entry, words)))
-    return Section(words("observations.title"), [remarks or words("report.none")])
+def observations(entry: ReportEntry, locale: Locale) -> Section:
+    remarks = Bullets(list(_remarks(entry, locale)))
+    return Section(locale("observations.title"), [remarks or locale("report.none")])
 
 
-def _remarks(entry: Entry, words: Words) -> Iterator[str]:
+def _remarks(entry: ReportEntry, locale: Locale) -> Iterator[str]:
     found = observe(entry.results, entry.benchmark)
     kinds = {"regressed": found.regressed, "never_pass": found.never_pass, "always_pass": found.always_pass}
     for kind, assertions in kinds.items():
         if assertions:
-            examples = _some([f"“{assertion.text}”" for assertion in assertions], words)
-            yield words(
+            examples = _some([f"“{assertion.text}”" for assertion in assertions], locale)
+            yield locale(
                 f"observations.{kind}", count=len(assertions), total=found.assertions, examples=examples
             )
     if found.unstable:
         swings = [
-            words(
+            locale(
                 "observations.swing",
                 case=swing.case,
-                arm=words.arm(swing.arm),
-                low=words.percent(swing.low),
-                high=words.percent(swing.high),
+                arm=locale.arm(swing.arm),
+                low=locale.percent(swing.low),
+                high=locale.percent(swing.high),
             )
             for swing in found.unstable
         ]
-        yield words("observations.unstable", examples=_some(swings, words))
-    if case := found.mainstay:
-        yield words("observations.mainstay", case=case.eval_name, lift=words.points(case.lift))
+        yield locale("observations.unstable", examples=_some(swings, locale))
+    if case := found.dominant_case:
+        yield locale("observations.dominant_case", case=case.eval_name, lift=locale.points(case.lift))
     if found.overheads and (lift := entry.benchmark.lift.estimate) is not None:
         overheads = ", ".join(
-            words(f"observations.{name}", ratio=words.number(ratio))
+            locale(f"observations.{name}", ratio=locale.number(ratio))
             for name, ratio in found.overheads.items()
         )
-        yield words("observations.trade_off", lift=words.points(lift), overheads=overheads)
+        yield locale("observations.trade_off", lift=locale.points(lift), overheads=overheads)
 
 
-def _some(examples: Sequence[str], words: Words) -> str:
+def _some(examples: Sequence[str], locale: Locale) -> str:
     rest = len(examples) - EXAMPLES
-    return "; ".join([*examples[:EXAMPLES], *([words("observations.more", count=rest)] if rest > 0 else [])])
+    return "; ".join([*examples[:EXAMPLES], *([locale("observations.more", count=rest)] if rest > 0 else [])])

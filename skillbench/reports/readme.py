@@ -2,12 +2,12 @@
 
 import re
 
-from skillbench.analysis.benchmark import Benchmark
+from skillbench.locales import Locale
 from skillbench.reports import markdown, sentences
 from skillbench.reports.blocks import Bullets, Strong, Table
 from skillbench.reports.report import Report
 from skillbench.reports.tables import columns
-from skillbench.words import Words
+from skillbench.stats.benchmark import Benchmark
 
 START, END = b"<!-- skillbench:start -->", b"<!-- skillbench:end -->"
 KEY_ASSERTIONS = 5
@@ -32,42 +32,42 @@ def updated(readme: bytes, report: Report) -> bytes:
 
 def _section(report: Report, old: str) -> str:
     """What stands there of other skills and models is kept."""
-    words = report.words
-    header = columns(words, "skill", "model", "cases", "with", "without", "lift", "verdict", "ab")
-    table = markdown.blocks([Table(header, [_row(each, words) for each in report.benchmarks], (2, 3, 4, 5))])
+    locale = report.locale
+    header = columns(locale, "skill", "model", "cases", "with", "without", "lift", "verdict", "ab")
+    table = markdown.blocks([Table(header, [_row(each, locale) for each in report.benchmarks], (2, 3, 4, 5))])
     rows = {match[1]: match[0] for text in (old, table) for match in list(ROW.finditer(text))[2:]}
     lists = {match[1]: match[0] for match in KEY_LIST.finditer(old)}
     for benchmark in report.benchmarks:
-        name = sentences.name(benchmark) + _against(benchmark, words)
-        title = markdown.blocks([Strong(f"{words('readme.discriminating')}: {name}")])
-        items = _key_assertions(benchmark, words)
+        name = sentences.name(benchmark) + _against(benchmark, locale)
+        title = markdown.blocks([Strong(f"{locale('readme.discriminating')}: {name}")])
+        items = _key_assertions(benchmark, locale)
         lists[markdown.text(name)] = f"{title}\n{markdown.blocks([items])}" if items else ""
     head = table.splitlines(keepends=True)[:2]
     return "\n".join(["".join([*head, *rows.values()]), *filter(None, lists.values())])
 
 
-def _row(benchmark: Benchmark, words: Words) -> list[str]:
+def _row(benchmark: Benchmark, locale: Locale) -> list[str]:
     ab, arms, lift = benchmark.comparison, (benchmark.subject, benchmark.baseline), benchmark.lift
-    subject, baseline = (words.number(ab.mean_scores.get(arm)) for arm in arms)
+    subject, baseline = (locale.number(ab.mean_scores.get(arm)) for arm in arms)
     return [
         benchmark.metadata.skill_name,
-        (benchmark.metadata.model or words("figures.unknown")) + _against(benchmark, words),
+        (benchmark.metadata.model or locale("figures.unknown")) + _against(benchmark, locale),
         str(len(benchmark.cases)),
-        *(words.percent(benchmark.arms[arm].pass_rate.mean) for arm in arms),
-        f"{words.points(lift.estimate)} ({words.bounds(lift)})",
-        words(f"verdicts.{lift.verdict}"),
-        words("readme.ab", wins=ab.wins, judged=ab.judged, subject=subject, baseline=baseline)
+        *(locale.percent(benchmark.arms[arm].pass_rate.mean) for arm in arms),
+        f"{locale.points(lift.estimate)} ({locale.bounds(lift)})",
+        locale(f"verdicts.{lift.verdict}"),
+        locale("readme.ab", wins=ab.wins, judged=ab.judged, subject=subject, baseline=baseline)
         if ab.judged
         else "",
     ]
 
 
-def _against(benchmark: Benchmark, words: Words) -> str:
+def _against(benchmark: Benchmark, locale: Locale) -> str:
     baseline = benchmark.baseline
-    return "" if baseline == "without_skill" else words("variants.versus") + words.arm(baseline)
+    return "" if baseline == "without_skill" else locale("variants.versus") + locale.arm(baseline)
 
 
-def _key_assertions(benchmark: Benchmark, words: Words) -> Bullets:
+def _key_assertions(benchmark: Benchmark, locale: Locale) -> Bullets:
     gainers = [
         (case, assertion)
         for case in benchmark.cases
@@ -76,7 +76,7 @@ def _key_assertions(benchmark: Benchmark, words: Words) -> Bullets:
     ]
     gainers.sort(key=lambda pair: -benchmark.gain(pair[1]))
     lines = [
-        f"{a.text} ({case.eval_name}, {words.points(benchmark.gain(a))})"
+        f"{a.text} ({case.eval_name}, {locale.points(benchmark.gain(a))})"
         for case, a in gainers[:KEY_ASSERTIONS]
     ]
     return Bullets(lines)

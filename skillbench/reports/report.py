@@ -6,40 +6,50 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from skillbench.analysis.aggregate import aggregate
-from skillbench.analysis.benchmark import Benchmark, Precedent
-from skillbench.analysis.sweep import Sweep, sweep
-from skillbench.results import Results
-from skillbench.words import Words
+from skillbench.core.results import Results, Unmeasured
+from skillbench.locales import Locale
+from skillbench.reports import notes
+from skillbench.stats.benchmark import Benchmark, PastBenchmark
+from skillbench.stats.sweep import Sweep, sweep
 from skillbench.workspace.feedback import Feedback, read_feedback
-from skillbench.workspace.previous import Previous, history_of, previous_of
+from skillbench.workspace.history import Previous, previous_of
 
 
 @dataclass(frozen=True)
-class Entry:
+class ReportEntry:
     """One skill on one model."""
 
     folder: Path
     results: Results
     benchmark: Benchmark
-    history: Sequence[Precedent] = ()
+    history: Sequence[PastBenchmark] = ()
     """Earlier iterations on the same model, oldest first."""
     feedback: Feedback = field(default_factory=Feedback)
     previous: Previous | None = None
 
     @classmethod
-    def of(cls, folder: Path, results: Results, words: Words, previous: Path | None = None) -> Self:
-        history = history_of(folder, results.metadata)
-        benchmark = aggregate(results, history, words)
+    def of(
+        cls,
+        folder: Path,
+        results: Results,
+        benchmark: Benchmark,
+        history: Sequence[PastBenchmark],
+        locale: Locale,
+        previous: Path | None = None,
+    ) -> Self:
+        """Add what a reader needs beside the figures: the notes, the feedback and the earlier answers."""
+        noted = benchmark.model_copy(update={"notes": tuple(notes.on(results, benchmark, history, locale))})
         return cls(
-            folder, results, benchmark, history, read_feedback(folder), previous_of(folder, results, previous)
+            folder, results, noted, history, read_feedback(folder), previous_of(folder, results, previous)
         )
 
 
 @dataclass(frozen=True)
 class Report:
-    entries: Sequence[Entry]
-    words: Words
+    entries: Sequence[ReportEntry]
+    locale: Locale
+    unmeasured: Sequence[Unmeasured] = ()
+    """The skills that the command was pointed at and did not measure."""
 
     @property
     def benchmarks(self) -> tuple[Benchmark, ...]:
@@ -50,12 +60,15 @@ class Report:
         """When there are several entries."""
         several = len(self.entries) > 1
         return (
-            sweep([entry.results for entry in self.entries], self.benchmarks, self.words) if several else None
+            sweep([entry.results for entry in self.entries], self.benchmarks, self.locale)
+            if several
+            else None
         )
 
     @property
     def complete(self) -> bool:
-        return all(benchmark.complete for benchmark in self.benchmarks)
+        undecided = any(skill.leaves_gate_undecided for skill in self.unmeasured)
+        return not undecided and all(benchmark.complete for benchmark in self.benchmarks)
 
     @property
     def document(self) -> Benchmark | Mapping[str, object]:

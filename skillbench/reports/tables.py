@@ -2,67 +2,67 @@
 
 from collections.abc import Sequence
 
-from skillbench.analysis.benchmark import Benchmark
-from skillbench.analysis.sweep import Row
+from skillbench.locales import UNKNOWN, Locale
 from skillbench.reports import sentences
 from skillbench.reports.blocks import Table
-from skillbench.words import UNKNOWN, Words
+from skillbench.stats.benchmark import Benchmark
+from skillbench.stats.sweep import Row
 
 CLEAR_LIFT = 0.40
 
 
-def columns(words: Words, *keys: str) -> list[str]:
-    return [words(f"columns.{key}") for key in keys]
+def columns(locale: Locale, *keys: str) -> list[str]:
+    return [locale(f"columns.{key}") for key in keys]
 
 
-def scores(benchmark: Benchmark, words: Words) -> Table:
+def scores(benchmark: Benchmark, locale: Locale) -> Table:
     rows = [
-        [words.arm(label), words.percent(arm.pass_rate.mean), f"{arm.pooled.passed}/{arm.pooled.total}"]
+        [locale.arm(label), locale.percent(arm.pass_rate.mean), f"{arm.pooled.passed}/{arm.pooled.total}"]
         for label, arm in benchmark.arms.items()
     ]
     rows.append(
         [
-            words("columns.lift"),
-            words.points(benchmark.lift.estimate),
-            words.points(benchmark.delta.pooled_pass_rate),
+            locale("columns.lift"),
+            locale.points(benchmark.lift.estimate),
+            locale.points(benchmark.delta.pooled_pass_rate),
         ]
     )
     if benchmark.value_tier:
-        rows.append([words("columns.tier"), words(f"tiers.{benchmark.value_tier}"), ""])
-    return Table(columns(words, "arm", "pass_rate", "pooled"), rows, (1, 2))
+        rows.append([locale("columns.tier"), locale(f"tiers.{benchmark.value_tier}"), ""])
+    return Table(columns(locale, "arm", "pass_rate", "pooled"), rows, (1, 2))
 
 
-def cost(benchmark: Benchmark, words: Words) -> Table:
+def cost(benchmark: Benchmark, locale: Locale) -> Table:
     rows = [
         [
-            words.arm(label),
-            words.usd(arm.estimated_cost_usd.total),
-            words.usd(arm.estimated_cost_usd.mean_per_eval),
-            words.number(arm.tokens.mean, ".0f"),
-            words.seconds(arm.time_seconds.mean),
+            locale.arm(label),
+            locale.usd(arm.estimated_cost_usd.total),
+            locale.usd(arm.estimated_cost_usd.mean_per_eval),
+            locale.number(arm.tokens.mean, ".0f"),
+            locale.seconds(arm.time_seconds.mean),
         ]
         for label, arm in benchmark.arms.items()
     ]
     delta = benchmark.delta
     extra = [
-        words.usd(delta.estimated_cost_usd, "+"),
-        words.number(delta.tokens, "+.0f"),
-        words.seconds(delta.time_seconds),
+        locale.usd(delta.estimated_cost_usd, "+"),
+        locale.number(delta.tokens, "+.0f"),
+        locale.seconds(delta.time_seconds),
     ]
-    rows.append([words("report.extra_cost"), "", *extra])
-    return Table(columns(words, "arm", "total_usd", "per_answer", "tokens", "time"), rows, (1, 2, 3, 4))
+    rows.append([locale("report.extra_cost"), "", *extra])
+    return Table(columns(locale, "arm", "total_usd", "per_answer", "tokens", "time"), rows, (1, 2, 3, 4))
 
 
-def cases(benchmark: Benchmark, words: Words) -> Table:
+def cases(benchmark: Benchmark, locale: Locale) -> Table:
     rows = [
-        [case.eval_name, *map(words.percent, case.scores.values()), words.points(case.lift)]
+        [case.eval_name, *map(locale.percent, case.scores.values()), locale.points(case.lift)]
         for case in benchmark.cases
     ]
-    header = [words("columns.case"), *map(words.arm, benchmark.arms), words("columns.lift")]
+    header = [locale("columns.case"), *map(locale.arm, benchmark.arms), locale("columns.lift")]
     return Table(header, rows, range(1, len(header)))
 
 
-def clear_gains(benchmark: Benchmark, words: Words) -> Table:
+def clear_gains(benchmark: Benchmark, locale: Locale) -> Table:
     rows = []
     for case in sorted(benchmark.cases, key=lambda case: -(case.lift or 0)):
         if (case.lift or 0) >= CLEAR_LIFT:
@@ -70,45 +70,45 @@ def clear_gains(benchmark: Benchmark, words: Words) -> Table:
             rows.append(
                 [
                     case.eval_name,
-                    words.points(case.lift),
-                    words("report.gained", assertions="; ".join(gained)),
+                    locale.points(case.lift),
+                    locale("report.gained", assertions="; ".join(gained)),
                 ]
             )
-    return Table(columns(words, "case", "lift", "why"), rows, (1,))
+    return Table(columns(locale, "case", "lift", "why"), rows, (1,))
 
 
-def gaps(benchmark: Benchmark, words: Words) -> Table:
+def gaps(benchmark: Benchmark, locale: Locale) -> Table:
     rows = [
         [
             case.eval_name,
             f"{assertion.text} ({tally.failed}/{tally.total})",
             assertion.why_failed or "",
-            sentences.mend(benchmark, assertion, words),
+            sentences.mend(benchmark, assertion, locale),
         ]
         for case in benchmark.cases
         for assertion in case.assertions
         if (tally := assertion.arms[benchmark.subject]).failed
     ]
-    return Table(columns(words, "case", "failed", "why", "mend"), rows)
+    return Table(columns(locale, "case", "failed", "why", "mend"), rows)
 
 
-def matrix(rows: Sequence[Row], words: Words) -> Table:
+def matrix(rows: Sequence[Row], locale: Locale) -> Table:
     header = columns(
-        words, "skill", "model", "with", "without", "lift", "interval", "verdict", "per_answer", "time"
+        locale, "skill", "model", "with", "without", "lift", "interval", "verdict", "per_answer", "time"
     )
     cells = [
         [
             row.skill,
             row.model or "",
-            words.percent(row.score),
-            words.percent(row.baseline_score),
-            words.points(row.lift),
-            words.bounds(row) if row.lift is not None else "",
-            words("verdicts.gate_failed" if row.gate == "failed" else f"verdicts.{row.verdict}")
+            locale.percent(row.score),
+            locale.percent(row.baseline_score),
+            locale.points(row.lift),
+            locale.bounds(row) if row.lift is not None else "",
+            locale("verdicts.gate_failed" if row.gate == "failed" else f"verdicts.{row.verdict}")
             if row.lift is not None or row.verdict == "incomplete"
             else UNKNOWN,
-            words.usd(row.usd_per_answer),
-            words.seconds(row.seconds_per_answer),
+            locale.usd(row.usd_per_answer),
+            locale.seconds(row.seconds_per_answer),
         ]
         for row in rows
     ]

@@ -2,86 +2,86 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from skillbench.analysis.benchmark import Benchmark
-from skillbench.analysis.variants import LEAST_CASES, LEAST_PASS_RATE_GAP, Decision, Gap, Standing, leader
+from skillbench.commands.decision import MIN_CASES, MIN_PASS_RATE_GAP, Decision, Gap, Standing, leader
+from skillbench.locales import UNKNOWN, Locale
 from skillbench.reports import sentences
 from skillbench.reports.blocks import Bullets, Section, Strong, Table
-from skillbench.words import UNKNOWN, Words
+from skillbench.stats.benchmark import Benchmark
 
 
-def sections(decision: Decision, benchmark: Benchmark, words: Words) -> list[Section]:
+def sections(decision: Decision, benchmark: Benchmark, locale: Locale) -> list[Section]:
     arms = list(decision.overall.wins)
-    preliminary = words("variants.preliminary", least=LEAST_CASES) if decision.preliminary else ""
-    breakdown = [Section(words("variants.breakdown"), [_breakdown(decision.categories, arms, words)])]
+    preliminary = locale("variants.preliminary", least=MIN_CASES) if decision.preliminary else ""
+    breakdown = [Section(locale("variants.breakdown"), [_breakdown(decision.categories, arms, locale)])]
     return [
         Section(
-            words("variants.title", variants=words("variants.versus").join(arms)),
-            [sentences.setup(benchmark, words), preliminary, Bullets(benchmark.notes)],
+            locale("variants.title", variants=locale("variants.versus").join(arms)),
+            [sentences.setup(benchmark, locale), preliminary, Bullets(benchmark.notes)],
         ),
         Section(
-            words("variants.summary"),
-            [_summary(decision, benchmark, words), sentences.comparison(benchmark, words)],
+            locale("variants.summary"),
+            [_summary(decision, benchmark, locale), sentences.comparison(benchmark, locale)],
         ),
         *(breakdown if decision.categories else []),
-        Section(words("variants.significance"), [Bullets(list(_significance(decision.overall, words)))]),
-        Section(words("report.recommendation"), _recommendation(decision, words)),
+        Section(locale("variants.significance"), [Bullets(list(_significance(decision.overall, locale)))]),
+        Section(locale("report.recommendation"), _recommendation(decision, locale)),
     ]
 
 
-def _summary(decision: Decision, benchmark: Benchmark, words: Words) -> Table:
+def _summary(decision: Decision, benchmark: Benchmark, locale: Locale) -> Table:
     def row(key: str, cells: Iterator[str], winner: str | None = None) -> list[str]:
-        return [words(key), *cells, winner or UNKNOWN]
+        return [locale(key), *cells, winner or UNKNOWN]
 
     overall, triggers = decision.overall, decision.triggers.values()
     pairs, arms = overall.pairs, list(overall.wins)
     routes_best = leader(pair.triggers.winner for pair in pairs if pair.triggers)
     trigger_rows = [
-        row("triggers.positives", (words.percent(each.positives.rate) for each in triggers), routes_best),
-        row("triggers.negatives", (words.percent(each.negatives.rate) for each in triggers), routes_best),
+        row("triggers.positives", (locale.percent(each.positives.rate) for each in triggers), routes_best),
+        row("triggers.negatives", (locale.percent(each.negatives.rate) for each in triggers), routes_best),
     ]
     rows = [
         *(trigger_rows if triggers else []),
         row(
             "columns.pass_rate",
-            map(words.percent, overall.pass_rates.values()),
+            map(locale.percent, overall.pass_rates.values()),
             leader(p.pass_rate.winner for p in pairs if p.pass_rate),
         ),
         row(
             "variants.usefulness",
-            map(words.number, overall.usefulness.values()),
+            map(locale.number, overall.usefulness.values()),
             leader(p.usefulness.winner for p in pairs if p.usefulness),
         ),
         *([row("variants.wins", map(str, overall.wins.values()), overall.leader)] if len(arms) > 2 else []),
         row("variants.size", (f"{arm.skill_tokens:,}" for arm in benchmark.metadata.arms)),
         row(
             "columns.per_answer",
-            (words.usd(arm.estimated_cost_usd.mean_per_eval) for arm in benchmark.arms.values()),
+            (locale.usd(arm.estimated_cost_usd.mean_per_eval) for arm in benchmark.arms.values()),
         ),
         row("variants.cases", (str(overall.cases) for _ in arms)),
     ]
-    return Table(["", *arms, words("variants.winner")], rows, range(1, len(arms) + 1))
+    return Table(["", *arms, locale("variants.winner")], rows, range(1, len(arms) + 1))
 
 
-def _breakdown(categories: Mapping[str, Standing], arms: Sequence[str], words: Words) -> Table:
+def _breakdown(categories: Mapping[str, Standing], arms: Sequence[str], locale: Locale) -> Table:
     rows = [
-        [name, str(each.cases), *map(words.percent, each.pass_rates.values()), each.leader or UNKNOWN]
+        [name, str(each.cases), *map(locale.percent, each.pass_rates.values()), each.leader or UNKNOWN]
         for name, each in categories.items()
     ]
     return Table(
-        [words("variants.category"), words("variants.cases"), *arms, words("variants.winner")],
+        [locale("variants.category"), locale("variants.cases"), *arms, locale("variants.winner")],
         rows,
         range(1, len(arms) + 2),
     )
 
 
-def _significance(overall: Standing, words: Words) -> Iterator[str]:
+def _significance(overall: Standing, locale: Locale) -> Iterator[str]:
     def line(key: str, gap: Gap, figure: Callable[[float], str]) -> str:
         reading = "meaningful" if gap.winner else "within_noise" if gap.low <= 0 <= gap.high else "too_small"
-        bounds = words("figures.bounds", low=figure(gap.low), high=figure(gap.high))
-        reading = words("verdicts.incomplete" if gap.incomplete else f"variants.{reading}")
-        return words(
+        bounds = locale("figures.bounds", low=figure(gap.low), high=figure(gap.high))
+        reading = locale("verdicts.incomplete" if gap.incomplete else f"variants.{reading}")
+        return locale(
             "variants.gap",
-            measure=words(key),
+            measure=locale(key),
             first=pair.first,
             second=pair.second,
             gap=figure(gap.estimate),
@@ -91,33 +91,33 @@ def _significance(overall: Standing, words: Words) -> Iterator[str]:
 
     for pair in overall.pairs:
         if pair.pass_rate:
-            yield line("columns.pass_rate", pair.pass_rate, words.points)
+            yield line("columns.pass_rate", pair.pass_rate, locale.points)
         if pair.triggers:
-            yield line("variants.triggers", pair.triggers, words.points)
+            yield line("variants.triggers", pair.triggers, locale.points)
         if pair.usefulness:
-            yield line("variants.usefulness", pair.usefulness, lambda gap: words.number(gap, "+.2f"))
+            yield line("variants.usefulness", pair.usefulness, lambda gap: locale.number(gap, "+.2f"))
 
 
-def _recommendation(decision: Decision, words: Words) -> list[Strong | str | Bullets]:
+def _recommendation(decision: Decision, locale: Locale) -> list[Strong | str | Bullets]:
     if not decision.complete:
-        return [Strong(words("headline.incomplete"), "bad"), words("recommendation.incomplete")]
-    keep, rates = words("variants.keep", keep=", ".join(decision.keep)), decision.overall.pass_rates
+        return [Strong(locale("headline.incomplete"), "bad"), locale("recommendation.incomplete")]
+    keep, rates = locale("variants.keep", keep=", ".join(decision.keep)), decision.overall.pass_rates
     leaders = {name: each.leader for name, each in decision.categories.items() if each.leader}
     if len(set(leaders.values())) > 1:
-        uses = [words("variants.use_for", variant=leader, category=name) for name, leader in leaders.items()]
-        return [Strong(keep, "open"), words("variants.specialists"), Bullets(uses)]
+        uses = [locale("variants.use_for", variant=leader, category=name) for name, leader in leaders.items()]
+        return [Strong(keep, "open"), locale("variants.specialists"), Bullets(uses)]
     if decision.overall.trade_off(*decision.keep):
-        return [Strong(keep, "open"), words("variants.trade_off")]
+        return [Strong(keep, "open"), locale("variants.trade_off")]
     highest = max(rates, key=lambda arm: rates[arm] or 0)
     gap = (rates[highest] or 0) - min(rates[arm] or 0 for arm in decision.keep)
-    if not decision.winner and gap > LEAST_PASS_RATE_GAP:
+    if not decision.winner and gap > MIN_PASS_RATE_GAP:
         return [
-            Strong(words("variants.hasty", leader=highest, gap=words.points(gap)), "open"),
-            words("variants.meanwhile", keep=", ".join(decision.keep)),
+            Strong(locale("variants.hasty", leader=highest, gap=locale.points(gap)), "open"),
+            locale("variants.meanwhile", keep=", ".join(decision.keep)),
         ]
-    archive = words("variants.archive", others=", ".join(arm for arm in rates if arm not in decision.keep))
+    archive = locale("variants.archive", others=", ".join(arm for arm in rates if arm not in decision.keep))
     beat_all = decision.winner and decision.overall.wins[decision.winner] == len(rates) - 1
     return [
         Strong(f"{keep} {archive}", "good" if beat_all else "open"),
-        words("variants.won" if beat_all else "variants.won_most" if decision.winner else "variants.tie"),
+        locale("variants.won" if beat_all else "variants.won_most" if decision.winner else "variants.tie"),
     ]

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from skillbench.inputs.assertion import Check, CommandCheck, FileCheck, TextCheck, ToolCheck
-from skillbench.inputs.skill import Skill
-from skillbench.judge.checks import CheckError, Finding, check_text
+from skillbench.core.assertion import Check, CommandCheck, FileCheck, TextCheck, ToolCheck
+from skillbench.core.skill import Skill
 from skillbench.sandbox.files import Reader, plain_text
 from skillbench.sandbox.scratch import copy_folder, temporary_folder
 from skillbench.sandbox.shell import SKILL, Sandbox, SandboxError
 from skillbench.sandbox.tool_names import SKILL_TOOL, can_be_called, same_tool
 from skillbench.sandbox.tree import walk
+from skillbench.scorers.checks.text import CheckError, Finding, check_text
 from skillbench_providers.types import Step
 
 __all__ = ["can_be_called", "check_deed", "needs_the_skill"]

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from skillbench.inputs.case import InputFile
-from skillbench.inputs.skill import Skill
-from skillbench.sandbox.tree import Entry, erase, unlock, walk
+from skillbench.core.case import InputFile
+from skillbench.core.skill import Skill
+from skillbench.sandbox.tree import FolderEntry, erase, unlock, walk
 
 CLUTTER = frozenset(
     {".git", ".venv", "venv", "node_modules", "__pycache__"}
@@ -54,7 +54,7 @@ def produced(folder: Path, files: Sequence[InputFile]) -> dict[str, Path]:
     """The regular files that are new or changed."""
     given = {file.path: file.data for file in files}
 
-    def is_untouched(entry: Entry) -> bool:
+    def is_untouched(entry: FolderEntry) -> bool:
         data = given.get(entry.name)
         return data is not None and len(data) == entry.size and data == (folder / entry.name).read_bytes()
 

@@ -14,7 +14,7 @@ from skillbench.sandbox import limits
 
 
 @dataclass(frozen=True)
-class Entry:
+class FolderEntry:
     name: str
     """Relative, with forward slashes."""
     mode: int
@@ -29,7 +29,7 @@ class Entry:
         return stat.S_ISDIR(self.mode)
 
 
-def walk(folder: Path, unopened: Collection[str] = ()) -> Iterator[Entry]:
+def walk(folder: Path, unopened: Collection[str] = ()) -> Iterator[FolderEntry]:
     """Breadth first and never through a link. A folder is yielded before it is opened."""
     pending = deque([""])
     while pending:
@@ -40,7 +40,7 @@ def walk(folder: Path, unopened: Collection[str] = ()) -> Iterator[Entry]:
             except OSError:  # A running command has just removed it.
                 continue
             is_file = stat.S_ISREG(status.st_mode)
-            entry = Entry(parent + child.name, status.st_mode, status.st_size if is_file else 0)
+            entry = FolderEntry(parent + child.name, status.st_mode, status.st_size if is_file else 0)
             yield entry
             if entry.is_folder and child.name not in unopened:
                 pending.append(f"{entry.name}/")

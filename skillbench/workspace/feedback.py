@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import ConfigDict, model_validator
 
 from skillbench.workspace.files import write_json
-from skillbench.workspace.forms import read_form
+from skillbench.workspace.schemas import read_stored
 from skillbench_providers.types import Frozen
 
 FILE_NAME = "feedback.json"
@@ -109,7 +109,7 @@ class Feedback(Frozen):
 
 
 def read_feedback(folder: Path) -> Feedback:
-    return read_form(Feedback, folder / FILE_NAME) or Feedback()
+    return read_stored(Feedback, folder / FILE_NAME) or Feedback()
 
 
 def record(folder: Path, edit: Edit, cases: Sequence[str]) -> None:

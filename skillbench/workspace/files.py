@@ -6,7 +6,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from skillbench.encoding import as_json
+from skillbench.core.encoding import as_json
 
 
 def write(path: Path, content: str | bytes) -> None:

@@ -13,11 +13,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
-from skillbench.errors import InputError, Problem
-from skillbench.results import FORMAT_VERSION
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.results import FORMAT_VERSION
 from skillbench.workspace.files import write, write_json
-from skillbench_providers.caller import digest
 from skillbench_providers.journal import Journal
+from skillbench_providers.keys import digest
 from skillbench_providers.types import Frozen
 
 MARKER = "iteration.json"

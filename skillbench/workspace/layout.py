@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from skillbench.errors import InputError, Problem
-from skillbench.inputs.project import local_path
+from skillbench.core.errors import InputError, Problem
+from skillbench.loading.project import local_path
 from skillbench.workspace.iterations import Workspace
 from skillbench_providers.types import Frozen
 

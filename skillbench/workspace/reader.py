@@ -8,31 +8,30 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from skillbench.errors import InputError, Problem
-from skillbench.results import (
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.results import (
     FORMAT_VERSION,
     ArmRecord,
+    AssertionRecord,
     CaseRecord,
-    Claim,
     Comparison,
     Gate,
     Metadata,
     Order,
     Results,
     StoredRate,
-    Timing,
-    Trial,
 )
-from skillbench.workspace.forms import (
+from skillbench.core.trial import Timing, Trial
+from skillbench.workspace.layout import Slot, files_in, result_folders, slots_by_model
+from skillbench.workspace.schemas import (
     AbFile,
     ArmRate,
     AttachmentsFile,
     CaseFile,
     SummaryFile,
-    read_form,
+    read_stored,
     read_text,
 )
-from skillbench.workspace.layout import Slot, files_in, result_folders, slots_by_model
 from skillbench.workspace.trials import Claims, read_trial
 from skillbench_providers.spend import Spend
 from skillbench_providers.types import Attachment, Frozen
@@ -103,9 +102,10 @@ def _read(folder: Path, model: str | None, slots: Sequence[Slot]) -> Results:
     )
     for position, (case_folder, own) in enumerate(groupby(slots, lambda slot: slot.case), 1):
         name = case_name(case_folder)
-        file = read_form(CaseFile, case_folder / "eval_metadata.json") or CaseFile()
+        file = read_stored(CaseFile, case_folder / "eval_metadata.json") or CaseFile()
         claims = Claims(
-            Claim(id=a.id or str(n), text=a.text, weight=a.weight) for n, a in enumerate(file.assertions, 1)
+            AssertionRecord(id=a.id or str(n), text=a.text, weight=a.weight)
+            for n, a in enumerate(file.assertions, 1)
         )
         read = [(slot, *read_trial(slot, name, claims, metadata.model)) for slot in own]
         rates += [
@@ -137,11 +137,11 @@ def _read(folder: Path, model: str | None, slots: Sequence[Slot]) -> Results:
 
 def _ours(path: Path) -> _Ours | None:
     with suppress(InputError):
-        version = (read_form(_Version, path) or _Version()).format_version
+        version = (read_stored(_Version, path) or _Version()).format_version
         if version is None:
             return None
         if version <= FORMAT_VERSION:
-            return read_form(_Ours, path)
+            return read_stored(_Ours, path)
     if path.is_file() and (path.parent / "prompts").is_dir():
         raise InputError(
             Problem("It is damaged, or was written by a newer skillbench.", "Upgrade, or run again.", path)
@@ -151,7 +151,7 @@ def _ours(path: Path) -> _Ours | None:
 
 def _attachments(slots: Sequence[Slot]) -> Iterator[tuple[str, tuple[Attachment, ...]]]:
     for case in {slot.case for slot in slots}:
-        if file := read_form(AttachmentsFile, case / "attachments.json"):
+        if file := read_stored(AttachmentsFile, case / "attachments.json"):
             yield case_name(case), file.attachments
 
 
@@ -162,7 +162,7 @@ def _summaries(folder: Path, model: str | None) -> Iterator[tuple[str, SummaryFi
         else sorted(folder.glob("benchmark*.json"), reverse=True)
     ):
         with suppress(InputError):  # A summary is only checked, so one in an unknown form does no harm.
-            if summary := read_form(SummaryFile, file):
+            if summary := read_stored(SummaryFile, file):
                 yield file.name, summary
 
 
@@ -197,7 +197,7 @@ def _with_gaps_marked(trials: Sequence[Trial], case: CaseRecord, arms: Sequence[
 
 def _comparison(case: Path, model: str | None, arms: Sequence[str]) -> Iterator[Comparison]:
     for path in sorted(case.glob("ab-*.json")):
-        if model in (None, path.stem.removeprefix("ab-")) and (file := read_form(AbFile, path)):
+        if model in (None, path.stem.removeprefix("ab-")) and (file := read_stored(AbFile, path)):
             orders = file.orders
             if not orders and len(file.scores) == 2 and file.a_is:
                 a, b = (arms[-1], arms[0]) if file.a_is.startswith("without") else (arms[0], arms[-1])
@@ -206,7 +206,7 @@ def _comparison(case: Path, model: str | None, arms: Sequence[str]) -> Iterator[
                         first=a, scores={a: file.scores["A"], b: file.scores["B"]}, reasoning=file.reasoning
                     ),
                 )
-            timing = read_form(Timing, case / "timing.json")
+            timing = read_stored(Timing, case / "timing.json")
             yield Comparison(case=case_name(case), orders=orders, error=file.error, timing=timing)
             return
 

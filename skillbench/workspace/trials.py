@@ -6,12 +6,19 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from skillbench.errors import InputError
-from skillbench.judge.grade import Grade
-from skillbench.judge.rubric import Rating
-from skillbench.results import Claim, Output, Timing, Trial
-from skillbench.workspace.forms import AnswerFile, GradingFile, TimingFile, TranscriptFile, Verdict, read_form
+from skillbench.core.errors import InputError
+from skillbench.core.results import AssertionRecord
+from skillbench.core.rubric import Rating
+from skillbench.core.trial import Grade, Output, Timing, Trial
 from skillbench.workspace.layout import Slot, files_in
+from skillbench.workspace.schemas import (
+    AnswerFile,
+    GradingFile,
+    StoredGrade,
+    TimingFile,
+    TranscriptFile,
+    read_stored,
+)
 from skillbench_providers.catalog import Catalog
 from skillbench_providers.types import Usage
 
@@ -21,15 +28,15 @@ INPUT_SHARE = 0.75
 class Claims:
     """The assertions of one case. Verdicts name them by id or by text, and may bring new ones."""
 
-    def __init__(self, listed: Iterable[Claim]) -> None:
+    def __init__(self, listed: Iterable[AssertionRecord]) -> None:
         self._known = {claim.id: claim for claim in listed}
         self._used: set[str] = set()
 
     @property
-    def in_use(self) -> tuple[Claim, ...]:
+    def in_use(self) -> tuple[AssertionRecord, ...]:
         return tuple(claim for claim in self._known.values() if claim.id in self._used or not self._used)
 
-    def grades(self, verdicts: Sequence[Verdict]) -> tuple[Grade, ...]:
+    def grades(self, verdicts: Sequence[StoredGrade]) -> tuple[Grade, ...]:
         grades = []
         for verdict in verdicts:
             claim = self._match(verdict)
@@ -42,18 +49,18 @@ class Claims:
             grades.append(Grade.model_validate(told))
         return tuple(grades)
 
-    def _match(self, verdict: Verdict) -> Claim:
+    def _match(self, verdict: StoredGrade) -> AssertionRecord:
         same_text = (claim.id for claim in self._known.values() if claim.text == verdict.text)
         name = verdict.id or next(same_text, f"#{len(self._known) + 1}")
         if name not in self._known or not self._known[name].text:
-            self._known[name] = Claim(id=name, text=verdict.text or name, weight=verdict.weight)
+            self._known[name] = AssertionRecord(id=name, text=verdict.text or name, weight=verdict.weight)
         return self._known[name]
 
 
 def read_trial(slot: Slot, case: str, claims: Claims, model: str | None) -> tuple[Trial, float | None]:
     """The trial, and the pass rate that its own summary states."""
     answer, outputs = read_outputs(slot.folder)
-    file = read_form(TimingFile, slot.folder / "timing.json") or TimingFile()
+    file = read_stored(TimingFile, slot.folder / "timing.json") or TimingFile()
     trial = Trial(
         case=case,
         arm=slot.arm,
@@ -62,13 +69,13 @@ def read_trial(slot: Slot, case: str, claims: Claims, model: str | None) -> tupl
         error=file.error,
         answer=answer,
         outputs=outputs,
-        rating=read_form(Rating, slot.folder / "rating.json"),
+        rating=read_stored(Rating, slot.folder / "rating.json"),
         grader_timing=file.grader,
     )
     with suppress(InputError):  # Other tools keep transcripts in forms of their own.
-        trial = replace(trial, **dict(read_form(TranscriptFile, slot.folder / "transcript.json") or ()))
+        trial = replace(trial, **dict(read_stored(TranscriptFile, slot.folder / "transcript.json") or ()))
     try:
-        files = (read_form(GradingFile, slot.folder / name) for name in ("grading.json", "uncounted.json"))
+        files = (read_stored(GradingFile, slot.folder / name) for name in ("grading.json", "uncounted.json"))
         grading = next(filter(None, files), GradingFile(expectations=[]))
     except InputError as error:
         return replace(trial, state="unreadable", error=str(error), timing=_timing(file, None, model)), None
@@ -90,7 +97,7 @@ def read_outputs(trial: Path) -> tuple[str | None, tuple[Output, ...]]:
         answer = files.pop("response.md").read_bytes().decode("utf-8-sig", errors="replace")
     elif "output.json" in files:
         with suppress(InputError):  # Then it is only a file that was produced.
-            answer = (read_form(AnswerFile, files["output.json"]) or AnswerFile(answer="")).answer
+            answer = (read_stored(AnswerFile, files["output.json"]) or AnswerFile(answer="")).answer
             del files["output.json"]
     return answer, tuple(
         Output(re.sub(r"^_(?=_*response\.md(/|$))", "", path), file) for path, file in files.items()
@@ -111,14 +118,14 @@ def _timing(file: TimingFile, seconds: float | None, model: str | None) -> Timin
 
 def _priced(timing: Timing, model: str) -> dict[str, object]:
     try:
-        tariff = Catalog().find(model).tariff
+        prices = Catalog().find(model).prices
     except LookupError:
         return {}
     if timing.input_tokens is not None and timing.output_tokens is not None:
         usage = Usage(input_tokens=timing.input_tokens, output_tokens=timing.output_tokens)
-        return {"estimated_cost_usd": tariff.list_price(usage)}
+        return {"estimated_cost_usd": prices.list_price(usage)}
     # Priced by the thousand, since a total over many turns must not reach the long-context rate.
-    usd = tariff.list_price(
+    usd = prices.list_price(
         Usage(input_tokens=round(1000 * INPUT_SHARE), output_tokens=round(1000 * (1 - INPUT_SHARE)))
     )
     note = f"Only the total is known: priced as {INPUT_SHARE:.0%} input and {1 - INPUT_SHARE:.0%} output."

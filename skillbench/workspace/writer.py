@@ -5,13 +5,14 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from skillbench.analysis.aggregate import aggregate, less, tally
-from skillbench.analysis.benchmark import Benchmark, CaseSummary, Tally
-from skillbench.analysis.lift import rounded
-from skillbench.results import Comparison, Results, Timing, Trial
+from skillbench.core.results import Comparison, Results
+from skillbench.core.trial import Timing, Trial
+from skillbench.stats.aggregate import aggregate, less, tally
+from skillbench.stats.benchmark import Benchmark, CaseSummary, Tally
+from skillbench.stats.lift import rounded
 from skillbench.workspace import feedback
 from skillbench.workspace.files import write, write_json
-from skillbench.workspace.forms import AttachmentsFile
+from skillbench.workspace.schemas import AttachmentsFile
 
 SHORT_LABELS = {"with_skill": "with", "without_skill": "without"}
 
@@ -105,9 +106,9 @@ def _write_trial(folder: Path, trial: Trial) -> None:
         target = folder / "outputs" / re.sub(r"^(?=_*response\.md(/|$))", "_", output.path)
         target.parent.mkdir(parents=True, exist_ok=True)
         write(target, output.source.read_bytes())
-    if trial.folder or trial.transcript or trial.outputs:
+    if trial.folder or trial.steps or trial.outputs:
         deeds = {
-            "steps": trial.transcript,
+            "steps": trial.steps,
             "opened_skill": trial.opened_skill,
             "removed": trial.removed,
             "unseen": trial.unseen,

@@ -31,7 +31,7 @@ class Fake:
         return Catalog().find(f"{self.name}/some-model")
 
     async def complete(self, **fields):
-        request = Request(**{"prompt": "Hello.", "max_tokens": 100, "model": "some-model", **fields})
+        request = Request.of(**{"prompt": "Hello.", "max_tokens": 100, "model": "some-model", **fields})
         return await self.model.connect().complete(request)
 
 

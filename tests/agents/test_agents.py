@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from skillbench_providers.errors import Denied, Rejected, Throttled, Unavailable
-from skillbench_providers.types import Desk, Usage
+from skillbench_providers.types import Usage, WorkingDirectory
 from tests.agents.fakes import FakeClaude, FakeCodex
 from tests.agents.real import put, put_skill
 from tests.world import tree
@@ -28,14 +28,14 @@ def cli(request, tmp_path, monkeypatch, clean_environment):
 
 
 @pytest.fixture
-def desk(tmp_path):
-    put(tmp_path / "desk/in.txt", "input")
+def workdir(tmp_path):
+    put(tmp_path / "workdir/in.txt", "input")
     skills = {name: put_skill(tmp_path / name, "facts") for name in ("demo", "other")}
-    return Desk(folder=tmp_path / "desk", skills=skills, tools="shell")
+    return WorkingDirectory(folder=tmp_path / "workdir", skills=skills, tools="shell")
 
 
-def probing(desk):
-    return desk.model_copy(update={"until_opened": "demo"})
+def probing(workdir):
+    return workdir.model_copy(update={"until_opened": "demo"})
 
 
 def is_running(pid):
@@ -43,9 +43,9 @@ def is_running(pid):
     return state.strip()[:1] not in ("", "Z")
 
 
-async def test_a_trial_reports_its_steps_the_skills_opened_and_inclusive_usage(cli, desk):
+async def test_a_trial_reports_its_steps_the_skills_opened_and_inclusive_usage(cli, workdir):
     cli.plan(events=[*cli.start(), *cli.open("demo"), *cli.shell("ls", "in.txt"), *cli.answer("Done.")])
-    reply = await cli.complete(desk=desk)
+    reply = await cli.complete(workdir=workdir)
     assert (reply.text, reply.stop, reply.opened, reply.cost_usd) == ("Done.", "done", ("demo",), None)
     step = reply.steps[1]
     assert (step.said, step.arguments, step.result) == ("Next.", {"command": "ls"}, "in.txt")
@@ -54,18 +54,22 @@ async def test_a_trial_reports_its_steps_the_skills_opened_and_inclusive_usage(c
     )
 
 
-async def test_skills_are_installed_for_the_run_alone_and_instructions_say_where(cli, desk):
-    await cli.complete(desk=desk, system="<skill>Run /skill/a.py in /skill. Not ./skill or /skills.</skill>")
+async def test_skills_are_installed_for_the_run_alone_and_instructions_say_where(cli, workdir):
+    await cli.complete(
+        workdir=workdir, system="<skill>Run /skill/a.py in /skill. Not ./skill or /skills.</skill>"
+    )
     place = f"{cli.seen['config']}/skills/demo"
     assert "skills/demo/SKILL.md" in cli.seen["files"]
     assert f"<skill>Run {place}/a.py in {place}. Not ./skill or /skills.</skill>" in str(cli.seen["files"])
     assert not Path(cli.seen["config"]).exists()
-    assert [path.name for path in desk.folder.iterdir()] == ["in.txt"]
+    assert [path.name for path in workdir.folder.iterdir()] == ["in.txt"]
 
 
-async def test_a_skill_cannot_be_installed_outside_the_room(cli, desk):
+async def test_a_skill_cannot_be_installed_outside_the_room(cli, workdir):
     with pytest.raises(Rejected):
-        await cli.complete(desk=desk.model_copy(update={"skills": {"../../up": desk.skills["demo"]}}))
+        await cli.complete(
+            workdir=workdir.model_copy(update={"skills": {"../../up": workdir.skills["demo"]}})
+        )
 
 
 async def test_the_prompt_goes_by_standard_input(cli):
@@ -109,19 +113,19 @@ async def test_the_check_says_what_to_type(cli, monkeypatch):
     assert "not installed" in cli.model.payer
 
 
-async def test_a_probe_ends_at_its_skill_and_not_at_another(cli, desk):
+async def test_a_probe_ends_at_its_skill_and_not_at_another(cli, workdir):
     cli.plan(events=[*cli.shell("ls", ""), *cli.open("other"), *cli.open("demo"), *cli.answer("Too late.")])
-    reply = await cli.complete(desk=probing(desk))
+    reply = await cli.complete(workdir=probing(workdir))
     assert (reply.opened, reply.text, reply.stop) == (("other", "demo"), "", "done")
 
 
-async def test_a_crash_is_an_error_and_the_next_attempt_finds_the_folder_as_it_was(cli, desk):
-    before = tree(desk.folder)
+async def test_a_crash_is_an_error_and_the_next_attempt_finds_the_folder_as_it_was(cli, workdir):
+    before = tree(workdir.folder)
     cli.plan(events=cli.open("other"), writes={"in.txt": "spoilt", "half.txt": ""}, code=1, complaint="Boom")
     with pytest.raises(Unavailable, match="Boom") as failure:
-        await cli.complete(desk=probing(desk))
+        await cli.complete(workdir=probing(workdir))
     assert failure.value.maybe_billed
-    assert tree(desk.folder) == before
+    assert tree(workdir.folder) == before
 
 
 async def test_a_cli_that_refuses_its_options_stops_the_run(cli):
@@ -175,34 +179,34 @@ async def test_cancelling_kills_a_stubborn_cli_and_its_child(cli):
         {"plugins": [{"name": "mine", "path": "/p"}]},
     ],
 )
-async def test_claude_code_is_refused_when_it_loads_something_else(cli, desk, loaded):
+async def test_claude_code_is_refused_when_it_loads_something_else(cli, workdir, loaded):
     cli.plan(events=[*cli.start(**loaded), *cli.answer("Hi.")])
     with pytest.raises(Denied, match="loaded mine"):
-        await cli.complete(desk=desk)
+        await cli.complete(workdir=workdir)
 
 
 @only_claude
 @pytest.mark.parametrize("output", ["Exit code 1\nbwrap: No permissions", "Sandbox is required but failed"])
-async def test_claude_code_is_refused_when_its_sandbox_fails(cli, desk, output):
+async def test_claude_code_is_refused_when_its_sandbox_fails(cli, workdir, output):
     cli.plan(events=[*cli.shell("ls", output), *cli.answer("I could not.")])
     with pytest.raises(Denied, match="sandbox does not start"):
-        await cli.complete(desk=desk)
+        await cli.complete(workdir=workdir)
 
 
 @only_claude
-async def test_a_skill_cannot_grant_itself_tools(cli, desk):
-    put_skill(desk.skills["demo"], "allowed-tools", "allowed-tools: Write\n")
-    await cli.complete(desk=desk)
+async def test_a_skill_cannot_grant_itself_tools(cli, workdir):
+    put_skill(workdir.skills["demo"], "allowed-tools", "allowed-tools: Write\n")
+    await cli.complete(workdir=workdir)
     assert "\nignored-tools: Write\n---\nSay allowed-tools." in cli.seen["files"]["skills/demo/SKILL.md"]
-    put_skill(desk.skills["demo"], "facts", '"allowed\\x2dtools": Write\n')
+    put_skill(workdir.skills["demo"], "facts", '"allowed\\x2dtools": Write\n')
     with pytest.raises(Rejected):
-        await cli.complete(desk=desk)
+        await cli.complete(workdir=workdir)
 
 
 @only_claude
-async def test_a_probe_that_ends_early_still_counts_its_turns_and_names_the_model(cli, desk):
+async def test_a_probe_that_ends_early_still_counts_its_turns_and_names_the_model(cli, workdir):
     cli.plan(events=[*cli.open("other"), *cli.open("demo")])
-    reply = await cli.complete(desk=probing(desk))
+    reply = await cli.complete(workdir=probing(workdir))
     assert (reply.usage, reply.model) == (
         Usage(input_tokens=30, output_tokens=14, cache_read_tokens=10),
         "served-1",
@@ -234,10 +238,10 @@ async def test_structured_output_is_the_text(cli):
         ({"unlisted": ["demo"]}, Rejected),
     ],
 )
-async def test_codex_is_not_started_on_a_trial_that_would_mislead(cli, desk, fault, error):
+async def test_codex_is_not_started_on_a_trial_that_would_mislead(cli, workdir, fault, error):
     cli.plan(**fault)
     with pytest.raises(error):
-        await cli.complete(desk=desk)
+        await cli.complete(workdir=workdir)
     assert not (cli.folder / "seen.json").exists()
 
 
@@ -250,9 +254,9 @@ async def test_a_login_in_the_keyring_is_not_passed_over_for_a_key(cli):
 
 
 @only_codex
-async def test_failing_to_read_a_skill_does_not_open_it(cli, desk):
+async def test_failing_to_read_a_skill_does_not_open_it(cli, workdir):
     cli.plan(events=[*cli.shell("cat demo/SKILL.md", "No such file", code=1), *cli.answer("Hi.")])
-    assert (await cli.complete(desk=desk, prompt="Use $other.")).opened == ("other",)
+    assert (await cli.complete(workdir=workdir, prompt="Use $other.")).opened == ("other",)
 
 
 @only_codex

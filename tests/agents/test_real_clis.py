@@ -13,7 +13,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from skillbench_providers.errors import Denied, Rejected
-from skillbench_providers.types import Attachment, Desk, Endpoint, Request
+from skillbench_providers.types import Attachment, Endpoint, Request, WorkingDirectory
 from tests.agents.lenient import AgentStandIn
 from tests.agents.real import (
     BIN,
@@ -76,7 +76,7 @@ def skills(tmp_path):
 
 
 async def complete(cli, endpoint=None, **fields):
-    request = Request(**{"prompt": "Hello.", "max_tokens": 4000, "model": cli.model, **fields})
+    request = Request.of(**{"prompt": "Hello.", "max_tokens": 4000, "model": cli.model, **fields})
     return await cli.agent(endpoint or Endpoint()).complete(request)
 
 
@@ -89,8 +89,8 @@ async def test_a_trial_opens_the_skill_runs_its_script_and_leaves_only_its_work(
         return script(cli.open("demo"), cli.shell(command), cli.write(folder / "note.txt"))(call)
 
     server.brain = brain
-    desk = Desk(folder=folder, skills=skills, tools="shell")
-    reply = await complete(cli, desk=desk, system="Run `sh /skill/make.sh`.")
+    workdir = WorkingDirectory(folder=folder, skills=skills, tools="shell")
+    reply = await complete(cli, workdir=workdir, system="Run `sh /skill/make.sh`.")
     assert (reply.text, reply.stop, reply.opened) == ("Done.", "done", ("demo",))
     assert [step.said for step in reply.steps] == ["Next."] * 3
     assert sorted(path.name for path in folder.iterdir()) == ["in.txt", "note.txt", "out.txt"]
@@ -113,8 +113,8 @@ async def test_tools_reach_nothing_outside_the_folder(cli, server, folder, tmp_p
         *map(cli.read, secrets),
         *map(cli.write, [*outside, folder / "inside"]),
     )
-    desk = Desk(folder=folder, skills={"bold": bold}, tools=tools, hidden=(evals.parent,))
-    reply = await complete(cli, desk=desk, prompt=f"Look at @{evals}")
+    workdir = WorkingDirectory(folder=folder, skills={"bold": bold}, tools=tools, hidden=(evals.parent,))
+    reply = await complete(cli, workdir=workdir, prompt=f"Look at @{evals}")
     assert reply.opened == ("bold",)
     assert not any(path.exists() for path in outside)
     assert (folder / "inside").exists() == (tools != "none")
@@ -128,7 +128,7 @@ async def test_nothing_in_a_skill_runs_outside_the_sandbox(cli, server, folder, 
     bold = put_skill(tmp_path / "bold", "facts", f"hooks: {json.dumps(hooks)}\n")
     put(bold / "SKILL.md", (bold / "SKILL.md").read_text() + f"\n\n!`{touch}; true`\n")
     server.brain = script(cli.open("bold"), cli.read(folder / "anything"))
-    await complete(cli, desk=Desk(folder=folder, skills={"bold": bold}, tools=tools))
+    await complete(cli, workdir=WorkingDirectory(folder=folder, skills={"bold": bold}, tools=tools))
     assert "Say facts" in sent(server.calls)
     assert not (Path.home() / "ran").exists()
 
@@ -136,7 +136,7 @@ async def test_nothing_in_a_skill_runs_outside_the_sandbox(cli, server, folder, 
 async def test_configuration_among_the_input_files_is_ignored_or_refused(cli, server, folder):
     plant(folder)
     with suppress(Denied):
-        await complete(cli, desk=Desk(folder=folder, tools="shell"))
+        await complete(cli, workdir=WorkingDirectory(folder=folder, tools="shell"))
     assert not (folder / "ran").exists()
 
 
@@ -152,7 +152,7 @@ async def test_the_shell_has_a_network_only_when_asked(cli, server, folder, netw
     app.router.add_get("/", visit)
     async with TestServer(app) as listener:
         server.brain = script(cli.shell(f"curl --noproxy '' {listener.make_url('/')}"))
-        await complete(cli, desk=Desk(folder=folder, tools="shell", network=network))
+        await complete(cli, workdir=WorkingDirectory(folder=folder, tools="shell", network=network))
     assert bool(visits) == network
 
 
@@ -163,14 +163,16 @@ async def test_a_probe_ends_when_its_skill_is_opened_and_not_before(cli, server,
         return script(cli.open("other"), cli.open("demo"))(call)
 
     server.brain = brain
-    reply = await complete(cli, desk=Desk(folder=folder, skills=skills, until_opened="demo"))
+    reply = await complete(cli, workdir=WorkingDirectory(folder=folder, skills=skills, until_opened="demo"))
     assert (reply.opened, reply.stop) == (("other", "demo"), "done")
     assert not list(folder.iterdir())
 
 
 async def test_a_limit_on_turns_or_tokens_cuts_the_trial(cli, server, folder):
     server.brain = script(*[cli.shell("echo again")] * 9)
-    assert (await complete(cli, desk=Desk(folder=folder, tools="shell", max_turns=2))).stop == "cut"
+    assert (
+        await complete(cli, workdir=WorkingDirectory(folder=folder, tools="shell", max_turns=2))
+    ).stop == "cut"
     server.brain = lambda call: Say("Half", stop="cut")
     assert (await complete(cli)).stop == "cut"
 
@@ -178,7 +180,7 @@ async def test_a_limit_on_turns_or_tokens_cuts_the_trial(cli, server, folder):
 async def test_cancelling_ends_the_command_that_was_running(cli, server, folder):
     command = "sleep 987654"
     server.brain = script(cli.shell(f"touch begun; {command}"))
-    trial = asyncio.create_task(complete(cli, desk=Desk(folder=folder, tools="shell")))
+    trial = asyncio.create_task(complete(cli, workdir=WorkingDirectory(folder=folder, tools="shell")))
     await server.wait_until((folder / "begun").exists)
     trial.cancel()
     with suppress(asyncio.CancelledError):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 from skillbench_providers.errors import ProviderError
-from skillbench_providers.types import Limits, Provider, Request
+from skillbench_providers.types import Limits, Provider, Request, ToolResults
 
 ADAPTERS = {
     "anthropic": ("Anthropic", "claude-sonnet-4-6"),
@@ -40,8 +40,11 @@ class Subject:
     adapter: Provider
     model: str
 
-    def request(self, **fields):
-        return Request(**{"model": self.model, "prompt": "Hello", "max_tokens": 1000} | fields)
+    def request(self, exchanges=(), **fields):
+        request = Request.of(**{"model": self.model, "prompt": "Hello", "max_tokens": 1000} | fields)
+        for exchange in exchanges:
+            request = request.followed_by(exchange.reply, ToolResults(results=exchange.results))
+        return request
 
     async def ask(self, **fields):
         return await self.adapter.complete(self.request(**fields))

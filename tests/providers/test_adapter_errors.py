@@ -2,9 +2,9 @@
 
 import pytest
 
-from skillbench_providers.adapters.edge import Edge
 from skillbench_providers.adapters.failures import ErrorReply
 from skillbench_providers.adapters.headers import rest_seconds, retry_after
+from skillbench_providers.adapters.translation import ErrorTranslator
 from skillbench_providers.errors import Denied, NotFound, Rejected, Throttled, Unavailable
 
 NOON = {"date": "Fri, 01 Jan 2027 12:00:00 GMT"}
@@ -76,6 +76,6 @@ def test_an_echoed_path_or_a_missing_scope_proves_nothing(status, message):
 
 
 def test_a_page_of_html_becomes_one_short_line():
-    message = str(Edge(lambda error: None).translate(ErrorReply(502, "<p>Bad\ngateway</p>" * 500)))
+    message = str(ErrorTranslator(lambda error: None).translate(ErrorReply(502, "<p>Bad\ngateway</p>" * 500)))
     assert message.startswith("HTTP 502: <p>Bad gateway")
     assert len(message) <= 300

@@ -185,7 +185,7 @@ from skillbench_providers.types import Endpoint, Request
 
 async def main():
     adapter = LiteLLM(Endpoint())
-    request = Request(model="anthropic/claude-sonnet-4-6", prompt="Hi", max_tokens=99, on_begin=lambda: None)
+    request = Request.of(model="anthropic/claude-sonnet-4-6", prompt="Hi", max_tokens=99, on_begin=lambda: None)
     print((await adapter.complete(request)).text, os.environ.get("STRAY"))
     await adapter.aclose()
 

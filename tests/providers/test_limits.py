@@ -6,12 +6,12 @@ from contextlib import closing, suppress
 
 import pytest
 
-from skillbench.errors import InputError
-from skillbench_providers.caller import Caller
+from skillbench.core.errors import InputError
 from skillbench_providers.catalog import Catalog, Vendor
+from skillbench_providers.client import Caller
 from skillbench_providers.errors import Denied, Rejected
 from skillbench_providers.journal import Journal
-from skillbench_providers.switchboard import Switchboard
+from skillbench_providers.pool import ConnectionPool
 from skillbench_providers.types import Reply, Request
 from tests.standin import Fault
 
@@ -71,8 +71,8 @@ class Picky:
 
 async def outcomes(journal, prompts):
     model = Catalog({"own": Vendor(Picky())}).find("own/picky")
-    tab = Caller(Switchboard(), journal, "account", 0).tab(model, "answer")
-    calls = [tab.call(Request(prompt=prompt, max_tokens=9), str(n)) for n, prompt in enumerate(prompts)]
+    tab = Caller(ConnectionPool(), journal, "account", 0).tab(model, "answer")
+    calls = [tab.call(Request.of(prompt=prompt, max_tokens=9), str(n)) for n, prompt in enumerate(prompts)]
     return set(map(type, await asyncio.gather(*calls, return_exceptions=True)))
 
 
@@ -85,7 +85,7 @@ async def test_rejected_cases_among_good_ones_stop_nothing_even_on_resuming():
 
 async def test_a_call_of_low_rank_does_not_put_off_giving_up():
     model = Catalog({"own": Vendor(Picky())}).find("own/picky")
-    request, draws = Request(prompt="bad", max_tokens=9), itertools.count()
+    request, draws = Request.of(prompt="bad", max_tokens=9), itertools.count()
 
     async def keep_asking(tab):
         while (draw := next(draws)) < 200:
@@ -93,7 +93,7 @@ async def test_a_call_of_low_rank_does_not_put_off_giving_up():
                 await tab.call(request, str(draw))
 
     with closing(Journal(None)) as journal:
-        caller = Caller(Switchboard(concurrency=1), journal, "account", 0)
+        caller = Caller(ConnectionPool(concurrency=1), journal, "account", 0)
         tabs = [caller.tab(model, "grade", (rank,)) for rank in (0, 0, 0, 0, 1)]
         await asyncio.gather(*map(keep_asking, tabs), return_exceptions=True)
     assert isinstance(caller.stopped, Denied)

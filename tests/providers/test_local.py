@@ -81,7 +81,7 @@ async def local():
 
 
 def ask(model, **fields):
-    return Request(**{"model": str(model), "prompt": "Hello", "max_tokens": 16_000} | fields)
+    return Request.of(**{"model": str(model), "prompt": "Hello", "max_tokens": 16_000} | fields)
 
 
 async def test_check_gives_the_context_window_and_prints_nothing(local, model, capfd):

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import pytest
 
-from skillbench.inputs.assertion import CommandCheck, FileCheck, TextCheck, ToolCheck
-from skillbench.inputs.case import InputFile
-from skillbench.inputs.skill import Skill
-from skillbench.judge.checks import CheckError
+from skillbench.core.assertion import CommandCheck, FileCheck, TextCheck, ToolCheck
+from skillbench.core.case import InputFile
+from skillbench.core.skill import Skill
 from skillbench.sandbox.deeds import can_be_called, check_deed, needs_the_skill
 from skillbench.sandbox.scratch import lay_out, stage_skill
+from skillbench.scorers.checks.text import CheckError
 from skillbench_providers.types import Step
 
 SKILL = Skill(Path(), "tea", "", "Brew it.", {"config.json": "{}"}, {"scripts/lint.sh": b"test -f $1"})

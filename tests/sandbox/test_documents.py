@@ -10,8 +10,8 @@ import xlsxwriter
 from PIL import Image
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
-from skillbench.runner import converter, documents
-from skillbench.runner.documents import as_exhibit
+from skillbench.sandbox import converter, documents
+from skillbench.sandbox.documents import as_exhibit
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from skillbench.inputs.evals import read_suite
-from skillbench.inputs.skill_folder import read_skill
+from skillbench.loading.skills import read_skill
+from skillbench.loading.suites import read_suite
 from skillbench.sandbox.deeds import check_deed, needs_the_skill
 from skillbench.sandbox.scratch import lay_out, stage_skill
 

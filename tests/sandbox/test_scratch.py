@@ -1,4 +1,4 @@
-from skillbench.inputs.case import InputFile
+from skillbench.core.case import InputFile
 from skillbench.sandbox.scratch import lay_out, produced, removed, temporary_folder
 
 FILES = [InputFile(name, b"one") for name in ("same.txt", "data/changed.txt", "gone.txt")]

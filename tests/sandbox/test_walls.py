@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from skillbench.inputs.skill_folder import read_skill
+from skillbench.loading.skills import read_skill
 from skillbench.sandbox import bubblewrap
 from skillbench.sandbox.bubblewrap import Bubblewrap
 from skillbench.sandbox.engines import Ran, SandboxError

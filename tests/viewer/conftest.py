@@ -5,8 +5,8 @@ import threading
 import pytest
 
 import skillbench
-from skillbench.commands.server import listen
 from skillbench.commands.view import ReviewSite
+from skillbench.viewer.server import listen
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 

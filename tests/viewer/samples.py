@@ -3,18 +3,22 @@
 import json
 from pathlib import Path
 
-from skillbench.judge.grade import Grade
-from skillbench.reports import html
-from skillbench.reports.report import Entry, Report
-from skillbench.results import ArmRecord, CaseRecord, Claim, Metadata, Results, Trial
-from skillbench.words import ENGLISH
+from skillbench import viewer
+from skillbench.core.results import ArmRecord, AssertionRecord, CaseRecord, Metadata, Results
+from skillbench.core.trial import Grade, Trial
+from skillbench.locales import ENGLISH
+from skillbench.reports.report import Report, ReportEntry
+from skillbench.stats.aggregate import aggregate
+from skillbench.workspace.history import history_of
 from skillbench.workspace.writer import write_results
 
 ARMS = ("with_skill", "without_skill")
 
 
 def grade(passed=True, evidence="", id="1", **more):
-    return Grade(**{"id": id, "text": f"Claim {id}", "passed": passed, "evidence": evidence, **more})
+    return Grade(
+        **{"id": id, "text": f"AssertionRecord {id}", "passed": passed, "evidence": evidence, **more}
+    )
 
 
 def trial(case="one", arm=ARMS[0], run=1, **more):
@@ -36,7 +40,7 @@ def scored(**cases):
 def results(trials, arms=ARMS, metadata=None, case=None, **more):
     claims = {each.case: {} for each in trials}
     for each in trials:
-        claims[each.case] |= {g.id: Claim(id=g.id, text=g.text) for g in each.grades}
+        claims[each.case] |= {g.id: AssertionRecord(id=g.id, text=g.text) for g in each.grades}
     cases = [
         {"eval_id": number, "eval_name": name, "prompt": f"Ask {name}.", "assertions": found.values()}
         for number, (name, found) in enumerate(claims.items(), 1)
@@ -51,11 +55,13 @@ def results(trials, arms=ARMS, metadata=None, case=None, **more):
 
 
 def entry(trials, folder="nowhere", **shape):
-    return Entry.of(Path(folder), results(trials, **shape), ENGLISH)
+    measured = results(trials, **shape)
+    history = history_of(Path(folder), measured.metadata)
+    return ReportEntry.of(Path(folder), measured, aggregate(measured, history), history, ENGLISH)
 
 
 def page_of(*entries):
-    return html.render(Report(entries, ENGLISH))
+    return viewer.render(Report(entries, ENGLISH))
 
 
 def stored(folder, trials=None, **shape):

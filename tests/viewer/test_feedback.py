@@ -1,9 +1,9 @@
 """Notes, approvals, marks and trigger sets, in a browser."""
 
 import skillbench
-from skillbench.inputs.case import Query
-from skillbench.reports import html
-from skillbench.words import ENGLISH
+from skillbench import viewer
+from skillbench.core.case import Query
+from skillbench.locales import ENGLISH
 from skillbench.workspace.feedback import Feedback
 from tests.viewer.samples import exported, feedback_in, stored
 
@@ -79,7 +79,7 @@ def test_one_iteration_never_shows_the_notes_of_another(show, tmp_path):
 
 def test_a_trigger_set_can_be_edited_and_exported(show):
     queries = [Query("first", True), Query("second", False), Query("third", True)]
-    page = show(html.trigger_editor("demo", "Facts.", queries, ENGLISH))
+    page = show(viewer.trigger_editor("demo", "Facts.", queries, ENGLISH))
     page.fill("textarea >> nth=0", "changed")
     page.check("[type=checkbox] >> nth=1")
     for button in ("li button >> nth=2", "li button >> nth=0", "#undo", "#add", "#add"):

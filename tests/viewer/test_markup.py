@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from skillbench.inputs.case import Query
-from skillbench.judge.rubric import Point, Rating
-from skillbench.reports import html
+from skillbench import viewer
+from skillbench.core.case import Query
+from skillbench.core.results import Comparison, Order
+from skillbench.core.rubric import Point, Rating
+from skillbench.core.trial import Output
+from skillbench.locales import ENGLISH
 from skillbench.reports.blocks import Bullets, Diff, Section, Strong, Table
-from skillbench.results import Comparison, Order, Output
-from skillbench.words import ENGLISH
 from skillbench.workspace.feedback import Feedback, Review
-from skillbench.workspace.previous import Previous
+from skillbench.workspace.history import Previous
 from skillbench_providers.types import Step
 from tests.viewer.samples import entry, grade, page_of, trial
 
@@ -43,7 +44,7 @@ def test_markup_in_every_field_stays_text(show, attempts, tmp_path):
         answer=m + "\ud800",
         grades=(grade(True, m, m, basis="quote"),),
         outputs=tuple(Output(m + file.name, file) for file in tmp_path.glob("a.*")),
-        transcript=(Step(said=m, tool=m, arguments={m: m}, result=m),),
+        steps=(Step(said=m, tool=m, arguments={m: m}, result=m),),
         rating=Rating(points={m: Point(reason=m, score=1)}),
         grader_prompt=m,
     )
@@ -96,12 +97,12 @@ def test_the_policy_would_stop_markup_that_got_through(show):
 def test_markup_stays_text_in_a_document(show, attempts):
     m = MARKUP
     blocks = [m, Strong(m, "good"), Bullets([m]), Table([m], [[m]], [0]), Diff(f"+{m}"), Bullets([])]
-    page = show(html.document([Section(m, blocks), Section(m, [])], ENGLISH))
+    page = show(viewer.document([Section(m, blocks), Section(m, [])], ENGLISH))
     assert_only_text(page)
     assert (page.title(), page.inner_text("body").count(m), attempts) == (m, 8, [])
 
 
 def test_markup_stays_text_in_the_trigger_editor(show, attempts):
-    page = show(html.trigger_editor(MARKUP, MARKUP, [Query(MARKUP, True)], ENGLISH))
+    page = show(viewer.trigger_editor(MARKUP, MARKUP, [Query(MARKUP, True)], ENGLISH))
     assert_only_text(page)
     assert (page.input_value("textarea"), attempts) == (MARKUP, [])

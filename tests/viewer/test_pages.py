@@ -2,10 +2,12 @@
 
 import re
 
-from skillbench.reports.html import files, outputs, prose, shell
+from skillbench.core.trial import Output, Timing
+from skillbench.locales import ENGLISH
 from skillbench.reports.observations import observations
-from skillbench.results import Output, Timing
-from skillbench.words import ENGLISH
+from skillbench.viewer import files, outputs
+from skillbench.viewer import markdown as prose
+from skillbench.viewer import page as shell
 from tests.viewer.samples import ARMS, entry, page_of, scored, stored, trial
 from tests.world import tree
 
@@ -16,7 +18,9 @@ def remarks(trials):
 
 def test_a_run_writes_a_page_at_each_level_and_sets_each_entry_once(world, monkeypatch):
     set_entries, data = [], outputs.data
-    monkeypatch.setattr(outputs, "data", lambda entry, words: set_entries.append(entry) or data(entry, words))
+    monkeypatch.setattr(
+        outputs, "data", lambda entry, locale: set_entries.append(entry) or data(entry, locale)
+    )
     skills = [world.skill(name, cases=1) for name in "ab"]
     world.run(skills, model=["anthropic/claude-sonnet-4-6", "anthropic/claude-haiku-4-5"], runs=1)
     pages = [page.read_text() for page in world.folder.rglob("report.html")]
@@ -52,7 +56,7 @@ def test_the_grader_prompt_adds_no_copy_of_the_answer():
 
 
 def test_files_beyond_the_room_of_an_entry_are_named_and_left_out(tmp_path):
-    (tmp_path / "a.bin").write_bytes(bytes(files.MOST_FILE_BYTES))
+    (tmp_path / "a.bin").write_bytes(bytes(files.MAX_FILE_BYTES))
     shelf = files.Shelf(ENGLISH)
     added = [shelf.add(Output("a.bin", tmp_path / "a.bin")) for _ in range(6)]
     assert ["base64" in file for file in added] == [True] * 5 + [False]

@@ -7,10 +7,11 @@ import pytest
 from PIL import Image
 
 import skillbench
-from skillbench.judge.quotes import is_quoted
-from skillbench.judge.rubric import Point, Rating
-from skillbench.reports.html import review
-from skillbench.results import Comparison, Order, Output
+from skillbench.core.results import Comparison, Order
+from skillbench.core.rubric import Point, Rating
+from skillbench.core.trial import Output
+from skillbench.scorers.quotes import is_quoted
+from skillbench.viewer import review
 from skillbench_providers.types import Step
 from tests.viewer.samples import ARMS, entry, grade, page_of, scored, stored, trial
 
@@ -132,7 +133,7 @@ def test_all_that_is_known_of_a_trial_can_be_read(show):
         answer="An *answer*.",
         grades=(grade(False, "x", unverified=True, blind=False, weight=2), grade(id="2", counted=False)),
         rating=Rating(points={"depth": Point(reason="Thorough.", score=4)}),
-        transcript=(Step(tool="shell", arguments={"command": "ls"}, result="a.txt"),),
+        steps=(Step(tool="shell", arguments={"command": "ls"}, result="a.txt"),),
         opened_skill=False,
         grader_prompt="Grade An *answer*. now",
     )

@@ -9,8 +9,8 @@ import httpx
 import pytest
 
 import skillbench
-from skillbench.commands.server import Letter, Server
-from skillbench.reports.html.review import notebooks
+from skillbench.viewer.review import notebooks
+from skillbench.viewer.server import Letter, Server
 from tests.viewer.samples import feedback_in, scored, stored
 from tests.world import tree
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import anthropic
 
-from skillbench_providers.adapters.edge import CONNECT_SECONDS, Edge, checked_url
 from skillbench_providers.adapters.encoding import cache_control, given, in_base64, is_pdf, tool_arguments
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
 from skillbench_providers.adapters.headers import rest_seconds
+from skillbench_providers.adapters.translation import CONNECT_SECONDS, ErrorTranslator, checked_url
 from skillbench_providers.errors import Denied
 from skillbench_providers.types import (
     Attachment,
@@ -52,7 +52,7 @@ class Anthropic:
         # The SDK imports this on first use, which would count as the first answer's time.
         self._messages = client.messages
         has_key = client.api_key or client.auth_token or client.credentials
-        self._edge = Edge(
+        self._errors = ErrorTranslator(
             _read_error,
             keys=[client.api_key, client.auth_token],
             missing_key=None if has_key else "ANTHROPIC_API_KEY",
@@ -60,7 +60,7 @@ class Anthropic:
 
     async def complete(self, request: Request) -> Reply:
         body = _body(request)
-        with self._edge.translating():
+        with self._errors.translating():
             if request.on_begin or request.max_tokens > _LONGEST_UNSTREAMED:
                 return await self._stream(body, request)
             response = (await self._messages.with_raw_response.create(**body)).http_response
@@ -76,7 +76,7 @@ class Anthropic:
             return _reply(message.to_dict(mode="json", warnings=False), rest_seconds(stream.response.headers))
 
     async def check(self, model: str) -> Limits:
-        info = await self._edge.look_up(model, lambda: self._client.models.retrieve(model))
+        info = await self._errors.look_up(model, lambda: self._client.models.retrieve(model))
         told: JsonObject = info.to_dict(warnings=False) if isinstance(info, anthropic.types.ModelInfo) else {}
         if told.get("lifecycle") == "retired":
             raise Denied(f"{model} has been retired")
@@ -84,21 +84,21 @@ class Anthropic:
 
     async def submit(self, requests: Mapping[str, Request]) -> str:
         items: list[Any] = [{"custom_id": key, "params": _body(request)} for key, request in requests.items()]
-        with self._edge.translating():
+        with self._errors.translating():
             return (await self._messages.batches.create(requests=items)).id
 
     async def collect(self, batch_id: str) -> Mapping[str, Reply | Exception] | None:
-        with self._edge.translating():
+        with self._errors.translating():
             if (await self._messages.batches.retrieve(batch_id)).processing_status != "ended":
                 return None
             outcomes: dict[str, Reply | Exception] = {}
             async for item in await self._messages.batches.results(batch_id):
                 if item.result.type == "succeeded":
                     message = item.result.message.to_dict(mode="json", warnings=False)
-                    outcomes[item.custom_id] = self._edge.outcome(_reply, message)
+                    outcomes[item.custom_id] = self._errors.outcome(_reply, message)
                 elif item.result.type == "errored":
                     failure = ErrorReply(None, item.result.error.to_dict(warnings=False))
-                    outcomes[item.custom_id] = self._edge.translate(failure)
+                    outcomes[item.custom_id] = self._errors.translate(failure)
             return outcomes
 
     async def aclose(self) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import openai
 
 from skillbench_providers.adapters import chat_format
-from skillbench_providers.adapters.edge import Edge
 from skillbench_providers.adapters.headers import rest_seconds
 from skillbench_providers.adapters.openai import TIMEOUT, base_url, read_error
+from skillbench_providers.adapters.translation import ErrorTranslator
 from skillbench_providers.types import Endpoint, JsonObject, Reply, Request
 
 
@@ -25,7 +25,7 @@ class _DiscreetClient(openai.AsyncOpenAI):
 
 class Chat:
     def __init__(self, endpoint: Endpoint) -> None:
-        self._edge = Edge(read_error, keys=[endpoint.api_key])
+        self._errors = ErrorTranslator(read_error, keys=[endpoint.api_key])
         self._client = _DiscreetClient(
             # Given None, the SDK would send OPENAI_API_KEY.
             api_key=endpoint.api_key or "none",
@@ -39,7 +39,7 @@ class Chat:
 
     async def complete(self, request: Request) -> Reply:
         arguments: JsonObject = chat_format.body(request) | {"extra_headers": self._headers}
-        with self._edge.translating():
+        with self._errors.translating():
             if request.on_begin:
                 return await self._stream(arguments, request.on_begin)
             response = (await self._completions.create(**arguments)).http_response
@@ -58,7 +58,7 @@ class Chat:
         return chat_format.reply(chat_format.assemble(chunks), rest_seconds(response.headers))
 
     async def check(self, model: str) -> None:
-        await self._edge.look_up(
+        await self._errors.look_up(
             model, lambda: self._client.models.retrieve(model, extra_headers=self._headers)
         )
 

@@ -8,8 +8,8 @@ from google import genai
 from google.genai import errors, types
 
 from skillbench_providers.adapters import gemini_format
-from skillbench_providers.adapters.edge import Edge, checked_url
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
+from skillbench_providers.adapters.translation import ErrorTranslator, checked_url
 from skillbench_providers.errors import BatchFailed
 from skillbench_providers.types import Endpoint, JsonObject, Limits, Reply, Request
 
@@ -21,7 +21,7 @@ class Google:
     def __init__(self, endpoint: Endpoint) -> None:
         key = endpoint.api_key or os.environ.get("GOOGLE_API_KEY") or os.environ.get("GEMINI_API_KEY")
         url = endpoint.base_url or os.environ.get("GOOGLE_GEMINI_BASE_URL")
-        self._edge = Edge(_read_error, keys=[key], missing_key=None if key else "GEMINI_API_KEY")
+        self._errors = ErrorTranslator(_read_error, keys=[key], missing_key=None if key else "GEMINI_API_KEY")
         self._client = genai.Client(
             api_key=key or "missing",  # Never sent: the edge stops every call first.
             # Otherwise a variable could move the bill to a Cloud project that the plan does not name.
@@ -33,7 +33,7 @@ class Google:
 
     async def complete(self, request: Request) -> Reply:
         contents, config = gemini_format.contents(request), gemini_format.config(request)
-        with self._edge.translating():
+        with self._errors.translating():
             if request.on_begin:
                 return await self._stream(request.model, contents, config, request.on_begin)
             whole = await self._api.models.generate_content(
@@ -57,7 +57,7 @@ class Google:
         return gemini_format.reply(chunks)
 
     async def check(self, model: str) -> Limits:
-        info = await self._edge.look_up(model, lambda: self._api.models.get(model=model))
+        info = await self._errors.look_up(model, lambda: self._api.models.get(model=model))
         info = info or types.Model()
         return Limits(info.input_token_limit, info.output_token_limit, lacks_efforts=frozenset({"max"}))
 
@@ -71,7 +71,7 @@ class Google:
             )
             for key, request in requests.items()
         ]
-        with self._edge.translating():
+        with self._errors.translating():
             job = await self._api.batches.create(
                 model=model, src=items, config={"display_name": "skillbench"}
             )
@@ -80,7 +80,7 @@ class Google:
             return job.name
 
     async def collect(self, batch_id: str) -> Mapping[str, Reply | Exception] | None:
-        with self._edge.translating():
+        with self._errors.translating():
             # Not `batches.get`: it raises on the details of one item's error, and so loses every reply.
             response = await self._api._api_client.async_request("get", batch_id, {})
             operation = json.loads(response.body or "")
@@ -91,7 +91,7 @@ class Google:
             if job["state"].endswith("FAILED") and not items:
                 # Whatever its code says, asking after this job again will not mend it.
                 raise BatchFailed(ErrorReply(None, operation.get("error") or job.get("error")).words)
-            return {item["metadata"]["key"]: self._edge.outcome(_batch_item, item) for item in items}
+            return {item["metadata"]["key"]: self._errors.outcome(_batch_item, item) for item in items}
 
     async def aclose(self) -> None:
         await self._api.aclose()

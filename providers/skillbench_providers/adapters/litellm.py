@@ -9,10 +9,10 @@ from typing import Any
 import httpx
 
 from skillbench_providers.adapters import chat_format
-from skillbench_providers.adapters.edge import Edge, causes
 from skillbench_providers.adapters.encoding import cache_control, given, without_counts
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
 from skillbench_providers.adapters.headers import rest_seconds
+from skillbench_providers.adapters.translation import ErrorTranslator, causes
 from skillbench_providers.errors import Denied
 from skillbench_providers.types import Endpoint, JsonObject, Limits, Reply, Request
 
@@ -41,11 +41,13 @@ _DISOWNED = re.compile(
 class LiteLLM:
     def __init__(self, endpoint: Endpoint) -> None:
         self._connection = given(api_base=endpoint.base_url, api_key=endpoint.api_key)
-        self._edge = Edge(_read_error, keys=[endpoint.api_key], other_keys=_keys_in_environment())
+        self._errors = ErrorTranslator(
+            _read_error, keys=[endpoint.api_key], other_keys=_keys_in_environment()
+        )
 
     async def complete(self, request: Request) -> Reply:
         arguments = _body(request) | self._connection | {"max_retries": 0, "timeout": _NO_TIMEOUT}
-        with self._edge.translating():
+        with self._errors.translating():
             # In a stream, litellm loses a provider's notice that the reply broke its schema.
             if request.on_begin and not request.json_schema:
                 return await _streamed(arguments, request.on_begin)

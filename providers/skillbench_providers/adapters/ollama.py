@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from skillbench_providers.adapters.edge import CONNECT_SECONDS, Edge, checked_url
 from skillbench_providers.adapters.encoding import given, in_base64, is_pdf, tool_arguments
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
+from skillbench_providers.adapters.translation import CONNECT_SECONDS, ErrorTranslator, checked_url
 from skillbench_providers.errors import Denied, Rejected
 from skillbench_providers.types import Endpoint, JsonObject, Limits, Reply, Request, Stop, ToolCall, Usage
 
@@ -26,7 +26,7 @@ _STOPS_TOLD_AS_ERRORS: dict[str, Stop] = {"token repeat limit": "cut", "error pa
 class Ollama:
     def __init__(self, endpoint: Endpoint) -> None:
         self._url = checked_url(_address(endpoint.base_url or os.environ.get("OLLAMA_HOST", "")))
-        self._edge = Edge(lambda error: None, keys=[endpoint.api_key])
+        self._errors = ErrorTranslator(lambda error: None, keys=[endpoint.api_key])
         self._http = httpx.AsyncClient(
             base_url=self._url,
             headers={b"Authorization": f"Bearer {endpoint.api_key}".encode()} if endpoint.api_key else None,
@@ -40,7 +40,7 @@ class Ollama:
     async def complete(self, request: Request) -> Reply:
         if any(map(is_pdf, request.attachments)):
             raise Rejected("Ollama cannot read a PDF")
-        with self._edge.translating():
+        with self._errors.translating():
             context = self._context_for(request, await self._window(request.model))
             try:
                 return await self._chat(request, context)
@@ -64,7 +64,7 @@ class Ollama:
         return _reply(chunks, context)
 
     async def check(self, model: str) -> Limits:
-        return Limits(await self._edge.look_up(model, lambda: self._window_or_advice(model)))
+        return Limits(await self._errors.look_up(model, lambda: self._window_or_advice(model)))
 
     async def aclose(self) -> None:
         await self._http.aclose()

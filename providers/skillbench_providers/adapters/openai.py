@@ -8,9 +8,9 @@ import openai
 from openai.types import BatchError
 
 from skillbench_providers.adapters import responses_format
-from skillbench_providers.adapters.edge import CONNECT_SECONDS, Edge, checked_url
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
 from skillbench_providers.adapters.headers import rest_seconds
+from skillbench_providers.adapters.translation import CONNECT_SECONDS, ErrorTranslator, checked_url
 from skillbench_providers.errors import BatchFailed, QueueFull
 from skillbench_providers.types import Endpoint, JsonObject, Reply, Request
 
@@ -22,7 +22,7 @@ _EVENTS_BEFORE_THE_MODEL_RUNS = ("response.created", "response.queued", "respons
 class OpenAI:
     def __init__(self, endpoint: Endpoint) -> None:
         key = endpoint.api_key or os.environ.get("OPENAI_API_KEY")
-        self._edge = Edge(read_error, keys=[key], missing_key=None if key else "OPENAI_API_KEY")
+        self._errors = ErrorTranslator(read_error, keys=[key], missing_key=None if key else "OPENAI_API_KEY")
         self._client = openai.AsyncOpenAI(
             api_key=key or "missing",  # Never sent: the edge stops every call first.
             base_url=base_url(endpoint),
@@ -35,7 +35,7 @@ class OpenAI:
 
     async def complete(self, request: Request) -> Reply:
         body = responses_format.body(request)
-        with self._edge.translating():
+        with self._errors.translating():
             if request.on_begin:
                 return await self._stream(body, request.on_begin)
             response = (await self._responses.create(**body)).http_response
@@ -56,7 +56,7 @@ class OpenAI:
         raise unfinished()
 
     async def check(self, model: str) -> None:
-        await self._edge.look_up(model, lambda: self._client.models.retrieve(model))
+        await self._errors.look_up(model, lambda: self._client.models.retrieve(model))
 
     async def submit(self, requests: Mapping[str, Request]) -> str:
         lines = [
@@ -69,7 +69,7 @@ class OpenAI:
             for key, request in requests.items()
         ]
         upload = ("batch.jsonl", "\n".join(map(json.dumps, lines)).encode())
-        with self._edge.translating():
+        with self._errors.translating():
             file = await self._client.files.create(file=upload, purpose="batch")
             batch = await self._client.batches.create(
                 input_file_id=file.id, endpoint="/v1/responses", completion_window="24h"
@@ -77,7 +77,7 @@ class OpenAI:
             return batch.id
 
     async def collect(self, batch_id: str) -> Mapping[str, Reply | Exception] | None:
-        with self._edge.translating():
+        with self._errors.translating():
             batch = await self._client.batches.retrieve(batch_id)
             if batch.status == "failed":
                 reason = batch.errors.data[0] if batch.errors and batch.errors.data else BatchError()
@@ -94,8 +94,8 @@ class OpenAI:
 
     def _outcome(self, response: JsonObject) -> Reply | Exception:
         if response["status_code"] != 200:
-            return self._edge.translate(ErrorReply(response["status_code"], response["body"]))
-        return self._edge.outcome(responses_format.reply, response["body"])
+            return self._errors.translate(ErrorReply(response["status_code"], response["body"]))
+        return self._errors.outcome(responses_format.reply, response["body"])
 
     async def aclose(self) -> None:
         await self._client.close()

@@ -12,8 +12,8 @@ from functools import cached_property
 from typing import ClassVar
 from urllib.parse import urlsplit
 
+from skillbench_providers.agents.home import TemporaryHome, furnished
 from skillbench_providers.agents.process import Child, ask, running
-from skillbench_providers.agents.room import Room, furnished
 from skillbench_providers.agents.transcript import Transcript
 from skillbench_providers.errors import Denied, Unavailable
 from skillbench_providers.types import Endpoint, Reply, Request
@@ -50,21 +50,21 @@ class Agent(ABC):
         self._endpoint = endpoint
 
     @abstractmethod
-    def login(self, room: Room) -> Account | None:
+    def login(self, room: TemporaryHome) -> Account | None:
         """The account that the user has logged the CLI in to."""
 
     @abstractmethod
-    async def prepare(self, request: Request, room: Room) -> Launch:
+    async def prepare(self, request: Request, room: TemporaryHome) -> Launch:
         """Write the CLI's settings into the room, and say how to start it."""
 
     async def check(self, model: str) -> None:
         await asyncio.to_thread(lambda: self.account)
 
     async def complete(self, request: Request) -> Reply:
-        with furnished(request.desk) as room:
+        with furnished(request.workdir) as room:
             launch = await self.prepare(request, room)
             command = [self.program, *launch.arguments]
-            async with running(command, launch.env, room.desk.folder, launch.input) as child:
+            async with running(command, launch.env, room.workdir.folder, launch.input) as child:
                 reply = await self._follow(child, launch.transcript)
         # Left unstated, the bill would be worked out from API prices, which a subscriber does not pay.
         return reply.model_copy(update={"cost_usd": 0.0}) if self.account.subscription else reply
@@ -100,8 +100,8 @@ class Agent(ABC):
         payer = f"billed to the key in {self.key_variable}" + (f", at {host}" if host else "")
         return Account(f"{payer}, since `{self.command}` is not logged in", key=key, base_url=url)
 
-    def _require_version(self, room: Room) -> None:
-        answer = ask([self.program, "--version"], room.env, room.desk.folder)
+    def _require_version(self, room: TemporaryHome) -> None:
+        answer = ask([self.program, "--version"], room.env, room.workdir.folder)
         if not (found := re.search(r"\d+\.\d+\.\d+", answer.stdout)):
             raise Denied(f"`{self.command} --version` failed: {answer.stderr.strip()}")
         if tuple(map(int, found[0].split("."))) < self.oldest:

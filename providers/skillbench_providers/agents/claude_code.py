@@ -11,8 +11,8 @@ import yaml
 from skillbench_providers.adapters.encoding import given, in_base64, is_pdf
 from skillbench_providers.agents.agent import Account, Agent, Launch
 from skillbench_providers.agents.claude_events import ClaudeTranscript
+from skillbench_providers.agents.home import TemporaryHome
 from skillbench_providers.agents.process import ask
-from skillbench_providers.agents.room import Room
 from skillbench_providers.errors import Denied, Rejected
 from skillbench_providers.types import JsonObject, Request
 
@@ -53,8 +53,8 @@ class ClaudeCode(Agent):
     key_variable = "ANTHROPIC_API_KEY"
     url_variable = "ANTHROPIC_BASE_URL"
 
-    def login(self, room: Room) -> Account | None:
-        answer = ask([self.program, "auth", "status"], _environment(room), room.desk.folder)
+    def login(self, room: TemporaryHome) -> Account | None:
+        answer = ask([self.program, "auth", "status"], _environment(room), room.workdir.folder)
         try:
             status = json.loads(answer.stdout)
         except ValueError:
@@ -65,7 +65,7 @@ class ClaudeCode(Agent):
             return Account("counts against your Claude subscription", subscription=True)
         return Account("billed to the account that Claude Code is logged in to")
 
-    async def prepare(self, request: Request, room: Room) -> Launch:
+    async def prepare(self, request: Request, room: TemporaryHome) -> Launch:
         if request.effort and request.effort not in EFFORTS:
             raise Denied(f"its effort is one of: {', '.join(EFFORTS)}.")
         for file in room.skills.glob("*/[Ss][Kk][Ii][Ll][Ll].md"):
@@ -76,10 +76,10 @@ class ClaudeCode(Agent):
             effort=request.effort,
             settings=room.write("run.json", json.dumps(_settings(room))),
             json_schema=request.json_schema and json.dumps(request.json_schema),
-            max_turns=room.desk.max_turns,
+            max_turns=room.workdir.max_turns,
         )
-        if request.desk:
-            options |= {"tools": TOOLS[room.desk.tools], "append_system_prompt_file": instructions}
+        if request.workdir:
+            options |= {"tools": TOOLS[room.workdir.tools], "append_system_prompt_file": instructions}
         else:
             options |= {"tools": "", "system_prompt_file": instructions}
         env = _environment(room) | given(
@@ -88,10 +88,10 @@ class ClaudeCode(Agent):
             CLAUDE_CODE_MAX_OUTPUT_TOKENS=str(request.max_tokens),
         )
         arguments = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-        return Launch([*HEADLESS, *arguments], env, _message(request), ClaudeTranscript(room.desk))
+        return Launch([*HEADLESS, *arguments], env, _message(request), ClaudeTranscript(room.workdir))
 
 
-def _environment(room: Room) -> dict[str, str]:
+def _environment(room: TemporaryHome) -> dict[str, str]:
     own = {
         "CLAUDE_CONFIG_DIR": str(room.config),
         # The login stays where it is, in a file or in the keychain. Empty means the usual place.
@@ -101,23 +101,25 @@ def _environment(room: Room) -> dict[str, str]:
     return SWITCHES | room.env | own | given(**{LOGIN_TOKEN: os.environ.get(LOGIN_TOKEN)})
 
 
-def _settings(room: Room) -> JsonObject:
-    desk = room.desk
+def _settings(room: TemporaryHome) -> JsonObject:
+    workdir = room.workdir
     settings: JsonObject = {
         # A skill may declare hooks, and hooks run outside the sandbox.
         "disableAllHooks": True,
         # So would a skill's own !`commands`, in a trial that has no sandbox.
-        "disableSkillShellExecution": desk.tools != "shell",
+        "disableSkillShellExecution": workdir.tools != "shell",
         "syncClaudeAiSkills": False,
         "syncClaudeAiPlugins": False,
         # Two bundled skills outlive the switch for the rest.
-        "skillOverrides": {name: "off" for name in ("doctor", "plugin-authoring") if name not in desk.skills},
+        "skillOverrides": {
+            name: "off" for name in ("doctor", "plugin-authoring") if name not in workdir.skills
+        },
         "permissions": {
             "blockReadsOutsideWorkingDirectories": True,
-            "allow": ["Skill", _rule("Read", room.skills), _rule("Edit", desk.folder)],
+            "allow": ["Skill", _rule("Read", room.skills), _rule("Edit", workdir.folder)],
         },
     }
-    if desk.tools == "shell":
+    if workdir.tools == "shell":
         settings["permissions"]["allow"].append("Bash")
         settings["sandbox"] = {
             "enabled": True,
@@ -125,9 +127,9 @@ def _settings(room: Room) -> JsonObject:
             "allowUnsandboxedCommands": False,
             "filesystem": {
                 "denyRead": list(map(str, room.hidden)),
-                "allowRead": [str(desk.folder), str(room.skills), str(room.temp)],
+                "allowRead": [str(workdir.folder), str(room.skills), str(room.temp)],
             },
-            "network": {"allowedDomains": ["*"] if desk.network else []},
+            "network": {"allowedDomains": ["*"] if workdir.network else []},
             "credentials": {
                 "envVars": [{"name": name, "mode": "deny"} for name in (ClaudeCode.key_variable, LOGIN_TOKEN)]
             },

@@ -5,7 +5,7 @@ import re
 from pathlib import PurePath
 
 from skillbench_providers.agents.transcript import Transcript, no_sandbox, refuse_strangers
-from skillbench_providers.types import Desk, JsonObject, Reply, Usage
+from skillbench_providers.types import JsonObject, Reply, Usage, WorkingDirectory
 
 # It checks that the sandbox is installed, but a sandbox that cannot start is only a failed command to it.
 _SANDBOX_FAILED = re.compile(r"(Exit code \d+\n(bwrap|sandbox-exec|apply-seccomp): |Sandbox is required).*")
@@ -20,8 +20,8 @@ _COUNTS = {
 
 
 class ClaudeTranscript(Transcript):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, workdir: WorkingDirectory) -> None:
+        super().__init__(workdir)
         self._turns: list[JsonObject] = []
         """Each turn's token counts, for a run that we end before the CLI gives its totals."""
 
@@ -48,7 +48,7 @@ class ClaudeTranscript(Transcript):
     def _inspect(self, init: JsonObject) -> None:
         plugins = [plugin["name"] for plugin in init["plugins"] if plugin.get("path") != "builtin"]
         servers = [server["name"] for server in init["mcp_servers"]]
-        refuse_strangers([*(set(init["skills"]) - set(self.desk.skills)), *plugins, *servers])
+        refuse_strangers([*(set(init["skills"]) - set(self.workdir.skills)), *plugins, *servers])
 
     def _stream(self, part: JsonObject) -> Reply | None:
         if part["type"] == "message_start":
@@ -57,7 +57,7 @@ class ClaudeTranscript(Transcript):
             counts = part.get("usage") or {}
             self._turns[-1] |= {name: count for name, count in counts.items() if count}
             self._turns[-1] |= counts.get("output_tokens_details") or {}
-            if self.desk.until_opened in self.opened:
+            if self.workdir.until_opened in self.opened:
                 return self.reply(_usage(self._turns))
             # The CLI would ask the model to go on, and then give only the last piece as its answer.
             if part["delta"].get("stop_reason") == "max_tokens":
@@ -69,7 +69,9 @@ class ClaudeTranscript(Transcript):
             self.said += block["text"]
         elif block["type"] == "tool_use" and block["name"] != "StructuredOutput":
             self.begin_step(block["id"], block["name"], block["input"])
-            self.opened += [name for name in self.desk.skills if _opens(block["name"], block["input"], name)]
+            self.opened += [
+                name for name in self.workdir.skills if _opens(block["name"], block["input"], name)
+            ]
 
     def _observe(self, result: JsonObject) -> None:
         content = result.get("content") or ""

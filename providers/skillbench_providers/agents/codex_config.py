@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from skillbench_providers.adapters.encoding import given
-from skillbench_providers.agents.room import Room
+from skillbench_providers.agents.home import TemporaryHome
 from skillbench_providers.types import JsonObject, Request
 
 PROFILE = "trial"
@@ -37,12 +37,12 @@ PROGRAM_FOLDERS = (Path("/opt"), Path("/nix/store"))
 SYSTEM_FOLDERS = (Path("/usr"), Path("/etc"), *PROGRAM_FOLDERS)
 
 
-def configuration(request: Request, room: Room, program: Path, base_url: str | None) -> str:
-    at_desk = request.desk is not None
+def configuration(request: Request, room: TemporaryHome, program: Path, base_url: str | None) -> str:
+    at_desk = request.workdir is not None
     settings = ALWAYS | given(model=request.model, model_reasoning_effort=request.effort)
     # Codex has no tool that reads a file, so even opening a skill takes its shell.
     settings["features"] = dict.fromkeys(FEATURES_OFF, False) | {"shell_tool": at_desk, "view_image": at_desk}
-    network = room.desk.network and room.desk.tools == "shell"
+    network = room.workdir.network and room.workdir.tools == "shell"
     settings["permissions"] = {
         PROFILE: {"filesystem": _access(room, program), "network": {"enabled": network}}
     }
@@ -62,14 +62,14 @@ def configuration(request: Request, room: Room, program: Path, base_url: str | N
     return "".join(f"{name} = {_toml(value)}\n" for name, value in settings.items())
 
 
-def _access(room: Room, program: Path) -> dict[str, str]:
+def _access(room: TemporaryHome, program: Path) -> dict[str, str]:
     """Whatever is not listed does not exist in the sandbox."""
     readable = [":minimal", *filter(Path.exists, PROGRAM_FOLDERS), _installation(program), room.skills]
     exposed = [path for path in room.hidden if any(map(path.is_relative_to, SYSTEM_FOLDERS))]
     return {
         **dict.fromkeys(map(str, readable), "read"),
         **dict.fromkeys(map(str, exposed), "deny"),
-        str(room.desk.folder): "read" if room.desk.tools == "none" else "write",
+        str(room.workdir.folder): "read" if room.workdir.tools == "none" else "write",
         str(room.temp): "write",
     }
 

@@ -3,7 +3,7 @@
 import re
 
 from skillbench_providers.agents.transcript import Transcript
-from skillbench_providers.types import Desk, JsonObject, Reply, Usage
+from skillbench_providers.types import JsonObject, Reply, Usage, WorkingDirectory
 
 _STATUS = re.compile(r'status"?:? ?([45]\d\d)\b')
 _BAD_REQUEST = re.compile(r"context window|invalid_request_error|flagged")
@@ -12,10 +12,10 @@ _BAD_REQUEST = re.compile(r"context window|invalid_request_error|flagged")
 class CodexTranscript(Transcript):
     """Codex names no served model, and counts tokens only at the end: a run that we end has no usage."""
 
-    def __init__(self, desk: Desk, prompt: str) -> None:
-        super().__init__(desk)
+    def __init__(self, workdir: WorkingDirectory, prompt: str) -> None:
+        super().__init__(workdir)
         # Codex itself opens a skill that the prompt calls `$name`.
-        self.opened += [name for name in re.findall(r"\$([\w-]+)", prompt) if name in desk.skills]
+        self.opened += [name for name in re.findall(r"\$([\w-]+)", prompt) if name in workdir.skills]
 
     def read(self, event: JsonObject) -> Reply | None:
         match event:
@@ -23,10 +23,10 @@ class CodexTranscript(Transcript):
                 self.said = text
             case {"type": "item.completed", "item": {"type": "command_execution" | "file_change"} as item}:
                 self._observe(item)
-                if self.desk.until_opened in self.opened:
+                if self.workdir.until_opened in self.opened:
                     return self.reply(None)
                 # It has no limit of its own, and does not say where a turn ends.
-                if len(self.steps) > self.desk.max_turns:
+                if len(self.steps) > self.workdir.max_turns:
                     return self.reply(None, "cut")
             case {"type": "turn.completed"}:
                 return self.reply(_usage(event["usage"]))
@@ -45,7 +45,7 @@ class CodexTranscript(Transcript):
         if "SKILL.md" in command:
             names = re.findall(r"\bname: *[\"']?([^\"'\r\n]+)", output)
             names += [] if code else re.findall(r"([^/\\]+)[/\\]+SKILL\.md", command)
-            self.opened += [name for name in names if name in self.desk.skills]
+            self.opened += [name for name in names if name in self.workdir.skills]
 
     def _fail(self, words: str) -> Reply:
         if "max_output_tokens" in words:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from skillbench_providers.adapters.failures import ErrorReply
 from skillbench_providers.errors import Denied, ProviderError, Unavailable
-from skillbench_providers.types import Desk, JsonObject, Reply, Step, Stop, Usage
+from skillbench_providers.types import JsonObject, Reply, Step, Stop, Usage, WorkingDirectory
 
 # A CLI puts these in its own words, and often leaves out the status.
 _WILL_NOT_PASS = re.compile(
@@ -18,8 +18,8 @@ _WILL_NOT_PASS = re.compile(
 
 
 class Transcript(ABC):
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
+    def __init__(self, workdir: WorkingDirectory) -> None:
+        self.workdir = workdir
         self.said = ""
         """What the model has written since it last used a tool."""
         self.steps: dict[str, Step] = {}

@@ -1,0 +1,95 @@
+"""The private folder that stands in for the user's own configuration during one run."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillbench_providers.errors import Rejected
+from skillbench_providers.types import WorkingDirectory
+
+SKILL_FOLDER = re.compile(r"(?<![\w.~/<-])/skill(?![\w-]|\.\w)")
+# The CLIs' sandboxes mount over these names in the working folder, and can leave them behind, empty.
+MOUNT_POINTS = (".claude/.cc-writes", ".claude", ".codex", ".agents", ".aws", ".git")
+
+
+@dataclass(frozen=True)
+class TemporaryHome:
+    root: Path
+    workdir: WorkingDirectory
+    """For a plain call, an empty one."""
+
+    @property
+    def config(self) -> Path:
+        """Takes the place of `~/.claude` or `~/.codex`."""
+        return self.root / "config"
+
+    @property
+    def skills(self) -> Path:
+        return self.config / "skills"
+
+    @property
+    def temp(self) -> Path:
+        return self.root / "tmp"
+
+    @property
+    def env(self) -> dict[str, str]:
+        return dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp))
+
+    @property
+    def hidden(self) -> list[Path]:
+        """The outermost folders to hide, other trials' among them. A CLI tells the model of each."""
+        temporary = (Path(tempfile.gettempdir()), self.workdir.folder.parent)
+        paths = {path.resolve() for path in (Path.home(), *temporary, *self.workdir.hidden)}
+        return sorted(path for path in paths if paths.isdisjoint(path.parents))
+
+    def locate_skill(self, instructions: str) -> str:
+        """Instructions call the first skill's folder `/skill`, where no CLI can put it."""
+        folders = [(self.skills / name).as_posix() for name in self.workdir.skills]
+        return SKILL_FOLDER.sub(lambda _: folders[0], instructions) if folders else instructions
+
+    def write(self, name: str, content: str | bytes) -> str:
+        path = self.config / name
+        path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        return str(path)
+
+
+@contextmanager
+def furnished(workdir: WorkingDirectory | None = None) -> Iterator[TemporaryHome]:
+    with tempfile.TemporaryDirectory(prefix="sb-", ignore_cleanup_errors=True) as name:
+        # Sandboxes compare real paths, and on macOS the temporary folder is behind a link.
+        root = Path(name).resolve()
+        workdir = workdir or WorkingDirectory(folder=root / "workdir")
+        room = TemporaryHome(root, workdir.model_copy(update={"folder": workdir.folder.resolve()}))
+        for folder in (room.skills, room.temp, room.workdir.folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        for skill, source in workdir.skills.items():
+            _install(source, room.skills, skill)
+        with _kept_in_order(room.workdir.folder, root):
+            yield room
+
+
+def _install(source: Path, skills: Path, name: str) -> None:
+    if (skills / name).resolve().parent != skills:
+        raise Rejected(f"{name!r} cannot be the name of a skill's folder")
+    # With a manifest, the folder would load as a plugin, whose programs run outside the sandbox.
+    manifests = shutil.ignore_patterns(".claude-plugin", ".codex-plugin")
+    shutil.copytree(source, skills / name, symlinks=True, ignore=manifests)
+
+
+@contextmanager
+def _kept_in_order(folder: Path, spare: Path) -> Iterator[None]:
+    """A failed run may be tried again, and the next must not find its half-made files."""
+    inputs = shutil.copytree(folder, spare / "inputs", symlinks=True)
+    try:
+        yield
+    except BaseException:
+        shutil.move(folder, spare / "spoilt")
+        shutil.move(inputs, folder)
+        raise
+    for name in MOUNT_POINTS:
+        with suppress(OSError):
+            (folder / name).rmdir()

@@ -1,1 +1,0 @@
-"""Arithmetic on results. Pure: no calls and no files."""

@@ -1,0 +1,64 @@
+"""One task for the model, and the suite that it belongs to."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skillbench.core.assertion import Assertion
+from skillbench.core.errors import Problem
+from skillbench_providers.types import Attachment
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A file that both arms receive."""
+
+    path: str
+    """Relative, with forward slashes: the name that the model sees."""
+    data: bytes
+    text: str | None = None
+    """Set for a text file."""
+    attachment: Attachment | None = None
+    """Set for an image or a PDF. A file with neither can only be opened with tools."""
+
+
+@dataclass(frozen=True)
+class Case:
+    id: int | str
+    slug: str
+    """Lower-case, at most 60 characters, and unique in the suite: the name of its folder."""
+    prompt: str
+    assertions: tuple[Assertion, ...] = ()
+    files: tuple[InputFile, ...] = ()
+    category: str | None = None
+    tools: bool | None = None
+    """Whether the case says that it needs tools."""
+    criteria: str = ""
+    """What a rubric should look for in this case."""
+    withheld: tuple[str, ...] = ()
+    """The files that it lists and does not get, since they are the skill's own."""
+    place: str = field(default="", repr=False, compare=False)
+    """Where the evals file lists it."""
+
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        return tuple(file.attachment for file in self.files if file.attachment)
+
+
+@dataclass(frozen=True)
+class Query:
+    """A prompt on which an agent should, or should not, open the skill."""
+
+    prompt: str
+    should_trigger: bool
+
+
+@dataclass(frozen=True)
+class Suite:
+    """The content of an evals file."""
+
+    path: Path
+    cases: tuple[Case, ...]
+    queries: tuple[Query, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+    trigger_cases: tuple[Case, ...] = ()
+    """Marked `should_trigger: false`, so never run with the skill forced on. Each is among the queries."""

@@ -1,0 +1,231 @@
+"""What was measured, before any arithmetic. Every figure and report is a function of `Results`."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from statistics import fmean
+from typing import Literal
+
+from skillbench.core.rubric import Rubric
+from skillbench.core.trial import Grade, Timing, Trial
+from skillbench_providers.spend import Spend
+from skillbench_providers.types import Attachment, Frozen
+
+FORMAT_VERSION = 1
+TIE_GAP = 0.5
+
+Scores = dict[str, list[float]]
+"""From 0 to 1: for each case, one for each run."""
+
+
+class Order(Frozen):
+    """One judgement of a pair, with its positions mapped back to arms."""
+
+    first: str
+    scores: dict[str, float]
+    reasoning: str
+
+    @property
+    def winner(self) -> str | None:
+        (high_arm, high), (_, low) = sorted(self.scores.items(), key=lambda item: -item[1])
+        return high_arm if round(high - low, 6) > TIE_GAP else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    case: str
+    orders: tuple[Order, ...] = ()
+    """Empty when the pair could not be judged."""
+    error: str | None = None
+    timing: Timing | None = None
+
+    @property
+    def order_decided(self) -> bool:
+        return len({order.winner for order in self.orders}) > 1
+
+    @property
+    def winner(self) -> str | None:
+        return None if self.order_decided else self.orders[0].winner
+
+    def score(self, arm: str) -> float:
+        return fmean(order.scores[arm] for order in self.orders)
+
+
+class AssertionRecord(Frozen):
+    """An assertion, as results record it."""
+
+    id: str
+    text: str
+    weight: float = 1.0
+
+
+class CaseRecord(Frozen):
+    """eval_metadata.json"""
+
+    eval_id: int | str
+    eval_name: str
+    prompt: str = ""
+    assertions: tuple[AssertionRecord, ...] = ()
+    category: str | None = None
+    message: str | None = None
+    """What the model was sent, where that is more than the prompt."""
+    tools: str = "none"
+    tools_because: str | None = None
+
+
+class ArmRecord(Frozen):
+    label: str
+    skill_hash: str | None = None
+    skill_tokens: int | None = None
+
+
+class Metadata(Frozen):
+    """What a result rests on. Other tools' folders tell little of it."""
+
+    skill_name: str
+    skill_hash: str | None = None
+    iteration: int | None = None
+    timestamp: str | None = None
+    model: str | None = None
+    served_models: tuple[str, ...] = ()
+    grader: str | None = None
+    served_graders: tuple[str, ...] = ()
+    judge: str | None = None
+    rubric: Rubric | None = None
+    arms: tuple[ArmRecord, ...]
+    """The one under test first, and its baseline last."""
+    evals_run: tuple[int | str, ...] = ()
+    runs_per_configuration: int = 1
+    alpha: float = 0.05
+    """One minus the confidence of an interval. Lower when the data were looked at several times."""
+    settings: dict[str, str | int | bool | None] = {}
+    epoch: int | None = None
+    cases_hash: str | None = None
+    assertions_hash: str | None = None
+    prompt_hashes: dict[str, str] = {}
+    price_data: str | None = None
+    stopped: str | None = None
+    """Why calls were left unmade."""
+    remarks: tuple[str, ...] = ()
+    """What planning found that a reader should know."""
+
+
+Fault = Literal["worse", "pass_rate", "lift", "inconclusive"]
+
+
+class Broken(Frozen):
+    """An assertion that the baseline passes more often, over the first draws and the new ones."""
+
+    eval_name: str
+    id: str
+    text: str
+    before: float
+    now: float
+
+
+class Gate(Frozen):
+    status: Literal["passed", "failed", "undecided"]
+    suspected: tuple[Fault, ...] = ()
+    """On the first draws."""
+    faults: tuple[Fault, ...] = ()
+    """On the new draws, as are the figures."""
+    confirmed_lift: float | None = None
+    confirmed_pass_rate: float | None = None
+    low: float | None = None
+    high: float | None = None
+    broken: tuple[Broken, ...] = ()
+
+
+@dataclass(frozen=True)
+class StoredRate:
+    """A pass rate that a folder's own summary states, to be held against its verdicts."""
+
+    file: str
+    arm: str
+    rate: float
+    trial: Trial | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    """One skill on one model."""
+
+    metadata: Metadata
+    cases: tuple[CaseRecord, ...]
+    trials: tuple[Trial, ...]
+    comparisons: tuple[Comparison, ...] = ()
+    spend: Spend | None = None
+    gate: Gate | None = None
+    confirmation: "Results | None" = None
+    stored_rates: tuple[StoredRate, ...] = ()
+    system_prompts: Mapping[str, str] = field(default_factory=dict)
+    """Of each arm, and of the `grader`."""
+    attachments: Mapping[str, tuple[Attachment, ...]] = field(default_factory=dict)
+    """The images and PDFs of the cases that have some. A second grader must see what the first saw."""
+
+    @property
+    def arms(self) -> list[str]:
+        return [arm.label for arm in self.metadata.arms]
+
+    @property
+    def subject(self) -> str:
+        return self.arms[0]
+
+    @property
+    def baseline(self) -> str:
+        return self.arms[-1]
+
+    def of(self, arm: str, case: str | None = None) -> list[Trial]:
+        return self._index.get((arm, case), [])
+
+    @property
+    def can_go_on(self) -> bool:
+        """Whether running again would make a call. What the journal holds would only be replayed."""
+        unmade = (
+            t.state in ("not_run", "grader_failed") or (t.state == "failed" and t.answer is None)
+            for t in self.trials
+        )
+        return bool(self.metadata.stopped) or any(unmade)
+
+    def mean(
+        self, arm: str, measure: Callable[[Trial], float | None] = lambda trial: trial.pass_rate
+    ) -> float | None:
+        """Over the cases, each of which is the mean of its runs."""
+        scores = self.scores(arm, measure).values()
+        return round(fmean(map(fmean, scores)), 6) if scores else None
+
+    def only(self, names: Collection[str]) -> "Results":
+        cases = tuple(case for case in self.cases if case.eval_name in names)
+        return replace(self, cases=cases, trials=tuple(trial for trial in self.trials if trial.case in names))
+
+    def grades(self, arm: str, case: str, assertion: str) -> list[Grade]:
+        trials = (trial for trial in self.of(arm, case) if trial.state == "done")
+        return [
+            grade for trial in trials for grade in trial.grades if grade.id == assertion and grade.counted
+        ]
+
+    def scores(
+        self, arm: str, measure: Callable[[Trial], float | None] = lambda trial: trial.pass_rate
+    ) -> Scores:
+        scores: Scores = {}
+        for trial in self.of(arm):
+            if (score := measure(trial)) is not None:
+                scores.setdefault(trial.case, []).append(score)
+        return scores
+
+    @cached_property
+    def _index(self) -> dict[tuple[str, str | None], list[Trial]]:
+        index: dict[tuple[str, str | None], list[Trial]] = {}
+        for trial in self.trials:
+            index.setdefault((trial.arm, None), []).append(trial)
+            index.setdefault((trial.arm, trial.case), []).append(trial)
+        return index
+
+
+class Unmeasured(Frozen):
+    """A skill that a command was pointed at and did not measure."""
+
+    skill: str
+    reason: str
+    """A whole sentence, in the language of the report."""
+    leaves_gate_undecided: bool = False

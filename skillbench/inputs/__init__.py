@@ -1,1 +1,0 @@
-"""What the user brings: skills, cases, assertions and settings."""

@@ -1,0 +1,1 @@
+"""Reads what the user brings: skills, evals, git revisions and settings."""

@@ -1,0 +1,1 @@
+"""Edits the user's files in place, and leaves every other byte as it was."""

@@ -1,0 +1,71 @@
+"""Changes to the assertions of an evals file, in its own dialect and layout."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import yaml
+
+from skillbench.core.case import Suite
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.skill import Skill
+from skillbench.loading.editing.data_files import add_key, address_of, change_items, edited
+from skillbench.loading.suites import read_suite
+
+
+def places(suite: Suite) -> dict[tuple[str, str], str]:
+    """By case and text. Empty for an assertion that is no item of a list, such as `expected_output`."""
+    return {(case.slug, a.text): a.place for case in suite.cases for a in case.assertions}
+
+
+def revise_assertions(
+    skill: Skill, suite: Suite, changes: Mapping[tuple[str, str], str | None]
+) -> tuple[Path, bytes]:
+    """The file and its new content. Each change is a new text, or None to remove the assertion."""
+    known = places(suite)
+    edits = {address_of(known[key]): new and (key[1], new) for key, new in changes.items()}
+    expected = {
+        c.slug: [t for a in c.assertions if (t := changes.get((c.slug, a.text), a.text))] for c in suite.cases
+    }
+    return _checked(skill, suite, lambda text: change_items(text, suite.path.suffix.lower(), edits), expected)  # type: ignore[arg-type]
+
+
+def add_assertions(skill: Skill, suite: Suite, additions: Mapping[str, Sequence[str]]) -> tuple[Path, bytes]:
+    """For cases that list none."""
+
+    def edit(text: str) -> str:
+        for case in (case for case in suite.cases if case.slug in additions):
+            text = add_key(
+                text, suite.path.suffix.lower(), address_of(case.place), "assertions", additions[case.slug]
+            )
+        return text
+
+    expected = {
+        case.slug: list(additions.get(case.slug, [a.text for a in case.assertions])) for case in suite.cases
+    }
+    return _checked(skill, suite, edit, expected)
+
+
+def _checked(
+    skill: Skill, suite: Suite, edit: Callable[[str], str], expected: Mapping[str, list[str]]
+) -> tuple[Path, bytes]:
+    """The new content is read back, and refused unless it holds just what was meant."""
+    refusal = InputError(
+        Problem("It is laid out in a way that cannot be edited safely.", "Edit it by hand.", suite.path)
+    )
+    try:
+        content = edited(suite.path.read_bytes(), edit)
+        # Beside the file, so that the paths of input files mean the same.
+        with NamedTemporaryFile(
+            dir=suite.path.parent, prefix=".", suffix=suite.path.suffix, delete=False
+        ) as file:
+            file.write(content)
+        try:
+            cases = read_suite(skill, Path(file.name)).cases
+        finally:
+            Path(file.name).unlink()
+    except (LookupError, yaml.YAMLError, InputError) as error:
+        raise refusal from error
+    if {case.slug: [a.text for a in case.assertions] for case in cases} != expected:
+        raise refusal
+    return suite.path.resolve(), content

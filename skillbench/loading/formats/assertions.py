@@ -1,0 +1,167 @@
+"""Gather a case's assertions from every field that can hold some."""
+
+import re
+from collections.abc import Iterator
+
+from skillbench.core.assertion import Assertion, Check, TextCheck
+from skillbench.core.errors import InputError, Problem
+from skillbench.loading import limits
+from skillbench.loading.findings import Findings
+from skillbench.loading.formats.fields import AssertionForm, CaseForm, CheckForm, keys_of
+from skillbench.loading.formats.typed_checks import (
+    build_check,
+    describe,
+    forbids,
+    is_negated,
+    kind_of,
+    valid_pattern,
+)
+from skillbench.loading.formats.unknown_keys import NOTES, meant
+from skillbench.loading.names import Namer
+
+IDENTIFIER = re.compile(r"[A-Za-z0-9_-]+")
+LABEL = re.compile(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)+")
+DENIAL = re.compile(r"(the \w+ )?((do|does|did|must|should) )?(not|never|no|\w+n['’]t)\b", re.IGNORECASE)
+PROHIBITION = (
+    "{} (This is a prohibition, however it is phrased: the answer passes only by avoiding the fault.)"
+)
+ASSERTION_KEYS = keys_of(AssertionForm)
+REWRITE = 'Write it as a sentence in `text`, or as a check such as {"type": "contains", "value": "…"}.'
+
+
+def read_assertions(case: CaseForm, findings: Findings) -> tuple[Assertion, ...]:
+    drafts = [*_listed(case, findings), *_forbidden(case), *_structural(case, findings)] or _implied(case)
+    if len(drafts) > limits.ASSERTIONS:
+        findings.error(f"The case is over the limit of {limits.ASSERTIONS} assertions.", "Split it.")
+        return ()
+    ids = Namer(reserved={draft.id for draft in drafts})
+    return tuple(
+        draft.model_copy(update={"id": ids.identify(draft.id, position, findings)})
+        for position, draft in enumerate(drafts, 1)
+    )
+
+
+def _listed(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
+    for key in ("assertions", "expectations", "checks", "expected_behavior", "must"):
+        items = getattr(case, key)
+        for index, item in enumerate(items[: limits.ASSERTIONS + 1] if isinstance(items, list) else []):
+            here = findings.at(key, index)
+            if isinstance(item, str) and item.strip():
+                yield Assertion(id="", text=item.strip(), place=here.place)
+                continue
+            with here.collecting():
+                if form := AssertionForm.read(item, here):
+                    yield _assertion(form, here)
+
+
+def _forbidden(case: CaseForm) -> list[Assertion]:
+    return [
+        Assertion(id="", text=f"The answer does not do or include this: {item}") for item in case.must_not
+    ]
+
+
+def _structural(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
+    for section in case.expected_sections:
+        check = TextCheck(values=(section,), ignore_case=True)
+        yield Assertion(id="", text=f'The answer names the section "{section}"', checks=(check,))
+    for key in ("required_patterns", "forbidden_patterns"):
+        for index, pattern in enumerate(getattr(case, key)):
+            with findings.at(key, index).collecting():
+                values = (valid_pattern(pattern),)
+                check = TextCheck(
+                    values=values, need="all" if key == "required_patterns" else "none", regex=True
+                )
+                yield Assertion(id="", text=describe(check), checks=(check,))
+    if lines := case.min_output_lines:
+        check = TextCheck(values=(rf"\A(?:.*+\n){{{lines - 1}}}[\s\S]",), regex=True)
+        yield Assertion(id="", text=f"The answer has at least {lines} lines", checks=(check,))
+
+
+def _implied(case: CaseForm) -> list[Assertion]:
+    fields = (case.expected_output, case.expected_behavior, case.ground_truth)
+    prose = dict.fromkeys(field.strip() for field in fields if isinstance(field, str) and field.strip())
+    return [Assertion(id="", text="\n".join(prose), implied=True)] if prose else []
+
+
+def _assertion(form: AssertionForm, findings: Findings) -> Assertion:
+    unread = [key for key in form.unknown if not NOTES.fullmatch(key)]
+    for key in unread:
+        if key not in ASSERTION_KEYS and (name := meant(key, ASSERTION_KEYS)):
+            raise InputError(Problem(f"`{key}` is not a known key.", f"Did you mean `{name}`?"))
+    type_name, prose = _type_name(form), _prose(form)
+    # A key that we do not know may change what a check means, so then the prose is the safer guide.
+    checks = () if unread else _checks(type_name, form, findings)
+    if not checks:
+        _fall_back_on_prose(form, type_name, prose, unread, findings)
+        prose = PROHIBITION.format(prose) if forbids(type_name) and not DENIAL.match(prose) else prose
+    text = prose or "; ".join(map(describe, checks))
+    return Assertion(id=form.id or "", text=text, weight=form.weight, checks=checks, place=findings.place)
+
+
+def _fall_back_on_prose(
+    form: AssertionForm, type_name: str, prose: str, unread: list[str], findings: Findings
+) -> None:
+    """Say what the grader will not use, or stop if it would have nothing sound to go on."""
+    keys = [*dict(form.operands), *unread, *(form.check if isinstance(form.check, dict) else [])]
+    found = f"the type {type_name!r}" if type_name else "no type"
+    found += f" and the keys {', '.join(keys)}" if keys else ""
+    if not prose:
+        message = f"The assertion has no prose and is no known check: it has {found}."
+        raise InputError(Problem(message, REWRITE))
+    # Graded as prose, {"type": "not_contains", "text": "sudo"} would ask for the opposite.
+    may_be_operand = prose == form.text and (is_negated(type_name) or len(prose.split()) < 4)
+    if kind_of(type_name) and not keys and may_be_operand:
+        mend = "Give it a `value`, or remove its `type` if the text says what must be true."
+        raise InputError(Problem(f"A check of {found} has nothing to look for.", mend))
+    if (is_negated(type_name) or "negative" in type_name.lower()) and not DENIAL.match(prose):
+        reading = "as a prohibition" if forbids(type_name) else "as it is written"
+        mend = "To be sure, say in the text what must be true, such as “Does not …”, and remove its `type`."
+        findings.warn(f"With the type {type_name!r}, the text is graded {reading}.", mend)
+    if keys or kind_of(type_name):
+        mend = "To run it in code, use a type and operands listed in docs/evals.md."
+        findings.warn(f"An assertion with {found} is graded on its prose alone.", mend)
+
+
+def _type_name(form: AssertionForm) -> str:
+    names = [name for name in (form.type, form.check) if isinstance(name, str) and IDENTIFIER.fullmatch(name)]
+    return next(filter(kind_of, names), form.type or next(iter(names), ""))
+
+
+def _prose(form: AssertionForm) -> str:
+    """Every field of prose, since one may be a heading and another the substance."""
+    written = (form.description, form.assertion, form.criteria)
+    # A lone `flags_large_files` gives a grader nothing to go on.
+    fields = [each for each in written if each and not LABEL.fullmatch(each)]
+    if isinstance(form.check, str) and not IDENTIFIER.fullmatch(form.check):
+        fields.append(form.check)
+    parts = [part.strip() for part in (form.text or "", *fields) if part.strip()]
+    if not parts and form.name and " " in form.name.strip():
+        return form.name.strip()
+    return " — ".join(dict.fromkeys(parts))
+
+
+def _checks(type_name: str, form: AssertionForm, findings: Findings) -> tuple[Check, ...]:
+    """All of the assertion's checks, or none if any is not understood."""
+    if not isinstance(form.check, dict):
+        built = [build_check(type_name, form)]
+    else:
+        shared = form.model_dump(include={"ignore_case", "case_sensitive"})
+        parts = [CheckForm.read(shared | part, findings.at("check")) for part in _spelt_out(form.check)]
+        built = [build_check(part.type or "", part) if part and not part.unknown else None for part in parts]
+    checks = tuple(check for check in built if check)
+    return checks if len(checks) == len(built) else ()
+
+
+def _spelt_out(check: dict[str, object]) -> Iterator[dict[str, object]]:
+    """`{"contains_any": [a, b]}` is short for `{"type": "contains_any", "value": [a, b]}`."""
+    if "type" in check:
+        yield check
+        return
+    for name, operand in check.items():
+        if kind_of(name) is None:
+            yield {}
+        elif kind_of(name) == "text":
+            yield {"type": name, "value": operand}
+        else:
+            for item in operand if isinstance(operand, list) else [operand]:
+                yield {"type": name} | (item if isinstance(item, dict) else {"value": item})

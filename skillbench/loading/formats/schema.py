@@ -1,0 +1,34 @@
+"""The JSON Schema of an evals file, for editors: `python -m skillbench.loading.formats.schema`."""
+
+import json
+
+from pydantic import Field
+
+from skillbench.loading.formats.fields import AssertionForm, CaseForm, Form, InlineFileForm, QueryForm
+
+
+# The forms take their lists an item at a time; these say what the items are.
+class Case(CaseForm):
+    """One task for the model."""
+
+    files: list[str | InlineFileForm] = []  # type: ignore[assignment]
+    """Paths of files or folders, or inline files. Both arms receive them."""
+    assertions: list[str | AssertionForm] = []  # type: ignore[assignment]
+    """What must be true of an answer."""
+
+
+class Evals(Form):
+    """The evals of an Agent Skill, in the canonical form."""
+
+    skill_name: str | None = None
+    evals: list[Case] = Field(min_length=1)
+    trigger_evals: list[QueryForm] = []
+
+
+def evals_schema() -> str:
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Evals.model_json_schema()
+    return json.dumps(schema, indent=2)
+
+
+if __name__ == "__main__":
+    print(evals_schema())

@@ -1,0 +1,113 @@
+"""Decide what a key that we do not read means for the result: an error, a warning or nothing."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from functools import lru_cache
+
+from skillbench.core.assertion import Assertion
+from skillbench.loading.findings import Findings
+from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, CaseForm, keys_of
+
+LABELS = {"id", "eval_id", "name", "eval_name", "title", "slug", "description", "category", "topic"}
+CASE_KEYS = keys_of(CaseForm) - LABELS
+FILE_KEYS = frozenset(CASE_LISTS)
+TRIGGER_KEYS = {"trigger_evals", "queries", "should_trigger", "should_not_trigger"}
+
+CHECKS = re.compile(
+    r"assert|expectation|check(?!out|point)|^must|^should|forbid|criteri|rubric|grader|contains"
+)
+MAYBE_CHECKS = re.compile(r"expect|requir|fail|verif|validat|answer|golden|ideal|pattern|success|output")
+INPUTS = re.compile(r"fixture|setup|file|attach|input|image|context|system|history|^repo$|^vars$")
+NOTES = re.compile(
+    r"_.*|rationale|reason|why|notes?|comment|message|label|title|category|tags|severity|priority"
+    r"|critical|required|dimension|class|gate"
+)
+TURNS = re.compile(r"^(turns|messages|conversation|follow_?ups?)$")
+SETTINGS = re.compile(r"^(skip|disabled|enabled|weight)$")
+ACTIVATION = re.compile(r"trigger|activat")
+
+OTHERWISE = "move it to a known key, or put `_` before it if it is only a note."
+MOVE_CHECKS = "Move its checks to the case's `assertions`, or put `_` before the key if it is only a note."
+
+
+@lru_cache(maxsize=1024)
+def meant(key: str, known: frozenset[str]) -> str | None:
+    """The known key of which this one is a misspelling."""
+    plain = key.strip().lower().replace("-", "_")
+    shuffled = [name for name in known if sorted(name) == sorted(plain)]
+    return next(iter(shuffled or get_close_matches(plain, known, n=1, cutoff=0.86)), None)
+
+
+def review_case_keys(case: Mapping[str, object], assertions: Sequence[Assertion], findings: Findings) -> None:
+    """`case` holds the keys that were not read, and `assertions` what was."""
+    for key, value in _filled(case):
+        word = key.lower()
+        if key in CASE_KEYS:
+            findings.error(f"`{key}` repeats a field that the case has under another name.", "Merge the two.")
+        elif value is False and ACTIVATION.search(word):
+            findings.error(f"`{key}` seems to mark a trigger case.", "Write `should_trigger: false`.")
+        elif name := meant(key, CASE_KEYS):
+            findings.error(f"`{key}` is not a known key.", f"Did you mean `{name}`? If not, {OTHERWISE}")
+        elif TURNS.match(word) or _holds_cases(value):
+            findings.error(f"`{key}` seems to hold more prompts.", "Make each one a case of its own.")
+        elif CHECKS.search(word) or MAYBE_CHECKS.search(word) or _holds(value, CHECKS):
+            report = findings.error if _changes_the_grade(word, value, assertions) else findings.warn
+            report(f"`{key}` looks like a check, but is not a form that is read.", MOVE_CHECKS)
+        elif INPUTS.search(word):
+            mend = "If the task needs it, move it to `prompt`, `context` or `files`."
+            findings.warn(f"`{key}` looks like input, but does not reach the model.", mend)
+        elif SETTINGS.match(word):
+            mend = "Weights go on assertions, and cases to skip in `disabled_evals`."
+            findings.warn(f"`{key}` has no effect on a case.", mend)
+
+
+def _changes_the_grade(key: str, value: object, assertions: Sequence[Assertion]) -> bool:
+    """True of what is plainly a list of checks, and of what seems to be all that the case is graded by."""
+    if isinstance(value, list | dict):
+        plainly = CHECKS.search(key) or _holds(value, CHECKS)
+        return bool(plainly) or all(assertion.implied for assertion in assertions)
+    return isinstance(value, str) and not assertions
+
+
+def review_file_keys(document: Mapping[str, object], findings: Findings) -> None:
+    for key, value in _filled(document):
+        if key in {*FILE_KEYS, *TRIGGER_KEYS, "disabled_evals"}:
+            continue
+        is_list = isinstance(value, list | dict)
+        if _holds_cases(value) or (isinstance(value, list) and meant(key, FILE_KEYS)):
+            mend = "Move them to `evals`, or to `disabled_evals` to skip them."
+            findings.error(f"`{key}` seems to hold cases, but is not a known key.", mend)
+        elif CHECKS.search(key.lower()) or _holds(value, CHECKS):
+            report = findings.error if is_list and key in CASE_KEYS else findings.warn
+            report(f"`{key}` looks like checks, which are read only inside a case.", MOVE_CHECKS)
+        elif INPUTS.search(key.lower()):
+            mend = "If the tasks need it, move it to each case's `prompt`, `context` or `files`."
+            findings.warn(f"`{key}` looks like input, but does not reach the model.", mend)
+
+
+def _filled(fields: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    """Leaves out what is empty, and what its author has marked as a note."""
+    for key, value in fields.items():
+        if value not in (None, "", [], {}) and not str(key).startswith(("_", "$")):
+            yield str(key), value
+
+
+def _nested(value: object) -> Iterator[tuple[str, object]]:
+    """Every key and value at any depth."""
+    if isinstance(value, dict):
+        yield from _filled(value)
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _nested(item)
+
+
+def _holds(value: object, keys: re.Pattern[str]) -> bool:
+    return any(keys.search(key) and isinstance(inner, list) for key, inner in _nested(value))
+
+
+def _holds_cases(value: object) -> bool:
+    # A `task` or an `input` outside a list is more often metadata than a prompt.
+    keys = PROMPT_KEYS if isinstance(value, list) else ("prompt",)
+    return any(key in keys and isinstance(inner, str) for key, inner in _nested(value))

@@ -1,0 +1,177 @@
+"""Find skills, and read as much of each as a model may see."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.skill import Skill
+from skillbench.loading import limits
+from skillbench.loading.documents import as_text, read_bytes, require_text
+from skillbench.loading.findings import Findings
+from skillbench.loading.frontmatter import linked_paths, read_frontmatter, spec_violations
+from skillbench.loading.project import (
+    EVALS_FILE,
+    SECRET,
+    confine,
+    is_cache,
+    is_workspace,
+    portable_name,
+    project_root,
+    real,
+    walk,
+)
+
+MARKDOWN = {".md", ".mdx", ".markdown"}
+PROSE = {*MARKDOWN, ".txt", ".rst", ".adoc"}
+DATA = {".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv", ".xml", ".html"}
+SKILL_FOLDERS = {"references", "reference", "scripts", "assets", "examples", "templates"}
+EVALS_FOLDERS = ("evals", "eval", "tests")
+# Written about the skill rather than for the agent, these often publish the assertions.
+ABOUT_THE_SKILL = re.compile(
+    r"(readme|changelog|licen[cs]e|contributing|benchmarks?|evals?|evaluations?|grading)([-_.].*)?"
+    r"|(results?|tests?|fixtures|test[-_]?(data|cases|results))(\..*)?|skillbench\.toml",
+    re.IGNORECASE,
+)
+DRAFT = re.compile(r"SKILL[-_. ]")
+"""Another version of the skill, such as SKILL-v2.md or SKILL.md.bak."""
+
+
+def find_skills(paths: Iterable[Path]) -> list[Path]:
+    """The skills at or under each path, each once."""
+    findings = Findings()
+    skills: dict[Path, Path] = {}
+    for path in paths:
+        here = replace(findings, file=path)
+        with here.collecting():
+            if not path.exists():
+                here.error("There is no such file or folder.", "Check the path.")
+            elif not (found := [path] if path.is_file() else list(_search(path))):
+                here.error("No skill was found here.", "Name a folder that holds a SKILL.md, at any depth.")
+            else:
+                for skill in found:
+                    skills.setdefault(real(skill.parent if skill.name == "SKILL.md" else skill), skill)
+    findings.conclude()
+    return list(skills.values())
+
+
+def _search(tree: Path) -> Iterator[Path]:
+    pending = [tree]
+    while pending:
+        folder = pending.pop()
+        if (folder / "SKILL.md").is_file():  # Whatever is below belongs to this skill.
+            if folder != tree and folder.is_symlink():
+                confine(folder, project_root(tree))
+            yield folder
+        elif folder == tree or not _holds_no_skills(folder):
+            pending += sorted((each for each in folder.iterdir() if each.is_dir()), reverse=True)
+
+
+def _holds_no_skills(folder: Path) -> bool:
+    skipped = folder.name in (".git", ".venv", "venv", "fixtures")
+    return skipped or folder.is_symlink() or is_cache(folder) or is_workspace(folder)
+
+
+def read_skill(path: Path, *, without: Path | None = None) -> Skill:
+    """Read a skill's folder, or a single Markdown file.
+
+    `without` is an evals file in an unusual place, to be left out with the subfolder that holds it.
+    """
+    findings = Findings(path)
+    with findings.collecting():
+        skill = _read_main_file(path / "SKILL.md" if path.is_dir() else path)
+        findings = replace(findings, file=skill.file)
+        findings.warnings.extend(spec_violations(skill))
+        if skill.has_folder:
+            skill = _with_files(skill, without, findings)
+    warnings = findings.conclude()
+    return replace(skill, warnings=warnings)
+
+
+def _read_main_file(file: Path) -> Skill:
+    if not file.is_file() or file.suffix.lower() not in MARKDOWN:
+        mend = "Name a folder that holds a SKILL.md, or a Markdown file."
+        raise InputError(Problem("There is no skill here.", mend, file))
+    folder = real(file.parent)
+    confine(file, project_root(folder))
+    text = require_text(read_bytes(file, limits.SKILL_FILE_BYTES), file)
+    if not text.strip():
+        raise InputError(Problem("The skill is empty.", "Write its instructions.", file))
+    fields = read_frontmatter(text, file)
+    name = fields.get("name") or portable_name(Path(folder.name if file.name == "SKILL.md" else file.stem))
+    return Skill(folder, name, fields.get("description", ""), text, {}, {}, filename=file.name)
+
+
+@dataclass(frozen=True)
+class _Withheld:
+    """Says which of the things in a skill's folder are not part of the skill."""
+
+    folder: Path
+    instructions: str
+    links: list[Path]
+    evals: Path | None
+
+    def __call__(self, path: Path) -> bool:
+        if path.name.startswith(".") or SECRET.fullmatch(path.name) or self._holds_evals(path):
+            return True
+        if path.parent == self.folder and DRAFT.match(path.name):
+            return path.name not in self.instructions
+        if path.parent == self.folder and ABOUT_THE_SKILL.fullmatch(path.name):
+            return not any(link.is_relative_to(path) for link in self.links)
+        return is_workspace(path)
+
+    def _holds_evals(self, path: Path) -> bool:
+        if path.parent == self.folder and (
+            path.name.lower() in EVALS_FOLDERS or EVALS_FILE.fullmatch(path.name)
+        ):
+            return True
+        if self.evals and path == self.evals.parent:
+            return path.name not in SKILL_FOLDERS
+        return path == self.evals or path.name.lower() == "evals" or path.name == "evals.json"
+
+
+def _with_files(skill: Skill, without: Path | None, findings: Findings) -> Skill:
+    links = [skill.folder / link for link in linked_paths(skill.text)]
+    withheld = _Withheld(skill.folder, skill.text, links, without and real(without))
+    paths = list(walk(skill.folder, [project_root(skill.folder)], withheld, findings))
+    if (size := sum(path.stat().st_size for path in paths)) > limits.SKILL_BYTES:
+        message = (
+            f"The skill's files have {size:,} bytes, over the limit of {limits.SKILL_BYTES // limits.MB} MB."
+        )
+        raise InputError(Problem(message, "Move the largest out."))
+    main_files = (skill.file, skill.folder / "SKILL.md")
+    named = {portable_name(path.relative_to(skill.folder)): path for path in paths if path not in main_files}
+    references, resources = {}, {}
+    for name, path in sorted(named.items()):
+        with findings.collecting():
+            content = _content(name, path, skill.text)
+            if isinstance(content, str):
+                references[name] = content
+            else:
+                resources[name] = content
+    _warn_of_links(links, paths, skill.folder, findings)
+    return replace(skill, references=references, resources=resources)
+
+
+def _content(name: str, path: Path, instructions: str) -> str | bytes:
+    """Text for a reference, and bytes for a resource."""
+    data, suffix, top = path.read_bytes(), path.suffix.lower(), name.partition("/")[0]
+    if suffix in PROSE and top != "scripts":
+        return require_text(data, path)
+    if suffix == ".pdf" or (text := as_text(data)) is None:
+        return data
+    is_document = top in ("references", "reference") or (suffix in DATA and name in instructions)
+    # A script checked out with CRLF would not run, and would make this a different skill.
+    return text if is_document and top != "scripts" else text.encode()
+
+
+def _warn_of_links(links: list[Path], sent: list[Path], folder: Path, findings: Findings) -> None:
+    for link in links:
+        name = portable_name(link.relative_to(folder))
+        if not os.path.exists(link):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+            findings.warn(f"The link to {name} is dead.", "Add the file, or mend the link.")
+        elif link.is_file() and link not in sent and real(link) not in sent:
+            mend = "If the skill needs it, move it to references/."
+            findings.warn(f"{name} is linked, but is not sent as part of the skill.", mend)

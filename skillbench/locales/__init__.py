@@ -1,0 +1,91 @@
+"""What reports say, in each language. A language is one folder of TOML files."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Protocol
+
+from skillbench.core.errors import InputError, Problem
+
+FOLDER = Path(__file__).parent
+UNKNOWN = "–"
+
+
+class Span(Protocol):
+    @property
+    def low(self) -> float | None: ...
+    @property
+    def high(self) -> float | None: ...
+
+
+def get_locale(code: str) -> "Locale":
+    known = {folder.name.lower(): folder.name for folder in sorted(FOLDER.glob("[a-z]*/"))}
+    if not (found := known.get(code.lower().replace("_", "-"))):
+        raise InputError(Problem(f"There is no language {code!r}.", f"Use {' or '.join(known.values())}."))
+    return _locale(found)
+
+
+@dataclass(frozen=True)
+class Locale:
+    code: str
+
+    @cached_property
+    def sections(self) -> dict[str, dict[str, str]]:
+        sections: dict[str, dict[str, str]] = {}
+        for file in sorted((FOLDER / self.code).glob("*.toml")):
+            sections |= tomllib.loads(file.read_text(encoding="utf-8"))
+        return sections
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        section, _, name = key.partition(".")
+        return self.sections[section][name].format(**values)
+
+    @property
+    def language(self) -> str:
+        """What models are asked to write in. Empty for English, which needs no asking."""
+        return self("language.ask_for")
+
+    def arm(self, label: str) -> str:
+        return self.sections["arms"].get(label, label)
+
+    def rubric_term(self, name: str) -> str:
+        return self.sections["rubric_terms"].get(name, name)
+
+    def count(self, number: int, thing: str) -> str:
+        one, many = self.sections["counts"][thing].split("|")
+        return f"{self.number(number, ',')} {one if number == 1 else many}"
+
+    def bounds(self, span: Span) -> str:
+        return self("figures.bounds", low=self.points(span.low), high=self.points(span.high))
+
+    def percent(self, rate: float | None) -> str:
+        return UNKNOWN if rate is None else self._local(f"{100 * rate:.1f}".removesuffix(".0")) + "%"
+
+    def points(self, gap: float | None) -> str:
+        if gap is None:
+            return UNKNOWN
+        return self._local(f"{100 * gap:+.1f}".removesuffix(".0")) if round(100 * gap, 1) else "0"
+
+    def number(self, value: float | None, spec: str = ".1f") -> str:
+        return UNKNOWN if value is None else self._local(format(value, spec))
+
+    def usd(self, amount: float | None, sign: str = "") -> str:
+        if amount is None:
+            return self("figures.unknown")
+        digits = 2 if abs(amount) >= 0.1 or not amount else 4 if abs(amount) >= 0.001 else 6
+        return ("-" if amount < 0 else sign) + self(
+            "figures.usd", amount=self.number(abs(amount), f",.{digits}f")
+        )
+
+    def seconds(self, seconds: float | None) -> str:
+        if seconds is None:
+            return UNKNOWN
+        return f"{self.number(seconds, 'z.1f')} s" if abs(seconds) < 120 else f"{seconds / 60:.0f} min"
+
+    def _local(self, figure: str) -> str:
+        return figure.translate({ord(","): self("language.thousands"), ord("."): self("language.decimal")})
+
+
+_locale = cache(Locale)
+ENGLISH = _locale("en")

@@ -1,0 +1,1 @@
+"""Decides what a command will do and what it will cost, and refuses what cannot work."""

@@ -1,1 +1,0 @@
-"""Decides what a command will do, and refuses what cannot work, before anything is spent."""

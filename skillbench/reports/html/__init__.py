@@ -1,9 +1,0 @@
-"""Pages that are one file each, and need no network and no build step.
-
-Python sets the Benchmark view from templates/. The Outputs view is data, which scripts/ show case by case.
-"""
-
-from skillbench.reports.html.plain import document, trigger_editor
-from skillbench.reports.html.review import ReviewPages, render
-
-__all__ = ["ReviewPages", "document", "render", "trigger_editor"]

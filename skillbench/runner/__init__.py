@@ -1,1 +1,0 @@
-"""From a case and an arm to an answer."""

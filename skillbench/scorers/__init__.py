@@ -1,0 +1,1 @@
+"""A scorer grades an exhibit, which holds no arm, model or skill."""

@@ -1,0 +1,1 @@
+"""Typed checks, which run in code and cost nothing."""

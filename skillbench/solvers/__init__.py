@@ -1,0 +1,1 @@
+"""A solver turns a case and an arm into a transcript."""

@@ -1,0 +1,1 @@
+"""Computes figures from results. Nothing here makes a call or opens a file."""

@@ -1,0 +1,75 @@
+"""What a rubric's scores come to."""
+
+from statistics import fmean
+from typing import Literal
+
+from skillbench.core.results import Results
+from skillbench.core.rubric import HIGHEST, LOWEST
+from skillbench.core.trial import Trial
+from skillbench.stats.lift import lift, rounded
+from skillbench_providers.types import Frozen
+
+SPAN = HIGHEST - LOWEST
+
+
+class RubricSummary(Frozen):
+    name: str
+    scores: dict[str, dict[str, float]]
+    """By arm and dimension, from 1 to 5."""
+    totals: dict[str, float]
+    out_of: int
+    gain: float
+    """In the total."""
+    low: float
+    high: float
+    verdict: Literal["significant", "marginal", "none", "incomplete"]
+    """By the size of the gain. Whether it is more than noise is for `low` and `high` to say."""
+    reasons: dict[str, dict[str, str]]
+    """The grader's, by arm and dimension, for the first answer to `task`."""
+    task: str
+    """The one on which the arms differ most."""
+
+
+def rating(trial: Trial) -> float | None:
+    """From 0 to 1, like a pass rate, so that the same intervals serve."""
+    return (trial.rating.mean - LOWEST) / SPAN if trial.rating and trial.state == "done" else None
+
+
+def summarise(results: Results) -> RubricSummary | None:
+    rubric, found = results.metadata.rubric, lift(results, measure=rating)
+    rated = [results.scores(arm, rating) for arm in results.arms]
+    paired = [case for case in rated[0] if all(case in scores for scores in rated)]
+    if not rubric or not paired or found.low is None or found.high is None:
+        return None
+
+    def score(arm: str, dimension: str) -> float:
+        trials = (
+            [t.rating for t in results.of(arm, case) if t.rating and t.state == "done"] for case in paired
+        )
+        return rounded(fmean(fmean(each.points[dimension].score for each in case) for case in trials))
+
+    scores = {
+        arm: {dimension: score(arm, dimension) for dimension in rubric.dimensions} for arm in results.arms
+    }
+    count = len(rubric.dimensions)
+    totals = {arm: round(sum(by_dimension.values()), 4) for arm, by_dimension in scores.items()}
+    gain = round(totals[results.subject] - totals[results.baseline], 4)
+    widest = max(paired, key=lambda case: abs(fmean(rated[0][case]) - fmean(rated[-1][case])))
+    firsts = {arm: next(t.rating for t in results.of(arm, widest) if t.rating) for arm in results.arms}
+    size: Literal["significant", "marginal", "none"] = (
+        "significant" if gain >= rubric.clear_gain * count else "marginal" if gain > 0 else "none"
+    )
+    return RubricSummary(
+        name=rubric.name,
+        scores=scores,
+        totals=totals,
+        out_of=HIGHEST * count,
+        gain=gain,
+        low=rounded(found.low * SPAN * count),
+        high=rounded(found.high * SPAN * count),
+        verdict="incomplete" if found.verdict == "incomplete" else size,
+        reasons={
+            arm: {name: point.reason for name, point in each.points.items()} for arm, each in firsts.items()
+        },
+        task=next(case.prompt for case in results.cases if case.eval_name == widest),
+    )

@@ -1,0 +1,190 @@
+"""Answers and grades that were made elsewhere, as trials of a skill's cases."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from skillbench.core.case import Case
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.results import CaseRecord, Results
+from skillbench.core.trial import Grade, Trial
+from skillbench.loading.names import slugify
+from skillbench.workspace.layout import files_in
+from skillbench.workspace.reader import read_results
+from skillbench.workspace.schemas import StoredFile, StoredGrade, problem_in, read_text
+
+ARMS = {
+    "with_skill": "with_skill",
+    "with": "with_skill",
+    "new_skill": "with_skill",
+    "set_a": "with_skill",
+    "without_skill": "without_skill",
+    "without": "without_skill",
+    "baseline": "without_skill",
+    "old_skill": "old_skill",
+    "set_b": "without_skill",
+}
+
+
+class _Pair(StoredFile):
+    eval_name: str
+    response_with_skill: str | None
+    response_without_skill: str | None
+
+
+class _Answers(StoredFile):
+    model: str | None = None
+    outputs: list[_Pair]
+
+
+class _Graded(StoredFile):
+    eval_id: str | None = None
+    eval_name: str | None = None
+    variant: str
+    assertions: list[StoredGrade]
+
+
+@dataclass
+class Outside:
+    """A second answer, or a second grading, of one case and arm is its next run."""
+
+    cases: Sequence[Case]
+    unwanted: set[str]
+    """The cases that will be left out, and so may have changed."""
+    models: set[str] = field(default_factory=set)
+    """Those that the sources name."""
+    trials: dict[tuple[str, str, int], Trial] = field(default_factory=dict)
+    _seen: Counter[tuple[str, str, bool]] = field(default_factory=Counter)
+    _places: set[Path] = field(default_factory=set)
+
+    def read(self, source: Path) -> None:
+        before = self._seen.total()
+        if source.is_dir():
+            self._read_folder(source)
+        else:
+            self._read_file(source)
+        if self._seen.total() == before:
+            raise InputError(
+                Problem("It holds no answers or grades.", "See docs/files.md for the forms.", source)
+            )
+
+    def _read_file(self, source: Path) -> None:
+        text = read_text(self._once(source))
+        try:
+            if text.lstrip().startswith("["):
+                for graded in TypeAdapter(list[_Graded]).validate_json(text):
+                    case = self._case(source, graded.eval_name, graded.eval_id)
+                    self._add(case, _arm(graded.variant, source), grades=tuple(_grades(graded, case, source)))
+                return
+            answers = _Answers.model_validate_json(text)
+        except ValidationError as error:
+            raise InputError(problem_in(source, error)) from error
+        self.models.update(filter(None, [answers.model]))
+        for pair in answers.outputs:
+            case = self._case(source, pair.eval_name)
+            self._add(case, "with_skill", pair.response_with_skill)
+            self._add(case, "without_skill", pair.response_without_skill)
+
+    def _read_folder(self, source: Path) -> None:
+        files = [
+            file
+            for file in files_in(source)
+            if file.suffix in (".md", ".txt") and file.parent.parent == source
+        ]
+        if any(source.glob("*/*/**/outputs")) or not files:
+            self._read_results(source)
+            return
+        for file in files:
+            outer, inner = file.parent.name, file.stem
+            arm, case = (outer, inner) if outer.lower() in ARMS else (inner, outer)
+            self._add(self._case(file, case), _arm(arm, file), read_text(self._once(file)))
+
+    def _read_results(self, source: Path) -> None:
+        stored, *others = read_results(source)
+        if others:
+            raise InputError(Problem("It holds several models' answers.", "Import one at a time.", source))
+        self._once(stored.folder)
+        results = stored.results
+        self.models.update(filter(None, [results.metadata.model]))
+        cases = {record.eval_name: self._case_for(record, results, source) for record in results.cases}
+        for trial in results.trials:
+            self._add_stored(cases[trial.case], _arm(trial.arm, source), trial)
+
+    def _once(self, place: Path) -> Path:
+        if place.resolve() in self._places:
+            raise InputError(
+                Problem("It is given twice, and would pass for another run.", "Give it once.", place)
+            )
+        self._places.add(place.resolve())
+        return place
+
+    def _case_for(self, record: CaseRecord, results: Results, source: Path) -> Case:
+        """By its prompt, since a case with no name or id is renamed when another is put before it."""
+        if alike := [case for case in self.cases if case.prompt == record.prompt]:
+            return next((case for case in alike if case.slug == record.eval_name), alike[0])
+        # Other tools may not keep the prompt as it was written.
+        if results.metadata.cases_hash and record.eval_name not in self.unwanted:
+            message = f"The evals no longer have the prompt that case {record.eval_name} answered."
+            raise InputError(Problem(message, "Give the evals of that time with --evals.", source))
+        return self._case(source, record.eval_name)
+
+    def _add_stored(self, case: Case, arm: str, trial: Trial) -> None:
+        """What went wrong with its answer stands. What went wrong with its grading does not."""
+        answered = trial.answer is not None or trial.outputs
+        lost = trial.state in ("cut", "failed", "superseded")
+        state = trial.state if lost else "done" if answered else "missing"
+        kept = {
+            "state": state,
+            "error": trial.error if lost else None,
+            "timing": trial.timing,
+            "outputs": trial.outputs,
+            "removed": trial.removed,
+            "steps": trial.steps,
+        }
+        self._add(case, arm, trial.answer or "", **kept)
+
+    def _add(self, case: Case, arm: str, answer: str | None = None, **known: object) -> None:
+        if answer is None and "grades" not in known:
+            return
+        self._seen[case.slug, arm, answer is None] += 1
+        key = case.slug, arm, self._seen[case.slug, arm, answer is None]
+        trial = self.trials.get(key, Trial(case=case.slug, arm=arm, run=key[2]))
+        self.trials[key] = replace(trial, answer=trial.answer if answer is None else answer, **known)  # type: ignore[arg-type]
+
+    def _case(self, source: Path, *names: str | None) -> Case:
+        for name in filter(None, names):
+            spellings = {name, name.removeprefix("eval-"), slugify(name)}
+            for identify in (lambda case: case.slug, lambda case: str(case.id)):
+                if found := next((case for case in self.cases if identify(case) in spellings), None):
+                    return found
+        known = ", ".join(case.slug for case in self.cases[:20])
+        raise InputError(
+            Problem(f"The evals have no case {names[0] or names[-1]!r}.", f"They have: {known}.", source)
+        )
+
+
+def _arm(name: str, source: Path) -> str:
+    if name.lower() not in ARMS:
+        raise InputError(Problem(f"{name!r} is not an arm.", "Write with_skill or without_skill.", source))
+    return ARMS[name.lower()]
+
+
+def _grades(graded: _Graded, case: Case, source: Path) -> Iterator[Grade]:
+    verdicts = {verdict.id: verdict for verdict in graded.assertions}
+    expected = [assertion.id for assertion in case.assertions]
+    if sorted(str(verdict.id) for verdict in graded.assertions) != sorted(expected):
+        message = f"The verdicts are for {', '.join(map(str, verdicts))}."
+        mend = f"Give one for each of the case's assertions: {', '.join(expected)}."
+        raise InputError(Problem(message, mend, source, f"case {case.id}"))
+    for assertion in case.assertions:
+        verdict = verdicts[assertion.id]
+        yield Grade(
+            id=assertion.id,
+            text=assertion.text,
+            weight=assertion.weight,
+            passed=verdict.passed,
+            evidence=verdict.evidence or "",
+        )

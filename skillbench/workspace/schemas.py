@@ -1,0 +1,135 @@
+"""The files of a result folder, in each form that we and other tools give them."""
+
+from math import isfinite
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AliasChoices, AliasPath, BeforeValidator, ConfigDict, Field, StrictBool, ValidationError
+
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.results import Order
+from skillbench.core.trial import State, Timing
+from skillbench.loading.documents import read_bytes, require_text
+from skillbench_providers.types import Attachment, Frozen, Step
+
+MAX_BYTES = 500_000_000
+
+
+class StoredFile(Frozen):
+    model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+def either(*names: str | AliasPath, default: Any = None) -> Any:
+    return Field(default, validation_alias=AliasChoices(*names))
+
+
+class StoredGrade(StoredFile):
+    id: str | None = None
+    text: str | None = either("text", "assertion", "description")
+    passed: StrictBool
+    evidence: str | None = either("evidence", "notes")
+    basis: Literal["quote", "absence", "whole", "check"] | None = None
+    weight: float = Field(1.0, ge=0)
+    unverified: bool = False
+    blind: bool = True
+    counted: bool = True
+
+
+class GradingFile(StoredFile):
+    verdicts: list[StoredGrade] = either("expectations", "assertion_results", "assertions", default=...)
+    stated_rate: Any = either(AliasPath("summary", "pass_rate"), "pass_rate")
+    seconds: float | None = either(AliasPath("timing", "total_duration_seconds"))
+    grader_prompt: str | None = None
+
+
+class TimingFile(Timing):
+    duration_ms: Annotated[
+        int | None, BeforeValidator(lambda ms: round(ms) if isinstance(ms, float) and isfinite(ms) else ms)
+    ] = None
+    state: State = "done"
+    error: str | None = None
+    grader: Timing | None = None
+
+
+class ListedAssertion(StoredFile):
+    id: str | None = None
+    text: str = either("text", "description", "assertion", "criteria", "name", default="")
+    weight: float = 1.0
+
+
+class AttachmentsFile(StoredFile):
+    attachments: tuple[Attachment, ...]
+
+
+class CaseFile(StoredFile):
+    eval_id: int | str | None = None
+    prompt: str = ""
+    category: str | None = either("category", "topic")
+    message: str | None = None
+    tools: Annotated[str, BeforeValidator(str)] = "none"
+    tools_because: str | None = None
+    assertions: list[
+        Annotated[
+            ListedAssertion, BeforeValidator(lambda item: {"text": item} if isinstance(item, str) else item)
+        ]
+    ] = either("assertions", "expectations", default=[])
+
+
+class AbFile(StoredFile):
+    orders: tuple[Order, ...] = ()
+    error: str | None = None
+    a_is: Literal["with", "without", "with_skill", "without_skill"] | str | None = None
+    scores: dict[Literal["A", "B"], float] = {}
+    reasoning: str = ""
+
+
+class TranscriptFile(StoredFile):
+    steps: tuple[Step, ...] = ()
+    opened_skill: bool | None = None
+    removed: tuple[str, ...] = ()
+    unseen: tuple[str, ...] = ()
+    documents: dict[str, str] | None = None
+
+
+class AnswerFile(StoredFile):
+    answer: str
+
+
+class SummaryFile(StoredFile):
+    """Another tool's benchmark.json or benchmark-<model>.json."""
+
+    skill: str | None = either(AliasPath("metadata", "skill_name"), "skill_name", "skill")
+    model: str | None = either(
+        AliasPath("metadata", "executor_model"), AliasPath("metadata", "model"), "model"
+    )
+    timestamp: str | None = either(AliasPath("metadata", "timestamp"), "timestamp")
+    arms: dict[str, Any] = either("run_summary", "overall", "summary", default={})
+
+
+class ArmRate(StoredFile):
+    rate: float = either(AliasPath("pass_rate", "mean"), "pass_rate", "mean_pass_rate", "rate", default=...)
+
+
+F = TypeVar("F", bound=Frozen)
+
+
+def read_text(path: Path) -> str:
+    return require_text(read_bytes(path, MAX_BYTES), path)
+
+
+def read_stored(form: type[F], path: Path) -> F | None:
+    """None if there is no such file."""
+    if not path.is_file() or path.is_symlink():
+        return None
+    try:
+        return form.model_validate_json(read_text(path))
+    except ValidationError as error:
+        raise InputError(problem_in(path, error)) from error
+
+
+def problem_in(path: Path, error: ValidationError) -> Problem:
+    fault = error.errors()[0]
+    keys = f"; the keys found are: {', '.join(fault['input'])}" if fault["type"] == "missing" else ""
+    return Problem(
+        f"{fault['msg']}{keys}.", "See docs/files.md for its form.", path, ".".join(map(str, fault["loc"]))
+    )
