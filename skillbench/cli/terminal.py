@@ -32,6 +32,7 @@ class Exit(IntEnum):
     FAILED = 1
     BAD_INPUT = 2
     INCOMPLETE = 3
+    CRASHED = 4
     INTERRUPTED = 130
 
 

@@ -1,18 +1,19 @@
-"""What can be wrong with the user's input, and how to say it."""
+"""The errors that stop a command, and the problems that they report to the user."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
 @dataclass(frozen=True)
 class Problem:
-    """One fault: where it is, what it is, and how to mend it."""
+    """One thing that is wrong with the user's input: where it is, what it is, and how to mend it."""
 
     message: str
     mend: str = ""
     file: Path | None = None
     place: str = ""
-    """Within the file, such as `line 3` or `evals[2].assertions[0]`."""
+    """Where in the file it is, such as `line 3` or `evals[2].assertions[0]`."""
 
     def __str__(self) -> str:
         where = [str(part) for part in (self.file, self.place) if part]
@@ -20,13 +21,26 @@ class Problem:
 
 
 @dataclass(frozen=True, kw_only=True)
-class MissingGraderKey(Problem):
+class ProblemWithCommand(Problem):
+    """A problem that other options would solve. The CLI prints the user's command with those options."""
+
+    options: Mapping[str, str] = field(hash=False)
+    """The new value of each option, by its Python name, as in `{"grader": "openai/gpt-6.1-terra"}`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MissingGraderKey(ProblemWithCommand):
+    """There is no key for the grader, but there is one for another model."""
+
     grader: str
-    """One that the user can call."""
+    options: Mapping[str, str] = field(init=False, hash=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "options", {"grader": self.grader})
 
 
 class InputError(Exception):
-    """Bad input or set-up, found before any spending."""
+    """The input or the set-up is wrong. This is raised before any money is spent."""
 
     def __init__(self, *problems: Problem, advice: str = "") -> None:
         super().__init__("\n".join(map(str, problems)))
@@ -35,4 +49,4 @@ class InputError(Exception):
 
 
 class Unfinished(Exception):
-    """A call that the command cannot do without has failed. What was paid for is remembered."""
+    """A call that the command cannot do without has failed. The calls that were paid for are remembered."""
