@@ -114,7 +114,7 @@ class Connection:
         return self._limits.context_window or self.model.prices.context_window
 
     async def buy(self, request: Request, priority: Priority, handle: BatchHandle) -> Purchase:
-        if is_cacheable(self.model, request) or (request.exchanges and self.model.vendor.caches):
+        if is_cacheable(self.model, request) or (request.turn and self.model.vendor.caches):
             request = request.model_copy(update={"cache": "long" if self._batch else "short"})
         if (most := self._limits.output_tokens) and request.max_tokens > most:
             request = request.model_copy(update={"max_tokens": most})
@@ -174,7 +174,7 @@ class Connection:
         if not self._budget:
             return nullcontext(Reservation(0))
         # Any call that shares a prefix may turn out to be the one that warms it, live.
-        may_go_live = request.urgent or (request.cache and not request.exchanges)
+        may_go_live = request.urgent or (request.cache and not request.turn)
         ceiling = self.model.prices.ceiling(request, batch=self._batch and not may_go_live)
         assert ceiling is not None, "a cap needs prices"
         return self._budget.reserve(ceiling, priority)

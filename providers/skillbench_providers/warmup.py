@@ -33,7 +33,7 @@ class Warmup:
 
         If the leading call fails, the next one leads.
         """
-        if not request.cache or request.exchanges:
+        if not request.cache or request.turn:
             yield request
             return
         # Other tools, or another shape of reply, make another cache.

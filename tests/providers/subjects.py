@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 from skillbench_providers.errors import ProviderError
-from skillbench_providers.types import Limits, Provider, Request, ToolResults
+from skillbench_providers.types import Limits, Provider, Request
 
 ADAPTERS = {
     "anthropic": ("Anthropic", "claude-sonnet-4-6"),
@@ -40,11 +40,9 @@ class Subject:
     adapter: Provider
     model: str
 
-    def request(self, exchanges=(), **fields):
+    def request(self, later=(), **fields):
         request = Request.of(**{"model": self.model, "prompt": "Hello", "max_tokens": 1000} | fields)
-        for exchange in exchanges:
-            request = request.followed_by(exchange.reply, ToolResults(results=exchange.results))
-        return request
+        return request.followed_by(*later)
 
     async def ask(self, **fields):
         return await self.adapter.complete(self.request(**fields))

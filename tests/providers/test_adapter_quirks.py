@@ -9,7 +9,7 @@ import pytest
 
 from skillbench_providers.adapters import chat_format, responses_format
 from skillbench_providers.errors import Denied, Rejected, Unavailable
-from skillbench_providers.types import Exchange, ToolResult
+from skillbench_providers.types import ToolResult, ToolResults
 from tests.providers.subjects import ADAPTERS, SCHEMA, SKILL, only
 from tests.standin import Fault, Say
 from tests.standin.ollama import OllamaWire
@@ -40,8 +40,8 @@ async def test_no_effort_turns_claudes_thinking_off(subject, server):
 async def test_claude_is_not_sent_its_own_blank_text(subject, server):
     server.brain = lambda call: "Done" if call.tool_results else Say("\n\n", tool_calls=[("read", {})])
     reply = await subject.ask()
-    exchange = Exchange(reply=reply, results=[ToolResult(call=reply.tool_calls[0], text="A")])
-    assert (await subject.ask(exchanges=[exchange])).text == "Done"
+    results = ToolResults(results=[ToolResult(call=reply.tool_calls[0], text="A")])
+    assert (await subject.ask(later=[reply, results])).text == "Done"
 
 
 @pytest.mark.parametrize(("name", "route"), [("google", ""), ("litellm", "gemini/")])

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from skillbench_providers.errors import Denied, Rejected, Throttled, Unavailable
-from skillbench_providers.types import Attachment, Exchange, Reply, Tool, ToolResult, Usage
+from skillbench_providers.types import Attachment, Reply, Tool, ToolResult, ToolResults, Usage, UserMessage
 from tests.providers.subjects import ADAPTERS, SCHEMA, SKILL, every, every_but, only
 from tests.standin import Fault, Say
 
@@ -141,13 +141,13 @@ async def test_begin_is_announced_once(subject, schema):
 
 async def use_tools(subject, rounds, **fields):
     """Answer each tool call, storing and reloading the reply as the journal would."""
-    exchanges = []
+    later = []
     for _ in range(rounds):
-        reply = await subject.ask(tools=[READ], exchanges=exchanges, **fields)
+        reply = await subject.ask(tools=[READ], later=later, **fields)
         reply = Reply.model_validate_json(reply.model_dump_json())
         results = [ToolResult(call=call, text=f"in {call.arguments['path']}") for call in reply.tool_calls]
-        exchanges.append(Exchange(reply=reply, results=results))
-    return [exchange.reply for exchange in exchanges]
+        later += [reply, ToolResults(results=results)]
+    return later[::2]
 
 
 def read_twice_then_answer(call):
@@ -170,6 +170,34 @@ async def test_with_tools_each_round_reads_the_last_from_the_cache(subject, serv
     server.brain = read_twice_then_answer
     _, second, third = await use_tools(subject, 3, system=SKILL, cache="short")
     assert third.usage.cache_read_tokens == second.usage.input_tokens
+
+
+@every
+async def test_a_dialogue_arrives_turn_by_turn(subject, server):
+    await subject.ask(later=[Reply(text="Which tea?"), UserMessage(text="Sencha")])
+    (call,) = server.calls
+    assert call.turns == [("user", "Hello"), ("assistant", "Which tea?"), ("user", "Sencha")]
+    assert call.prompt == "Hello"
+
+
+@only("anthropic", "openai", "litellm")
+@pytest.mark.parametrize("attachments", [(), (IMAGE,)])
+async def test_each_turn_of_a_dialogue_reads_the_last_from_the_cache(subject, attachments):
+    turn = [Reply(text="Which tea?"), UserMessage(text="Sencha", attachments=attachments)]
+    second = await subject.ask(system=SKILL, cache="short", later=turn)
+    third = await subject.ask(system=SKILL, cache="short", later=turn * 2)
+    assert third.usage.cache_read_tokens == second.usage.input_tokens
+
+
+@every
+async def test_each_label_comes_just_before_its_image(subject, server):
+    images = [
+        Attachment(name="chart.png", media_type="image/png", data=data, label=label)
+        for label, data in [("From A:", b"aaaaaa"), ("From B:", b"bbbbbb")]
+    ]
+    await subject.ask(attachments=images)
+    in_order = ["From A:", "YWFhYWFh", "From B:", "YmJiYmJi", "Hello"]
+    assert sorted(in_order, key=str(server.calls[0].body).index) == in_order
 
 
 @every

@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 import pytest
 
 from skillbench.core.errors import InputError
+from skillbench_providers.batch import BatchHandle
 from skillbench_providers.catalog import Catalog, Vendor
-from skillbench_providers.client import Caller
 from skillbench_providers.errors import Denied, Rejected
 from skillbench_providers.journal import Journal
 from skillbench_providers.pool import ConnectionPool
@@ -69,32 +69,39 @@ class Picky:
         return Reply(text="Yes")
 
 
+PICKY = Catalog({"own": Vendor(Picky())}).find("own/picky")
+
+
+async def ask(pool, journal, prompt, priority=()):
+    request = Request.of(prompt=prompt, max_tokens=9)
+    return await pool.buy(PICKY, request, "answer", priority, BatchHandle(journal, prompt, 0))
+
+
 async def outcomes(journal, prompts):
-    model = Catalog({"own": Vendor(Picky())}).find("own/picky")
-    tab = Caller(ConnectionPool(), journal, "account", 0).tab(model, "answer")
-    calls = [tab.call(Request.of(prompt=prompt, max_tokens=9), str(n)) for n, prompt in enumerate(prompts)]
-    return set(map(type, await asyncio.gather(*calls, return_exceptions=True)))
+    pool = ConnectionPool()
+    results = await asyncio.gather(*(ask(pool, journal, each) for each in prompts), return_exceptions=True)
+    return {type(getattr(result, "reply", result)) for result in results}
 
 
-async def test_rejected_cases_among_good_ones_stop_nothing_even_on_resuming():
+async def test_rejected_cases_among_good_ones_stop_nothing_even_on_resuming(monkeypatch):
     with closing(Journal(None)) as journal:
         assert Denied in await outcomes(journal, ["bad"] * 10)
-        for _ in range(2):
-            assert await outcomes(journal, ["bad"] * 10 + ["good"]) == {Rejected, Reply}
+        assert await outcomes(journal, ["bad"] * 10 + ["good"]) == {Rejected, Reply}
+        # A resumed run finds the good case in the journal, and asks only for the others.
+        monkeypatch.setattr(journal, "knows", lambda model: True)
+        assert await outcomes(journal, ["bad"] * 10) == {Rejected}
 
 
-async def test_a_call_of_low_rank_does_not_put_off_giving_up():
-    model = Catalog({"own": Vendor(Picky())}).find("own/picky")
-    request, draws = Request.of(prompt="bad", max_tokens=9), itertools.count()
+async def test_a_call_of_low_priority_does_not_put_off_giving_up():
+    pool = ConnectionPool(concurrency=1)
+    draws = itertools.count()
 
-    async def keep_asking(tab):
-        while (draw := next(draws)) < 200:
+    async def keep_asking(priority):
+        while next(draws) < 200:
             with suppress(Rejected):
-                await tab.call(request, str(draw))
+                await ask(pool, journal, "bad", (priority,))
 
     with closing(Journal(None)) as journal:
-        caller = Caller(ConnectionPool(concurrency=1), journal, "account", 0)
-        tabs = [caller.tab(model, "grade", (rank,)) for rank in (0, 0, 0, 0, 1)]
-        await asyncio.gather(*map(keep_asking, tabs), return_exceptions=True)
-    assert isinstance(caller.stopped, Denied)
+        await asyncio.gather(*map(keep_asking, (0, 0, 0, 0, 1)), return_exceptions=True)
+    assert isinstance(pool.connection(PICKY).stopped, Denied)
     assert next(draws) < 30

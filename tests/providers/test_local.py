@@ -10,7 +10,7 @@ import pytest
 
 from skillbench_providers.adapters.local import Local
 from skillbench_providers.errors import Denied, Rejected, Stopped
-from skillbench_providers.types import Attachment, Endpoint, Request, Tool, Usage
+from skillbench_providers.types import Attachment, Endpoint, Reply, Request, Tool, Usage, UserMessage
 
 pytest.importorskip("llguidance")
 tokenizers = pytest.importorskip("tokenizers")
@@ -93,6 +93,11 @@ async def test_an_answer_is_cut_at_max_tokens(local, endless):
     reply = await local.complete(ask(endless, system="Be brief", max_tokens=40))
     assert reply.stop == "cut"
     assert reply.usage == Usage(input_tokens=len("Be brief|Hello|"), output_tokens=40)
+
+
+async def test_the_whole_dialogue_is_read(local, endless):
+    request = ask(endless, max_tokens=1).followed_by(Reply(text="Which?"), UserMessage(text="Green"))
+    assert (await local.complete(request)).usage.input_tokens == len("Hello|Which?|Green|")
 
 
 async def test_an_answer_is_cut_where_the_context_ends(local, endless):

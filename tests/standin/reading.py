@@ -42,7 +42,7 @@ class Reading:
     effort: str | None = None
     stream: bool = False
     systems: list[str] = field(default_factory=list)
-    prompts: list[str] = field(default_factory=list)
+    turns: list[tuple[str, str]] = field(default_factory=list)
     tools: list[str] = field(default_factory=list)
     tool_results: list[str] = field(default_factory=list)
     attachments: list[str] = field(default_factory=list)
@@ -52,9 +52,15 @@ class Reading:
     def add_text(self, role, text):
         if role in ("system", "developer"):
             self.systems.append(text)
-        elif role == "user":
-            self.prompts.append(text)
+        else:
+            self._add_to_turn("assistant" if role == "model" else role, text)
         self.segments.append(Segment(text))
+
+    def _add_to_turn(self, role, text):
+        if self.turns and self.turns[-1][0] == role:
+            self.turns[-1] = (role, f"{self.turns[-1][1]}\n{text}")
+        else:
+            self.turns.append((role, text))
 
     def add_tool(self, name, description, parameters):
         require(re.fullmatch(r"[\w-]{1,64}", name), f"Invalid tool name: {name}")
@@ -82,6 +88,7 @@ class Reading:
         require(call_id in self.unanswered, f"No tool call {call_id} for this result")
         self.unanswered.remove(call_id)
         self.tool_results.append(text)
+        self.turns.append(("tool", text))
         self.segments.append(Segment(text))
 
     def mark(self, mark):

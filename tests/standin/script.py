@@ -13,6 +13,9 @@ class Call:
     model: str
     system: str = field(repr=False)
     prompt: str
+    """The user's first message."""
+    turns: list[tuple[str, str]] = field(repr=False)
+    """The whole conversation, as (role, text). The roles are `user`, `assistant` and `tool`."""
     schema: dict | None
     tools: list[str]
     tool_results: list[str]

@@ -6,7 +6,14 @@ from typing import Any
 
 import anthropic
 
-from skillbench_providers.adapters.encoding import cache_control, given, in_base64, is_pdf, tool_arguments
+from skillbench_providers.adapters.encoding import (
+    cache_control,
+    given,
+    in_base64,
+    is_pdf,
+    tool_arguments,
+    user_parts,
+)
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
 from skillbench_providers.adapters.headers import rest_seconds
 from skillbench_providers.adapters.translation import CONNECT_SECONDS, ErrorTranslator, checked_url
@@ -16,11 +23,14 @@ from skillbench_providers.types import (
     Endpoint,
     JsonObject,
     Limits,
+    Message,
     Reply,
     Request,
     Stop,
     ToolCall,
+    ToolResults,
     Usage,
+    UserMessage,
 )
 
 _LONGEST_UNSTREAMED = 21_333
@@ -133,24 +143,15 @@ def _limits(told: JsonObject) -> Limits:
 
 def _body(request: Request) -> JsonObject:
     mark = cache_control(request)
-    prompt = [*map(_attachment, request.attachments), {"type": "text", "text": request.prompt}]
-    messages: list[JsonObject] = [{"role": "user", "content": prompt}]
-    for exchange in request.exchanges:
-        results = [
-            given(type="tool_result", tool_use_id=result.call.id, content=result.text)
-            for result in exchange.results
-        ]
-        # Claude writes blank text blocks, and refuses to be sent one.
-        turn = [block for block in exchange.reply.turn if block["type"] != "text" or block["text"].strip()]
-        messages += [{"role": "assistant", "content": turn}, {"role": "user", "content": results}]
-    if request.exchanges:
+    messages = [message for message in map(_message, request.messages) if message["content"]]
+    if request.turn:
         messages[-1]["content"][-1] |= mark
     # The API forbids bounds on numbers and lengths. The SDK moves them into the descriptions.
     schema = request.json_schema and anthropic.transform_schema(request.json_schema)
     return given(
         model=request.model,
         max_tokens=request.max_tokens,
-        system=request.system and [{"type": "text", "text": request.system, **mark}],
+        system=request.system and [_text(request.system) | mark],
         messages=messages,
         tools=[
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
@@ -162,6 +163,27 @@ def _body(request: Request) -> JsonObject:
             format=schema and {"type": "json_schema", "schema": schema},
         ),
     )
+
+
+def _message(message: Message) -> JsonObject:
+    match message:
+        case UserMessage():
+            return {"role": "user", "content": user_parts(message, _text, _attachment)}
+        case Reply():
+            blocks = message.turn or [_text(message.text)]
+            # Claude writes blank text blocks, but refuses a request that holds one.
+            content = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
+            return {"role": "assistant", "content": content}
+        case ToolResults():
+            results = [
+                given(type="tool_result", tool_use_id=result.call.id, content=result.text)
+                for result in message.results
+            ]
+            return {"role": "user", "content": results}
+
+
+def _text(text: str) -> JsonObject:
+    return {"type": "text", "text": text}
 
 
 def _attachment(attachment: Attachment) -> JsonObject:

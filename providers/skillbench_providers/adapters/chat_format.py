@@ -2,9 +2,20 @@
 
 from collections.abc import Iterable
 
-from skillbench_providers.adapters.encoding import data_url, given, is_pdf, tool_arguments
+from skillbench_providers.adapters.encoding import data_url, given, is_pdf, tool_arguments, user_parts
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
-from skillbench_providers.types import Attachment, JsonObject, Reply, Request, Stop, ToolCall, Usage
+from skillbench_providers.types import (
+    Attachment,
+    JsonObject,
+    Message,
+    Reply,
+    Request,
+    Stop,
+    ToolCall,
+    ToolResults,
+    Usage,
+    UserMessage,
+)
 
 _STOPS: dict[str, Stop] = {
     **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls"), "done"),
@@ -17,15 +28,8 @@ _SENT_WHOLE = ("role", "id", "type", "name")
 
 def body(request: Request) -> JsonObject:
     messages: list[JsonObject] = [{"role": "system", "content": request.system}] if request.system else []
-    parts = [*map(_attachment, request.attachments), {"type": "text", "text": request.prompt}]
-    # A plain string where it will do, since text-only servers take nothing else.
-    messages.append({"role": "user", "content": parts if request.attachments else request.prompt})
-    for exchange in request.exchanges:
-        messages.append(exchange.reply.turn)
-        messages += [
-            {"role": "tool", "tool_call_id": result.call.id, "content": result.text}
-            for result in exchange.results
-        ]
+    for message in request.messages:
+        messages += _messages(message)
     schema = request.json_schema and {"name": "reply", "strict": True, "schema": request.json_schema}
     return given(
         model=request.model,
@@ -36,6 +40,26 @@ def body(request: Request) -> JsonObject:
         response_format=schema and {"type": "json_schema", "json_schema": schema},
         reasoning_effort=request.effort,
     )
+
+
+def _messages(message: Message) -> list[JsonObject]:
+    match message:
+        case UserMessage():
+            # Text-only servers take nothing but a plain string.
+            content = user_parts(message, text_part, _attachment) if message.attachments else message.text
+            return [{"role": "user", "content": content}]
+        case Reply():
+            return [message.turn or {"role": "assistant", "content": message.text}]
+        case ToolResults():
+            return [
+                {"role": "tool", "tool_call_id": result.call.id, "content": result.text}
+                for result in message.results
+            ]
+
+
+def text_part(text: str) -> JsonObject:
+    """Return a text as one part of a message's content."""
+    return {"type": "text", "text": text}
 
 
 def _attachment(attachment: Attachment) -> JsonObject:

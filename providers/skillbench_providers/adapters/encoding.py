@@ -2,8 +2,12 @@
 
 import base64
 import json
+from collections.abc import Callable
+from typing import TypeVar
 
-from skillbench_providers.types import Attachment, JsonObject, Request
+from skillbench_providers.types import Attachment, JsonObject, Request, UserMessage
+
+T = TypeVar("T")
 
 
 def is_pdf(attachment: Attachment) -> bool:
@@ -48,3 +52,15 @@ def without_counts(schema: JsonObject) -> JsonObject:
 def given(**fields: object) -> JsonObject:
     """The fields that have a value. An API treats an absent parameter more kindly than an empty one."""
     return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
+
+
+def user_parts(
+    message: UserMessage, text_part: Callable[[str], T], attachment_part: Callable[[Attachment], T]
+) -> list[T]:
+    """Return the parts of a user's message: each attachment after its label, and then the text."""
+    parts = []
+    for attachment in message.attachments:
+        if attachment.label:
+            parts.append(text_part(attachment.label))
+        parts.append(attachment_part(attachment))
+    return [*parts, text_part(message.text)]

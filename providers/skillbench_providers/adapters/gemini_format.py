@@ -4,10 +4,19 @@ from collections.abc import Sequence
 
 from google.genai import types
 
-from skillbench_providers.adapters.encoding import without_counts
+from skillbench_providers.adapters.encoding import user_parts, without_counts
 from skillbench_providers.adapters.failures import unfinished
 from skillbench_providers.errors import Rejected
-from skillbench_providers.types import Exchange, Reply, Request, Stop, ToolCall, Usage
+from skillbench_providers.types import (
+    Attachment,
+    Reply,
+    Request,
+    Stop,
+    ToolCall,
+    ToolResults,
+    Usage,
+    UserMessage,
+)
 
 _REFUSALS = (
     "SAFETY RECITATION LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII ESCALATION MODEL_ARMOR "
@@ -22,23 +31,42 @@ _STOPS: dict[str, Stop] = {
 
 
 def contents(request: Request) -> list[types.Content]:
-    files = [types.Part.from_bytes(data=file.data, mime_type=file.media_type) for file in request.attachments]
-    prompt = types.Content(role="user", parts=[*files, types.Part(text=request.prompt)])
-    return [prompt, *(content for exchange in request.exchanges for content in _round(exchange))]
+    """Return the conversation in Gemini's types."""
+    contents: list[types.Content] = []
+    for message in request.messages:
+        match message:
+            case UserMessage():
+                content = types.Content(role="user", parts=user_parts(message, _text, _attachment))
+            case Reply(turn=None):
+                content = types.Content(role="model", parts=[_text(message.text)])
+            case Reply():
+                content = types.Content.model_validate(message.turn)
+            case ToolResults():
+                content = _tool_results(message, calls=contents[-1])
+        contents.append(content)
+    return contents
 
 
-def _round(exchange: Exchange) -> list[types.Content]:
-    turn = types.Content.model_validate(exchange.reply.turn)
-    own_ids = {part.function_call.id for part in turn.parts or () if part.function_call}
-    results = [
+def _text(text: str) -> types.Part:
+    return types.Part(text=text)
+
+
+def _attachment(attachment: Attachment) -> types.Part:
+    return types.Part.from_bytes(data=attachment.data, mime_type=attachment.media_type)
+
+
+def _tool_results(message: ToolResults, calls: types.Content) -> types.Content:
+    # Gemini refuses an id that we made up for a call that had none.
+    own_ids = {part.function_call.id for part in calls.parts or () if part.function_call}
+    responses = [
         types.FunctionResponse(
             id=result.call.id if result.call.id in own_ids else None,
             name=result.call.name,
             response={"output": result.text},
         )
-        for result in exchange.results
+        for result in message.results
     ]
-    return [turn, types.Content(role="user", parts=[types.Part(function_response=r) for r in results])]
+    return types.Content(role="user", parts=[types.Part(function_response=each) for each in responses])
 
 
 def config(request: Request) -> types.GenerateContentConfig:

@@ -110,8 +110,10 @@ def _body(request: Request) -> JsonObject:
         messages, mark = body["messages"], cache_control(request)
         if request.system:
             messages[0]["content"] = [{"type": "text", "text": request.system, **mark}]
-        if request.exchanges:
-            messages[-1] |= mark
+        if request.turn:
+            content = messages[-1]["content"]
+            end = content[-1] if isinstance(content, list) else messages[-1]
+            end |= mark
     return body
 
 

@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -14,7 +14,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 from transformers.utils.logging import set_tqdm_hook
 
 from skillbench_providers.errors import Denied, Rejected, Stopped
-from skillbench_providers.types import JsonObject, Reply, Request, Usage
+from skillbench_providers.types import JsonObject, Message, Reply, Request, ToolResults, Usage, UserMessage
 
 TOKENS_PER_TURN = 32
 SYSTEM_PROMPTS_KEPT = 4
@@ -39,10 +39,11 @@ class LocalModel:
 
     def answer(self, request: Request) -> Iterator[Reply | None]:
         """Yield None after each turn of a few tokens, and at last the reply."""
-        prompt = self._encode(request.system, request.prompt)
+        prompt = self._encode(request.system, request.messages)
         limit = self._room(prompt, request.max_tokens)
         decoding = self._decoding(request.json_schema, len(prompt))
-        cache = copy.deepcopy(self._read_once(_shared_start(prompt[:-1], self._encode(request.system, ""))))
+        system_only = self._encode(request.system, [UserMessage(text="")])
+        cache = copy.deepcopy(self._read_once(_shared_start(prompt[:-1], system_only)))
         output: list[int] = []
         while True:
             output += self._generate(
@@ -68,9 +69,12 @@ class LocalModel:
         for layer in self._model.modules():
             layer.register_forward_pre_hook(stop)
 
-    def _encode(self, system: str, prompt: str) -> list[int]:
+    def _encode(self, system: str, conversation: Sequence[Message]) -> list[int]:
         messages = [{"role": "system", "content": system}] if system else []
-        messages.append({"role": "user", "content": prompt})
+        for message in conversation:
+            assert not isinstance(message, ToolResults), "a local model is given no tools"
+            role = "user" if isinstance(message, UserMessage) else "assistant"
+            messages.append({"role": role, "content": message.text})
         try:
             # A model that thought aloud would be graded on its thoughts.
             tokens = self._tokenizer.apply_chat_template(

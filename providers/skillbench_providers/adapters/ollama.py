@@ -12,7 +12,19 @@ from skillbench_providers.adapters.encoding import given, in_base64, is_pdf, too
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
 from skillbench_providers.adapters.translation import CONNECT_SECONDS, ErrorTranslator, checked_url
 from skillbench_providers.errors import Denied, Rejected
-from skillbench_providers.types import Endpoint, JsonObject, Limits, Reply, Request, Stop, ToolCall, Usage
+from skillbench_providers.types import (
+    Endpoint,
+    JsonObject,
+    Limits,
+    Message,
+    Reply,
+    Request,
+    Stop,
+    ToolCall,
+    ToolResults,
+    Usage,
+    UserMessage,
+)
 
 _SMALLEST_CONTEXT = 8192
 # Ollama cannot count tokens for us, so these err towards too many.
@@ -132,14 +144,8 @@ async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
 
 def _body(request: Request, context: int) -> JsonObject:
     messages: list[JsonObject] = [{"role": "system", "content": request.system}] if request.system else []
-    images = [in_base64(attachment) for attachment in request.attachments]
-    messages.append(given(role="user", content=request.prompt, images=images))
-    for exchange in request.exchanges:
-        messages.append(exchange.reply.turn)
-        messages += [
-            {"role": "tool", "tool_name": result.call.name, "content": result.text}
-            for result in exchange.results
-        ]
+    for message in request.messages:
+        messages += _messages(message)
     return given(
         model=request.model,
         messages=messages,
@@ -152,6 +158,26 @@ def _body(request: Request, context: int) -> JsonObject:
         truncate=False,
         shift=False,
     )
+
+
+def _messages(message: Message) -> list[JsonObject]:
+    match message:
+        case UserMessage():
+            # A message has one text and a list of images, so a labelled image needs a message of its own.
+            labelled = [
+                given(role="user", content=image.label, images=[in_base64(image)])
+                for image in message.attachments
+                if image.label
+            ]
+            others = [in_base64(image) for image in message.attachments if not image.label]
+            return [*labelled, given(role="user", content=message.text, images=others)]
+        case Reply():
+            return [message.turn or {"role": "assistant", "content": message.text}]
+        case ToolResults():
+            return [
+                {"role": "tool", "tool_name": result.call.name, "content": result.text}
+                for result in message.results
+            ]
 
 
 def _reply(chunks: list[JsonObject], context: int) -> Reply:

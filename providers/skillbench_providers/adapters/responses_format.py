@@ -2,9 +2,20 @@
 
 import re
 
-from skillbench_providers.adapters.encoding import data_url, given, is_pdf, tool_arguments
+from skillbench_providers.adapters.encoding import data_url, given, is_pdf, tool_arguments, user_parts
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
-from skillbench_providers.types import Attachment, JsonObject, Reply, Request, Stop, ToolCall, Usage
+from skillbench_providers.types import (
+    Attachment,
+    JsonObject,
+    Message,
+    Reply,
+    Request,
+    Stop,
+    ToolCall,
+    ToolResults,
+    Usage,
+    UserMessage,
+)
 
 # With the default life of 30 minutes, even for a batch: the only longer one doubles the price of a write.
 _BREAKPOINT = {"prompt_cache_breakpoint": {"mode": "explicit"}}
@@ -23,16 +34,11 @@ def body(request: Request) -> JsonObject:
     if request.system:
         # Not in `instructions`, which cannot hold a breakpoint.
         items.append({"role": "developer", "content": [_text(request.system) | mark]})
-    items.append({"role": "user", "content": [*map(_attachment, request.attachments), _text(request.prompt)]})
-    for exchange in request.exchanges:
-        items += exchange.reply.turn
-        items += [
-            {"type": "function_call_output", "call_id": result.call.id, "output": result.text}
-            for result in exchange.results
-        ]
-        if mark:
-            # On every round: the cache is searched only at breakpoints, so the last call's must stay.
-            items[-1] = items[-1] | {"output": [_text(items[-1]["output"]) | mark]}
+    first, *later = request.messages
+    items += _items(first, mark={})
+    for message in later:
+        # The cache is searched only at breakpoints, so those of the earlier turns must stay.
+        items += _items(message, mark)
     schema = request.json_schema
     return given(
         model=request.model,
@@ -45,6 +51,26 @@ def body(request: Request) -> JsonObject:
         reasoning=given(effort=request.effort),
         prompt_cache_options={"mode": "explicit"} if explicit else None,
     )
+
+
+def _items(message: Message, mark: JsonObject) -> list[JsonObject]:
+    """Return a message as input items, with the cache mark at its end unless the model wrote it."""
+    match message:
+        case UserMessage():
+            parts = user_parts(message, _text, _attachment)
+            parts[-1] |= mark
+            return [{"role": "user", "content": parts}]
+        case Reply():
+            plain = {"role": "assistant", "content": [{"type": "output_text", "text": message.text}]}
+            return message.turn or [plain]
+        case ToolResults():
+            items: list[JsonObject] = [
+                {"type": "function_call_output", "call_id": result.call.id, "output": result.text}
+                for result in message.results
+            ]
+            if mark:
+                items[-1]["output"] = [_text(items[-1]["output"]) | mark]
+            return items
 
 
 def _text(text: str) -> JsonObject:
