@@ -124,7 +124,7 @@ class IndexedText:
     """An answer's words, with the places of its sentences, clauses, negations and asides."""
 
     def __init__(self, text: str) -> None:
-        matches = [match for match in WORD.finditer(text) if not match["mark"]]
+        matches = [match for match in WORD.finditer(text) if match["mark"] is None]
         self.text = text
         self.words = [_normalize(match[0]) for match in matches]
         self.offsets = [match.start() for match in matches]
@@ -225,7 +225,7 @@ def _index(answer: str) -> IndexedText:
 
 
 def _words(text: str) -> list[str]:
-    return [_normalize(match[0]) for match in WORD.finditer(text) if not match["mark"]]
+    return [_normalize(match[0]) for match in WORD.finditer(text) if match["mark"] is None]
 
 
 def _normalize(word: str) -> str:
