@@ -39,7 +39,7 @@ WORD = re.compile(
 SPELLINGS = str.maketrans({"’": "'", "−": "-", "≤": "<=", "≥": ">=", "≠": "!=", "×": "x"})
 
 SENTENCE_END = re.compile(
-    r"(?<!\d)[.!?][*_\"”')]*(?=\s)|(?<=\w\w\d)\.(?=\s)|[。！？।]|(?<![\w,])\n|\n(?![a-z])"
+    r"(?<!\d)[.!?][*_\"”')]*(?=\s)|(?<=\w\w\d)\.(?=\s)|[。！？।]|(?<![\w,])\n|\n(?![ \t]*[a-z])"
 )
 CLAUSE_END = re.compile(
     r"[,;:|()，、；：—–→]|\s-+>?\s|\b(?:and|but|so|because|since|until|unless|if|when|while|which)\b|"
