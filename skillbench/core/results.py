@@ -7,12 +7,14 @@ from statistics import fmean
 from typing import Literal
 
 from skillbench.core.rubric import Rubric
-from skillbench.core.trial import Grade, Timing, Trial
+from skillbench.core.trial import Grade, State, Timing, Trial
 from skillbench_providers.spend import Spend
 from skillbench_providers.types import Attachment, Frozen
 
 FORMAT_VERSION = 1
 TIE_GAP = 0.5
+RETRIED_STATES: tuple[State, ...] = ("not_run", "empty", "unverified", "grader_failed", "unreadable")
+"""The states of a trial whose answer or grades are asked for again when the command is run again."""
 
 Scores = dict[str, list[float]]
 """From 0 to 1: for each case, one for each run."""
@@ -37,6 +39,8 @@ class Comparison:
     orders: tuple[Order, ...] = ()
     """Empty when the pair could not be judged."""
     error: str | None = None
+    blocked: bool = False
+    """Whether the provider blocked the judge's reply, in which case asking again would not help."""
     timing: Timing | None = None
 
     @property
@@ -180,12 +184,18 @@ class Results:
 
     @property
     def can_go_on(self) -> bool:
-        """Whether running again would make a call. What the journal holds would only be replayed."""
-        unmade = (
-            t.state in ("not_run", "grader_failed") or (t.state == "failed" and t.answer is None)
-            for t in self.trials
+        """Whether running again would make a call, and not only replay what the journal holds."""
+        return (
+            bool(self.metadata.stopped)
+            or any(map(_is_retried, self.trials))
+            or any(map(self._is_judged_again, self.comparisons))
         )
-        return bool(self.metadata.stopped) or any(unmade)
+
+    def _is_judged_again(self, comparison: Comparison) -> bool:
+        if comparison.orders or comparison.blocked:
+            return False
+        pair = [trial for arm in self.arms for trial in self.of(arm, comparison.case)[:1]]
+        return all(trial.state == "done" and trial.answer is not None for trial in pair)
 
     def mean(
         self, arm: str, measure: Callable[[Trial], float | None] = lambda trial: trial.pass_rate
@@ -220,6 +230,11 @@ class Results:
             index.setdefault((trial.arm, None), []).append(trial)
             index.setdefault((trial.arm, trial.case), []).append(trial)
         return index
+
+
+def _is_retried(trial: Trial) -> bool:
+    never_answered = trial.state == "failed" and trial.answer is None
+    return trial.state in RETRIED_STATES or never_answered or bool(trial.unverified)
 
 
 class Unmeasured(Frozen):

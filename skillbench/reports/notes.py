@@ -1,15 +1,18 @@
 """What a reader must know before trusting the figures."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from skillbench.core.results import Metadata, Results
+from skillbench.core.trial import State
 from skillbench.locales import Locale
 from skillbench.stats.benchmark import Benchmark, PastBenchmark, Stats
 from skillbench.stats.comparability import last_alike, unlike
+from skillbench.stats.lift import Completeness
 
 ROUNDING = 0.0051
+SELF_EXPLANATORY_STATES = ("not_run", "cut", "empty", "unverified", "missing")
+"""The locale says all that there is to say about these, so their error, which is in English, is left out."""
 GIVEAWAY = re.compile(
     r"SKILL\.md|\bthe skill (?:says|states)"
     r"|\b(?:as|per|according to|following|using|from) (?:the|this|my) (?:[\w-]+ )?skill\b",
@@ -23,6 +26,7 @@ def on(
     if results.metadata.stopped:
         yield locale("notes.stopped", reason=results.metadata.stopped)
     yield from results.metadata.remarks
+    yield from unscored(results, benchmark, locale)
     yield from _losses(results, locale)
     yield from _stored_rates(results, benchmark, locale)
     yield from _grading(results, locale)
@@ -30,13 +34,30 @@ def on(
     yield from _history(results, history, locale)
 
 
+def unscored(results: Results, benchmark: Benchmark, locale: Locale) -> Iterator[str]:
+    """Say, for each arm and cause, how many trials and verdicts have no score."""
+    for arm, counts in benchmark.completeness.items():
+        label = locale.arm(arm)
+        for state, count in counts.unscored.items():
+            why = locale(f"states.{state}")
+            if details := _details(results, arm, state, counts):
+                why += f" ({details})"
+            yield locale("notes.unscored", count=count, total=counts.planned, arm=label, why=why)
+        if counts.unverified_verdicts:
+            total = sum(len(trial.grades) + len(trial.unverified) for trial in results.of(arm))
+            yield locale("notes.unscored_verdicts", count=counts.unverified_verdicts, total=total, arm=label)
+
+
+def _details(results: Results, arm: str, state: State, counts: Completeness) -> str | None:
+    """Return what the locale cannot say about a state: the provider's categories, or the first error."""
+    if state == "blocked":
+        return ", ".join(f"{category}: {count}" for category, count in counts.blocked.items())
+    if state in SELF_EXPLANATORY_STATES:
+        return None
+    return next(trial.error for trial in results.of(arm) if trial.state == state)
+
+
 def _losses(results: Results, locale: Locale) -> Iterator[str]:
-    for arm in results.arms:
-        trials = results.of(arm)
-        for state, count in Counter(trial.state for trial in trials if trial.state != "done").items():
-            error = next(trial.error for trial in trials if trial.state == state)
-            why = locale(f"states.{state}") + (f" ({error})" if error and state != "not_run" else "")
-            yield locale("notes.unscored", count=count, total=len(trials), arm=locale.arm(arm), why=why)
     repeats = [
         [t.answer for t in results.of(arm, case.eval_name)] for arm in results.arms for case in results.cases
     ]

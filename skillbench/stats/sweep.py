@@ -9,6 +9,7 @@ from skillbench.locales import Locale
 from skillbench.stats.benchmark import Benchmark
 from skillbench.stats.comparability import unlike
 from skillbench.stats.intervals import ALPHA, Interval, Verdict, on_these_cases
+from skillbench.stats.lift import Completeness
 from skillbench_providers.pricing import total
 from skillbench_providers.types import Frozen
 
@@ -34,6 +35,9 @@ class Row(Frozen):
     baseline_usd_per_answer: float | None
     seconds_per_answer: float | None
     baseline_seconds_per_answer: float | None
+    unscored: str = ""
+    """What has no score in the arm under test, by cause, as in `blocked/SAFETY=2 empty=1`."""
+    baseline_unscored: str = ""
 
 
 class Sweep(Frozen):
@@ -107,7 +111,18 @@ def row(benchmark: Benchmark) -> Row:
         baseline_usd_per_answer=baseline.estimated_cost_usd.mean_per_eval,
         seconds_per_answer=subject.time_seconds.mean,
         baseline_seconds_per_answer=baseline.time_seconds.mean,
+        unscored=_causes(benchmark.completeness[benchmark.subject]),
+        baseline_unscored=_causes(benchmark.completeness[benchmark.baseline]),
     )
+
+
+def _causes(counts: Completeness) -> str:
+    causes = {
+        **{f"blocked/{category}": count for category, count in counts.blocked.items()},
+        **{state: count for state, count in counts.unscored.items() if state != "blocked"},
+        "unverified_verdicts": counts.unverified_verdicts,
+    }
+    return " ".join(f"{cause}={count}" for cause, count in causes.items() if count)
 
 
 def _differences(results: Sequence[Results]) -> list[str]:

@@ -134,7 +134,7 @@ class Outside:
     def _add_stored(self, case: Case, arm: str, trial: Trial) -> None:
         """What went wrong with its answer stands. What went wrong with its grading does not."""
         answered = trial.answer is not None or trial.outputs
-        lost = trial.state in ("cut", "failed", "superseded")
+        lost = trial.state in ("cut", "failed", "blocked", "empty", "superseded")
         state = trial.state if lost else "done" if answered else "missing"
         kept = {
             "state": state,

@@ -191,7 +191,7 @@ def _with_gaps_marked(trials: Sequence[Trial], case: CaseRecord, arms: Sequence[
     for run in sorted({trial.run for trial in trials}):
         for arm in arms:
             trial = found.get((arm, run), Trial(case=case.eval_name, arm=arm, run=run, state="missing"))
-            ungraded = trial.state == "done" and case.assertions and not trial.grades
+            ungraded = trial.state == "done" and case.assertions and not (trial.grades or trial.unverified)
             yield replace(trial, state="missing") if ungraded else trial
 
 

@@ -37,6 +37,7 @@ class StoredGrade(StoredFile):
 
 class GradingFile(StoredFile):
     verdicts: list[StoredGrade] = either("expectations", "assertion_results", "assertions", default=...)
+    unscored_verdicts: list[StoredGrade] = []
     stated_rate: Any = either(AliasPath("summary", "pass_rate"), "pass_rate")
     seconds: float | None = either(AliasPath("timing", "total_duration_seconds"))
     grader_prompt: str | None = None

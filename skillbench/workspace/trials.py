@@ -83,6 +83,7 @@ def read_trial(slot: Slot, case: str, claims: Claims, model: str | None) -> tupl
         trial,
         timing=_timing(file, grading.seconds, model),
         grades=claims.grades(grading.verdicts),
+        unverified=claims.grades(grading.unscored_verdicts),
     ).graded_on(grading.grader_prompt)
     stated = grading.stated_rate if isinstance(grading.stated_rate, int | float) else None
     return trial, stated / 100 if stated and stated > 1 else stated

@@ -119,16 +119,24 @@ def _write_trial(folder: Path, trial: Trial) -> None:
     write_json(folder / "timing.json", dict(trial.timing or Timing()) | outcome)
     if trial.rating:
         write_json(folder / "rating.json", trial.rating)
-    # Other tools take any grading.json for a score, so a trial without one has none.
-    if trial.pass_rate is None:
-        (folder / "grading.json").unlink(missing_ok=True)
-    if trial.grades:
+    _write_grades(folder, trial)
+
+
+def _write_grades(folder: Path, trial: Trial) -> None:
+    # Other tools take any grading.json, and every entry of its `expectations`, for a score.
+    name = "uncounted.json" if trial.pass_rate is None else "grading.json"
+    stale = {"grading.json", "uncounted.json"}
+    if trial.grades or trial.unverified:
         grading = {
             "expectations": trial.grades,
+            "unscored_verdicts": trial.unverified,
             "summary": tally(trial),
             "grader_prompt": trial.grader_prompt,
         }
-        write_json(folder / ("uncounted.json" if trial.pass_rate is None else "grading.json"), grading)
+        write_json(folder / name, grading)
+        stale.remove(name)
+    for other in stale:
+        (folder / other).unlink(missing_ok=True)
 
 
 def _ab(comparison: Comparison, results: Results) -> dict[str, object]:
