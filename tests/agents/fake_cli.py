@@ -40,6 +40,9 @@ if arguments[0] == "debug":
 
 for name, text in plan["writes"].items():
     Path(name).write_text(text)
+if plan["session_log"]:
+    (config / "sessions").mkdir()
+    (config / "sessions/rollout.jsonl").write_text(plan["session_log"])
 if plan["hangs"]:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])

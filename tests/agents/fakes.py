@@ -13,6 +13,7 @@ class Fake:
         self.folder = folder
         self._plan = {"version": self.version, "logged_in": False, "events": self.answer("Hi."), "code": 0}
         self.plan(complaint="", sandbox_error="", hangs=False, writes={}, strangers=[], unlisted=[])
+        self.plan(session_log="")
         self.program = folder / self.command
         player = Path(__file__).with_name("fake_cli.py")
         self.program.write_text(f'#!/bin/sh\nexec "{sys.executable}" -I -S "{player}" "{folder}" "$@"\n')
@@ -49,8 +50,8 @@ class FakeClaude(Fake):
             | loaded
         ]
 
-    def turn(self, *blocks, stop="end_turn"):
-        usage = {"input_tokens": 10, "cache_read_input_tokens": 5, "output_tokens": 1}
+    def turn(self, *blocks, stop="end_turn", input_tokens=10):
+        usage = {"input_tokens": input_tokens, "cache_read_input_tokens": 5, "output_tokens": 1}
         ending = {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 7}}
         return [
             {"type": "stream_event", "event": {"type": "message_start", "message": {"usage": usage}}},
@@ -88,6 +89,16 @@ class FakeClaude(Fake):
     def cut(self):
         return self.turn({"type": "text", "text": "Half"}, stop="max_tokens")
 
+    def say(self, text):
+        return self.turn({"type": "text", "text": text})
+
+    def plan_requests(self, count, input_tokens):
+        """Plan a run of like requests, each of which also reads 5 cached tokens and writes 7."""
+        turn = self.turn({"type": "text", "text": "Hi."}, input_tokens=input_tokens - 5)
+        counts = {"inputTokens": input_tokens - 5, "cacheReadInputTokens": 5, "outputTokens": 7}
+        totals = {name: count * tokens for name, tokens in counts.items()}
+        self.plan(events=[*turn * count, *self.result(result="Hi.", modelUsage={"served-1": totals})])
+
 
 class FakeCodex(Fake):
     name, command, version = "codex", "codex", "codex-cli 0.177.4"
@@ -109,7 +120,7 @@ class FakeCodex(Fake):
         return [self.item("agent_message", text="Next."), run]
 
     def open(self, skill):
-        return self.shell(f"/bin/bash -c 'cat /room/config/skills/{skill}/SKILL.md'", "Facts.")
+        return self.shell(f"/bin/bash -c 'cat /home/config/skills/{skill}/SKILL.md'", "Facts.")
 
     def answer(self, text):
         usage = {"input_tokens": 100, "cached_input_tokens": 20, "cache_write_input_tokens": 10}
@@ -123,3 +134,14 @@ class FakeCodex(Fake):
     def cut(self):
         ending = self.failure("Incomplete response returned, reason: max_output_tokens")
         return [self.item("agent_message", text="Half"), *ending]
+
+    def say(self, text):
+        return [self.item("agent_message", text=text)]
+
+    def plan_requests(self, count, input_tokens):
+        counts = {"input_tokens": input_tokens, "cached_input_tokens": 5, "output_tokens": 7}
+        counts |= {"cache_write_input_tokens": 0, "reasoning_output_tokens": 0}
+        record = json.dumps({"type": "token_usage_record", "payload": {"usage": counts}})
+        totals = {name: count * tokens for name, tokens in counts.items()}
+        events = [*self.say("Hi."), {"type": "turn.completed", "usage": totals}]
+        self.plan(events=events, session_log=f"{record}\n" * count + record[:20])

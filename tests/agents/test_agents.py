@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from skillbench_providers.agents.events import add_up
 from skillbench_providers.errors import Denied, Rejected, Throttled, Unavailable
-from skillbench_providers.types import Usage, WorkingDirectory
+from skillbench_providers.pricing import Prices
+from skillbench_providers.types import Attachment, Usage, WorkingDirectory
 from tests.agents.fakes import FakeClaude, FakeCodex
 from tests.agents.real import put, put_skill
 from tests.world import tree
@@ -49,7 +51,7 @@ async def test_a_trial_reports_its_steps_the_skills_opened_and_inclusive_usage(c
     assert (reply.text, reply.stop, reply.opened, reply.cost_usd) == ("Done.", "done", ("demo",), None)
     step = reply.steps[1]
     assert (step.said, step.arguments, step.result) == ("Next.", {"command": "ls"}, "in.txt")
-    assert reply.usage == Usage(
+    assert add_up([reply.usage]) == Usage(
         input_tokens=100, output_tokens=9, cache_read_tokens=20, cache_write_tokens=10, reasoning_tokens=4
     )
 
@@ -65,7 +67,7 @@ async def test_skills_are_installed_for_the_run_alone_and_instructions_say_where
     assert [path.name for path in workdir.folder.iterdir()] == ["in.txt"]
 
 
-async def test_a_skill_cannot_be_installed_outside_the_room(cli, workdir):
+async def test_a_skill_cannot_be_installed_outside_the_temporary_home(cli, workdir):
     with pytest.raises(Rejected):
         await cli.complete(
             workdir=workdir.model_copy(update={"skills": {"../../up": workdir.skills["demo"]}})
@@ -207,7 +209,7 @@ async def test_a_skill_cannot_grant_itself_tools(cli, workdir):
 async def test_a_probe_that_ends_early_still_counts_its_turns_and_names_the_model(cli, workdir):
     cli.plan(events=[*cli.open("other"), *cli.open("demo")])
     reply = await cli.complete(workdir=probing(workdir))
-    assert (reply.usage, reply.model) == (
+    assert (add_up([reply.usage]), reply.model) == (
         Usage(input_tokens=30, output_tokens=14, cache_read_tokens=10),
         "served-1",
     )
@@ -264,3 +266,60 @@ async def test_any_instructions_survive_the_configuration_file(cli):
     system = 'A "quote", a \\, a\nline, \x7f, \x00 and 🙂'
     await cli.complete(system=system)
     assert tomllib.loads(cli.seen["files"]["config.toml"])["instructions"] == system
+
+
+async def test_every_message_that_the_user_would_read_is_kept(cli, workdir):
+    cli.plan(events=[*cli.say("First."), *cli.shell("ls", ""), *cli.say("Advice."), *cli.answer("Logged.")])
+    reply = await cli.complete(workdir=workdir)
+    assert (reply.steps[0].said, reply.text) == ("First.\n\nNext.", "Advice.\n\nLogged.")
+
+
+@only_codex
+async def test_commentary_is_left_out_of_a_reply_that_follows_a_schema(cli):
+    cli.plan(events=[*cli.say("Let me see."), *cli.answer('{"a": 1}')])
+    assert (await cli.complete(json_schema={"type": "object"})).text == '{"a": 1}'
+
+
+@only_claude
+@pytest.mark.parametrize(("details", "reason"), [({"category": "cyber"}, "cyber"), (None, "refusal")])
+async def test_a_block_in_claude_code_keeps_its_category(cli, details, reason):
+    *turn, ending = cli.turn({"type": "text", "text": "Part"}, stop="refusal")
+    ending["event"]["delta"]["stop_details"] = details
+    cli.plan(events=[*turn, ending, *cli.answer("I cannot help.")])
+    reply = await cli.complete()
+    assert (reply.stop, reply.block_reason, reply.usage.output_tokens) == ("refused", reason, 7)
+
+
+@only_codex
+@pytest.mark.parametrize(
+    ("message", "reason"),
+    [
+        ("Incomplete response returned, reason: content_filter", "content_filter"),
+        ('{"error": {"code": "bio_policy"}}', "bio_policy"),
+        ("Invalid prompt: your prompt was flagged", "flagged"),
+    ],
+)
+async def test_a_block_in_codex_keeps_its_category(cli, message, reason):
+    cli.plan(events=cli.failure(message))
+    reply = await cli.complete()
+    assert (reply.stop, reply.block_reason) == ("refused", reason)
+
+
+@only_claude
+async def test_a_label_is_sent_just_before_its_image(cli):
+    await cli.complete(attachments=(Attachment(name="a.png", media_type="image/png", data=b"", label="A"),))
+    label, image, _ = json.loads(cli.seen["input"])["message"]["content"]
+    assert (label["text"], image["type"]) == ("A", "image")
+
+
+@pytest.mark.skipif("requests" not in Usage.model_fields, reason="Usage does not list its requests")
+@pytest.mark.parametrize(
+    "prices", [Prices("claude-haiku-5-5", "anthropic"), Prices("gpt-6.1-terra", "openai")]
+)
+async def test_short_requests_are_not_priced_as_one_long_one(cli, prices):
+    cli.plan_requests(40, input_tokens=20_000)
+    usage = Usage.model_validate_json((await cli.complete()).usage.model_dump_json())
+    one = Usage(input_tokens=20_000, cache_read_tokens=5, output_tokens=7)
+    assert prices.bill(usage) == pytest.approx(40 * prices.bill(one))
+    assert prices.list_price(usage) == pytest.approx(40 * prices.list_price(one))
+    assert prices.bill(usage) < prices.bill(add_up([usage]))

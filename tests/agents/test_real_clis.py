@@ -13,7 +13,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from skillbench_providers.errors import Denied, Rejected
-from skillbench_providers.types import Attachment, Endpoint, Request, WorkingDirectory
+from skillbench_providers.types import Attachment, Endpoint, Request, Usage, WorkingDirectory
 from tests.agents.lenient import AgentStandIn
 from tests.agents.real import (
     BIN,
@@ -266,3 +266,27 @@ def test_a_whole_run_has_the_skill_in_one_arm_and_the_cli_as_grader(cli, server,
     assert sum("demo" in sent([call]) for call in answering) == 2
     assert "States fact" not in sent(answering)
     assert json.loads(result.stdout)["spend"]["billed_usd"] == pytest.approx(server.billed_usd)
+
+
+async def test_advice_beside_a_tool_call_is_kept_once_when_nothing_follows(cli, server, folder):
+    advice = Say("Advice.", tool_calls=[cli.shell("true")])
+    server.brain = lambda call: "" if call.tool_results else advice
+    reply = await complete(cli, workdir=WorkingDirectory(folder=folder, tools="shell"))
+    assert ([step.said for step in reply.steps], reply.text) == (["Advice."], "")
+
+
+@pytest.mark.parametrize("cli", [RealClaude()])
+async def test_a_block_is_not_an_answer(cli, server):
+    server.brain = lambda call: Say("Part", stop="refused")
+    reply = await complete(cli)
+    assert (reply.stop, len(server.calls)) == ("refused", 1)
+    assert reply.block_reason
+
+
+@pytest.mark.skipif("requests" not in Usage.model_fields, reason="Usage does not list its requests")
+async def test_the_tokens_of_each_request_are_known(cli, server, folder):
+    server.brain = script(*[cli.shell("echo again")] * 3)
+    reply = await complete(cli, workdir=WorkingDirectory(folder=folder, tools="shell"))
+    assert [(part.input_tokens, part.output_tokens) for part in reply.usage.requests] == [
+        (entry.input_tokens, entry.output_tokens) for entry in server.ledger
+    ]

@@ -1,1 +1,1 @@
-"""The user's own agent CLIs as providers. One call is one headless run."""
+"""Providers that drive the user's own agent CLIs. Each call runs the CLI once, with no interaction."""

@@ -1,4 +1,4 @@
-"""Claude Code, through `claude -p`."""
+"""Run Claude Code as a provider, through `claude -p`."""
 
 import json
 import os
@@ -9,10 +9,10 @@ from pathlib import Path
 import yaml
 
 from skillbench_providers.adapters.encoding import given, in_base64, is_pdf
-from skillbench_providers.agents.agent import Account, Agent, Launch
-from skillbench_providers.agents.claude_events import ClaudeTranscript
+from skillbench_providers.agents.agent import Agent, Credentials, Launch
+from skillbench_providers.agents.claude_events import ClaudeEventParser
 from skillbench_providers.agents.home import TemporaryHome
-from skillbench_providers.agents.process import ask
+from skillbench_providers.agents.process import run_briefly
 from skillbench_providers.errors import Denied, Rejected
 from skillbench_providers.types import JsonObject, Request
 
@@ -25,10 +25,11 @@ EFFORTS = ("low", "medium", "high", "xhigh", "max")
 HEADLESS = [
     *("--print", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
     *("--include-partial-messages", "--no-session-persistence", "--permission-mode", "dontAsk"),
-    # The "user" is the room. Nothing is read from the working folder or its parents.
+    # The "user" settings are those in the temporary home.
+    # Nothing is read from the working folder or its parents.
     *("--setting-sources", "user", "--strict-mcp-config"),
 ]
-SWITCHES = {
+FIXED_ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
     "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS": "1",
@@ -38,7 +39,7 @@ SWITCHES = {
     "CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK": "1",
     "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
     "DISABLE_AUTOUPDATER": "1",
-    # Enough to save a long trial from a passing fault. Anything worse is for our own retries.
+    # Enough to save a long trial from a brief fault. Our own retries handle anything worse.
     "CLAUDE_CODE_MAX_RETRIES": "2",
 }
 LOGIN_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
@@ -46,15 +47,17 @@ FRONTMATTER = re.compile(rb"---(.*?)^---", re.DOTALL | re.MULTILINE)
 
 
 class ClaudeCode(Agent):
+    """Anthropic's agent CLI."""
+
     command = "claude"
     package = "@anthropic-ai/claude-code"
-    oldest = (2, 1, 358)
+    min_version = (2, 1, 358)
     login_command = "claude auth login"
     key_variable = "ANTHROPIC_API_KEY"
     url_variable = "ANTHROPIC_BASE_URL"
 
-    def login(self, room: TemporaryHome) -> Account | None:
-        answer = ask([self.program, "auth", "status"], _environment(room), room.workdir.folder)
+    def login(self, home: TemporaryHome) -> Credentials | None:
+        answer = run_briefly([self.program, "auth", "status"], _environment(home), home.workdir.folder)
         try:
             status = json.loads(answer.stdout)
         except ValueError:
@@ -62,47 +65,49 @@ class ClaudeCode(Agent):
         if not status.get("loggedIn"):
             return None
         if status.get("authMethod") in ("claude.ai", "oauth_token"):
-            return Account("counts against your Claude subscription", subscription=True)
-        return Account("billed to the account that Claude Code is logged in to")
+            return Credentials("counts against your Claude subscription", subscription=True)
+        return Credentials("billed to the account that Claude Code is logged in to")
 
-    async def prepare(self, request: Request, room: TemporaryHome) -> Launch:
+    async def prepare(self, request: Request, home: TemporaryHome) -> Launch:
         if request.effort and request.effort not in EFFORTS:
             raise Denied(f"its effort is one of: {', '.join(EFFORTS)}.")
-        for file in room.skills.glob("*/[Ss][Kk][Ii][Ll][Ll].md"):
-            _withdraw_grants(file)
-        instructions = room.write("instructions.md", room.locate_skill(request.system))
+        for file in home.skills.glob("*/[Ss][Kk][Ii][Ll][Ll].md"):
+            _disable_allowed_tools(file)
+        instructions = home.write("instructions.md", home.locate_skill(request.system))
         options = given(
             model=request.model,
             effort=request.effort,
-            settings=room.write("run.json", json.dumps(_settings(room))),
+            settings=home.write("run.json", json.dumps(_settings(home))),
             json_schema=request.json_schema and json.dumps(request.json_schema),
-            max_turns=room.workdir.max_turns,
+            max_turns=home.workdir.max_turns,
         )
         if request.workdir:
-            options |= {"tools": TOOLS[room.workdir.tools], "append_system_prompt_file": instructions}
+            options |= {"tools": TOOLS[home.workdir.tools], "append_system_prompt_file": instructions}
         else:
             options |= {"tools": "", "system_prompt_file": instructions}
-        env = _environment(room) | given(
-            ANTHROPIC_API_KEY=self.account.key,
-            ANTHROPIC_BASE_URL=self.account.base_url,
+        env = _environment(home) | given(
+            ANTHROPIC_API_KEY=self.credentials.key,
+            ANTHROPIC_BASE_URL=self.credentials.base_url,
             CLAUDE_CODE_MAX_OUTPUT_TOKENS=str(request.max_tokens),
         )
         arguments = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-        return Launch([*HEADLESS, *arguments], env, _message(request), ClaudeTranscript(room.workdir))
+        return Launch([*HEADLESS, *arguments], env, _user_event(request), ClaudeEventParser(home.workdir))
 
 
-def _environment(room: TemporaryHome) -> dict[str, str]:
+def _environment(home: TemporaryHome) -> dict[str, str]:
+    """Return the variables that point Claude Code at the temporary home and at the user's login."""
     own = {
-        "CLAUDE_CONFIG_DIR": str(room.config),
+        "CLAUDE_CONFIG_DIR": str(home.config),
         # The login stays where it is, in a file or in the keychain. Empty means the usual place.
         "CLAUDE_SECURESTORAGE_CONFIG_DIR": os.environ.get("CLAUDE_CONFIG_DIR", ""),
-        "CLAUDE_CODE_TMPDIR": str(room.temp),
+        "CLAUDE_CODE_TMPDIR": str(home.temp),
     }
-    return SWITCHES | room.env | own | given(**{LOGIN_TOKEN: os.environ.get(LOGIN_TOKEN)})
+    return FIXED_ENVIRONMENT | home.env | own | given(**{LOGIN_TOKEN: os.environ.get(LOGIN_TOKEN)})
 
 
-def _settings(room: TemporaryHome) -> JsonObject:
-    workdir = room.workdir
+def _settings(home: TemporaryHome) -> JsonObject:
+    """Return the settings that confine Claude Code to the trial's folder and skills."""
+    workdir = home.workdir
     settings: JsonObject = {
         # A skill may declare hooks, and hooks run outside the sandbox.
         "disableAllHooks": True,
@@ -110,13 +115,17 @@ def _settings(room: TemporaryHome) -> JsonObject:
         "disableSkillShellExecution": workdir.tools != "shell",
         "syncClaudeAiSkills": False,
         "syncClaudeAiPlugins": False,
-        # Two bundled skills outlive the switch for the rest.
+        # CLAUDE_CODE_DISABLE_BUNDLED_SKILLS leaves these two on.
         "skillOverrides": {
             name: "off" for name in ("doctor", "plugin-authoring") if name not in workdir.skills
         },
         "permissions": {
             "blockReadsOutsideWorkingDirectories": True,
-            "allow": ["Skill", _rule("Read", room.skills), _rule("Edit", workdir.folder)],
+            "allow": [
+                "Skill",
+                _permission_rule("Read", home.skills),
+                _permission_rule("Edit", workdir.folder),
+            ],
         },
     }
     if workdir.tools == "shell":
@@ -126,8 +135,8 @@ def _settings(room: TemporaryHome) -> JsonObject:
             "failIfUnavailable": True,
             "allowUnsandboxedCommands": False,
             "filesystem": {
-                "denyRead": list(map(str, room.hidden)),
-                "allowRead": [str(workdir.folder), str(room.skills), str(room.temp)],
+                "denyRead": list(map(str, home.hidden)),
+                "allowRead": [str(workdir.folder), str(home.skills), str(home.temp)],
             },
             "network": {"allowedDomains": ["*"] if workdir.network else []},
             "credentials": {
@@ -137,8 +146,11 @@ def _settings(room: TemporaryHome) -> JsonObject:
     return settings
 
 
-def _withdraw_grants(file: Path) -> None:
-    """`allowed-tools: Write` lets a skill write anywhere on the machine, and no setting overrules it."""
+def _disable_allowed_tools(file: Path) -> None:
+    """Rename the `allowed-tools` field in the installed copy of a SKILL.md.
+
+    `allowed-tools: Write` lets a skill write anywhere on the machine, and no setting overrules it.
+    """
     text = file.read_bytes()
     if not (found := FRONTMATTER.search(text)):
         return
@@ -150,20 +162,20 @@ def _withdraw_grants(file: Path) -> None:
     file.write_bytes(text.replace(found[1], harmless, 1))
 
 
-def _rule(tool: str, folder: Path) -> str:
-    """An absolute path starts with two slashes, and a drive is written `//c/`."""
+def _permission_rule(tool: str, folder: Path) -> str:
+    """Return a rule for a tool in a folder. An absolute path starts with `//`, and a drive is `//c/`."""
     drive = folder.drive.rstrip(":").lower()
     return f"{tool}(//{'/'.join(filter(None, [drive, *folder.parts[1:]]))}/**)"
 
 
-def _message(request: Request) -> str:
-    content: list[JsonObject] = [
-        {
-            "type": "document" if is_pdf(attachment) else "image",
-            "source": {"type": "base64", "media_type": attachment.media_type, "data": in_base64(attachment)},
-        }
-        for attachment in request.attachments
-    ]
+def _user_event(request: Request) -> str:
+    """Return the user's message as the line of JSON that Claude Code reads from standard input."""
+    content: list[JsonObject] = []
+    for attachment in request.attachments:
+        if attachment.label:
+            content.append({"type": "text", "text": attachment.label})
+        source = {"type": "base64", "media_type": attachment.media_type, "data": in_base64(attachment)}
+        content.append({"type": "document" if is_pdf(attachment) else "image", "source": source})
     content.append({"type": "text", "text": request.prompt})
     # Unless marked as composed by a program, a prompt that starts with a slash is run as a command.
     event = {"type": "user", "message": {"role": "user", "content": content}, "client_composed": True}

@@ -1,4 +1,4 @@
-"""The whole of Codex's configuration for one run."""
+"""Write all of Codex's configuration for one run."""
 
 import json
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from skillbench_providers.agents.home import TemporaryHome
 from skillbench_providers.types import JsonObject, Request
 
 PROFILE = "trial"
-ALWAYS: JsonObject = {
+FIXED_SETTINGS: JsonObject = {
     "approval_policy": "never",
     "default_permissions": PROFILE,
     "cli_auth_credentials_store": "file",
@@ -37,17 +37,21 @@ PROGRAM_FOLDERS = (Path("/opt"), Path("/nix/store"))
 SYSTEM_FOLDERS = (Path("/usr"), Path("/etc"), *PROGRAM_FOLDERS)
 
 
-def configuration(request: Request, room: TemporaryHome, program: Path, base_url: str | None) -> str:
-    at_desk = request.workdir is not None
-    settings = ALWAYS | given(model=request.model, model_reasoning_effort=request.effort)
+def configuration(request: Request, home: TemporaryHome, program: Path, base_url: str | None) -> str:
+    """Return the text of `config.toml` for a request."""
+    has_tools = request.workdir is not None
+    settings = FIXED_SETTINGS | given(model=request.model, model_reasoning_effort=request.effort)
     # Codex has no tool that reads a file, so even opening a skill takes its shell.
-    settings["features"] = dict.fromkeys(FEATURES_OFF, False) | {"shell_tool": at_desk, "view_image": at_desk}
-    network = room.workdir.network and room.workdir.tools == "shell"
-    settings["permissions"] = {
-        PROFILE: {"filesystem": _access(room, program), "network": {"enabled": network}}
+    settings["features"] = dict.fromkeys(FEATURES_OFF, False) | {
+        "shell_tool": has_tools,
+        "view_image": has_tools,
     }
-    if at_desk:
-        settings |= given(developer_instructions=room.locate_skill(request.system))
+    network = home.workdir.network and home.workdir.tools == "shell"
+    settings["permissions"] = {
+        PROFILE: {"filesystem": _file_access(home, program), "network": {"enabled": network}}
+    }
+    if has_tools:
+        settings |= given(developer_instructions=home.locate_skill(request.system))
     else:
         settings |= {
             "instructions": request.system,
@@ -62,25 +66,29 @@ def configuration(request: Request, room: TemporaryHome, program: Path, base_url
     return "".join(f"{name} = {_toml(value)}\n" for name, value in settings.items())
 
 
-def _access(room: TemporaryHome, program: Path) -> dict[str, str]:
-    """Whatever is not listed does not exist in the sandbox."""
-    readable = [":minimal", *filter(Path.exists, PROGRAM_FOLDERS), _installation(program), room.skills]
-    exposed = [path for path in room.hidden if any(map(path.is_relative_to, SYSTEM_FOLDERS))]
+def _file_access(home: TemporaryHome, program: Path) -> dict[str, str]:
+    """Return the access that the sandbox gives to each path. A path that is not listed is invisible."""
+    readable = [":minimal", *filter(Path.exists, PROGRAM_FOLDERS), _installation(program), home.skills]
+    exposed = [path for path in home.hidden if any(map(path.is_relative_to, SYSTEM_FOLDERS))]
     return {
         **dict.fromkeys(map(str, readable), "read"),
         **dict.fromkeys(map(str, exposed), "deny"),
-        str(room.workdir.folder): "read" if room.workdir.tools == "none" else "write",
-        str(room.temp): "write",
+        str(home.workdir.folder): "read" if home.workdir.tools == "none" else "write",
+        str(home.temp): "write",
     }
 
 
 def _installation(program: Path) -> Path:
-    """Codex starts itself again inside the sandbox. From npm, the real program is in another package."""
+    """Return where Codex is installed, since it starts itself again inside the sandbox.
+
+    When it comes from npm, the real program is in another package of the same `node_modules`.
+    """
     real = program.resolve()
     return next((folder for folder in reversed(real.parents) if folder.name == "node_modules"), real)
 
 
 def _toml(value: object) -> str:
+    """Return a value as inline TOML, which is nearly JSON."""
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{_toml(name)} = {_toml(item)}" for name, item in value.items()) + "}"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,4 +1,4 @@
-"""The private folder that stands in for the user's own configuration during one run."""
+"""The temporary folder that replaces the user's own configuration during one run."""
 
 import re
 import shutil
@@ -18,13 +18,15 @@ MOUNT_POINTS = (".claude/.cc-writes", ".claude", ".codex", ".agents", ".aws", ".
 
 @dataclass(frozen=True)
 class TemporaryHome:
+    """Holds the configuration, the installed skills and the temporary files of one run."""
+
     root: Path
     workdir: WorkingDirectory
-    """For a plain call, an empty one."""
+    """Where the agent works. A call without tools gets an empty folder."""
 
     @property
     def config(self) -> Path:
-        """Takes the place of `~/.claude` or `~/.codex`."""
+        """The folder that takes the place of `~/.claude` or `~/.codex`."""
         return self.root / "config"
 
     @property
@@ -41,35 +43,40 @@ class TemporaryHome:
 
     @property
     def hidden(self) -> list[Path]:
-        """The outermost folders to hide, other trials' among them. A CLI tells the model of each."""
+        """The folders that the agent must not read, which include those of other trials.
+
+        Only the outermost are listed, because the CLI names each one to the model.
+        """
         temporary = (Path(tempfile.gettempdir()), self.workdir.folder.parent)
         paths = {path.resolve() for path in (Path.home(), *temporary, *self.workdir.hidden)}
         return sorted(path for path in paths if paths.isdisjoint(path.parents))
 
     def locate_skill(self, instructions: str) -> str:
-        """Instructions call the first skill's folder `/skill`, where no CLI can put it."""
+        """Replace `/skill` in the instructions with the folder where the first skill is installed."""
         folders = [(self.skills / name).as_posix() for name in self.workdir.skills]
         return SKILL_FOLDER.sub(lambda _: folders[0], instructions) if folders else instructions
 
     def write(self, name: str, content: str | bytes) -> str:
+        """Write a file into the configuration folder, and return its path."""
         path = self.config / name
         path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
         return str(path)
 
 
 @contextmanager
-def furnished(workdir: WorkingDirectory | None = None) -> Iterator[TemporaryHome]:
+def temporary_home(workdir: WorkingDirectory | None = None) -> Iterator[TemporaryHome]:
+    """Make a home with the working directory's skills installed, and remove it afterwards."""
     with tempfile.TemporaryDirectory(prefix="sb-", ignore_cleanup_errors=True) as name:
         # Sandboxes compare real paths, and on macOS the temporary folder is behind a link.
         root = Path(name).resolve()
         workdir = workdir or WorkingDirectory(folder=root / "workdir")
-        room = TemporaryHome(root, workdir.model_copy(update={"folder": workdir.folder.resolve()}))
-        for folder in (room.skills, room.temp, room.workdir.folder):
+        home = TemporaryHome(root, workdir.model_copy(update={"folder": workdir.folder.resolve()}))
+        for folder in (home.skills, home.temp, home.workdir.folder):
             folder.mkdir(parents=True, exist_ok=True)
         for skill, source in workdir.skills.items():
-            _install(source, room.skills, skill)
-        with _kept_in_order(room.workdir.folder, root):
-            yield room
+            _install(source, home.skills, skill)
+        with _restored_on_failure(home.workdir.folder, root):
+            yield home
 
 
 def _install(source: Path, skills: Path, name: str) -> None:
@@ -81,8 +88,8 @@ def _install(source: Path, skills: Path, name: str) -> None:
 
 
 @contextmanager
-def _kept_in_order(folder: Path, spare: Path) -> Iterator[None]:
-    """A failed run may be tried again, and the next must not find its half-made files."""
+def _restored_on_failure(folder: Path, spare: Path) -> Iterator[None]:
+    """Put the folder back as it was if the run fails, so that a retry finds no half-made files."""
     inputs = shutil.copytree(folder, spare / "inputs", symlinks=True)
     try:
         yield

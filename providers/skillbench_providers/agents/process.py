@@ -1,4 +1,4 @@
-"""Child processes that get only the environment meant for them, and do not outlive their call."""
+"""Run child processes that get only the variables meant for them, and that end with their call."""
 
 import asyncio
 import os
@@ -13,38 +13,45 @@ from pathlib import Path
 from typing import IO
 
 # What a program needs to start and to reach the network, on any system. No key is among them.
-INHERITED = {
+INHERITED_VARIABLES = {
     *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ"),
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"),
     *("SYSTEMROOT", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMFILES"),
 }
 GRACE_SECONDS = 1.0
-ASKING_SECONDS = 60
-LONGEST_LINE_BYTES = 2**28
-COMPLAINT_CHARACTERS = 600
+BRIEF_TIMEOUT_SECONDS = 60
+MAX_LINE_BYTES = 2**28
+MAX_ERROR_CHARACTERS = 600
 
 
 @dataclass(frozen=True)
-class Child:
+class ChildProcess:
+    """A running command and its output streams."""
+
     process: asyncio.subprocess.Process
     stdout: asyncio.StreamReader
     stderr: IO[bytes]
 
     @property
-    def complaint(self) -> str:
+    def error_output(self) -> str:
+        """The end of what the command has written to standard error."""
         self.stderr.seek(0)
-        return (
-            self.stderr.read().decode(errors="replace").strip()[-COMPLAINT_CHARACTERS:] or "no reason given"
-        )
+        text = self.stderr.read().decode(errors="replace").strip()
+        return text[-MAX_ERROR_CHARACTERS:] or "no reason given"
 
 
 def environment(own: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name.upper() in INHERITED} | dict(own)
+    """Return the inherited variables with the command's own added."""
+    return {name: value for name, value in os.environ.items() if name.upper() in INHERITED_VARIABLES} | dict(
+        own
+    )
 
 
-def ask(command: Sequence[str], env: Mapping[str, str], cwd: Path) -> subprocess.CompletedProcess[str]:
-    """Run a command that calls no model and ends at once."""
+def run_briefly(
+    command: Sequence[str], env: Mapping[str, str], cwd: Path
+) -> subprocess.CompletedProcess[str]:
+    """Run a command that calls no model and ends at once, such as `--version`."""
     return subprocess.run(
         command,
         env=environment(env),
@@ -53,15 +60,15 @@ def ask(command: Sequence[str], env: Mapping[str, str], cwd: Path) -> subprocess
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        timeout=ASKING_SECONDS,
+        timeout=BRIEF_TIMEOUT_SECONDS,
     )
 
 
 @asynccontextmanager
-async def running(
+async def start_process(
     command: Sequence[str], env: Mapping[str, str], cwd: Path, text: str = ""
-) -> AsyncIterator[Child]:
-    """Start a command with `text` as its input. However the block ends, the command and its children do."""
+) -> AsyncIterator[ChildProcess]:
+    """Start a command with `text` as its input, and end it and its children when the block ends."""
     # Unlike pipes, files cannot fill up while we read the output.
     with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
         stdin.write(text.encode(errors="replace"))
@@ -73,29 +80,32 @@ async def running(
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=stderr,
-            limit=LONGEST_LINE_BYTES,
+            limit=MAX_LINE_BYTES,
             start_new_session=True,
         )
         assert process.stdout
         try:
-            yield Child(process, process.stdout, stderr)
+            yield ChildProcess(process, process.stdout, stderr)
         finally:
-            await _end(process)
+            await _terminate(process)
 
 
-async def _end(process: asyncio.subprocess.Process) -> None:
-    """Ask first: only the CLI knows the commands that it has moved out of its process group."""
+async def _terminate(process: asyncio.subprocess.Process) -> None:
+    """Ask the process to end, and then kill it.
+
+    Asking matters, since only the CLI can end the commands that it has moved out of its process group.
+    """
     try:
-        _signal_family(process, force=False)
+        _signal_process_group(process, force=False)
         with suppress(TimeoutError):
             await asyncio.wait_for(process.communicate(), GRACE_SECONDS)
     finally:
-        _signal_family(process, force=True)
+        _signal_process_group(process, force=True)
     with suppress(TimeoutError):
         await asyncio.wait_for(process.wait(), GRACE_SECONDS / 2)
 
 
-def _signal_family(process: asyncio.subprocess.Process, *, force: bool) -> None:
+def _signal_process_group(process: asyncio.subprocess.Process, *, force: bool) -> None:
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL if force else signal.SIGTERM)
