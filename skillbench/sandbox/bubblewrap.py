@@ -1,4 +1,4 @@
-"""Linux namespaces. The sandbox begins empty, and gets only what is listed here."""
+"""A sandbox made of Linux namespaces. It begins empty, and gets only what is listed here."""
 
 import os
 import platform
@@ -13,9 +13,9 @@ from pathlib import Path
 import psutil
 
 from skillbench.sandbox import limits
-from skillbench.sandbox.shell import ENVIRONMENT, SKILL, WORK, Job, Limit, Sandbox
+from skillbench.sandbox.shell import ENVIRONMENT, SKILL, WORK, Limit, Sandbox, SandboxCommand
 
-# Not the whole of /usr, /etc or /opt: people keep projects in /usr/src and /opt, and secrets in /etc.
+# Only parts of the system are shown, since people keep projects in /usr/src and /opt, and secrets in /etc.
 SOFTWARE = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")
 SETTINGS = (
     *("alternatives", "ld.so.cache", "passwd", "group", "nsswitch.conf", "hosts", "fonts", "mime.types"),
@@ -30,6 +30,8 @@ PYTHON_LINKS = "/opt/bin"
 
 
 class Bubblewrap(Sandbox):
+    """Runs commands under `bwrap`, with the system's software mounted read-only."""
+
     name = "bubblewrap"
     engine_environment = {**ENVIRONMENT, "PATH": f"{PYTHON_LINKS}:{PATH}"}
 
@@ -37,19 +39,19 @@ class Bubblewrap(Sandbox):
         self._program = program
         shown = [path for path in SYSTEM if path.exists()]
         python = _system_python(shown)
-        if not python:  # Then lend ours, without the virtual environment, which may be in the project.
+        if not python:  # Use ours, but not its virtual environment, which may be in the project.
             version = f"python{sys.version_info.major}.{sys.version_info.minor}"
             python = Path(sys.base_prefix, "bin", version).resolve()
             shown += [python, python.parent.parent / "lib"]
         private = [Path.home(), Path.cwd(), Path(tempfile.gettempdir()), *hidden]
         self._system = [
             *(word for path in shown for word in ("--ro-bind-try", str(path), str(path))),
-            *_masks(private, shown),
+            *_mounts_that_hide(private, shown),
             *("--symlink", str(python), f"{PYTHON_LINKS}/python3"),
             *("--symlink", str(python), f"{PYTHON_LINKS}/python"),
         ]
 
-    def command_line(self, job: Job) -> list[str]:
+    def command_line(self, command: SandboxCommand) -> list[str]:
         network = ("--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf")
         return [
             self._program,
@@ -59,15 +61,15 @@ class Bubblewrap(Sandbox):
             *("--size", str(limits.TMP_BYTES), "--tmpfs", "/tmp"),
             *("--size", str(limits.TMP_BYTES), "--tmpfs", "/dev/shm"),
             *self._system,
-            *(network if job.network else ()),
-            *(("--ro-bind", str(job.skill), SKILL) if job.skill else ()),
-            *("--bind", str(job.folder), WORK, "--chdir", WORK),
+            *(network if command.network else ()),
+            *(("--ro-bind", str(command.skill), SKILL) if command.skill else ()),
+            *("--bind", str(command.folder), WORK, "--chdir", WORK),
             *("--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
             *_thread_limit(),
-            *job.program,
+            *command.program,
         ]
 
-    def overuse(self, pid: int) -> Limit | None:
+    def exceeded_limit(self, pid: int) -> Limit | None:
         with suppress(psutil.Error):
             processes = psutil.Process(pid).children(recursive=True)
             if len(processes) > limits.PROCESSES:
@@ -78,14 +80,14 @@ class Bubblewrap(Sandbox):
 
 
 def _system_python(shown: list[Path]) -> Path | None:
-    """One that is only a link into a home folder would not work inside."""
+    """Return the system's Python, unless it is a link to a place that the sandbox does not show."""
     found = (Path(folder, "python3").resolve() for folder in PATH.split(":"))
     usable = (path for path in found if os.access(path, os.X_OK) and any(map(path.is_relative_to, shown)))
     return next(usable, None)
 
 
-def _masks(private: list[Path], shown: list[Path]) -> Iterator[str]:
-    """Cover what is private and lies within a system folder, under each name that the folder has."""
+def _mounts_that_hide(private: list[Path], shown: list[Path]) -> Iterator[str]:
+    """Yield the options that cover each private path inside a shown folder, under every name it has."""
     real = {path.resolve() for path in private if path.exists()}
     for folder in shown:
         within = {path for path in real if folder.resolve() in path.parents}
@@ -98,13 +100,17 @@ def _masks(private: list[Path], shown: list[Path]) -> Iterator[str]:
 
 
 def _thread_limit() -> list[str]:
-    """Holds between two looks at the processes. Before Linux 5.14 it would count all of the user's."""
+    """Return a prefix that caps processes and threads between our checks on them.
+
+    Before Linux 5.14 the cap would count all of the user's processes, so there is none.
+    """
     kernel = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
     usable = kernel >= (5, 14) and shutil.which("prlimit", path=PATH)
     return ["prlimit", f"--nproc={4 * limits.PROCESSES}"] if usable else []
 
 
 def _private_memory(process: psutil.Process) -> int:
+    """Return the bytes of memory that a process does not share with others."""
     try:
         memory = process.memory_info()
     except psutil.Error:

@@ -11,21 +11,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-MEMORY_BYTES = 1_500_000_000
+MAX_MEMORY_BYTES = 1_500_000_000
 UNPACKED_BYTES = 200_000_000
 CHARACTERS = 2_000_000
 # The strictest among the providers: 5 MB in Base64, and 2,000 pixels a side when there are many images.
-IMAGE_BYTES = 3_750_000
+MAX_IMAGE_BYTES = 3_750_000
 IMAGE_SIDE = 2_000
-OURS = "\x02{}\x03"
-"""Around what we add to the document's own text. A grader is shown it, and a check is not."""
+LABEL_FORMAT = "\x02{}\x03"
+"""Marks a label that we add to the document's own text. A grader sees labels, and a check does not."""
 
 
 def _label(name: object) -> str:
-    return OURS.format(f"[{name}] ")
+    return LABEL_FORMAT.format(f"[{name}] ")
 
 
 def word(path: Path) -> Iterator[str]:
+    """Yield the paragraphs, tables, headers, footers and comments of a Word document."""
     import docx
 
     document = docx.Document(str(path))
@@ -51,6 +52,7 @@ def _table(table: Any) -> Iterator[str]:
 
 
 def excel(path: Path) -> Iterator[str]:
+    """Yield each sheet's name and rows, with the formula and the stored result of each cell."""
     import openpyxl
 
     formulas = openpyxl.load_workbook(path, read_only=True)
@@ -69,16 +71,17 @@ def _rows(sheet: Any) -> Any:
 
 
 def _cell(cell: Any, result: object) -> str:
-    """A formula has no result until a spreadsheet program has opened the file."""
-    shown = OURS.format(f"{cell.coordinate}: ") + str(getattr(cell.value, "text", cell.value))
+    """Return a cell as text. A formula has no result until a spreadsheet program has opened the file."""
+    shown = LABEL_FORMAT.format(f"{cell.coordinate}: ") + str(getattr(cell.value, "text", cell.value))
     return f"{shown} → {result}" if cell.data_type == "f" and result is not None else shown
 
 
 def powerpoint(path: Path) -> Iterator[str]:
+    """Yield the text, tables and notes of each slide."""
     import pptx
 
     for number, slide in enumerate(pptx.Presentation(str(path)).slides, start=1):
-        yield OURS.format(f"[Slide {number}]")
+        yield LABEL_FORMAT.format(f"[Slide {number}]")
         yield from _shapes(slide.shapes)
         if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame):
             yield _label("Notes") + notes.text
@@ -93,34 +96,39 @@ def _shapes(shapes: Iterable[Any]) -> Iterator[str]:
         elif getattr(shape, "has_table", False):
             yield from _table(shape.table)
         else:
-            yield OURS.format(f"[{shape.name}]")
+            yield LABEL_FORMAT.format(f"[{shape.name}]")
 
 
 def pdf(path: Path) -> Iterator[str]:
+    """Yield the text of each page, and then the form's fields."""
     import pypdf
 
     reader = pypdf.PdfReader(path)
     for number, page in enumerate(reader.pages, start=1):
-        yield OURS.format(f"[Page {number}]")
+        yield LABEL_FORMAT.format(f"[Page {number}]")
         yield page.extract_text()
     for name, field in (reader.get_fields() or {}).items():
         yield f"{_label('Field')}{name}: {field.value or ''}"
 
 
 def image(path: Path) -> bytes:
-    """Decoded in full, since a provider refuses the whole request over one damaged image."""
+    """Return an image's media type and bytes, in a format and a size that every provider takes.
+
+    It is decoded in full, since a provider refuses the whole request over one damaged image.
+    """
     from PIL import Image
 
     picture = Image.open(path, formats=("PNG", "JPEG", "GIF", "WEBP"))
     picture.load()
-    fits = path.stat().st_size <= IMAGE_BYTES and max(picture.size) <= IMAGE_SIDE
+    fits = path.stat().st_size <= MAX_IMAGE_BYTES and max(picture.size) <= IMAGE_SIDE
     if fits and picture.format in ("PNG", "JPEG"):  # The two that every provider takes.
         return f"image/{picture.format.lower()}\n".encode() + path.read_bytes()
     smaller = picture.convert("RGBA")
     smaller.thumbnail((IMAGE_SIDE, IMAGE_SIDE))
     page = Image.new("RGB", smaller.size, "white")
     page.paste(smaller, mask=smaller)
-    page.save(encoded := io.BytesIO(), "JPEG", quality=85)
+    encoded = io.BytesIO()
+    page.save(encoded, "JPEG", quality=85)
     return b"image/jpeg\n" + encoded.getvalue()
 
 
@@ -128,6 +136,7 @@ READERS = {".docx": word, ".xlsx": excel, ".xlsm": excel, ".pptx": powerpoint, "
 
 
 def document(path: Path) -> bytes:
+    """Return a document's text as UTF-8, cut short if it is very long."""
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > UNPACKED_BYTES:
@@ -141,11 +150,12 @@ def document(path: Path) -> bytes:
 
 
 def main(path: Path) -> None:
+    """Convert one file to standard output, within a limit on memory."""
     if sys.platform == "linux":  # Other systems do not enforce this limit.
         import resource
 
         with suppress(ValueError):  # It is lower already.
-            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     # openpyxl imports NumPy if it can, which is slow, and reserves memory for each core.
     sys.modules["numpy"] = None  # type: ignore[assignment]
     sys.stdout.buffer.write(document(path) if path.suffix.lower() in READERS else image(path))

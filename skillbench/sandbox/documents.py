@@ -1,4 +1,7 @@
-"""A file that a model made, in a form that another model can read. All of this blocks: use a thread."""
+"""Convert a file that a model made into a form that another model can read.
+
+These functions block, so call them in a thread.
+"""
 
 import re
 import subprocess
@@ -17,7 +20,7 @@ IMAGES = {".png", ".jpg", ".jpeg", ".gif", ".webp"}
 
 
 def as_exhibit(path: Path) -> str | Attachment | None:
-    """The file as the grader should see it, or None if it cannot be shown."""
+    """Return the file as the grader should see it, or None if it cannot be shown."""
     if path.suffix.lower() not in IMAGES:
         return text_of(path)
     media_type, _, data = (_convert(path) or b"").partition(b"\n")
@@ -25,13 +28,15 @@ def as_exhibit(path: Path) -> str | Attachment | None:
 
 
 def is_document(name: str) -> bool:
+    """Whether a file's name is that of an Office document or a PDF."""
     return name.lower().endswith(DOCUMENTS)
 
 
 def text_of(path: Path, *, labelled: bool = True) -> str | None:
-    """Text that is merely named `report.docx` gives None, as it would not open for the user either.
+    """Return the text of a file or a document, or None if it has none.
 
-    Labels tell of a document's styles, cells, slides and pages.
+    Plain text that is merely named `report.docx` gives None, as it would not open for the user either.
+    With `labelled`, the text names a document's styles, cells, slides and pages.
     """
     if not is_document(path.name):
         return plain_text(path) if _is_readable(path) else None
@@ -44,7 +49,7 @@ def _is_readable(path: Path) -> bool:
 
 
 def _convert(path: Path) -> bytes | None:
-    """In a process of its own, which is the only way to bound a parser's time and memory."""
+    """Run the converter in a process of its own, the only way to limit a parser's time and memory."""
     if not _is_readable(path):
         return None
     command = [sys.executable, "-P", str(CONVERTER), str(path)]

@@ -24,7 +24,7 @@ PROBE_SECONDS = 20
 
 @cache
 def find_sandbox(*hidden: Path) -> Sandbox | None:
-    """The first that really runs a command: being installed is no proof that the system lets it.
+    """Return the first sandbox that really runs a command. The system may forbid one that is installed.
 
     No command can read the `hidden` paths, even if they lie among the system's software.
     """
@@ -44,6 +44,7 @@ def _installed(hidden: tuple[Path, ...]) -> Iterator[Sandbox]:
 
 
 async def _works(sandbox: Sandbox) -> bool:
+    """Whether a command in the sandbox can make a file that we then see."""
     with temporary_folder() as folder:
         try:
             await asyncio.wait_for(sandbox.run("touch proof", folder, skill=None), PROBE_SECONDS)

@@ -19,18 +19,19 @@ Reader = Callable[[Path], str | None]
 
 
 def say(kind: str, **values: object) -> str:
+    """Return one of the tools' messages to the model, from its template."""
     return render("tool_messages", kind=kind, **values)
 
 
 class Mistake(Exception):
-    """A call that cannot be carried out, in words for the model."""
+    """A tool call that cannot be carried out. Its message is written for the model."""
 
     def __init__(self, kind: str, **values: object) -> None:
         super().__init__(say(kind, **values))
 
 
 def plain_text(path: Path) -> str | None:
-    """Forgives a legacy encoding, as a person who opens the file would."""
+    """Return a file's text, or None if it is binary or too large. Undecodable bytes are replaced."""
     if path.stat().st_size > limits.READ_BYTES:
         return None
     data = path.read_bytes()
@@ -41,20 +42,22 @@ def plain_text(path: Path) -> str | None:
 
 @dataclass(frozen=True)
 class Files:
-    """The trial's folder and the skill's, under the names that they have in the shell."""
+    """Gives access to the trial's folder and the skill's, by the paths that they have in the shell."""
 
     folder: Path
     skill: Path | None
     reader: Reader
 
     def list(self, path: str) -> str:
+        """Return a listing of a folder and its subfolders."""
         if not (folder := self._locate(path)).is_dir():
             raise Mistake("not_a_folder" if folder.exists() else "missing")
-        entries = [*islice(walk(folder, CLUTTER), limits.SHOWN_ENTRIES + 1)]
+        entries = list(islice(walk(folder, CLUTTER), limits.SHOWN_ENTRIES + 1))
         shown = sorted(entries[: limits.SHOWN_ENTRIES], key=lambda entry: entry.name)
         return say("listing", entries=shown, more=len(entries) > len(shown))
 
     def read(self, path: str, page: int) -> str:
+        """Return one page of a file's text. Pages are numbered from 1."""
         if not (file := self._locate(path)).is_file():
             raise Mistake("not_a_file" if file.exists() else "missing")
         if file.stat().st_size > limits.READ_BYTES:
@@ -64,12 +67,14 @@ class Files:
         starts = range(0, len(text) or 1, limits.SHOWN_CHARACTERS)
         if not 1 <= page <= len(starts):
             raise Mistake("no_such_page", pages=len(starts))
-        shown = text[starts[page - 1] :][: limits.SHOWN_CHARACTERS]
+        start = starts[page - 1]
+        shown = text[start : start + limits.SHOWN_CHARACTERS]
         if len(starts) > 1:
             return f"{shown}\n{say('page', page=page, pages=len(starts))}"
         return shown or say("empty")
 
     def write(self, path: str, content: str) -> str:
+        """Create or replace a text file, and return a confirmation."""
         file = self._locate(path, writing=True)
         if file.exists() and not file.is_file():
             raise Mistake("not_a_file")
@@ -84,22 +89,24 @@ class Files:
         return say("written", size=len(data))
 
     def _locate(self, path: str, *, writing: bool = False) -> Path:
+        """Return the real path for one that the model gave, or raise an error if it may not use it."""
         inside = PurePosixPath(posixpath.normpath(posixpath.join(WORK, path.replace("\\", "/"))))
         if inside.is_relative_to(WORK):
-            return _descend(self.folder, inside.relative_to(WORK))
+            return _join_without_links(self.folder, inside.relative_to(WORK))
         if not (self.skill and inside.is_relative_to(SKILL)):
             raise Mistake("outside")
         if writing:
             raise Mistake("read_only")
-        return _descend(self.skill, inside.relative_to(SKILL))
+        return _join_without_links(self.skill, inside.relative_to(SKILL))
 
 
-def _descend(place: Path, path: PurePosixPath) -> Path:
-    """No link is followed, since one made in the sandbox means something else out here."""
+def _join_without_links(place: Path, path: PurePosixPath) -> Path:
+    """Join a path to a folder and refuse links, since one made in the sandbox points elsewhere here."""
     for name in path.parts:
         # Windows reads more into some names: a drive, a stream, a device such as NUL, or `..` with a space.
         if os.name == "nt" and (":" in name or name.endswith((" ", ".")) or Path(name).is_reserved()):
             raise Mistake("bad_name")
-        if (place := place / name).is_symlink():
+        place /= name
+        if place.is_symlink():
             raise Mistake("link")
     return place

@@ -1,4 +1,4 @@
-"""Run one command within the limits, whichever engine walls it in."""
+"""Run one shell command within the limits. Each kind of sandbox supplies only its command line."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -15,7 +15,8 @@ from skillbench.sandbox import limits
 from skillbench.sandbox.tree import Quota, unlock
 from skillbench_prompts import render
 
-WORK, SKILL = "/work", "/skill"
+WORK = "/work"
+SKILL = "/skill"
 ENVIRONMENT = {"HOME": "/tmp", "LANG": "C.UTF-8", "TERM": "dumb", "PYTHONUNBUFFERED": "1"}
 POLL_SECONDS = 0.25
 GRACE_SECONDS = 0.5
@@ -23,7 +24,7 @@ GRACE_SECONDS = 0.5
 STARTED = "the sandbox has started"
 # This is the sandbox's first process, so its end kills all the others. It ends with the command, or when
 # its standard input closes: that is how we stop a command, and it also happens if we are killed.
-LAUNCHER = f"""
+LAUNCH_SCRIPT = f"""
 ulimit -c 0 -f "$1" || exit
 echo {STARTED}
 trap exit USR1
@@ -36,20 +37,25 @@ Limit = Literal["time", "output", "disk", "processes", "memory"]
 
 
 class SandboxError(Exception):
-    """The sandbox itself failed, which says nothing about the command or the model."""
+    """The sandbox itself failed. That says nothing about the command or the model."""
 
 
 @dataclass(frozen=True)
 class Ran:
+    """What a command printed, and how it ended."""
+
     exit_code: int | None
-    """None if it was stopped."""
+    """None if we stopped the command."""
     output: str
-    """Standard output and error as they came, less the middle if they are long."""
+    """Standard output and error together, with the middle cut out if they are long."""
     stopped: Limit | None = None
+    """The limit for which we stopped it."""
 
 
 @dataclass(frozen=True)
-class Job:
+class SandboxCommand:
+    """A program to run in a sandbox, and what it may reach."""
+
     program: tuple[str, ...]
     folder: Path
     skill: Path | None
@@ -58,66 +64,71 @@ class Job:
 
 
 class Sandbox(ABC):
+    """Runs commands in isolation. A subclass drives one engine, such as bubblewrap or Docker."""
+
     name: str
     engine_environment: Mapping[str, str] | None = None
-    """That of the engine's own program. None stands for ours."""
+    """The environment of the engine's own program. With None, it inherits ours."""
 
     @abstractmethod
-    def command_line(self, job: Job) -> list[str]: ...
+    def command_line(self, command: SandboxCommand) -> list[str]:
+        """Return the engine's command line that runs this command."""
 
-    def overuse(self, pid: int) -> Limit | None:
-        """For an engine that cannot itself bound processes and memory."""
+    def exceeded_limit(self, pid: int) -> Limit | None:
+        """Return the limit that the command has passed, for an engine that cannot enforce it itself."""
         return None
 
-    async def kill(self, job: Job, process: Process) -> None:
+    async def kill(self, command: SandboxCommand, process: Process) -> None:
+        """End a command that did not stop when it was asked to."""
         with suppress(ProcessLookupError):
             process.kill()
 
     async def has_failed(self, exit_code: int) -> bool:
-        """Whether an exit code is the engine's and not the command's."""
+        """Whether an exit code means that the engine failed, and not the command."""
         return exit_code < 0
 
-    async def run(self, command: str, folder: Path, *, skill: Path | None, network: bool = False) -> Ran:
+    async def run(self, script: str, folder: Path, *, skill: Path | None, network: bool = False) -> Ran:
         """Run a Bash command in `folder`. When this returns, nothing that the command started is alive."""
         file_kibibytes = str(limits.FOLDER_BYTES // 1024 + 1)
-        program = ("bash", "-c", LAUNCHER, "sandbox", file_kibibytes, command)
-        job = Job(program, folder.resolve(), skill and skill.resolve(), network)
-        async with _turns(asyncio.get_running_loop()):
+        program = ("bash", "-c", LAUNCH_SCRIPT, "sandbox", file_kibibytes, script)
+        command = SandboxCommand(program, folder.resolve(), skill and skill.resolve(), network)
+        async with _command_slots(asyncio.get_running_loop()):
             try:
                 quota = await asyncio.to_thread(Quota, folder)
-                ran = await self._supervise(job, quota)
+                result = await self._supervise(command, quota)
                 await asyncio.to_thread(unlock, folder)
             except OSError as error:
                 raise SandboxError(f"{self.name} could not run a command: {error}") from error
-            if ran.stopped == "disk" or await asyncio.to_thread(quota.is_exceeded):
-                await asyncio.to_thread(quota.take_back)
-                return Ran(None, ran.output, "disk")
-            return ran
+            if result.stopped == "disk" or await asyncio.to_thread(quota.is_exceeded):
+                await asyncio.to_thread(quota.roll_back)
+                return Ran(None, result.output, "disk")
+            return result
 
-    async def _supervise(self, job: Job, quota: Quota) -> Ran:
+    async def _supervise(self, command: SandboxCommand, quota: Quota) -> Ran:
+        """Start the command, watch it until it ends or must be stopped, and return its output."""
         process = await asyncio.create_subprocess_exec(
-            *self.command_line(job),
+            *self.command_line(command),
             stdin=PIPE,
             stdout=PIPE,
             stderr=STDOUT,
             env=self.engine_environment,
-            start_new_session=True,  # Ctrl-C is for us, or it would look like a failure of the engine.
+            start_new_session=True,  # Ctrl-C must not reach the engine, which would seem to have failed.
         )
         printed = bytearray()
         ended = asyncio.create_task(_collect(process, printed))
         try:
             stopped = await self._watch(process.pid, ended, printed, quota)
         finally:
-            await self._end(job, process, ended)
-        complaint, started, output = printed.decode(errors="replace").partition(f"{STARTED}\n")
+            await self._stop(command, process, ended)
+        engine_output, started, output = printed.decode(errors="replace").partition(f"{STARTED}\n")
         if not started or (not stopped and await self.has_failed(ended.result())):
-            raise SandboxError(f"{self.name} failed: {complaint.strip()[-500:] or 'it gave no reason.'}")
-        return Ran(None if stopped else ended.result(), _without_middle(output), stopped)
+            raise SandboxError(f"{self.name} failed: {engine_output.strip()[-500:] or 'it gave no reason.'}")
+        return Ran(None if stopped else ended.result(), _truncate_middle(output), stopped)
 
     async def _watch(
         self, pid: int, ended: asyncio.Task[int], printed: bytearray, quota: Quota
     ) -> Limit | None:
-        """Wait until the command ends or breaks a limit."""
+        """Wait until the command ends or passes a limit, and return that limit."""
         with suppress(TimeoutError):
             async with asyncio.timeout(limits.SECONDS):
                 while True:
@@ -128,29 +139,33 @@ class Sandbox(ABC):
                         return None
                     if await asyncio.to_thread(quota.is_exceeded):
                         return "disk"
-                    if overused := await asyncio.to_thread(self.overuse, pid):
-                        return overused
+                    if exceeded := await asyncio.to_thread(self.exceeded_limit, pid):
+                        return exceeded
         return "time"
 
-    async def _end(self, job: Job, process: Process, ended: asyncio.Task[int]) -> None:
+    async def _stop(self, command: SandboxCommand, process: Process, ended: asyncio.Task[int]) -> None:
+        """Ask the command to end by closing its input, and kill it if it does not."""
         assert process.stdin
         process.stdin.close()
         try:
             await asyncio.wait([ended], timeout=GRACE_SECONDS)
         finally:
             if not ended.done():
-                await self.kill(job, process)
+                await self.kill(command, process)
                 await ended
 
 
 @lru_cache(maxsize=4)
-def _turns(loop: asyncio.AbstractEventLoop) -> asyncio.Semaphore:
-    """One for each loop, since a semaphore belongs to the first loop that waits on it."""
+def _command_slots(loop: asyncio.AbstractEventLoop) -> asyncio.Semaphore:
+    """Return the semaphore that limits commands at once. Each event loop needs its own."""
     return asyncio.Semaphore(limits.COMMANDS_AT_ONCE)
 
 
 async def _collect(process: Process, printed: bytearray) -> int:
-    """Read to the end even past the limit, since a process is not done while its pipe is full."""
+    """Gather the output, and return the exit code.
+
+    Reading goes on past the limit, since a process cannot end while its pipe is full.
+    """
     assert process.stdout
     while chunk := await process.stdout.read(65_536):
         if len(printed) <= limits.OUTPUT_BYTES:
@@ -158,8 +173,8 @@ async def _collect(process: Process, printed: bytearray) -> int:
     return await process.wait()
 
 
-def _without_middle(output: str) -> str:
-    """A command tends to say what it does at the start, and what went wrong at the end."""
+def _truncate_middle(output: str) -> str:
+    """Cut the middle from long output. A command tends to report its errors at the end."""
     half = limits.SHOWN_CHARACTERS // 2
     if (excess := len(output) - 2 * half) <= 0:
         return output

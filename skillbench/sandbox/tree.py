@@ -1,5 +1,6 @@
-"""Walk, measure and erase a folder that a model has worked in, and so may hold anything."""
+"""Walk, measure and erase a folder that a model has worked in, which may hold anything."""
 
+import errno
 import os
 import shutil
 import stat
@@ -15,8 +16,10 @@ from skillbench.sandbox import limits
 
 @dataclass(frozen=True)
 class FolderEntry:
+    """A file, a folder or a link that `walk` found."""
+
     name: str
-    """Relative, with forward slashes."""
+    """Its path from the folder that is walked, with forward slashes."""
     mode: int
     size: int
 
@@ -29,8 +32,11 @@ class FolderEntry:
         return stat.S_ISDIR(self.mode)
 
 
-def walk(folder: Path, unopened: Collection[str] = ()) -> Iterator[FolderEntry]:
-    """Breadth first and never through a link. A folder is yielded before it is opened."""
+def walk(folder: Path, skipped: Collection[str] = ()) -> Iterator[FolderEntry]:
+    """Yield everything in a folder, breadth first, without following links.
+
+    A folder is yielded before it is opened. One whose name is in `skipped` is not opened.
+    """
     pending = deque([""])
     while pending:
         parent = pending.popleft()
@@ -42,22 +48,30 @@ def walk(folder: Path, unopened: Collection[str] = ()) -> Iterator[FolderEntry]:
             is_file = stat.S_ISREG(status.st_mode)
             entry = FolderEntry(parent + child.name, status.st_mode, status.st_size if is_file else 0)
             yield entry
-            if entry.is_folder and child.name not in unopened:
+            if entry.is_folder and child.name not in skipped:
                 pending.append(f"{entry.name}/")
 
 
 def _children(folder: Path) -> list[os.DirEntry[str]]:
+    """Return a folder's entries by name, or none if it is gone or locked."""
     try:
         return sorted(os.scandir(folder), key=lambda child: child.name)
-    except OSError:
+    except OSError as error:
+        if error.errno in (errno.EMFILE, errno.ENFILE):
+            raise  # The folder is not empty, and must not be graded as if it were.
         return []
 
 
 def unlock(folder: Path) -> None:
-    """Undo a `chmod 000`. Only safe while no command runs, since one could swap a file for a link."""
+    """Make everything in a folder readable again, as after a `chmod 000`.
+
+    This is safe only while no command runs, since one could swap a file for a link.
+    """
     folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
     for entry in walk(folder):
-        needed = stat.S_IRWXU if entry.is_folder else stat.S_IRUSR if entry.is_file else 0
+        if not (entry.is_folder or entry.is_file):
+            continue
+        needed = stat.S_IRWXU if entry.is_folder else stat.S_IRUSR
         if needed & ~entry.mode:
             with suppress(OSError):
                 (folder / entry.name).chmod(entry.mode | needed)
@@ -78,7 +92,7 @@ def erase(folder: Path) -> None:
 
 
 class Quota:
-    """Holds a folder to its limits. One that begins over them, with large input files, may not grow."""
+    """Keeps a folder within its limits. If its input files already pass them, it may not grow."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -87,10 +101,12 @@ class Quota:
         self._entries = max(limits.FOLDER_ENTRIES, len(self._before))
 
     def has_room_for(self, size: int, entries: int) -> bool:
+        """Whether this many more bytes and entries would fit."""
         fits = sum(self._before.values()) + size < self._bytes
         return fits and len(self._before) + entries <= self._entries
 
     def is_exceeded(self) -> bool:
+        """Whether the folder is now too large, too full or too deep."""
         size = 0
         for count, entry in enumerate(walk(self._folder), start=1):
             size += entry.size
@@ -98,13 +114,15 @@ class Quota:
                 return True
         return False
 
-    def take_back(self) -> None:
-        """Remove what is new, and cut what grew back to its size, so that no excess adds up over turns."""
+    def roll_back(self) -> None:
+        """Remove what is new and cut back what grew, so that no excess adds up over turns."""
         for entry in walk(self._folder):
             path = self._folder / entry.name
             with suppress(OSError):
-                if entry.name not in self._before:
-                    erase(path) if entry.is_folder else path.unlink()
+                if entry.name not in self._before and entry.is_folder:
+                    erase(path)
+                elif entry.name not in self._before:
+                    path.unlink()
                 elif entry.size > self._before[entry.name]:
                     path.chmod(entry.mode | stat.S_IWUSR)
                     os.truncate(path, self._before[entry.name])
