@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 
 import pytest
 
@@ -11,6 +12,12 @@ FOREIGN = re.compile(
     r"ANTHROPIC_|OPENAI_|GOOGLE_|GEMINI_|OLLAMA_|LITELLM_|SKILLBENCH_|CLAUDE|CODEX_|GITHUB_|.*_API_KEY|.*_PROXY",
     re.IGNORECASE,
 )
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interruptible():
+    """A background job starts with SIGINT ignored. Its children would inherit that, but not a handler."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

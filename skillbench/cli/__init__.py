@@ -1,29 +1,57 @@
-"""The command line: parse, call the library, print. Sole owner of the terminal and the exit codes."""
+"""The command line, which parses arguments, calls the library and prints the result.
+
+No other package writes to the terminal or chooses an exit code.
+"""
 
 import atexit
 import gc
 import io
 import os
 import sys
+from enum import IntEnum
 
-INTERRUPTED = 130
+
+class Exit(IntEnum):
+    """The exit codes of every command."""
+
+    DONE = 0
+    FAILED = 1
+    """A gate or a validation failed. Nothing else exits with this code."""
+    BAD_INPUT = 2
+    INCOMPLETE = 3
+    CRASHED = 4
+    INTERRUPTED = 130
 
 
 def main() -> None:
-    # Imports and results make many objects that live to the end. Search them less often.
+    """Run the command that is in `sys.argv`, and exit with its code."""
+    # Imports and results make many objects that live to the end, so collect garbage less often.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
-    from skillbench.cli.app import app
-
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Pipes get UTF-8 whatever the locale, and a terminal never fails on a character.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        app(prog_name="skillbench")
+        _run_app()
     except SystemExit as ending:
-        if ending.code == INTERRUPTED:
+        if ending.code == Exit.INTERRUPTED:
             # All is saved by now, and a thread that is loading a model would hold the exit up for seconds.
             sys.stdout.flush()
-            os._exit(INTERRUPTED)
+            os._exit(Exit.INTERRUPTED)
         raise
+    except BaseException as error:  # It arose before a command began, or while it reported a failure.
+        from skillbench.cli.failures import report_failure
+        from skillbench.cli.streams import safe_streams
+        from skillbench.cli.terminal import Terminal
+
+        with safe_streams():
+            sys.exit(report_failure(error, Terminal(json="--json" in sys.argv)))
+
+
+def _run_app() -> None:
+    from skillbench.cli.app import app
+    from skillbench.cli.group import StrictGroup
+
+    app.info.cls = StrictGroup
+    app(prog_name="skillbench")

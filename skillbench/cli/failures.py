@@ -6,60 +6,77 @@ import subprocess
 import sys
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import typer
 
-from skillbench.cli.terminal import Exit, Terminal
+from skillbench.cli import Exit
+from skillbench.cli.streams import safe_streams
+from skillbench.cli.terminal import Terminal
 from skillbench.core.errors import InputError, Problem, ProblemWithCommand, Unfinished
 from skillbench.core.options import flag_name
 
 RESUME = "Finished calls are remembered: run the same command again to go on."
 OUT_OF_FILES = (
-    "The limit on open files was reached. Raise it, as with `ulimit -n 4096`, or lower --concurrency."
+    "There are too many open files. Raise the limit, as with `ulimit -n 4096`, or lower --concurrency."
 )
 CRASHED = "This is a bug in skillbench. Please report it, with the traceback."
 
 
 @contextmanager
 def attended(terminal: Terminal) -> Iterator[Terminal]:
-    """Run a command, and report any failure on the terminal. No failure exits with the gate's code."""
-    try:
+    """Run a command with its output escaped, and turn any failure into a message and an exit code."""
+    with safe_streams():
         try:
-            yield terminal
-        finally:
-            terminal.close()
-    except (typer.Exit, typer.Abort):
-        raise
-    except InputError as error:
-        messages = [str(problem) for problem in error.problems]
-        terminal.fail(messages, advice=error.advice, command=_suggested_command(error.problems))
-        raise typer.Exit(Exit.BAD_INPUT) from None
-    except OSError as error:
-        terminal.fail([_describe(error)], advice=RESUME if terminal.paid_calls else "")
-        raise typer.Exit(Exit.INCOMPLETE if terminal.paid_calls else Exit.BAD_INPUT) from None
-    except Unfinished as error:
-        terminal.fail([str(error)])
-        raise typer.Exit(Exit.INCOMPLETE) from None
-    except KeyboardInterrupt:
-        terminal.fail([], advice=f"Interrupted. {RESUME}")
-        raise typer.Exit(Exit.INTERRUPTED) from None
-    except Exception as error:
-        report_crash(error, terminal)
-        raise typer.Exit(Exit.CRASHED) from None
+            with closing(terminal):
+                yield terminal
+        except (typer.Exit, SystemExit):
+            raise
+        except BaseException as error:
+            raise typer.Exit(report_failure(error, terminal)) from None
 
 
-def report_crash(error: BaseException, terminal: Terminal) -> None:
-    """Print the traceback of an error that nobody foresaw, and ask the user to report it."""
-    terminal.announced("".join(traceback.format_exception(error)).rstrip())
-    advice = f"{CRASHED} {RESUME}" if terminal.paid_calls else CRASHED
-    terminal.fail([f"{type(error).__name__}: {error}"], advice=advice)
+def report_failure(error: BaseException, terminal: Terminal) -> Exit:
+    """Tell the user what went wrong, and return the exit code. It is never that of a failed gate."""
+    match error:
+        case InputError():
+            messages = [str(problem) for problem in error.problems]
+            terminal.fail(messages, advice=error.advice, command=_suggested_command(error.problems))
+            return Exit.BAD_INPUT
+        case KeyboardInterrupt() | typer.Abort():
+            terminal.fail([], advice=f"Interrupted. {RESUME}")
+            return Exit.INTERRUPTED
+        case _ if _ran_out_of_files(error):
+            return _report_system_error(OUT_OF_FILES, terminal)
+        case OSError():
+            message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+            return _report_system_error(message, terminal)
+        case Unfinished():
+            terminal.fail([str(error)])
+            return Exit.INCOMPLETE
+        case _:
+            terminal.announced("".join(traceback.format_exception(error)).rstrip())
+            advice = f"{CRASHED} {RESUME}" if terminal.paid_calls else CRASHED
+            terminal.fail([f"{type(error).__name__}: {error}"], advice=advice)
+            return Exit.CRASHED
 
 
-def _describe(error: OSError) -> str:
-    if error.errno in (errno.EMFILE, errno.ENFILE):
-        return OUT_OF_FILES  # The file that was being opened is not to blame.
-    return f"{error.filename}: {error.strerror}." if error.filename else str(error)
+def _report_system_error(message: str, terminal: Terminal) -> Exit:
+    if terminal.paid_calls:
+        terminal.fail([message], advice=RESUME)
+        return Exit.INCOMPLETE
+    terminal.fail([message])
+    return Exit.BAD_INPUT
+
+
+def _ran_out_of_files(error: BaseException | None) -> bool:
+    """Whether the limit on open files caused the error, which may itself blame a file or a module."""
+    if error is None:
+        return False
+    if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
+        return True
+    members = error.exceptions if isinstance(error, BaseExceptionGroup) else ()
+    return any(map(_ran_out_of_files, [*members, error.__cause__]))
 
 
 def _suggested_command(problems: Sequence[Problem]) -> str:

@@ -1,4 +1,4 @@
-"""Makes flags from the declared options, so that the two cannot drift apart."""
+"""Make a command's flags from the declared options, so that the two cannot drift apart."""
 
 import inspect
 from collections.abc import Callable
@@ -13,13 +13,14 @@ Command = TypeVar("Command", bound=Callable[..., None])
 
 
 def flags_of(kind: type[CallOptions]) -> Callable[[Command], Command]:
-    """Replace a command's `**given` by flags. Each arrives as text, or None if it was not typed."""
+    """Replace a command's `**given` with a flag for each option. A flag that is not typed gives None."""
 
     def decorate(command: Command) -> Command:
         written = inspect.signature(command).parameters.values()
         arguments = [parameter for parameter in written if parameter.kind is parameter.POSITIONAL_OR_KEYWORD]
         own = [parameter for parameter in written if parameter.kind is parameter.KEYWORD_ONLY]
         declared = [_parameter(f.name, f.default, f.metadata["flag"]) for f in fields(kind) if f.metadata]
+        # --model comes first in the help.
         declared.sort(key=lambda parameter: parameter.name != "model")
         parameters = [*arguments, *declared, *own]
         command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -30,20 +31,23 @@ def flags_of(kind: type[CallOptions]) -> Callable[[Command], Command]:
 
 
 def typed(given: dict[str, Any]) -> dict[str, Any]:
+    """Return only the options that the user typed, so that the others can come from the settings."""
     return {name: value for name, value in given.items() if value is not None and value != []}
 
 
 def _parameter(name: str, default: object, flag: Flag) -> inspect.Parameter:
-    spelling, help = flag_name(name), flag.help
+    spelling = flag_name(name)
+    help = flag.help
     kind: Any = list[str] if flag.repeats else str
     if isinstance(default, bool):
         kind = bool
-        spelling += f"/--no-{spelling[2:]}" if default or flag.in_settings else ""
+        if default or flag.in_settings:  # It may be on already, so there must be a way to turn it off.
+            spelling += f"/--no-{spelling.removeprefix('--')}"
     elif default is not None:
         help += f" Default: {default}."
-    option = typer.Option(
-        spelling, help=help + " May be repeated." * flag.repeats, metavar=flag.metavar, show_default=False
-    )
+    if flag.repeats:
+        help += " May be repeated."
+    option = typer.Option(spelling, help=help, metavar=flag.metavar, show_default=False)
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
     )

@@ -1,14 +1,15 @@
-"""The commands that read skills and results."""
+"""The `validate` and `report` commands, which read skills and results."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import typer
 
 import skillbench
 from skillbench.cli.common import Folder, Json, Skills, terminal_for
 from skillbench.cli.flags import typed
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.options import flag_name
 
 if TYPE_CHECKING:
     from skillbench.commands.validate import Validation
@@ -30,26 +31,24 @@ def validate(
     """Check skills and their evals, with no key."""
     with terminal_for(json) as terminal:
         validation = skillbench.validate(paths, evals=evals)
-        terminal.conclude(validation, _validation, failed=not validation.ok)
+        terminal.conclude(validation, _validation_sections, failed=not validation.ok)
 
 
-def _validation(validation: "Validation") -> list["Section"]:
+def _validation_sections(validation: "Validation") -> list["Section"]:
+    """Return a section for each skill with its errors and warnings, and a total if there are several."""
     from skillbench.reports.blocks import Bullets, Section
 
-    skills = [
-        Section(
-            f"{'FAIL' if skill.errors else 'ok'}  {skill.path} "
-            f"(cases: {skill.cases}, assertions: {skill.assertions + skill.implied_assertions})",
-            [Bullets([*(f"error: {e}" for e in skill.errors), *(f"warning: {w}" for w in skill.warnings)])],
-        )
-        for skill in validation.skills
-    ]
-    failing = sum(bool(skill.errors) for skill in validation.skills)
-    return (
-        skills
-        if len(skills) == 1
-        else [*skills, Section(f"{len(skills)} skills, {failing} with errors.", [])]
-    )
+    sections = []
+    for skill in validation.skills:
+        status = "FAIL" if skill.errors else "ok"
+        counts = f"cases: {skill.cases}, assertions: {skill.assertions + skill.implied_assertions}"
+        errors = [f"error: {error}" for error in skill.errors]
+        warnings = [f"warning: {warning}" for warning in skill.warnings]
+        sections.append(Section(f"{status}  {skill.path} ({counts})", [Bullets([*errors, *warnings])]))
+    if len(sections) != 1:
+        failing = sum(bool(skill.errors) for skill in validation.skills)
+        sections.append(Section(f"{len(sections)} skills, {failing} with errors.", []))
+    return sections
 
 
 @app.command()
@@ -77,14 +76,27 @@ def report(
     with terminal_for(json or format == "json") as terminal:
         from skillbench.cli import screens
 
+        analysis_options = typed({"grader": grader, "skill": skill, "max_cost": max_cost})
+        _refuse_unused(analysis_options, analyze=analyze, previous=previous)
         found = skillbench.report(folder, lang=lang, previous=previous)
         if analyze:
-            given = typed({"grader": grader, "skill": skill, "max_cost": max_cost})
-            found = skillbench.analyze(folder, lang=found.locale.code, observer=terminal, **given)
+            found = skillbench.analyze(folder, lang=found.locale.code, observer=terminal, **analysis_options)
         if readme:
             skillbench.update_readme(found, readme)
             terminal.announced(f"Updated {readme}.")
         if format not in ("text", "json") and not json:
-            sys.stdout.write(skillbench.render(found, format))
+            terminal.print_document(skillbench.render(found, format), format)
         sections = screens.report(found) if format == "text" else []
         terminal.conclude(found.document, lambda _: sections, complete=found.complete)
+
+
+def _refuse_unused(analysis_options: dict[str, Any], *, analyze: bool, previous: Path | None) -> None:
+    """Raise an error for options of `report` that would have no effect."""
+    if analyze and previous:
+        raise InputError(Problem("--previous cannot be used with --analyze.", "Leave one of them out."))
+    if analysis_options and not analyze:
+        problems = [
+            Problem(f"{flag_name(name)} is used only with --analyze.", "Add --analyze, or leave it out.")
+            for name in analysis_options
+        ]
+        raise InputError(*problems)

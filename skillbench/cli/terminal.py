@@ -1,9 +1,8 @@
-"""Results go to standard output, and all else to standard error. No text is ever taken for markup."""
+"""What a command prints: its result on standard output, and progress and errors on standard error."""
 
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from enum import IntEnum
 from functools import partial
 from typing import TYPE_CHECKING, NoReturn, TypeVar
 
@@ -11,8 +10,10 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from skillbench.cli.typesetting import plain, say, show
-from skillbench.core.encoding import as_json
+from skillbench.cli import Exit
+from skillbench.cli.streams import escape_html, escape_json, escape_text, escape_xml, write_escaped
+from skillbench.cli.typesetting import literal_text, print_wrapped, show
+from skillbench.core.encoding import as_json, legible
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.observer import Observer
 from skillbench.locales import ENGLISH
@@ -23,25 +24,24 @@ if TYPE_CHECKING:
 
 ASK_ABOVE_USD = 10
 PLAIN_PROGRESS_SECONDS = 10
+"""How often progress is printed where no bar can be drawn."""
+ESCAPES = {"html": escape_html, "junit": escape_xml, "json": escape_json}
+"""The formats that can escape a log command without changing what they say."""
 
 T = TypeVar("T")
 
 
-class Exit(IntEnum):
-    DONE = 0
-    FAILED = 1
-    BAD_INPUT = 2
-    INCOMPLETE = 3
-    CRASHED = 4
-    INTERRUPTED = 130
-
-
 class Terminal(Observer):
+    """Shows one command's progress as it runs, and then its result or its errors."""
+
     def __init__(self, *, json: bool = False, yes: bool = False) -> None:
-        self.json, self._yes = json, yes
+        self.json = json
         self.paid_calls = 0
-        self._usd, self._unpriced = 0.0, False
-        self._out, self._err = (Console(stderr=stderr) for stderr in (False, True))
+        self._yes = yes
+        self._usd = 0.0
+        self._unpriced = False
+        self._out = Console()
+        self._err = Console(stderr=True)
         self._bar: Progress | None = None
         self._last_line = time.monotonic()
 
@@ -53,43 +53,51 @@ class Terminal(Observer):
         failed: bool = False,
         complete: bool = True,
     ) -> NoReturn:
+        """Print the result, as JSON or as its sections, and exit with the code that it calls for."""
         self.close()
         if self.json:
             self.emit(result)
         else:
             show(sections(result), self._out)
-        raise typer.Exit(Exit.FAILED if failed else Exit.DONE if complete else Exit.INCOMPLETE)
+        if failed:
+            raise typer.Exit(Exit.FAILED)
+        raise typer.Exit(Exit.DONE if complete else Exit.INCOMPLETE)
 
     def emit(self, document: object) -> None:
-        sys.stdout.buffer.writelines(_json_pieces(document))
+        """Print a document as JSON."""
+        for piece in _json_pieces(document):
+            self.print_document(piece.decode(), "json")
+
+    def print_document(self, document: str, format: str) -> None:
+        """Print a document that is already rendered in a format, such as `md` or `junit`."""
+        escape = ESCAPES.get(format, escape_text)
+        write_escaped(escape(legible(document)))
 
     def fail(self, errors: Sequence[str], *, advice: str = "", command: str = "") -> None:
+        """Print errors, then what to do about them, then a command that the user can copy."""
         self._note((f"Error: {error}" for error in errors), "red")
         self._note(filter(None, [advice]))
-        if command:  # Never folded, so that it can be copied.
-            self._err.print(plain(f"  {command}"), soft_wrap=True)
+        if command:  # It is never wrapped, so that it can be copied.
+            self._err.print(literal_text(f"  {command}"), soft_wrap=True)
         if self.json:
             self.emit({"errors": [*errors, *filter(None, [advice, command])]})
 
     def close(self) -> None:
+        """Remove the progress bar."""
         if self._bar:
             self._bar.stop()
             self._bar = None
 
     def planned(self, estimate: "Estimate") -> None:
+        """Print the plan. If it is expensive and someone is there to answer, ask before going on."""
         from skillbench.reports.estimate import size, span, tools
 
         self._note([f"Plan: {size(estimate)}. Cost: {span(estimate.usd)}."], "bold")
         self._note(f"  {model}: {payer}" for model, payer in estimate.payers.items())
         self._note(f"  {line}" for line in tools(estimate))
-        large = (estimate.usd.expected or 0) > ASK_ABOVE_USD
-        if (
-            large
-            and not self._yes
-            and sys.stdin.isatty()
-            and self._err.is_terminal
-            and not typer.confirm("Go on?", err=True)
-        ):
+        expensive = (estimate.usd.expected or 0) > ASK_ABOVE_USD
+        should_ask = expensive and not self._yes and sys.stdin.isatty() and self._err.is_terminal
+        if should_ask and not typer.confirm("Go on?", err=True):
             raise InputError(Problem("Called off. Nothing was spent."))
 
     def announced(self, message: str) -> None:
@@ -121,17 +129,19 @@ class Terminal(Observer):
 
     @property
     def _spent(self) -> str:
-        return f"{ENGLISH.usd(self._usd)} spent" + ", plus unpriced calls" * self._unpriced
+        spent = f"{ENGLISH.usd(self._usd)} spent"
+        return f"{spent}, plus unpriced calls" if self._unpriced else spent
 
     def _note(self, lines: Iterable[str], style: str = "") -> None:
         for line in lines:
-            say(line, self._err, style)
+            print_wrapped(line, self._err, style)
 
 
 def _json_pieces(document: object) -> Iterator[bytes]:
-    """A sweep's benchmarks come to tens of megabytes, so they are set one at a time."""
+    """Yield a document's JSON, one benchmark at a time, since a sweep's come to tens of megabytes."""
     encode = partial(as_json, ensure_ascii=True)
-    if len(benchmarks := getattr(document, "benchmarks", ())) < 2:
+    benchmarks = getattr(document, "benchmarks", ())
+    if len(benchmarks) < 2:
         yield encode(document) + b"\n"
         return
     for number, benchmark in enumerate(benchmarks):
