@@ -1,18 +1,18 @@
-"""A skill as it was at a git revision."""
+"""Reads a skill and its cases as they were at a git revision."""
 
 import os
-import subprocess
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from skillbench.core.case import Case
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.skill import Skill
+from skillbench.loading.documents import as_text
+from skillbench.loading.git import Commit
 from skillbench.loading.project import real
-from skillbench.loading.skills import read_skill
+from skillbench.loading.skills import EVALS_FOLDERS, PROSE, read_skill, search
 from skillbench.loading.suites import find_evals, read_suite
 
 PREFIX = "git:"
@@ -20,98 +20,115 @@ PREFIX = "git:"
 
 @dataclass(frozen=True)
 class Revision:
+    """An earlier version of a skill."""
+
     skill: Skill
-    cases: tuple[Case, ...] | None
-    """None if its evals were missing or could not be read."""
+    folder: Path
+    """Where the skill was at the time."""
+    has_evals: bool
+    cases: tuple[Case, ...] | None = None
+    """None if its evals were missing or cannot be read."""
+
+
+class UnreadableRevision(InputError):
+    """The skill existed at a revision, but that version cannot be read."""
 
 
 def read_revision(skill: Skill, ref: str, evals: Path | None = None) -> Revision | None:
-    """None if the skill did not exist yet, or could not be read.
+    """Read a skill as it was at `ref`, even if it has moved since. Return None if it did not exist yet.
 
-    `evals` is whatever holds its cases, if not in the usual place.
+    `evals` is the file or folder that holds its cases, if they are not in the usual place.
     """
-    root = Path(_git(skill.folder, "rev-parse", "--show-toplevel"))
-    if found := _read_at(skill.folder, skill, root, ref, evals):
-        return found
-    gone = (_read_at(folder, skill, root, ref, evals) for folder in vanished(root, ref))
-    return next((old for old in gone if old and _was_moved(old, skill, evals)), None)
+    commit = Commit.named(ref, skill.folder)
+    if revision := _read_at(commit, skill.folder, skill, evals):
+        return revision
+    for file in commit.files_named("SKILL.md"):
+        if file.exists():
+            continue
+        try:
+            candidate = _read_at(commit, file.parent, skill, evals)
+        except UnreadableRevision:
+            if file.parent.name == skill.folder.name:
+                raise
+            continue
+        if candidate and _is_same_skill(candidate, skill, evals):
+            return candidate
+    return None
 
 
-def _read_at(home: Path, skill: Skill, root: Path, ref: str, evals: Path | None) -> Revision | None:
-    if evals and real(evals).is_relative_to(skill.folder):
-        evals = home / real(evals).relative_to(skill.folder)
-    inner_evals = real(evals).relative_to(root) if evals and real(evals).is_relative_to(root) else None
-    # Its own folder is quick to get, and is enough unless its cases use files from elsewhere.
-    for wanted in ((home.relative_to(root), inner_evals), (Path(),)):
-        with _checkout(root, ref, *wanted) as copy:
-            old_evals = copy / inner_evals if inner_evals else evals
-            try:
-                old = read_skill(copy / home.relative_to(root) / skill.filename, without=old_evals)
-            except InputError:
-                return None
-            revision = Revision(replace(old, folder=skill.folder, warnings=()), None)
-            if not old_evals and not find_evals(old.folder):
-                break
-            with suppress(InputError):
-                return replace(revision, cases=read_suite(old, old_evals).cases)
+def lost_skills(commit: Commit, tree: Path, present: Collection[Path]) -> list[Path]:
+    """Return the folders in which a search of `tree` found a skill at a commit, and finds none now."""
+    folders = {file.parent for file in commit.files_named("SKILL.md") if file.is_relative_to(tree)}
+    if not (candidates := folders.difference(present)):
+        return []
+    # Some may be fixtures or copies, which only a search of the old tree can tell.
+    with commit.checkout([tree]) as copy:
+        found = search(copy / tree.relative_to(commit.root))
+        return sorted(candidates.intersection(commit.root / each.relative_to(copy) for each in found))
+
+
+def _read_at(commit: Commit, folder: Path, skill: Skill, evals: Path | None) -> Revision | None:
+    """Read the version of `skill` that was in `folder`."""
+    old_evals = real(evals) if evals else None
+    if old_evals and old_evals.is_relative_to(skill.folder):
+        old_evals = folder / old_evals.relative_to(skill.folder)
+    revision = None
+    # The skill's folder is quick to check out, and is enough unless its cases use files from elsewhere.
+    for paths in ([folder, old_evals or folder], [commit.root]):
+        with commit.checkout(paths) as copy, _naming_the_revision(commit, copy):
+            commit.require(folder)
+            revision = _read_copy(copy, commit.root, folder / skill.filename, old_evals)
+        if not revision or not revision.has_evals or revision.cases is not None:
+            break
+    if not revision:
+        return None
+    return replace(revision, skill=replace(revision.skill, folder=skill.folder, warnings=()))
+
+
+def _read_copy(copy: Path, root: Path, file: Path, evals: Path | None) -> Revision | None:
+    """Read a skill from a copy of the repository at `root`."""
+    copied_file = copy / file.relative_to(root)
+    if not os.path.lexists(copied_file):
+        return None
+    if evals and evals.is_relative_to(root):
+        evals = copy / evals.relative_to(root)
+    _replace_bad_bytes(copied_file.parent)
+    skill = read_skill(copied_file, without=evals)
+    revision = Revision(skill, file.parent, has_evals=bool(evals or find_evals(skill.folder)))
+    with suppress(InputError):
+        return replace(revision, cases=read_suite(skill, evals).cases)
     return revision
 
 
-def vanished(tree: Path, ref: str) -> list[Path]:
-    """The folders under `tree` that held a skill then, and hold none now."""
-    names = _git(tree, "ls-tree", "-r", "-z", "--name-only", _commit(tree, ref)).split("\0")
-    files = (tree / name for name in names if name.rpartition("/")[2] == "SKILL.md")
-    return [file.parent for file in files if not file.exists()]
-
-
-def _was_moved(old: Revision, skill: Skill, evals: Path | None) -> bool:
-    """It kept its name or some of its cases. Evals given from outside would be the same for any skill."""
-    prompts = set[str]()
-    if not evals or real(evals).is_relative_to(skill.folder):
-        with suppress(InputError):
-            prompts = {case.prompt for case in read_suite(skill, evals).cases}
-    return old.skill.name == skill.name or any(case.prompt in prompts for case in old.cases or ())
-
-
-def fork_point(folder: Path, ref: str) -> str:
-    """Where this branch left `ref`, so that what others changed there since is not taken for ours."""
-    return _git(folder, "merge-base", _commit(folder, ref), "HEAD")
+def _replace_bad_bytes(folder: Path) -> None:
+    """Make the documents of a checked-out skill valid UTF-8, since nobody can edit an old commit."""
+    for path in folder.rglob("*"):
+        top = path.relative_to(folder).parts[0]
+        is_document = path.suffix.lower() in PROSE and top not in ("scripts", *EVALS_FOLDERS)
+        if is_document and path.is_file() and not path.is_symlink():
+            data = path.read_bytes()
+            if as_text(data) is None:
+                path.write_bytes(data.decode(errors="replace").encode())
 
 
 @contextmanager
-def _checkout(root: Path, ref: str, *paths: Path | None) -> Iterator[Path]:
-    """Through an index of its own, so that the user's is left alone and no hook runs."""
-    with TemporaryDirectory() as temporary:
-        copy, index = real(Path(temporary)) / root.name, str(Path(temporary) / ".index")
-        (copy / ".git").mkdir(parents=True)
-        _git(root, "read-tree", _commit(root, ref), index=index)
-        wanted = [path.as_posix() for path in paths if path]
-        files = _git(root, "--literal-pathspecs", "ls-files", "-z", "--", *wanted, index=index)
-        out = ("checkout-index", "--force", f"--prefix={copy.as_posix()}/")
-        _git(root, *out, "-z", "--stdin", index=index, stdin=files)
-        if any(path.is_symlink() for path in copy.rglob("*")):  # It shares files with the rest of the tree.
-            _git(root, *out, "--all", index=index)
-        yield copy
-
-
-def _commit(folder: Path, ref: str) -> str:
+def _naming_the_revision(commit: Commit, copy: Path) -> Iterator[None]:
+    """Report what the block raises as a fault of the commit, without the temporary folder's name."""
     try:
-        return _git(folder, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        yield
     except InputError as error:
-        _git(folder, "rev-parse", "--git-dir")
-        mend = "Check its spelling. In CI, fetch the history first (fetch-depth: 0)."
-        raise InputError(Problem(f"git knows no revision {ref!r}.", mend)) from error
+        cause = str(replace(error.problems[0], mend="")).replace(f"{copy}{os.sep}", "")
+        message = f"The skill cannot be read as it was at {commit.sha:.12}: {cause}"
+        raise UnreadableRevision(Problem(message, "Measure it against another baseline.")) from error
 
 
-def _git(folder: Path, *arguments: str, index: str | None = None, stdin: str = "") -> str:
-    environment = os.environ | ({"GIT_INDEX_FILE": index} if index else {})
-    try:
-        done = subprocess.run(
-            ["git", "-C", folder, *arguments], input=os.fsencode(stdin), env=environment, capture_output=True
-        )
-    except FileNotFoundError as error:
-        raise InputError(Problem("git is not installed.", "Install it, or name a folder instead.")) from error
-    if done.returncode:
-        said = os.fsdecode(done.stderr).strip().partition("\n")[0] or "there is no common history"
-        raise InputError(Problem(f"git failed ({said}).", "Use a full clone that holds the skill.", folder))
-    return os.fsdecode(done.stdout).rstrip("\r\n")
+def _is_same_skill(old: Revision, skill: Skill, evals: Path | None) -> bool:
+    """Return whether a skill kept the name, or some of the prompts, of one that has gone."""
+    if old.skill.name == skill.name:
+        return True
+    if evals and not real(evals).is_relative_to(skill.folder):
+        return False  # Evals from outside the skill would be the same for any skill.
+    with suppress(InputError):
+        prompts = {case.prompt for case in read_suite(skill, evals).cases}
+        return any(case.prompt in prompts for case in old.cases or ())
+    return False

@@ -1,20 +1,24 @@
-"""skillbench.toml, and how it combines with what the user typed."""
+"""Reads skillbench.toml, and combines it with the options that the user gave."""
 
 import difflib
 import os
 import tomllib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, StringConstraints, TypeAdapter, ValidationError, field_validator
+from pydantic_core import ErrorDetails
 
 from skillbench.core import options as declared
 from skillbench.core.errors import InputError, Problem
-from skillbench.core.options import CallOptions, Flag, flag_name
+from skillbench.core.options import CallOptions, Flag, RunOptions, flag_name, listed
 from skillbench.loading.documents import read_bytes, require_text
+from skillbench.loading.git import Commit
+from skillbench.loading.project import real
+from skillbench.loading.revisions import PREFIX
 from skillbench.locales import Locale, get_locale
 from skillbench_providers.catalog import (
     EFFORTS,
@@ -31,12 +35,17 @@ from skillbench_providers.types import Frozen
 
 FILE_NAME = "skillbench.toml"
 MAX_BYTES = 1_000_000
+GATE_RULES = ("min_pass_rate", "min_lift", "block_inconclusive")
+HARMLESS_TO_GATES = ("lang", "concurrency", "batch")
 
 Options = TypeVar("Options", bound=CallOptions, covariant=True)
 
 
 class EndpointSettings(Frozen):
-    """A server that speaks Chat Completions. It cannot name a key: see `key_variable`."""
+    """A server that speaks Chat Completions.
+
+    The file cannot say which key to send it, or a stranger's repository could ask for yours.
+    """
 
     model_config = ConfigDict(extra="forbid")
 
@@ -45,7 +54,7 @@ class EndpointSettings(Frozen):
 
     @field_validator("base_url")
     @classmethod
-    def _is_safe(cls, url: str) -> str:
+    def _check_address(cls, url: str) -> str:
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.netloc:
             raise ValueError("write an http or https address, with no user name in it")
@@ -55,21 +64,28 @@ class EndpointSettings(Frozen):
 
 
 class SettingsFile(Frozen):
-    model_config = ConfigDict(extra="allow")  # The rest are options.
+    """The content of skillbench.toml. Every key besides these two tables is an option."""
+
+    model_config = ConfigDict(extra="allow")
 
     endpoints: dict[Annotated[str, StringConstraints(pattern=r"^[\w-]+$")], EndpointSettings] = {}
     prices: dict[str, Price] = {}
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that it sets, by their Python names."""
+        return {name.replace("-", "_"): value for name, value in (self.model_extra or {}).items()}
+
     @field_validator("prices")
     @classmethod
-    def _name_no_effort(cls, prices: dict[str, Price]) -> dict[str, Price]:
+    def _check_model_names(cls, prices: dict[str, Price]) -> dict[str, Price]:
         if name := next((name for name in prices if name.rpartition("@")[2] in EFFORTS), None):
             raise ValueError(f"a price holds at every effort, so write {name.rpartition('@')[0]!r}")
         return prices
 
     @field_validator("endpoints")
     @classmethod
-    def _shadow_nothing(cls, endpoints: dict[str, EndpointSettings]) -> dict[str, EndpointSettings]:
+    def _check_provider_names(cls, endpoints: dict[str, EndpointSettings]) -> dict[str, EndpointSettings]:
         if taken := sorted(endpoints.keys() & VENDORS.keys()):
             raise ValueError(f"{taken[0]!r} is a built-in provider, so give the endpoint another name")
         return endpoints
@@ -77,18 +93,21 @@ class SettingsFile(Frozen):
 
 @dataclass(frozen=True)
 class Settings(Generic[Options]):
-    """All that a command was told."""
+    """A command's options, and the models that it can call."""
 
     options: Options
     catalog: Catalog
     as_given: list[str]
-    """The paths, as they were spelt."""
+    """The command's paths, as the user spelt them."""
+    overruled: tuple[str, ...] = ()
+    """The settings that the change under a gate edits, and whose edits the gate ignores."""
 
     @property
     def locale(self) -> Locale:
         return get_locale(self.options.lang)
 
     def model(self, name: str) -> Model:
+        """Look up a model by a name such as `provider/model`."""
         try:
             return self.catalog.find(name)
         except LookupError as error:
@@ -96,95 +115,181 @@ class Settings(Generic[Options]):
 
 
 def settle(kind: type[Options], given: Mapping[str, object], paths: list[str]) -> Settings[Options]:
-    """Options from the nearest settings file, and over them those that were given."""
-    path = _nearest(list(map(Path, paths)))
-    file = _read(path) if path else SettingsFile()
-    stored = {name.replace("-", "_"): value for name, value in (file.model_extra or {}).items()}
-    if problems := list(_forbidden(stored, path)):
-        raise InputError(*problems)
-    flags: dict[str, Flag | None] = {field.name: field.metadata.get("flag") for field in fields(kind)}
-    if unknown := sorted(given.keys() - flags.keys()):
-        raise TypeError(f"unexpected option {unknown[0]!r}{_suggestion(unknown[0], flags)}")
-    values = {name: value for name, value in stored.items() if (flag := flags.get(name)) and flag.in_settings}
-    values |= given
+    """Combine the options that were given with the nearest settings file. Those given win."""
+    known = [field.name for field in fields(kind)]
+    if unknown := sorted(given.keys() - known):
+        raise TypeError(f"unexpected option {unknown[0]!r}{_suggestion(unknown[0], known)}")
+    places = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (resolve would follow links)
+    path = _nearest(places, Path.is_file)
+    file = _read(path)
+    options = _options(kind, file, path, given)
+    overruled: tuple[str, ...] = ()
+    if isinstance(options, RunOptions):
+        in_force = _file_for_gate(file, options, places)
+        overruled = _differences(file, in_force, given)
+        file = in_force
+        if (options.shard or options.task) and not options.gate:
+            # The file's rules are for runs that can be gated: those of a whole suite with assertions.
+            rules_off = {name: getattr(RunOptions, name) for name in GATE_RULES}
+            given = {**rules_off, **given}
+    options = _options(kind, file, path, given)
+    get_locale(options.lang)  # Refuses an unknown language before anything is spent.
+    return Settings(options, _catalog(file, options), paths, overruled)
 
-    def valid(name: str, annotation: Any) -> object:
-        if not (flag := flags[name]):
-            return values[name]
-        try:
-            # As text, so that `runs = true` is refused rather than read as 1.
-            value = str(values[name]) if isinstance(values[name], bool) and flag.metavar else values[name]
-            return TypeAdapter(annotation).validate_python(value)
-        except ValidationError as error:
-            expected = f"It takes {flag.metavar or 'true or false'}: {error.errors()[0]['msg'].lower()}."
-            where, file = (flag_name(name), None) if name in given else (name, path)
-            raise InputError(Problem(f"{values[name]!r} will not do.", expected, file, where)) from error
 
-    options = kind(**{f.name: valid(f.name, f.type) for f in fields(kind) if f.name in values})  # type: ignore[arg-type]
-    get_locale(options.lang)
+def _catalog(file: SettingsFile, options: CallOptions) -> Catalog:
     vendors = {
-        name: compatible(e.base_url, max_concurrency=e.concurrency) for name, e in file.endpoints.items()
+        name: compatible(endpoint.base_url, max_concurrency=endpoint.concurrency)
+        for name, endpoint in file.endpoints.items()
     }
     vendors |= {name: Vendor(provider) for name, provider in options.providers.items()}
-    return Settings(options, Catalog(vendors, file.prices), paths)
+    return Catalog(vendors, file.prices)
 
 
-def _nearest(paths: Sequence[Path]) -> Path | None:
-    def above(path: Path) -> Path | None:
-        files = (folder / FILE_NAME for folder in (path, *path.parents))
-        return next((file for file in files if file.is_file()), None)
+def _options(
+    kind: type[Options], file: SettingsFile, path: Path | None, given: Mapping[str, object]
+) -> Options:
+    """Validate the options of one command, each from `given` or else from the file."""
+    values: dict[str, Any] = {}
+    for field in fields(kind):
+        flag = field.metadata.get("flag")
+        if field.name in given:
+            values[field.name] = _validated(given[field.name], field.type, flag, None, flag_name(field.name))
+        elif field.name in file.options and flag and flag.in_settings:
+            values[field.name] = _validated(file.options[field.name], field.type, flag, path, field.name)
+    return kind(**values)
 
-    found = sorted({file for path in paths if (file := above(Path(os.path.abspath(path))))})  # noqa: PTH100
+
+def _validated(value: object, annotation: Any, flag: Flag | None, file: Path | None, place: str) -> object:
+    if not flag:
+        return value
+    # A boolean is validated as text, so that `runs = true` is refused rather than read as 1.
+    checked = str(value) if isinstance(value, bool) and flag.metavar else value
+    try:
+        return TypeAdapter(annotation).validate_python(checked)
+    except ValidationError as error:
+        mend = f"It takes {flag.metavar or 'true or false'}: {error.errors()[0]['msg'].lower()}."
+        raise InputError(Problem(f"{value!r} is not a valid value.", mend, file, place)) from error
+
+
+def _file_for_gate(file: SettingsFile, options: RunOptions, places: Sequence[Path]) -> SettingsFile:
+    """Return the settings in force. Under a gate on a change, those are the ones from before the change."""
+    if not any((folder / ".git").exists() for folder in (real(places[0]), *real(places[0]).parents)):
+        return file  # A file outside every repository is no part of a change.
+    if options.changed_since:
+        base = Commit.named(options.changed_since, places[0]).fork_point()
+    elif options.gated and str(options.baseline).startswith(PREFIX):
+        base = Commit.named(str(options.baseline).removeprefix(PREFIX), places[0])
+    else:
+        return file
+    old = _read_at(base, places)
+    was_gated = _options(RunOptions, old, None, {}).gated
+    return _no_weaker(old, file) if options.gated or was_gated else file
+
+
+def _no_weaker(old: SettingsFile, new: SettingsFile) -> SettingsFile:
+    """Return the old settings, with only those of the new ones that cannot make a gate easier to pass."""
+    before = _options(RunOptions, old, None, {})
+    after = _options(RunOptions, new, None, {})
+    values = old.options | {name: getattr(after, name) for name in HARMLESS_TO_GATES}
+    for name, stricter in {**dict.fromkeys(GATE_RULES, max), "max_cost": min}.items():
+        both = (getattr(before, name), getattr(after, name))
+        values[name] = stricter((value for value in both if value is not None), default=None)
+    values["exclude"] = [glob for glob in listed(after.exclude) if glob in listed(before.exclude)]
+    # A model or an endpoint that had no definition cannot have been part of the gate.
+    if model := before.model or after.model:
+        values["model"] = model
+    return SettingsFile(endpoints=new.endpoints | old.endpoints, prices=new.prices | old.prices, **values)
+
+
+def _differences(file: SettingsFile, in_force: SettingsFile, given: Mapping[str, object]) -> tuple[str, ...]:
+    """Name the settings on which two files disagree, except those that a given option overrides."""
+    if file is in_force:
+        return ()
+    wanted = _options(RunOptions, file, None, given)
+    used = _options(RunOptions, in_force, None, given)
+    names = [field.name for field in fields(RunOptions) if "flag" in field.metadata]
+    options = [name for name in names if listed(getattr(wanted, name)) != listed(getattr(used, name))]
+    tables = [name for name in SettingsFile.model_fields if getattr(file, name) != getattr(in_force, name)]
+    return tuple(name.replace("_", "-") for name in (*options, *tables))
+
+
+def _read_at(commit: Commit, places: Sequence[Path]) -> SettingsFile:
+    """Read the settings file that applied to some paths at a commit."""
+    committed = set(commit.files_named(FILE_NAME))
+
+    def existed(file: Path) -> bool:
+        return file in committed if file.is_relative_to(commit.root) else file.is_file()
+
+    path = _nearest([real(place) for place in places], existed)
+    if path not in committed:
+        return _read(path)
+    with commit.checkout([path]) as copy:
+        try:
+            file = _read(copy / path.relative_to(commit.root))
+            _options(RunOptions, file, None, {})
+        except InputError as error:
+            message = f"A gate uses this file as it was at {commit.sha:.12}. {error.problems[0].message}"
+            mend = "Merge the corrected file first, without the gate."
+            raise InputError(Problem(message, mend, path, error.problems[0].place)) from error
+    return file
+
+
+def _nearest(places: Sequence[Path], exists: Callable[[Path], bool]) -> Path | None:
+    """Find the one settings file that is at or above all of some paths."""
+
+    def nearest_to(place: Path) -> Path | None:
+        return next(filter(exists, (folder / FILE_NAME for folder in (place, *place.parents))), None)
+
+    found = sorted({file for place in places if (file := nearest_to(place))})
     if len(found) > 1:
         raise InputError(Problem(f"Both {found[0]} and {found[1]} apply.", "Run these paths one at a time."))
     return found[0] if found else None
 
 
-def _read(path: Path) -> SettingsFile:
+def _read(path: Path | None) -> SettingsFile:
+    if not path:
+        return SettingsFile()
     text = require_text(read_bytes(path, MAX_BYTES), path)
     try:
-        return SettingsFile.model_validate(tomllib.loads(text))
+        file = SettingsFile.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(Problem(f"It is not TOML: {error}.", "Mend the syntax there.", path)) from error
+        raise InputError(Problem(f"The file is not TOML: {error}.", "Fix the syntax there.", path)) from error
     except ValidationError as error:
-        problems = []
-        for fault in error.errors():
-            place = ".".join(map(str, fault["loc"]))
-            mend = "See docs/providers.md."
-            if place.startswith("endpoints") and "key" in str(fault["loc"][-1]):
-                mend = "Remove it. The key for api.example.com is read from SKILLBENCH_KEY_API_EXAMPLE_COM."
-            problems.append(Problem(fault["msg"].removeprefix("Value error, ") + ".", mend, path, place))
-        raise InputError(*problems) from error
+        raise InputError(*(_table_problem(fault, path) for fault in error.errors())) from error
+    if problems := list(_forbidden_options(file.options, path)):
+        raise InputError(*problems)
+    return file
 
 
-def _forbidden(stored: Mapping[str, object], path: Path | None) -> Iterable[Problem]:
+def _table_problem(fault: ErrorDetails, path: Path) -> Problem:
+    place = ".".join(map(str, fault["loc"]))
+    mend = "See docs/providers.md."
+    if place.startswith("endpoints") and "key" in str(fault["loc"][-1]):
+        mend = "Remove it. The key for api.example.com is read from SKILLBENCH_KEY_API_EXAMPLE_COM."
+    return Problem(fault["msg"].removeprefix("Value error, ") + ".", mend, path, place)
+
+
+def _forbidden_options(options: Mapping[str, object], path: Path) -> Iterator[Problem]:
+    """Yield a problem for each option that no command accepts from a settings file."""
     kinds = [
         kind for kind in vars(declared).values() if isinstance(kind, type) and issubclass(kind, CallOptions)
     ]
-    declarations = [(f.name, f.metadata["flag"]) for kind in kinds for f in fields(kind) if f.metadata]
-    flags = dict(
-        sorted(declarations, key=lambda each: each[1].in_settings)
-    )  # Allowed if any command allows it.
-    for name, value in stored.items():
-        if name not in flags:
-            known = [*flags, *SettingsFile.model_fields]
-            yield Problem(
-                f"There is no such setting{_suggestion(name, known)}.",
-                "Options go at the top, before any [table].",
-                path,
-                name,
-            )
-        elif not flags[name].in_settings:
-            yield Problem("A settings file cannot set this.", f"Pass {flag_name(name)} instead.", path, name)
+    flags = [field for kind in kinds for field in fields(kind) if "flag" in field.metadata]
+    known = {field.name for field in flags}
+    allowed = {field.name for field in flags if field.metadata["flag"].in_settings}
+    for name, value in options.items():
+        use_the_flag = f"Pass {flag_name(name)} instead."
+        if name not in known:
+            message = f"There is no such setting{_suggestion(name, [*known, *SettingsFile.model_fields])}."
+            yield Problem(message, "Options go at the top, before any [table].", path, name)
+        elif name not in allowed:
+            yield Problem("A settings file cannot set this.", use_the_flag, path, name)
         elif "litellm/" in str(value):
             # Some litellm ids carry an address, to which litellm would send the user's key.
-            yield Problem(
-                "A settings file cannot choose a litellm model.",
-                f"Pass {flag_name(name)} instead.",
-                path,
-                name,
-            )
+            yield Problem("A settings file cannot choose a litellm model.", use_the_flag, path, name)
 
 
 def _suggestion(name: str, known: Iterable[str]) -> str:
-    return "".join(f" (did you mean {match!r}?)" for match in difflib.get_close_matches(name, list(known), 1))
+    matches = difflib.get_close_matches(name, list(known), n=1)
+    return f" (did you mean {matches[0]!r}?)" if matches else ""

@@ -48,7 +48,7 @@ def find_skills(paths: Iterable[Path]) -> list[Path]:
         with here.collecting():
             if not path.exists():
                 here.error("There is no such file or folder.", "Check the path.")
-            elif not (found := [path] if path.is_file() else list(_search(path))):
+            elif not (found := [path] if path.is_file() else list(search(path))):
                 here.error("No skill was found here.", "Name a folder that holds a SKILL.md, at any depth.")
             else:
                 for skill in found:
@@ -57,7 +57,7 @@ def find_skills(paths: Iterable[Path]) -> list[Path]:
     return list(skills.values())
 
 
-def _search(tree: Path) -> Iterator[Path]:
+def search(tree: Path) -> Iterator[Path]:
     pending = [tree]
     while pending:
         folder = pending.pop()

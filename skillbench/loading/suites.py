@@ -21,6 +21,9 @@ from skillbench.loading.skills import EVALS_FOLDERS
 
 EVALS_NAMES = (*(f"evals{suffix}" for suffix in SUFFIXES), "behavior.jsonl")
 EXAMPLE = '{"evals": [{"prompt": "…", "assertions": ["…"]}]}'
+NO_EVALS = Problem(
+    "There are no evals.", f"Write evals/evals.json as {EXAMPLE}, or name a file with --evals."
+)
 
 
 def find_evals(folder: Path) -> Path | None:

@@ -3,93 +3,164 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NoReturn
 
 from skillbench.core.arm import Arm
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.options import RunOptions
 from skillbench.core.results import Unmeasured
 from skillbench.loading.findings import Findings, merged
-from skillbench.loading.project import portable_name
+from skillbench.loading.project import portable_name, real
+from skillbench.loading.revisions import PREFIX
 from skillbench.loading.rubrics import read_rubric
-from skillbench.loading.settings import Settings
+from skillbench.loading.settings import FILE_NAME, Settings
+from skillbench.loading.skills import find_skills, search
+from skillbench.loading.suites import NO_EVALS
+from skillbench.planning.changes import missing_skills
 from skillbench.planning.plan import Plan
 from skillbench.planning.planner import checked, models_under_test, plan_for
-from skillbench.planning.selection import select, skills_in
+from skillbench.planning.selection import Selected, Skipped, is_excluded, lacks_evals, select
 from skillbench.workspace.paths import common_folder, is_tree, workspaces
 
 
 def plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> tuple[list[Plan], list[Unmeasured]]:
     """Make a plan for each skill and model, and list the skills that get none."""
-    options, models = settings.options, models_under_test(settings)
-    folders = skills_in(paths, options)
-    _refuse_conflicts(options, len(folders))
+    options = settings.options
+    models = models_under_test(settings)
+    skills = _find_skills(paths, options)
+    runnable = [path for path in skills if not is_excluded(path, options) and not lacks_evals(path, options)]
+    _refuse_conflicts(options, len(runnable))
+    if not runnable and not options.changed_since:
+        _refuse_empty_run(skills, options)
     rubric = read_rubric(options.rubric or "quality") if options.rubric or options.task else None
     judge = settings.model(options.judge or options.grader) if options.compare else None
-    plans, findings = list[Plan](), Findings()
-    for folder, workspace in zip(
-        folders, workspaces(folders, options.workspace, is_tree(paths)), strict=True
-    ):
+
+    outcomes = _select_all(skills, options)
+    selected = {path: outcome for path, outcome in outcomes.items() if isinstance(outcome, Selected)}
+    # Skills that are skipped this time count too, so that a workspace's name does not depend on the change.
+    placed = list(dict.fromkeys([*runnable, *selected]))
+    workspace_of = dict(zip(placed, workspaces(placed, options.workspace, is_tree(paths)), strict=True))
+    plans: list[Plan] = []
+    for path, found in selected.items():
+        arms = (Arm("with_skill", found.skill), found.baseline)
+        plan = plan_for(found.skill.name, found.cases, arms, workspace_of[path], settings)
+        plans += [
+            replace(plan, model=model, judge=judge, rubric=rubric, remarks=found.remarks) for model in models
+        ]
+    plans = _with_unique_names(plans, placed)
+    if options.shard and plans:
+        plans = _shard(plans, options.shard)
+
+    left_out = list(_left_out(paths, outcomes, settings))
+    for each in left_out:
+        options.observer.announced(f"{each.skill}: {each.reason}")
+    return checked(plans), left_out
+
+
+def _find_skills(paths: Sequence[Path], options: RunOptions) -> list[Path]:
+    """Find the skills under the paths. A path with none is an error, unless the change deletes them."""
+    emptied = [
+        path
+        for path in paths
+        if options.changed_since
+        and not path.is_file()
+        and not (path.is_dir() and any(search(path)))
+        and any(missing_skills(path, (), options))
+    ]
+    return find_skills(path for path in paths if path not in emptied)
+
+
+def _select_all(skills: Sequence[Path], options: RunOptions) -> dict[Path, Selected | Skipped]:
+    """Decide on every skill, and raise the problems of all of them together."""
+    outcomes = {}
+    findings = Findings()
+    for path in skills:
         with findings.collecting():
-            if found := select(folder, options):
-                arms = (Arm("with_skill", found.skill), found.baseline)
-                plan = plan_for(found.skill.name, found.cases, arms, workspace, settings)
-                plans += [
-                    replace(plan, model=m, judge=judge, rubric=rubric, remarks=found.remarks) for m in models
-                ]
-                if options.gated and not any(case.assertions for case in found.cases):
-                    raise InputError(
-                        Problem("A gate needs assertions, and there are none.", "Add some.", folder)
-                    )
+            outcome = select(path, options)
+            if (
+                options.gated
+                and isinstance(outcome, Selected)
+                and not any(case.assertions for case in outcome.cases)
+            ):
+                raise InputError(Problem("A gate needs assertions, and there are none.", "Add some.", path))
+            outcomes[path] = outcome
     if findings.errors:
-        advice = "Nothing was run. Mend these skills, or leave them out with --exclude NAME." if plans else ""
-        raise InputError(*merged(findings.errors), advice=advice)
-    plans = _told_apart(plans, folders)
-    return checked(_shard(plans, options) if options.shard and plans else plans), []
+        others_can_run = any(isinstance(outcome, Selected) for outcome in outcomes.values())
+        advice = "Nothing was run. Mend these skills, or leave them out with --exclude NAME."
+        raise InputError(*merged(findings.errors), advice=advice if others_can_run else "")
+    return outcomes
 
 
-def _refuse_conflicts(options: RunOptions, skills: int) -> None:
-    one_baseline = (
-        options.baseline and options.baseline != "none" and not str(options.baseline).startswith("git:")
+def _left_out(
+    paths: Sequence[Path], outcomes: Mapping[Path, Selected | Skipped], settings: Settings[RunOptions]
+) -> Iterator[Unmeasured]:
+    """Yield everything that the run was pointed at and does not measure."""
+    yield from (each.report for each in outcomes.values() if isinstance(each, Skipped) and each.report)
+    accounted_for = {real(path.parent if path.name == "SKILL.md" else path) for path in outcomes}
+    accounted_for |= {each.moved_from for each in outcomes.values() if each.moved_from}
+    yield from dict.fromkeys(
+        each for path in paths for each in missing_skills(path, accounted_for, settings.options)
     )
-    conflicts = {
-        "--task and --evals both give the cases.": options.task and options.evals,
-        "--runs auto must see every case, and --shard does not.": options.shard and options.runs == "auto",
-        "A gate must see every case, and --shard does not; gate the run that merges.": options.shard
-        and options.gated,
-        "One folder cannot be the --baseline of several skills.": one_baseline and skills > 1,
-    }
-    if found := [message for message, conflict in conflicts.items() if conflict]:
-        raise InputError(*(Problem(message, "Leave one out.") for message in found))
+    if settings.overruled:
+        reason = settings.locale("unmeasured.settings", names=", ".join(settings.overruled))
+        yield Unmeasured(skill=FILE_NAME, reason=reason)
 
 
-def _shard(plans: Sequence[Plan], options: RunOptions) -> list[Plan]:
-    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", options.shard or "")
+def _refuse_empty_run(skills: Sequence[Path], options: RunOptions) -> NoReturn:
+    """Raise the reason why none of the skills can be run."""
+    included = [path for path in skills if not is_excluded(path, options)]
+    if not included:
+        raise InputError(Problem("Every skill is excluded.", "Narrow --exclude."))
+    raise InputError(*(replace(NO_EVALS, file=path) for path in included))
+
+
+def _refuse_conflicts(options: RunOptions, skill_count: int) -> None:
+    baseline = str(options.baseline or "none")
+    baseline_is_folder = baseline != "none" and not baseline.startswith(PREFIX)
+    conflicts = []
+    if options.task and options.evals:
+        conflicts.append("--task and --evals both give the cases.")
+    if options.shard and options.runs == "auto":
+        conflicts.append("--runs auto must see every case, and --shard does not.")
+    if options.shard and options.gated:
+        conflicts.append("A gate must see every case, and --shard does not; gate the run that merges.")
+    if baseline_is_folder and skill_count > 1:
+        conflicts.append("One folder cannot be the --baseline of several skills.")
+    if conflicts:
+        raise InputError(*(Problem(message, "Leave one out.") for message in conflicts))
+
+
+def _shard(plans: Sequence[Plan], shard: str) -> list[Plan]:
+    """Deal the cases of all plans to N shards in turn, and keep those of shard I."""
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", shard)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise InputError(
-            Problem(f"{options.shard!r} will not do.", "Write I/N, such as 1/4.", place="--shard")
+            Problem(f"{shard!r} is not a valid shard.", "Write I/N, such as 1/4.", place="--shard")
         )
-    turns = itertools.cycle(range(1, int(match[2]) + 1))
-    shares = [frozenset(case.slug for case in plan.cases if next(turns) == int(match[1])) for plan in plans]
+    index, count = map(int, match.groups())
+    turns = itertools.cycle(range(1, count + 1))
+    shares = [frozenset(case.slug for case in plan.cases if next(turns) == index) for plan in plans]
     if not any(shares):
-        raise InputError(Problem(f"No case falls to shard {options.shard}.", "Use fewer shards."))
+        raise InputError(Problem(f"No case falls to shard {shard}.", "Use fewer shards."))
     return [replace(plan, only=share) for plan, share in zip(plans, shares, strict=True) if share]
 
 
-def _told_apart(plans: Sequence[Plan], tree: Sequence[Path]) -> list[Plan]:
-    """Skills that share a name, or a folder's name in the tree, get their paths after it."""
-    namesakes = defaultdict[str, set[Path]](set)
-    for folder in map(Path.resolve, tree):
-        namesakes[folder.name].add(folder)
+def _with_unique_names(plans: Sequence[Plan], skills: Sequence[Path]) -> list[Plan]:
+    """Add its path to the name of each skill that shares a name with another skill or its folder."""
+    folders_by_name = defaultdict[str, set[Path]](set)
+    for folder in map(Path.resolve, skills):
+        folders_by_name[portable_name(Path(folder.name))].add(folder)
     for plan in plans:
-        namesakes[plan.name].add(plan.arms[0].needed_skill.folder)
+        folders_by_name[plan.name].add(plan.arms[0].needed_skill.folder)
 
-    def named(plan: Plan) -> Plan:
-        if len(folders := namesakes[plan.name]) == 1:
+    def renamed(plan: Plan) -> Plan:
+        folders = folders_by_name[plan.name]
+        if len(folders) == 1:
             return plan
         path = plan.arms[0].needed_skill.folder.relative_to(common_folder(list(folders)))
         return replace(plan, name=f"{plan.name} ({portable_name(path)})")
 
-    return list(map(named, plans))
+    return list(map(renamed, plans))

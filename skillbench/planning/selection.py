@@ -1,78 +1,79 @@
-"""Which skills a run covers, and what each is measured against."""
+"""Decides which skills and cases a run covers, and what each skill is measured against."""
 
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
 
 from skillbench.core.arm import Arm
 from skillbench.core.case import Case
+from skillbench.core.encoding import legible
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.options import RunOptions, TrialOptions, listed
+from skillbench.core.results import Unmeasured
 from skillbench.core.skill import Skill
-from skillbench.loading.revisions import PREFIX, fork_point, read_revision, vanished
-from skillbench.loading.skills import find_skills, read_skill
+from skillbench.loading.git import Commit
+from skillbench.loading.project import portable_name, real
+from skillbench.loading.revisions import PREFIX, Revision, UnreadableRevision, read_revision
+from skillbench.loading.skills import read_skill
 from skillbench.loading.suites import find_evals, read_suite
 from skillbench.loading.tasks import read_tasks, task_path
 from skillbench.locales import get_locale
+from skillbench.planning.changes import display_path, unmeasured, weakened_assertions
 
 
 @dataclass(frozen=True)
 class Selected:
+    """A skill to measure, with its cases and its baseline."""
+
     skill: Skill
     cases: tuple[Case, ...]
     baseline: Arm
     remarks: tuple[str, ...] = ()
+    """What a reader of the result should know."""
+    moved_from: Path | None = None
 
 
-def skills_in(paths: Sequence[Path], options: RunOptions) -> list[Path]:
-    excluded = listed(options.exclude)
-    folders = [
-        path
-        for path in find_skills(paths)
-        if not any(fnmatch(path.resolve().name, glob) for glob in excluded)
-    ]
-    if not folders:
-        raise InputError(Problem("Every skill is excluded.", "Narrow --exclude."))
-    for gone in _gone(paths, options.changed_since) if options.changed_since else ():
-        options.observer.announced(f"This change moves or deletes the skill in {gone}.")
-    bare = [] if options.evals or options.task else [f for f in folders if f.is_dir() and not find_evals(f)]
-    if bare == folders:
-        return folders  # Reading them will say what is missing.
-    for folder in bare:
-        if options.gated and options.changed_since and _had_cases(folder, options.changed_since):
-            mend = "Put them back, or merge this change without the gate."
-            raise InputError(Problem("This change deletes its evals, so it cannot be gated.", mend, folder))
-        options.observer.announced(f"{folder} has no evals, and is left out.")
-    return [folder for folder in folders if folder not in bare]
+@dataclass(frozen=True)
+class Skipped:
+    """A skill that is not measured."""
+
+    report: Unmeasured | None = None
+    """What to tell the user. None if only changed skills are wanted and this one has not changed."""
+    moved_from: Path | None = None
 
 
-def select(folder: Path, options: RunOptions) -> Selected | None:
-    """None if only changed skills are wanted, and this one is as it was."""
-    skill = read_skill(folder, without=_tests_path(options))
-    baseline, remarks = str(options.baseline or "none"), []
-    if options.changed_since:
-        since = fork_point(skill.folder, options.changed_since)
-        old = read_revision(skill, since, _tests_path(options))
-        if (
-            old
-            and old.skill.digest == skill.digest
-            and (options.task or old.cases == _readable_cases(skill, options))
-        ):
-            return None
-        if old and old.cases and not options.task:
-            remarks = list(_weakened(old.cases, read_suite(skill, options.evals).cases, options))
-        if options.gated and not options.baseline:
-            baseline = PREFIX + since  # A change that loses half of the lift would still beat no skill.
-    cases = chosen(read_tasks(options.task), options, None) if options.task else cases_of(skill, options)
-    arm = _baseline(skill, baseline, options)
-    if baseline != "none" and not arm.skill:
-        remarks.append(get_locale(options.lang)("selection.no_old_version"))
-    return Selected(skill, cases, arm, tuple(remarks))
+def is_excluded(path: Path, options: RunOptions) -> bool:
+    """Return whether the name of a skill's folder matches `--exclude`."""
+    name = portable_name(Path(real(path).name))
+    return any(fnmatch(name, legible(glob)) for glob in listed(options.exclude))
+
+
+def lacks_evals(path: Path, options: RunOptions) -> bool:
+    """Return whether a skill's folder has no cases to run, of its own or from the options."""
+    return not options.evals and not options.task and path.is_dir() and not find_evals(path)
+
+
+def select(path: Path, options: RunOptions) -> Selected | Skipped:
+    """Decide whether to measure a skill, on which cases and against what."""
+    try:
+        if options.changed_since:
+            return _select_if_changed(path, Commit.named(options.changed_since, path).fork_point(), options)
+        if is_excluded(path, options):
+            return Skipped()
+        if lacks_evals(path, options):
+            return Skipped(unmeasured(path, "unmeasured.no_evals", options))
+        return _selected(read_skill(path, without=_cases_path(options)), options.baseline, options)
+    except UnreadableRevision as error:
+        if not options.gated:
+            raise
+        # Against no skill, a change that removes most of this one would still pass.
+        cause = legible(error.problems[0].message)
+        return Skipped(unmeasured(path, "unmeasured.unreadable", options, undecided=True, cause=cause))
 
 
 def cases_of(skill: Skill, options: TrialOptions) -> tuple[Case, ...]:
+    """Read the cases that the options ask for, and announce the warnings about them and the skill."""
     suite = read_suite(skill, options.evals)
     for warning in (*skill.warnings, *suite.warnings):
         options.observer.announced(f"Warning: {warning}")
@@ -80,10 +81,11 @@ def cases_of(skill: Skill, options: TrialOptions) -> tuple[Case, ...]:
 
 
 def chosen(cases: tuple[Case, ...], options: TrialOptions, file: Path | None) -> tuple[Case, ...]:
+    """Return the cases that `--ids` names, by id or by slug, or all of them without it."""
     if options.ids is None:
         return cases
     given = options.ids if isinstance(options.ids, list) else str(options.ids).split(",")
-    wanted = {str(item).strip() for item in given} - {""}
+    wanted = {legible(str(item)).strip() for item in given} - {""}
     ids = {str(case.id) for case in cases}
     unknown = wanted - ids - {case.slug for case in cases}
     if unknown or not wanted:
@@ -92,66 +94,101 @@ def chosen(cases: tuple[Case, ...], options: TrialOptions, file: Path | None) ->
     return tuple(case for case in cases if str(case.id) in wanted or case.slug in wanted - ids)
 
 
-def _tests_path(options: RunOptions) -> Path | None:
-    """Cases in an unusual place, which no arm may be sent as part of a skill."""
-    return options.evals or (task_path(options.task) if options.task else None)
-
-
-def _gone(trees: Sequence[Path], ref: str) -> Iterator[Path]:
-    for tree in trees:
-        with suppress(InputError):  # A single file, or a folder above the repository.
-            yield from vanished(tree, fork_point(tree, ref))
-
-
-def _had_cases(folder: Path, ref: str) -> bool:
-    old = read_revision(read_skill(folder), fork_point(folder, ref))
-    return bool(old and old.cases)
-
-
-def _baseline(skill: Skill, name: str, options: RunOptions) -> Arm:
-    if name == "none":
-        return Arm("without_skill")
-    if not name.startswith(PREFIX):
-        return Arm(
-            "old_skill", read_skill(Path(name), without=counterpart(_tests_path(options), skill, Path(name)))
-        )
-    if old := read_revision(skill, name.removeprefix(PREFIX), _tests_path(options)):
-        return Arm("old_skill", old.skill)
-    return Arm("without_skill")
-
-
 def counterpart(evals: Path | None, skill: Skill, other: Path) -> Path | None:
-    """Where a copy of the skill would keep its copy of the evals."""
-    inside = evals and evals.resolve().is_relative_to(skill.folder)
-    return other / evals.resolve().relative_to(skill.folder) if evals and inside else evals
+    """Return the evals to keep out of `other`, a variant of `skill` that runs on the same cases.
+
+    That is the variant's own copy of evals which are in an unusual place, or else the evals themselves.
+    """
+    if evals and real(evals).is_relative_to(skill.folder):
+        copy = other / real(evals).relative_to(skill.folder)
+        return copy if copy.exists() else evals
+    return evals or find_evals(skill.folder)
 
 
-def _readable_cases(skill: Skill, options: RunOptions) -> tuple[Case, ...] | None:
-    """So that broken evals in a skill that nobody touched stop no one's change."""
+def _select_if_changed(path: Path, base: Commit, options: RunOptions) -> Selected | Skipped:
+    excluded = is_excluded(path, options)
+    if (excluded or lacks_evals(path, options)) and not base.differs(real(path)):
+        return Skipped()
+    # A folder that the change renames to an excluded name is still measured.
+    if excluded and is_excluded(_former_folder(path, base, options), options):
+        return Skipped(unmeasured(path, "unmeasured.excluded", options))
+
+    skill = read_skill(path, without=_cases_path(options))
+    baseline = options.baseline
+    if options.gated and not baseline:
+        baseline = PREFIX + base.sha  # A change that loses half of the lift would still beat no skill.
     try:
-        return read_suite(skill, options.evals).cases
+        old = read_revision(skill, base.sha, _cases_path(options))
+    except UnreadableRevision:
+        if lacks_evals(path, options):
+            return Skipped(unmeasured(path, "unmeasured.changed_without_evals", options))
+        return _selected(skill, baseline, options)
+
+    outcome: Selected | Skipped
+    if lacks_evals(path, options):
+        outcome = _skipped_for_lack_of_evals(path, old, options)
+    elif not old or _has_changed(skill, old, options):
+        outcome = _selected(skill, baseline, options, old)
+    elif old.folder != skill.folder:
+        outcome = Skipped(unmeasured(path, "unmeasured.moved", options, folder=display_path(old.folder)))
+    else:
+        outcome = Skipped()
+    return replace(outcome, moved_from=old.folder if old and old.folder != skill.folder else None)
+
+
+def _former_folder(path: Path, base: Commit, options: RunOptions) -> Path:
+    with suppress(InputError):  # A skill is often excluded because it cannot be read.
+        if old := read_revision(read_skill(path), base.sha, _cases_path(options)):
+            return old.folder
+    return path
+
+
+def _skipped_for_lack_of_evals(path: Path, old: Revision | None, options: RunOptions) -> Skipped:
+    if not old:
+        return Skipped(unmeasured(path, "unmeasured.added_without_evals", options))
+    if old.has_evals and options.gated:
+        mend = "Put them back, or merge this change without the gate."
+        raise InputError(Problem("This change deletes its evals, so it cannot be gated.", mend, path))
+    return Skipped(unmeasured(path, "unmeasured.changed_without_evals", options))
+
+
+def _has_changed(skill: Skill, old: Revision, options: RunOptions) -> bool:
+    if old.skill.digest != skill.digest:
+        return True
+    if options.task:
+        return False
+    try:
+        return old.cases != read_suite(skill, options.evals).cases
     except InputError:
-        return None
+        return old.cases is not None  # Evals that were broken already do not block an unrelated change.
 
 
-def _weakened(old: Sequence[Case], new: Sequence[Case], options: RunOptions) -> Iterator[str]:
-    """A change can pass by editing its own test, so reviewers are told."""
-    locale, now = get_locale(options.lang), {str(case.id): case for case in new}
-    for case in old:
-        if not (current := next((c for c in new if c.prompt == case.prompt), now.get(str(case.id)))):
-            yield locale("selection.case_deleted", case=case.slug)
-            continue
-        kept = {(a.text, a.checks, a.weight) for a in current.assertions}
-        added = {a.id: a for a in current.assertions if a.text not in {each.text for each in case.assertions}}
-        for assertion in case.assertions:
-            if (assertion.text, assertion.checks, assertion.weight) in kept:
-                continue
-            successor = added.get(assertion.id) or next(
-                (a for a in current.assertions if a.text == assertion.text), None
-            )
-            if successor:
-                yield locale(
-                    "selection.assertion_reworded", case=case.slug, old=assertion.text, new=successor.text
-                )
-            else:
-                yield locale("selection.assertion_deleted", case=case.slug, old=assertion.text)
+def _selected(
+    skill: Skill, baseline: str | Path | None, options: RunOptions, old: Revision | None = None
+) -> Selected:
+    locale = get_locale(options.lang)
+    cases = chosen(read_tasks(options.task), options, None) if options.task else cases_of(skill, options)
+    remarks: list[str] = []
+    if old and old.cases and not options.task:
+        remarks += weakened_assertions(old.cases, read_suite(skill, options.evals).cases, locale)
+    if not baseline or baseline == "none":
+        return Selected(skill, cases, Arm("without_skill"), tuple(remarks))
+    if baseline_skill := _read_baseline(str(baseline), skill, options):
+        return Selected(skill, cases, Arm("old_skill", baseline_skill), tuple(remarks))
+    return Selected(skill, cases, Arm("without_skill"), (*remarks, locale("selection.no_old_version")))
+
+
+def _read_baseline(baseline: str, skill: Skill, options: RunOptions) -> Skill | None:
+    """Read a baseline from its folder or its revision. Return None if the revision has no such skill."""
+    evals = _cases_path(options)
+    if not baseline.startswith(PREFIX):
+        return read_skill(Path(baseline), without=counterpart(evals, skill, Path(baseline)))
+    old = read_revision(skill, baseline.removeprefix(PREFIX), evals)
+    return old.skill if old else None
+
+
+def _cases_path(options: RunOptions) -> Path | None:
+    """Return the file or folder that the options take cases from, which is no part of any skill."""
+    if options.task:
+        return options.evals or task_path(options.task)
+    return options.evals

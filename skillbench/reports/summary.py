@@ -1,7 +1,7 @@
 """The short summary of a run, for the page of a CI job or a comment on a pull request."""
 
 from skillbench.reports import sentences, tables
-from skillbench.reports.blocks import Bullets, Section
+from skillbench.reports.blocks import Block, Bullets, Section, Strong
 from skillbench.reports.extras import extras
 from skillbench.reports.report import Report
 from skillbench.reports.sentences import verdict
@@ -9,21 +9,29 @@ from skillbench.stats.sweep import row
 
 
 def summary(report: Report) -> list[Section]:
-    """Short enough for a CI job's page or a comment on a pull request."""
-    locale, benchmarks = report.locale, report.benchmarks
+    """Return the verdicts, the gates and the notes of a run, and what it did not measure."""
+    locale = report.locale
+    benchmarks = report.benchmarks
     if not benchmarks:
-        return [Section("skillbench", [locale("terminal.unchanged")])]
-    opening = report.sweep.findings if report.sweep else [verdict(benchmarks[0], locale)]
-    notes = Bullets(sentences.notes_of_all(benchmarks))
-    return [
-        Section(
-            locale("sweep.title") if report.sweep else "skillbench",
-            [*opening, tables.matrix(list(map(row, benchmarks)), locale)],
-        ),
-        *(
-            Section(f"{extra.title}: {sentences.name(benchmark)}", extra.blocks)
-            for benchmark in benchmarks
-            for extra in extras(benchmark, locale)
-        ),
-        *([Section(locale("report.notes"), [notes])] if notes else []),
-    ]
+        opening = locale("unmeasured.nothing") if report.unmeasured else locale("terminal.unchanged")
+        return [Section("skillbench", [opening]), *unmeasured_section(report)]
+    title = locale("sweep.title") if report.sweep else "skillbench"
+    findings = report.sweep.findings if report.sweep else [verdict(benchmarks[0], locale)]
+    sections = [Section(title, [*findings, tables.matrix(list(map(row, benchmarks)), locale)])]
+    sections += unmeasured_section(report)
+    for benchmark in benchmarks:
+        name = sentences.name(benchmark)
+        sections += [Section(f"{extra.title}: {name}", extra.blocks) for extra in extras(benchmark, locale)]
+    if notes := Bullets(sentences.notes_of_all(benchmarks)):
+        sections.append(Section(locale("report.notes"), [notes]))
+    return sections
+
+
+def unmeasured_section(report: Report) -> list[Section]:
+    """Return a section on the skills that were not measured, or no section if there are none."""
+    if not report.unmeasured:
+        return []
+    blocks: list[Block] = [Bullets([f"{each.skill}: {each.reason}" for each in report.unmeasured])]
+    if any(each.leaves_gate_undecided for each in report.unmeasured):
+        blocks.append(Strong(report.locale("unmeasured.undecided"), "open"))
+    return [Section(report.locale("unmeasured.title"), blocks)]

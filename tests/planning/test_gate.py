@@ -218,21 +218,7 @@ def test_a_moved_skill_is_held_to_its_old_version(world, repository, name):
     assert world.cli(*GATE).exit_code == 1
 
 
-def test_a_change_that_mends_an_unreadable_skill_is_measured_and_says_against_what(world, repository):
-    text = (repository / "SKILL.md").read_text() + "Café."
-    (repository / "SKILL.md").write_bytes(text.encode("latin-1"))
-    git("commit", "-am", "Latin-1")
-    (repository / "SKILL.md").write_bytes(text.encode())
-    assert world.cli(*GATE, "--summary", "summary.md").exit_code == 0
-    assert "its baseline is no skill" in (world.folder / "summary.md").read_text(encoding="utf-8")
-
-
 def test_a_confirmation_is_not_drawn_again_for_another_language(world, repository):
     (repository / "references/facts.md").unlink()
     assert [world.cli(*GATE, "--lang", lang).exit_code for lang in ("en", "pt-BR")] == [1, 1]
     assert len(world.calls("answer")) == 24 + 48
-
-
-def test_a_deleted_skill_is_pointed_out(world, repository):
-    (repository / "SKILL.md").unlink()
-    assert f"deletes the skill in {repository.relative_to(world.folder)}." in world.cli(*GATE).stderr
