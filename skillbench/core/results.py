@@ -6,18 +6,21 @@ from functools import cached_property
 from statistics import fmean
 from typing import Literal
 
+from pydantic import Field
+
 from skillbench.core.rubric import Rubric
 from skillbench.core.trial import Grade, State, Timing, Trial
 from skillbench_providers.spend import Spend
 from skillbench_providers.types import Attachment, Frozen
 
 FORMAT_VERSION = 1
-TIE_GAP = 0.5
+TIE_MARGIN = 0.5
+"""The judge's two scores are a tie unless they differ by more than this."""
 RETRIED_STATES: tuple[State, ...] = ("not_run", "empty", "unverified", "grader_failed", "unreadable")
 """The states of a trial whose answer or grades are asked for again when the command is run again."""
 
 Scores = dict[str, list[float]]
-"""From 0 to 1: for each case, one for each run."""
+"""For each case, the score of each run, from 0 to 1."""
 
 
 class Order(Frozen):
@@ -30,11 +33,13 @@ class Order(Frozen):
     @property
     def winner(self) -> str | None:
         (high_arm, high), (_, low) = sorted(self.scores.items(), key=lambda item: -item[1])
-        return high_arm if round(high - low, 6) > TIE_GAP else None
+        return high_arm if round(high - low, 6) > TIE_MARGIN else None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
+    """The blind A/B comparison of two answers to one case, judged in both orders."""
+
     case: str
     orders: tuple[Order, ...] = ()
     """Empty when the pair could not be judged."""
@@ -45,6 +50,7 @@ class Comparison:
 
     @property
     def order_decided(self) -> bool:
+        """Whether the winner changed with the order of the answers, which counts as a tie."""
         return len({order.winner for order in self.orders}) > 1
 
     @property
@@ -64,7 +70,7 @@ class AssertionRecord(Frozen):
 
 
 class CaseRecord(Frozen):
-    """eval_metadata.json"""
+    """A case, as eval_metadata.json records it."""
 
     eval_id: int | str
     eval_name: str
@@ -78,13 +84,28 @@ class CaseRecord(Frozen):
 
 
 class ArmRecord(Frozen):
+    """An arm, as results record it."""
+
     label: str
     skill_hash: str | None = None
     skill_tokens: int | None = None
 
 
+class SeenAnswers(Frozen):
+    """Answers that an earlier iteration graded on other assertions.
+
+    The present assertions may have been written to fit them, which would flatter the lift.
+    """
+
+    iteration: int | None
+    """The first iteration that graded them."""
+    lift: float | None
+    """The lift that it found."""
+    cases: tuple[str, ...]
+
+
 class Metadata(Frozen):
-    """What a result rests on. Other tools' folders tell little of it."""
+    """How a result was measured. Most of it is unknown for another tool's folder."""
 
     skill_name: str
     skill_hash: str | None = None
@@ -97,7 +118,7 @@ class Metadata(Frozen):
     judge: str | None = None
     rubric: Rubric | None = None
     arms: tuple[ArmRecord, ...]
-    """The one under test first, and its baseline last."""
+    """The arm under test comes first, and its baseline last."""
     evals_run: tuple[int | str, ...] = ()
     runs_per_configuration: int = 1
     alpha: float = 0.05
@@ -109,9 +130,10 @@ class Metadata(Frozen):
     prompt_hashes: dict[str, str] = {}
     price_data: str | None = None
     stopped: str | None = None
-    """Why calls were left unmade."""
+    """Why the command stopped before it had made all its calls."""
     remarks: tuple[str, ...] = ()
     """What planning found that a reader should know."""
+    seen_answers: SeenAnswers | None = Field(default=None, exclude_if=lambda seen: seen is None)
 
 
 Fault = Literal["worse", "pass_rate", "lift", "inconclusive"]
@@ -128,11 +150,13 @@ class Broken(Frozen):
 
 
 class Gate(Frozen):
+    """Whether a change may be merged, and why."""
+
     status: Literal["passed", "failed", "undecided"]
     suspected: tuple[Fault, ...] = ()
-    """On the first draws."""
+    """The faults that the first draws suggested."""
     faults: tuple[Fault, ...] = ()
-    """On the new draws, as are the figures."""
+    """The faults that new draws confirmed. The figures below come from the new draws too."""
     confirmed_lift: float | None = None
     confirmed_pass_rate: float | None = None
     low: float | None = None
@@ -142,7 +166,7 @@ class Gate(Frozen):
 
 @dataclass(frozen=True)
 class StoredRate:
-    """A pass rate that a folder's own summary states, to be held against its verdicts."""
+    """A pass rate that a stored summary states. Reports check it against the stored verdicts."""
 
     file: str
     arm: str
@@ -152,7 +176,7 @@ class StoredRate:
 
 @dataclass(frozen=True, kw_only=True)
 class Results:
-    """One skill on one model."""
+    """Everything that was measured of one skill on one model."""
 
     metadata: Metadata
     cases: tuple[CaseRecord, ...]
@@ -163,9 +187,11 @@ class Results:
     confirmation: "Results | None" = None
     stored_rates: tuple[StoredRate, ...] = ()
     system_prompts: Mapping[str, str] = field(default_factory=dict)
-    """Of each arm, and of the `grader`."""
+    """The system prompt of each arm, and that of the `grader`."""
     attachments: Mapping[str, tuple[Attachment, ...]] = field(default_factory=dict)
     """The images and PDFs of the cases that have some. A second grader must see what the first saw."""
+    half_written: bool = False
+    """Whether they were read from a folder whose writing was interrupted, and so may lack anything."""
 
     @property
     def arms(self) -> list[str]:
@@ -173,6 +199,7 @@ class Results:
 
     @property
     def subject(self) -> str:
+        """The label of the arm under test."""
         return self.arms[0]
 
     @property
@@ -180,6 +207,7 @@ class Results:
         return self.arms[-1]
 
     def of(self, arm: str, case: str | None = None) -> list[Trial]:
+        """Return the trials of an arm, in one case or in all."""
         return self._index.get((arm, case), [])
 
     @property
@@ -187,6 +215,7 @@ class Results:
         """Whether running again would make a call, and not only replay what the journal holds."""
         return (
             bool(self.metadata.stopped)
+            or self.half_written
             or any(map(_is_retried, self.trials))
             or any(map(self._is_judged_again, self.comparisons))
         )
@@ -200,15 +229,17 @@ class Results:
     def mean(
         self, arm: str, measure: Callable[[Trial], float | None] = lambda trial: trial.pass_rate
     ) -> float | None:
-        """Over the cases, each of which is the mean of its runs."""
+        """Return an arm's mean score. Every case weighs the same, however many runs it has."""
         scores = self.scores(arm, measure).values()
         return round(fmean(map(fmean, scores)), 6) if scores else None
 
     def only(self, names: Collection[str]) -> "Results":
+        """Return the results of the named cases alone."""
         cases = tuple(case for case in self.cases if case.eval_name in names)
         return replace(self, cases=cases, trials=tuple(trial for trial in self.trials if trial.case in names))
 
     def grades(self, arm: str, case: str, assertion: str) -> list[Grade]:
+        """Return the scored verdicts on one assertion, one for each run."""
         trials = (trial for trial in self.of(arm, case) if trial.state == "done")
         return [
             grade for trial in trials for grade in trial.grades if grade.id == assertion and grade.counted
@@ -217,6 +248,7 @@ class Results:
     def scores(
         self, arm: str, measure: Callable[[Trial], float | None] = lambda trial: trial.pass_rate
     ) -> Scores:
+        """Return an arm's scores by case, leaving out the trials that have none."""
         scores: Scores = {}
         for trial in self.of(arm):
             if (score := measure(trial)) is not None:

@@ -54,8 +54,6 @@ def _rubric(rubric: RubricSummary, benchmark: Benchmark, locale: Locale) -> Sect
         row(name, {arm: scores[name] for arm, scores in rubric.scores.items()}, each) for name in dimensions
     ]
     header = [locale("rubric.dimension"), *map(locale.arm, rubric.scores), locale("rubric.gain")]
-    noise = "within_noise" if rubric.low <= 0 <= rubric.high else "beyond_noise"
-    low, high = (locale.number(bound, "+.1f") for bound in (rubric.low, rubric.high))
     reasons = [
         [locale.rubric_term(name), *(arm[name] for arm in rubric.reasons.values())] for name in dimensions
     ]
@@ -67,7 +65,7 @@ def _rubric(rubric: RubricSummary, benchmark: Benchmark, locale: Locale) -> Sect
                 [*rows, row(locale("rubric.total"), rubric.totals, rubric.out_of)],
                 range(1, len(header)),
             ),
-            sentences.rubric_verdict(rubric, locale) + " " + locale(f"rubric.{noise}", low=low, high=high),
+            sentences.rubric_verdict(rubric, locale),
             locale("rubric.reasons", task=shorten(rubric.task, 200)),
             Table(header[:-1], reasons),
         ],

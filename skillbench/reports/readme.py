@@ -3,9 +3,9 @@
 import re
 
 from skillbench.locales import Locale
-from skillbench.reports import markdown, sentences
+from skillbench.reports import markdown, notes, sentences
 from skillbench.reports.blocks import Bullets, Strong, Table
-from skillbench.reports.report import Report
+from skillbench.reports.report import Report, ReportEntry
 from skillbench.reports.tables import columns
 from skillbench.stats.benchmark import Benchmark
 
@@ -16,12 +16,14 @@ KEY_LIST = re.compile(r"^\*\*.*?: (.*)\*\*\n\n(?:- .*\n)+", re.MULTILINE)
 
 
 def updated(readme: bytes, report: Report) -> bytes:
-    """No byte outside the markers changes. Without markers, they are added at the end."""
+    """Return the README with new results between its markers, which are added at the end if it has none."""
     newline = b"\r\n" if b"\r\n" in readme else b"\n"
     if b"\0" in readme:
         raise ValueError("It is not UTF-8 text. Save it as UTF-8.")
     if START not in readme and END not in readme:
-        readme += newline * (2 - readme.endswith(b"\n") if readme else 0) + START + END + newline
+        if readme:
+            readme += newline if readme.endswith(b"\n") else newline + newline
+        readme += START + END + newline
     before, _, rest = readme.partition(START)
     if readme.count(START) != 1 or readme.count(END) != 1 or END not in rest:
         raise ValueError(f"It needs one {START.decode()} and, after that, one {END.decode()}.")
@@ -31,10 +33,12 @@ def updated(readme: bytes, report: Report) -> bytes:
 
 
 def _section(report: Report, old: str) -> str:
-    """What stands there of other skills and models is kept."""
+    """Write the table and the lists of key assertions, keeping the old ones of other skills and models."""
     locale = report.locale
-    header = columns(locale, "skill", "model", "cases", "with", "without", "lift", "verdict", "ab")
-    table = markdown.blocks([Table(header, [_row(each, locale) for each in report.benchmarks], (2, 3, 4, 5))])
+    header = columns(
+        locale, "skill", "model", "cases", "with", "without", "lift", "verdict", "ab", "grader", "caveats"
+    )
+    table = markdown.blocks([Table(header, [_row(entry, locale) for entry in report.entries], (2, 3, 4, 5))])
     rows = {match[1]: match[0] for text in (old, table) for match in list(ROW.finditer(text))[2:]}
     lists = {match[1]: match[0] for match in KEY_LIST.finditer(old)}
     for benchmark in report.benchmarks:
@@ -46,8 +50,15 @@ def _section(report: Report, old: str) -> str:
     return "\n".join(["".join([*head, *rows.values()]), *filter(None, lists.values())])
 
 
-def _row(benchmark: Benchmark, locale: Locale) -> list[str]:
-    ab, arms, lift = benchmark.comparison, (benchmark.subject, benchmark.baseline), benchmark.lift
+def _row(entry: ReportEntry, locale: Locale) -> list[str]:
+    benchmark = entry.benchmark
+    ab = benchmark.comparison
+    lift = benchmark.lift
+    arms = (benchmark.subject, benchmark.baseline)
+    caveats = [
+        notes.seen_answers(benchmark, locale),
+        *notes.unscored(entry.results, benchmark, locale, errors=False),
+    ]
     subject, baseline = (locale.number(ab.mean_scores.get(arm)) for arm in arms)
     return [
         benchmark.metadata.skill_name,
@@ -59,6 +70,8 @@ def _row(benchmark: Benchmark, locale: Locale) -> list[str]:
         locale("readme.ab", wins=ab.wins, judged=ab.judged, subject=subject, baseline=baseline)
         if ab.judged
         else "",
+        benchmark.metadata.grader or locale("figures.unknown"),
+        " ".join(filter(None, caveats)),
     ]
 
 

@@ -72,5 +72,7 @@ class Report:
 
     @property
     def document(self) -> Benchmark | Mapping[str, object]:
-        """What goes out as JSON."""
-        return {"benchmarks": self.benchmarks, "sweep": self.sweep} if self.sweep else self.benchmarks[0]
+        """The report as JSON: a single benchmark, or all of them with what was not measured."""
+        if len(self.entries) == 1 and not self.unmeasured:
+            return self.benchmarks[0]
+        return {"benchmarks": self.benchmarks, "sweep": self.sweep, "unmeasured": self.unmeasured}

@@ -40,7 +40,7 @@ def _of_entry(entry: ReportEntry, locale: Locale) -> list[Section]:
         section(
             "cost",
             tables.cost(benchmark, locale),
-            locale("report.cost_basis"),
+            sentences.cost_basis(benchmark, locale),
             sentences.billed(benchmark, locale),
         ),
         section("cases", tables.cases(benchmark, locale)),

@@ -58,6 +58,11 @@ def billed(benchmark: Benchmark, locale: Locale) -> str:
     )
 
 
+def cost_basis(benchmark: Benchmark, locale: Locale) -> str:
+    """Say how the costs of the answers were worked out."""
+    return locale("report.cost_guessed" if benchmark.cost_is_guessed else "report.cost_basis")
+
+
 def headline(benchmark: Benchmark, locale: Locale) -> str:
     if benchmark.gate and benchmark.gate_failed:
         return gate_verdict(benchmark.gate, locale)
@@ -70,7 +75,14 @@ def headline(benchmark: Benchmark, locale: Locale) -> str:
 
 
 def rubric_verdict(rubric: RubricSummary, locale: Locale) -> str:
-    return locale(f"rubric.{rubric.verdict}", gain=locale.number(rubric.gain, "+.1f"), out_of=rubric.out_of)
+    """Say how large the gain on a rubric is, and whether it is more than noise."""
+    size = locale(f"rubric.{rubric.verdict}", gain=locale.number(rubric.gain, "+.1f"), out_of=rubric.out_of)
+    if rubric.verdict == "incomplete":
+        return size
+    noise = "within_noise" if rubric.low <= 0 <= rubric.high else "beyond_noise"
+    low = locale.number(rubric.low, "+.1f")
+    high = locale.number(rubric.high, "+.1f")
+    return f"{size} {locale(f'rubric.{noise}', low=low, high=high)}"
 
 
 def gate_verdict(gate: Gate, locale: Locale) -> str:
@@ -167,19 +179,31 @@ def mend(benchmark: Benchmark, assertion: AssertionSummary, locale: Locale) -> s
 
 
 def recommendation(benchmark: Benchmark, locale: Locale) -> str:
-    verdict = benchmark.lift.verdict
-    ours, theirs = (benchmark.arms[arm].pass_rate.mean for arm in (benchmark.subject, benchmark.baseline))
+    """Say what to do next, in words no stronger than the evidence."""
+    return locale(f"recommendation.{_advice(benchmark)}")
+
+
+def _advice(benchmark: Benchmark) -> str:
+    ours = benchmark.arms[benchmark.subject].pass_rate.mean
+    theirs = benchmark.arms[benchmark.baseline].pass_rate.mean
     if not benchmark.complete:
-        advice = "incomplete"
-    elif benchmark.gate_failed:
-        advice = "hurts" if benchmark.gate and "worse" in benchmark.gate.faults else "inconclusive"
-    elif ours is None or theirs is None:
-        advice = "no_rate"
-    elif verdict == "helps":
-        advice = "ready" if ours >= CEILING else "gaps"
-    else:
-        advice = "ceiling" if verdict == "inconclusive" and min(ours, theirs) >= CEILING else verdict
-    return locale(f"recommendation.{advice}")
+        return "incomplete"
+    if benchmark.gate and benchmark.gate_failed:
+        return "hurts" if "worse" in benchmark.gate.faults else "inconclusive"
+    if ours is None or theirs is None:
+        return "no_rate"
+    if benchmark.lift.verdict == "helps":
+        return _advice_when_it_helps(benchmark, ours)
+    at_ceiling = benchmark.lift.verdict == "inconclusive" and min(ours, theirs) >= CEILING
+    return "ceiling" if at_ceiling else benchmark.lift.verdict
+
+
+def _advice_when_it_helps(benchmark: Benchmark, pass_rate: float) -> str:
+    if benchmark.metadata.seen_answers:
+        return "confirm"
+    if benchmark.lift.beyond_these_cases.verdict != "helps":
+        return "more_cases" if pass_rate >= CEILING else "gaps_and_more_cases"
+    return "ready" if pass_rate >= CEILING else "gaps"
 
 
 def verdict(benchmark: Benchmark, locale: Locale) -> Strong:

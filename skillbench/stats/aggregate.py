@@ -124,7 +124,11 @@ def _arm(results: Results, arm: str, cases: Sequence[CaseSummary]) -> ArmSummary
         pass_rate=Stats.of(trial.pass_rate for trial in scored).model_copy(update={"mean": mean}),
         time_seconds=Stats.of(timing.total_duration_seconds for timing in timings),
         tokens=Stats.of(timing.total_tokens for timing in timings),
-        estimated_cost_usd=Cost(total=cost, mean_per_eval=cost and round(cost / len(timings), 9)),
+        estimated_cost_usd=Cost(
+            total=cost,
+            mean_per_eval=cost and round(cost / len(timings), 9),
+            guessed=any(timing.pricing_note for timing in timings),
+        ),
         pooled=Tally.of(grade for trial in scored for grade in trial.grades),
     )
 

@@ -58,10 +58,12 @@ class Tally(Compact):
 
 
 class Cost(Frozen):
-    """Of the answers alone, at list price."""
+    """What an arm's answers cost at list price, without their grading."""
 
     total: float | None
     mean_per_eval: float | None
+    guessed: bool = False
+    """Whether only a total of tokens was known, so that its split into input and output was guessed."""
 
 
 class ArmSummary(Frozen):
@@ -213,6 +215,10 @@ class Benchmark(Frozen):
         """How much more often it passes in the arm under test. 0 if either arm never graded it."""
         ours, theirs = (assertion.arms[arm].pass_rate for arm in (self.subject, self.baseline))
         return 0 if ours is None or theirs is None else ours - theirs
+
+    @property
+    def cost_is_guessed(self) -> bool:
+        return any(arm.estimated_cost_usd.guessed for arm in self.arms.values())
 
     @property
     def gate_failed(self) -> bool:

@@ -25,6 +25,16 @@ class Rules:
     min_lift: float | None = None
     block_inconclusive: bool = False
 
+    @property
+    def demands(self) -> list[Fault]:
+        """The faults that these rules look for."""
+        asked: dict[Fault, bool] = {
+            "pass_rate": self.min_pass_rate is not None,
+            "lift": self.min_lift is not None,
+            "inconclusive": self.block_inconclusive,
+        }
+        return [fault for fault, is_asked in asked.items() if is_asked]
+
 
 def confirming_runs(runs: int) -> int:
     """Return how many new runs a confirmation draws."""
@@ -43,7 +53,11 @@ def suspicions(results: Results, rules: Rules) -> list[Fault]:
         return []
     # On a tiny suite, even a large drop is within noise until there are more runs.
     worse = found.verdict == "hurts" or found.estimate <= -LARGE_DROP
-    return list(_faults(results, rules, worse=worse))
+    faults = list(_faults(results, rules, worse=worse))
+    if results.metadata.seen_answers:
+        # The assertions may have been fitted to these answers, so only new ones can meet a demand.
+        faults += [demand for demand in rules.demands if demand not in faults]
+    return faults
 
 
 def decide(results: Results, rules: Rules, confirmation: Results | None = None, suspects: int = 1) -> Gate:

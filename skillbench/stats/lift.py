@@ -99,7 +99,9 @@ def lift(
     arms = (subject or results.subject, baseline or results.baseline)
     alpha = alpha or results.metadata.alpha
     ours, theirs = (results.scores(arm, measure) for arm in arms)
-    too_many_missing = any(completeness(results, arm, measure).too_many_missing for arm in arms)
+    too_many_missing = results.half_written or any(
+        completeness(results, arm, measure).too_many_missing for arm in arms
+    )
     here = on_these_cases(ours, theirs, alpha)
     beyond = beyond_these_cases(ours, theirs, alpha)
     if here is None or beyond is None:

@@ -38,6 +38,10 @@ class Row(Frozen):
     unscored: str = ""
     """What has no score in the arm under test, by cause, as in `blocked/SAFETY=2 empty=1`."""
     baseline_unscored: str = ""
+    grader: str | None = None
+    answers_seen_first: bool = False
+    """Whether the assertions were changed after the answers had been seen."""
+    cost_is_guessed: bool = False
 
 
 class Sweep(Frozen):
@@ -113,6 +117,9 @@ def row(benchmark: Benchmark) -> Row:
         baseline_seconds_per_answer=baseline.time_seconds.mean,
         unscored=_causes(benchmark.completeness[benchmark.subject]),
         baseline_unscored=_causes(benchmark.completeness[benchmark.baseline]),
+        grader=benchmark.metadata.grader,
+        answers_seen_first=benchmark.metadata.seen_answers is not None,
+        cost_is_guessed=benchmark.cost_is_guessed,
     )
 
 

@@ -1,4 +1,4 @@
-"""Atomic writes, so that a killed command leaves no half of a file."""
+"""Atomic writes, so that a command that is killed never leaves half a file."""
 
 import os
 import shutil
@@ -10,17 +10,20 @@ from skillbench.core.encoding import as_json
 
 
 def write(path: Path, content: str | bytes) -> None:
-    draft = path.with_name(f".{os.getpid()}-{threading.get_ident()}.tmp")
+    """Replace a file in one step, keeping its permissions."""
+    temporary = path.with_name(f".{os.getpid()}-{threading.get_ident()}.tmp")
     try:
-        draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        temporary.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
         if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+            shutil.copymode(path, temporary)
+        temporary.replace(path)
     except OSError as error:
         with suppress(OSError):
-            draft.unlink()
-        raise OSError(error.errno, error.strerror, str(path)) from error  # The draft's name means nothing.
+            temporary.unlink()
+        # Name the file that was wanted, since the temporary one means nothing to the user.
+        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 def write_json(path: Path, content: object) -> None:
+    """Replace a file with indented JSON, in one step."""
     write(path, as_json(content) + b"\n")

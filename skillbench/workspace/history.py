@@ -1,50 +1,129 @@
-"""What came before an iteration."""
+"""Reads the earlier iterations of a workspace: their lifts, their answers and their reviews."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillbench.core.errors import InputError
-from skillbench.core.results import Metadata, Results
+from skillbench.core.results import CaseRecord, Metadata, Results, SeenAnswers
+from skillbench.core.trial import Trial
 from skillbench.stats.benchmark import PastBenchmark
+from skillbench.stats.lift import lift
 from skillbench.workspace.feedback import Review, read_feedback
 from skillbench.workspace.iterations import Workspace
-from skillbench.workspace.layout import result_folders, slots_by_model
-from skillbench.workspace.reader import Stored, case_name, model_of, read_results
+from skillbench.workspace.layout import result_folders, standard_arm, trial_folders_by_model
+from skillbench.workspace.reader import Stored, case_name, metadata_of, model_of, read_results
 from skillbench.workspace.schemas import CaseFile, read_stored
 from skillbench.workspace.trials import read_outputs
 
 
 @dataclass(frozen=True)
 class Previous:
-    """What a reviewer wants beside the new answers."""
+    """The answers and reviews of an earlier iteration, to show beside the new answers."""
 
     name: str
     answers: Mapping[str, str]
-    """By case: the first answer of the arm under test."""
+    """The first answer of the arm under test, by case."""
     reviews: Mapping[str, list[Review]]
 
 
 def history_of(folder: Path, metadata: Metadata) -> list[PastBenchmark]:
-    """Our earlier benchmarks of the same model that reached a lift, oldest first."""
+    """Return our earlier benchmarks of the same skill and model that have a lift, oldest first."""
     found = []
     for file in (file for earlier in _earlier(folder) for file in earlier.glob("benchmark-*.json")):
-        with suppress(InputError):  # Another tool's.
+        with suppress(InputError):  # Another tool wrote it.
             old = read_stored(PastBenchmark, file)
             if old and old.lift.estimate is not None and old.lift.verdict != "incomplete":
                 found.append(old)
-    return [old for old in found if _subject(old.metadata) == _subject(metadata)]
+    return [old for old in found if _skill_and_model(old.metadata) == _skill_and_model(metadata)]
 
 
-def _subject(metadata: Metadata) -> tuple[str, str | None]:
-    """Less the path that follows a name in a run that has a namesake."""
+def _skill_and_model(metadata: Metadata) -> tuple[str, str | None]:
+    """Identify what was measured. The path that tells two skills of one name apart is dropped."""
     return metadata.skill_name.partition(" (")[0], metadata.model
 
 
+def with_caveats(iteration: Path, results: Results) -> Results:
+    """Record in the results whether an earlier iteration graded their answers on other assertions."""
+    reused = {key for key, trial in _answers(results).items() if not _is_newly_drawn(trial)}
+    if results.metadata.seen_answers or not reused:
+        return results
+    folders = _folders_like(iteration, results.metadata)
+    hashes = {metadata.assertions_hash for metadata in folders.values()}
+    if hashes <= {results.metadata.assertions_hash} and not any(m.seen_answers for m in folders.values()):
+        return results  # Nothing has changed, so the earlier answers need not be read.
+
+    first = None
+    seen_prompts: set[str] = set()
+    for old in _readable(reversed(folders)):
+        shared = {key: trial for key, trial in _answers(old).items() if key in reused}
+        if prompts := {prompt for prompt, _ in shared} & _suspect_prompts(old, results):
+            seen_prompts |= prompts
+            first = old
+        # An answer was not seen before it was drawn, even if the model had said the same before.
+        reused -= {key for key, trial in shared.items() if _is_newly_drawn(trial)}
+        if not reused:
+            break
+    if not first:
+        return results
+    origin = first.metadata.seen_answers
+    seen = SeenAnswers(
+        iteration=origin.iteration if origin else first.metadata.iteration,
+        lift=origin.lift if origin else lift(first).estimate,
+        cases=tuple(case.eval_name for case in results.cases if case.prompt in seen_prompts),
+    )
+    return replace(results, metadata=results.metadata.model_copy(update={"seen_answers": seen}))
+
+
+def _answers(results: Results) -> dict[tuple[str, str], Trial]:
+    """Index the answered trials by their prompt and answer, which stay the same when a case is renamed."""
+    prompts = {case.eval_name: case.prompt for case in results.cases}
+    return {
+        (prompts[trial.case], trial.answer): trial for trial in results.trials if trial.answer is not None
+    }
+
+
+def _is_newly_drawn(trial: Trial) -> bool:
+    return bool(trial.timing and trial.timing.calls and not trial.timing.reused)
+
+
+def _suspect_prompts(old: Results, now: Results) -> set[str]:
+    """Return the prompts of the old cases that have other assertions now, or already had the caveat."""
+
+    def assertions(case: CaseRecord) -> tuple[str, frozenset[tuple[str, float]]]:
+        return case.prompt, frozenset((assertion.text, assertion.weight) for assertion in case.assertions)
+
+    present = set(map(assertions, now.cases))
+    changed = {case.prompt for case in old.cases if assertions(case) not in present}
+    same_cases = old.metadata.cases_hash == now.metadata.cases_hash
+    if not changed and same_cases and old.metadata.assertions_hash != now.metadata.assertions_hash:
+        # A typed check changed and kept its text. The records do not say which, so all are suspect.
+        return {case.prompt for case in old.cases}
+    inherited = old.metadata.seen_answers.cases if old.metadata.seen_answers else ()
+    return changed | {case.prompt for case in old.cases if case.eval_name in inherited}
+
+
+def _folders_like(iteration: Path, now: Metadata) -> dict[Path, Metadata]:
+    """Find our earlier result folders of the same model, oldest first."""
+    found = {}
+    for earlier in _earlier(iteration):
+        with suppress(InputError):  # It was stopped before it wrote anything, or is in an unknown form.
+            for folder in result_folders(earlier):
+                if (metadata := metadata_of(folder)) and metadata.model == now.model:
+                    found[folder] = metadata
+    return found
+
+
+def _readable(folders: Iterable[Path]) -> Iterator[Results]:
+    for folder in folders:
+        with suppress(InputError):  # A damaged old iteration must not cost the results of a new one.
+            yield from (stored.results for stored in read_results(folder))
+
+
 def on_other_models(latest: Sequence[Stored]) -> Iterator[Results]:
-    """The last result of each model that was run only in earlier iterations."""
+    """Yield the last result of each model that was run only in earlier iterations."""
     seen = {each.results.metadata.model for each in latest}
     for earlier in reversed(_earlier(latest[0].folder)):
         with suppress(InputError):  # It was stopped before it wrote anything, or is in an unknown form.
@@ -54,7 +133,7 @@ def on_other_models(latest: Sequence[Stored]) -> Iterator[Results]:
 
 
 def previous_of(folder: Path, results: Results, chosen: Path | None = None) -> Previous | None:
-    """From the chosen iteration, or else from the latest earlier one on the same model."""
+    """Read the chosen iteration, or else the latest earlier one on the same model."""
     if chosen:
         return _previous(chosen, results)
     for earlier in reversed(_earlier(folder)):
@@ -65,7 +144,7 @@ def previous_of(folder: Path, results: Results, chosen: Path | None = None) -> P
 
 
 def reviews_of(folder: Path, prompts: Mapping[str, str]) -> dict[str, list[Review]]:
-    """An earlier folder's reviews, by the names that their cases have now."""
+    """Return an earlier folder's reviews, under the names that their cases have now."""
     old = _prompts(folder)
     return _reviews(folder, old, _former_names(old, prompts))
 
@@ -80,15 +159,17 @@ def _previous(iteration: Path, results: Results) -> Previous | None:
     for folder in result_folders(iteration):
         if model_of(folder) not in (None, results.metadata.model):
             continue
-        by_model = slots_by_model(folder)
-        slots = by_model.get(None) or by_model.get(results.metadata.model) or []
+        by_model = trial_folders_by_model(folder)
+        trials = by_model.get(None) or by_model.get(results.metadata.model) or []
         firsts = {
-            case_name(slot.case): slot for slot in slots if slot.arm == results.subject and slot.run == 1
+            case_name(trial.case): trial
+            for trial in trials
+            if trial.run == 1 and results.subject in (trial.arm, standard_arm(trial.arm))
         }
         old = _prompts(folder)
         names = _former_names(old, prompts)
         answers = {
-            name: read_outputs(firsts[former].folder)[0] or ""
+            name: read_outputs(firsts[former].path)[0] or ""
             for name, former in names.items()
             if former in firsts
         }
@@ -97,7 +178,7 @@ def _previous(iteration: Path, results: Results) -> Previous | None:
 
 
 def _former_names(old: Mapping[str, str], prompts: Mapping[str, str]) -> dict[str, str]:
-    """By prompt, since a case that is named by its position can move. Failing that, by name."""
+    """Map each case to its old name. Prompts are matched first, since a case named by position can move."""
     by_prompt = {prompt: name for name, prompt in old.items() if prompt and prompts.get(name) != prompt}
     moved = {name: by_prompt[p] for name, p in prompts.items() if p in by_prompt and old.get(name) != p}
     return {name: name for name in prompts.keys() - moved.values()} | moved
@@ -111,14 +192,10 @@ def _prompts(folder: Path) -> dict[str, str]:
 
 
 def _earlier(folder: Path) -> list[Path]:
+    """Return the iterations before the one that a folder belongs to, oldest first."""
     for place in (folder.resolve(), folder.resolve().parent):
         if match := re.fullmatch(r"iteration-(\d+)", place.name):
             return [
                 path for number, path in Workspace(place.parent).numbered().items() if number < int(match[1])
             ]
     return []
-
-
-def with_caveats(iteration: Path, results: Results) -> Results:
-    """Record in new results what the earlier iterations say against trusting them."""
-    return results

@@ -1,4 +1,4 @@
-"""Answers and grades that were made elsewhere, as trials of a skill's cases."""
+"""Reads answers and grades that were made elsewhere, as trials of a skill's cases."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,21 +12,11 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.core.results import CaseRecord, Results
 from skillbench.core.trial import Grade, Trial
 from skillbench.loading.names import slugify
-from skillbench.workspace.layout import files_in
+from skillbench.workspace.layout import ARM_NAMES, files_in, standard_arm
 from skillbench.workspace.reader import read_results
 from skillbench.workspace.schemas import StoredFile, StoredGrade, problem_in, read_text
 
-ARMS = {
-    "with_skill": "with_skill",
-    "with": "with_skill",
-    "new_skill": "with_skill",
-    "set_a": "with_skill",
-    "without_skill": "without_skill",
-    "without": "without_skill",
-    "baseline": "without_skill",
-    "old_skill": "old_skill",
-    "set_b": "without_skill",
-}
+ARMS = ARM_NAMES
 
 
 class _Pair(StoredFile):
@@ -48,31 +38,32 @@ class _Graded(StoredFile):
 
 
 @dataclass
-class Outside:
-    """A second answer, or a second grading, of one case and arm is its next run."""
+class ImportedTrials:
+    """Collects trials from several sources. A second answer or grading of a case and arm is its next run."""
 
     cases: Sequence[Case]
     unwanted: set[str]
-    """The cases that will be left out, and so may have changed."""
+    """The names of the cases that will be left out, whose prompts therefore need not match."""
     models: set[str] = field(default_factory=set)
-    """Those that the sources name."""
+    """The models that the sources name."""
     trials: dict[tuple[str, str, int], Trial] = field(default_factory=dict)
-    _seen: Counter[tuple[str, str, bool]] = field(default_factory=Counter)
-    _places: set[Path] = field(default_factory=set)
+    _counts: Counter[tuple[str, str, bool]] = field(default_factory=Counter)
+    _sources: set[Path] = field(default_factory=set)
 
     def read(self, source: Path) -> None:
-        before = self._seen.total()
+        """Add the trials in a file or a folder."""
+        before = self._counts.total()
         if source.is_dir():
             self._read_folder(source)
         else:
             self._read_file(source)
-        if self._seen.total() == before:
+        if self._counts.total() == before:
             raise InputError(
                 Problem("It holds no answers or grades.", "See docs/files.md for the forms.", source)
             )
 
     def _read_file(self, source: Path) -> None:
-        text = read_text(self._once(source))
+        text = read_text(self._refuse_repeat(source))
         try:
             if text.lstrip().startswith("["):
                 for graded in TypeAdapter(list[_Graded]).validate_json(text):
@@ -99,30 +90,30 @@ class Outside:
             return
         for file in files:
             outer, inner = file.parent.name, file.stem
-            arm, case = (outer, inner) if outer.lower() in ARMS else (inner, outer)
-            self._add(self._case(file, case), _arm(arm, file), read_text(self._once(file)))
+            arm, case = (outer, inner) if standard_arm(outer) else (inner, outer)
+            self._add(self._case(file, case), _arm(arm, file), read_text(self._refuse_repeat(file)))
 
     def _read_results(self, source: Path) -> None:
         stored, *others = read_results(source)
         if others:
             raise InputError(Problem("It holds several models' answers.", "Import one at a time.", source))
-        self._once(stored.folder)
+        self._refuse_repeat(stored.folder)
         results = stored.results
         self.models.update(filter(None, [results.metadata.model]))
         cases = {record.eval_name: self._case_for(record, results, source) for record in results.cases}
         for trial in results.trials:
             self._add_stored(cases[trial.case], _arm(trial.arm, source), trial)
 
-    def _once(self, place: Path) -> Path:
-        if place.resolve() in self._places:
+    def _refuse_repeat(self, place: Path) -> Path:
+        if place.resolve() in self._sources:
             raise InputError(
                 Problem("It is given twice, and would pass for another run.", "Give it once.", place)
             )
-        self._places.add(place.resolve())
+        self._sources.add(place.resolve())
         return place
 
     def _case_for(self, record: CaseRecord, results: Results, source: Path) -> Case:
-        """By its prompt, since a case with no name or id is renamed when another is put before it."""
+        """Find a stored case among the evals by its prompt, since a case named by position can move."""
         if alike := [case for case in self.cases if case.prompt == record.prompt]:
             return next((case for case in alike if case.slug == record.eval_name), alike[0])
         # Other tools may not keep the prompt as it was written.
@@ -132,12 +123,12 @@ class Outside:
         return self._case(source, record.eval_name)
 
     def _add_stored(self, case: Case, arm: str, trial: Trial) -> None:
-        """What went wrong with its answer stands. What went wrong with its grading does not."""
+        """Add a stored trial to be graded again. A failed answer stays failed; a failed grading is forgotten."""
         answered = trial.answer is not None or trial.outputs
         lost = trial.state in ("cut", "failed", "blocked", "empty", "superseded")
-        state = trial.state if lost else "done" if answered else "missing"
+        state = "done" if answered else "missing"
         kept = {
-            "state": state,
+            "state": trial.state if lost else state,
             "error": trial.error if lost else None,
             "timing": trial.timing,
             "outputs": trial.outputs,
@@ -149,9 +140,11 @@ class Outside:
     def _add(self, case: Case, arm: str, answer: str | None = None, **known: object) -> None:
         if answer is None and "grades" not in known:
             return
-        self._seen[case.slug, arm, answer is None] += 1
-        key = case.slug, arm, self._seen[case.slug, arm, answer is None]
-        trial = self.trials.get(key, Trial(case=case.slug, arm=arm, run=key[2]))
+        # Answers and grades are counted apart, so that the first grading goes with the first answer.
+        self._counts[case.slug, arm, answer is None] += 1
+        run = self._counts[case.slug, arm, answer is None]
+        key = (case.slug, arm, run)
+        trial = self.trials.get(key, Trial(case=case.slug, arm=arm, run=run))
         self.trials[key] = replace(trial, answer=trial.answer if answer is None else answer, **known)  # type: ignore[arg-type]
 
     def _case(self, source: Path, *names: str | None) -> Case:
@@ -166,10 +159,13 @@ class Outside:
         )
 
 
+Outside = ImportedTrials
+
+
 def _arm(name: str, source: Path) -> str:
-    if name.lower() not in ARMS:
+    if not (label := standard_arm(name)):
         raise InputError(Problem(f"{name!r} is not an arm.", "Write with_skill or without_skill.", source))
-    return ARMS[name.lower()]
+    return label
 
 
 def _grades(graded: _Graded, case: Case, source: Path) -> Iterator[Grade]:

@@ -1,7 +1,8 @@
-"""Finds the trials in a result folder, ours or another tool's."""
+"""Finds the trials in a result folder, whether skillbench or another tool wrote it."""
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,95 +13,136 @@ from skillbench.loading.project import local_path
 from skillbench.workspace.iterations import Workspace
 from skillbench_providers.types import Frozen
 
+ARM_NAMES = {
+    "new_skill": "with_skill",
+    "with_skill": "with_skill",
+    "with": "with_skill",
+    "set_a": "with_skill",
+    "old_skill": "old_skill",
+    "baseline": "without_skill",
+    "no_skill": "without_skill",
+    "set_b": "without_skill",
+    "without": "without_skill",
+    "without_skill": "without_skill",
+}
+"""Our label for each name that other tools give an arm, from the arm under test to the barest baseline.
+
+Any other name is refused, since guessing which arm is the baseline could reverse the sign of the lift.
+"""
 MODEL_AND_ARM = re.compile(r"(.+)-(with|without)")
+PLAN_FILE = "plan.json"
 SWEEP_WORKSPACE = "skillbench-workspace"
+PLACEHOLDER_FILES = (".keep", ".gitkeep", ".DS_Store")
 LAYOUT = "Name an iteration folder, which holds CASE/ARM/grading.json or CASE/ARM/run-K/grading.json."
 
 
 @dataclass(frozen=True)
-class Slot:
-    """The folder of one trial."""
+class TrialFolder:
+    """Where one trial is stored."""
 
     case: Path
     arm: str
     run: int
-    folder: Path
+    path: Path
 
 
-class _Sweep(Frozen):
+class _SweepFile(Frozen):
     folders: list[str]
 
 
+def standard_arm(name: str) -> str | None:
+    """Return our label for another tool's name of an arm, or None if the name is unknown."""
+    return ARM_NAMES.get(_spelling(name))
+
+
+def arm_labels(names: Collection[str]) -> dict[str, str]:
+    """Map known names of arms to our labels, the arm under test first. Names that would clash are kept."""
+    ordered = sorted(names, key=lambda name: list(ARM_NAMES).index(_spelling(name)))
+    labels = [ARM_NAMES[_spelling(name)] for name in ordered]
+    return {
+        name: label if labels.count(label) == 1 else name for name, label in zip(ordered, labels, strict=True)
+    }
+
+
 def result_folders(path: Path) -> list[Path]:
-    """The folders that hold cases: those of a sweep, or of the latest iteration of a workspace or a skill."""
+    """Return the folders that hold cases, given an iteration, a sweep, a workspace or a skill.
+
+    A workspace or a skill stands for its latest iteration. The folders that a sweep lists may not exist.
+    """
     if not path.is_dir():
         raise InputError(Problem("There is no such folder.", LAYOUT, path))
     if (path / "sweep.json").is_file():
-        try:
-            return [
-                path / local_path(part)
-                for part in _Sweep.model_validate_json((path / "sweep.json").read_bytes()).folders
-            ]
-        except ValidationError as error:
-            raise InputError(
-                Problem("It lists no folders.", "Name one iteration.", path / "sweep.json")
-            ) from error
-    workspaces = (
-        path,
-        path.resolve().with_name(f"{path.resolve().name}-workspace"),
-        path / "evals" / "workspace",
-    )
+        return _sweep_folders(path / "sweep.json")
     if (path / SWEEP_WORKSPACE).is_dir():
         return result_folders(path / SWEEP_WORKSPACE)
+    beside = path.resolve().with_name(f"{path.resolve().name}-workspace")
+    workspaces = (path, beside, path / "evals" / "workspace")
     iterations = [folder for place in workspaces for folder in reversed(Workspace(place).numbered().values())]
     for folder in iterations or (path, path / "runs"):
         if (folder / "sweep.json").is_file():
             return result_folders(folder)
-        if any(_runs(arm) for case in _folders(folder) for arm in _folders(case)):
+        is_planned = (folder / PLAN_FILE).is_file() and (folder / "prompts").is_dir()
+        if is_planned or trial_folders_by_model(folder):
             return [folder]
     found = ", ".join(sorted(entry.name for entry in path.iterdir())[:6]) or "nothing"
     raise InputError(Problem(f"There are no results here; it holds {found}.", LAYOUT, path))
 
 
-def slots_by_model(folder: Path) -> dict[str | None, list[Slot]]:
-    """The model is None unless the arms' names hold it."""
-    slots: defaultdict[str | None, list[Slot]] = defaultdict(list)
-    for case in _folders(folder):
-        for arm in _folders(case):
+def trial_folders_by_model(folder: Path) -> dict[str | None, list[TrialFolder]]:
+    """Find every trial in a result folder. The model is None unless an arm is named as in `MODEL-with`."""
+    found: defaultdict[str | None, list[TrialFolder]] = defaultdict(list)
+    for case in subfolders(folder):
+        for arm in subfolders(case):
             named = MODEL_AND_ARM.fullmatch(arm.name)
-            model, label = (named[1], f"{named[2]}_skill") if named else (None, arm.name)
-            slots[model] += [Slot(case, label, run, place) for run, place in _runs(arm).items()]
-    return {model: found for model, found in slots.items() if found}
+            model = named[1] if named else None
+            label = ARM_NAMES[named[2]] if named else arm.name
+            for run, path in _runs(arm).items():
+                found[model].append(TrialFolder(case, label, run, path))
+    return dict(found)
 
 
 def files_in(folder: Path) -> list[Path]:
-    """Never through a link, which could lead out of the workspace and into a report that gets shared."""
-    entries = [] if folder.is_symlink() or not folder.is_dir() else sorted(folder.iterdir())
-    plain = [
-        entry
-        for entry in entries
-        if not entry.is_symlink() and entry.name not in (".keep", ".gitkeep", ".DS_Store")
-    ]
-    return [file for entry in plain for file in ([entry] if entry.is_file() else files_in(entry))]
+    """List the files under a folder. Links are skipped, since one could put a private file in a report."""
+    if folder.is_symlink() or not folder.is_dir():
+        return []
+    files = []
+    for entry in sorted(folder.iterdir()):
+        if not entry.is_symlink() and entry.name not in PLACEHOLDER_FILES:
+            files += [entry] if entry.is_file() else files_in(entry)
+    return files
 
 
-def _runs(arm: Path) -> dict[int, Path]:
-    """A run's folder that was made ready and never filled is no run."""
-    numbered = {
-        int(m[1]): folder for folder in _folders(arm) if (m := re.fullmatch(r"run-(\d+)", folder.name))
-    }
-    return {
-        run: folder
-        for run, folder in (numbered or {1: arm}).items()
-        if (folder / "timing.json").exists()
-        or (folder / "grading.json").exists()
-        or files_in(folder / "outputs")
-    }
+def subfolders(parent: Path) -> list[Path]:
+    """List the visible folders in a folder, with `eval-2` before `eval-10`."""
 
-
-def _folders(parent: Path) -> list[Path]:
     def natural(path: Path) -> list[str]:
         return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)]
 
     entries = parent.iterdir() if parent.is_dir() else ()
-    return sorted((e for e in entries if e.is_dir() and not e.is_symlink() and e.name[0] != "."), key=natural)
+    visible = (entry for entry in entries if not entry.name.startswith("."))
+    return sorted((entry for entry in visible if entry.is_dir() and not entry.is_symlink()), key=natural)
+
+
+def _spelling(name: str) -> str:
+    return name.lower().replace("-", "_")
+
+
+def _sweep_folders(file: Path) -> list[Path]:
+    try:
+        listed = _SweepFile.model_validate_json(file.read_bytes()).folders
+    except ValidationError as error:
+        raise InputError(Problem("It lists no folders.", "Name one iteration.", file)) from error
+    return [file.parent / local_path(folder) for folder in listed]
+
+
+def _runs(arm: Path) -> dict[int, Path]:
+    """Return an arm's runs by number, leaving out the folders that were created and never filled."""
+    matches = ((re.fullmatch(r"run-(\d+)", folder.name), folder) for folder in subfolders(arm))
+    numbered = {int(match[1]): folder for match, folder in matches if match}
+    return {run: folder for run, folder in (numbered or {1: arm}).items() if _is_filled(folder)}
+
+
+def _is_filled(run: Path) -> bool:
+    return (
+        (run / "timing.json").exists() or (run / "grading.json").exists() or bool(files_in(run / "outputs"))
+    )

@@ -1,9 +1,9 @@
 """Reads a result folder back into `Results`, from its verdicts and never from its summaries."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import groupby
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -15,109 +15,105 @@ from skillbench.core.results import (
     AssertionRecord,
     CaseRecord,
     Comparison,
-    Gate,
     Metadata,
     Order,
     Results,
     StoredRate,
 )
 from skillbench.core.trial import Timing, Trial
-from skillbench.workspace.layout import Slot, files_in, result_folders, slots_by_model
+from skillbench.workspace.iterations import MARKER
+from skillbench.workspace.layout import (
+    PLAN_FILE,
+    TrialFolder,
+    arm_labels,
+    files_in,
+    result_folders,
+    standard_arm,
+    subfolders,
+    trial_folders_by_model,
+)
 from skillbench.workspace.schemas import (
     AbFile,
     ArmRate,
     AttachmentsFile,
+    BenchmarkFile,
     CaseFile,
     SummaryFile,
     read_stored,
     read_text,
 )
-from skillbench.workspace.trials import Claims, read_trial
-from skillbench_providers.spend import Spend
+from skillbench.workspace.trials import AssertionIndex, read_trial
 from skillbench_providers.types import Attachment, Frozen
-
-# From the arm under test to the barest baseline. A name cannot be guessed at, since it sets the lift's sign.
-KNOWN_ARMS = (
-    "new_skill",
-    "with_skill",
-    "with",
-    "old_skill",
-    "baseline",
-    "no_skill",
-    "without",
-    "without_skill",
-)
 
 
 class _Version(Frozen):
     format_version: int | None = None
 
 
-class _Ours(Frozen):
-    """What our benchmark.json holds that the other files do not."""
-
-    metadata: Metadata
-    spend: Spend | None = None
-    gate: Gate | None = None
-
-
 @dataclass(frozen=True)
 class Stored:
+    """Results, and the folder that they were read from."""
+
     folder: Path
     results: Results
 
 
 def read_results(path: Path) -> list[Stored]:
-    """One for each skill and model."""
-    stored = [
-        Stored(folder, _read(folder, model, slots))
-        for folder in result_folders(path)
-        for model, slots in slots_by_model(folder).items()
-    ]
-    if not stored:
+    """Read the results of each skill and model in an iteration, a sweep or a workspace."""
+    stored = []
+    for folder in result_folders(path):
+        by_model = trial_folders_by_model(folder) or {None: []}
+        stored += [Stored(folder, _read(folder, model, found)) for model, found in by_model.items()]
+    if not any(each.results.cases for each in stored):
         raise InputError(Problem("The folders that it lists hold no results.", "Name one iteration.", path))
     return stored
 
 
 def case_name(folder: Path) -> str:
+    """Return the name of the case that a folder holds."""
     return folder.name.removeprefix("eval-")
 
 
+def metadata_of(folder: Path) -> Metadata | None:
+    """Return how a folder's results were measured, or None if another tool wrote it."""
+    ours = _our_record(folder)
+    return ours.metadata if ours else None
+
+
 def model_of(folder: Path) -> str | None:
-    """Known for our own folders."""
-    ours = _ours(folder / "benchmark.json")
-    return ours.metadata.model if ours else None
+    """Return the model that a folder's results are of, or None if another tool wrote it."""
+    metadata = metadata_of(folder)
+    return metadata.model if metadata else None
 
 
-def _read(folder: Path, model: str | None, slots: Sequence[Slot]) -> Results:
+def _read(folder: Path, model: str | None, found: Sequence[TrialFolder]) -> Results:
+    ours = _our_record(folder)
+    if not ours and not found:
+        return _never_written(folder)
     summaries = dict(_summaries(folder, model))
-    ours = _ours(folder / "benchmark.json")
-    metadata = ours.metadata if ours else _guess_metadata(folder, model, slots, list(summaries.values()))
+    labels = {} if ours else _foreign_arms(folder, found)
+    found = [replace(each, arm=labels.get(each.arm, each.arm)) for each in found]
+    metadata = ours.metadata if ours else _guess_metadata(folder, model, found, summaries, labels)
     arms = [arm.label for arm in metadata.arms]
-    cases, trials, comparisons, rates = (
-        list[CaseRecord](),
-        list[Trial](),
-        list[Comparison](),
-        list[StoredRate](),
-    )
-    for position, (case_folder, own) in enumerate(groupby(slots, lambda slot: slot.case), 1):
-        name = case_name(case_folder)
-        file = read_stored(CaseFile, case_folder / "eval_metadata.json") or CaseFile()
-        claims = Claims(
-            AssertionRecord(id=a.id or str(n), text=a.text, weight=a.weight)
-            for n, a in enumerate(file.assertions, 1)
-        )
-        read = [(slot, *read_trial(slot, name, claims, metadata.model)) for slot in own]
-        rates += [
-            StoredRate((slot.folder / "grading.json").relative_to(folder).as_posix(), slot.arm, rate, trial)
-            for slot, trial, rate in read
-            if rate is not None
-        ]
-        known = file.model_dump(include={"prompt", "category", "message", "tools", "tools_because"})
-        eval_id = position if file.eval_id is None else file.eval_id
-        cases.append(CaseRecord(eval_id=eval_id, eval_name=name, assertions=claims.in_use, **known))
-        trials += _with_gaps_marked([trial for _, trial, _ in read], cases[-1], arms)
-        comparisons += _comparison(case_folder, model, arms)
+    planned = {folder / f"eval-{case.eval_name}": case for case in ours.cases} if ours else {}
+    planned_runs = metadata.runs_per_configuration if ours else 1
+    by_case = _by_case(folder, model, found)
+
+    cases: list[CaseRecord] = []
+    trials: list[Trial] = []
+    comparisons: list[Comparison] = []
+    rates = list(_arm_rates(summaries, labels or {arm: arm for arm in arms}))
+    for position, case_folder in enumerate({**by_case, **planned}, 1):
+        if case_folder in by_case:
+            case, read, stated = _read_case(case_folder, by_case[case_folder], position, metadata)
+        else:
+            case, read, stated = planned[case_folder], [], []
+        cases.append(case)
+        trials += _with_missing_trials(read, case, arms, planned_runs)
+        rates += stated
+        if comparison := _comparison(case_folder, model, arms):
+            comparisons.append(comparison)
+
     order = {eval_id: place for place, eval_id in enumerate(metadata.evals_run)}
     cases.sort(key=lambda case: order.get(case.eval_id, case.eval_id if isinstance(case.eval_id, int) else 0))
     places = {case.eval_name: place for place, case in enumerate(cases)}
@@ -129,91 +125,175 @@ def _read(folder: Path, model: str | None, slots: Sequence[Slot]) -> Results:
         comparisons=tuple(comparisons),
         spend=ours.spend if ours else None,
         gate=ours.gate if ours else None,
-        stored_rates=(*_arm_rates(summaries, arms), *rates),
+        stored_rates=tuple(rates),
         system_prompts={file.stem: read_text(file) for file in files_in(folder / "prompts")} if ours else {},
-        attachments=dict(_attachments(slots)) if ours else {},
+        attachments=dict(_attachments(list(by_case))) if ours else {},
+        half_written=_is_half_written(folder, has_plan=ours is not None),
     )
 
 
-def _ours(path: Path) -> _Ours | None:
+def _never_written(folder: Path) -> Results:
+    """Stand in for a folder that a sweep lists and that holds nothing, so that the sweep is incomplete."""
+    # It is either WORKSPACE/iteration-N or WORKSPACE/iteration-N/MODEL.
+    is_iteration = folder.name.startswith("iteration-")
+    workspace = folder.resolve().parents[0 if is_iteration else 1]
+    metadata = Metadata(
+        skill_name=workspace.name.removesuffix("-workspace"),
+        model=None if is_iteration else folder.name,
+        arms=(ArmRecord(label="with_skill"), ArmRecord(label="without_skill")),
+    )
+    return Results(metadata=metadata, cases=(), trials=(), half_written=True)
+
+
+def _is_half_written(folder: Path, *, has_plan: bool) -> bool:
+    """Whether we began to write a folder and did not reach benchmark.json, which is written last."""
+    # Earlier releases wrote no plan, so their folders are known by the iteration's marker.
+    is_marked = any((place / MARKER).is_file() for place in (folder, folder.parent))
+    is_ours = has_plan or (is_marked and (folder / "prompts").is_dir())
+    return is_ours and not (folder / "benchmark.json").is_file()
+
+
+def _our_record(folder: Path) -> BenchmarkFile | None:
+    """Read our benchmark.json or, if the writing did not get that far, the plan that was written first."""
+    path = folder / "benchmark.json"
+    if not path.exists():
+        path = folder / PLAN_FILE
     with suppress(InputError):
         version = (read_stored(_Version, path) or _Version()).format_version
         if version is None:
             return None
         if version <= FORMAT_VERSION:
-            return read_stored(_Ours, path)
-    if path.is_file() and (path.parent / "prompts").is_dir():
+            return read_stored(BenchmarkFile, path)
+    if path.is_file() and (folder / "prompts").is_dir():
         raise InputError(
             Problem("It is damaged, or was written by a newer skillbench.", "Upgrade, or run again.", path)
         )
     return None
 
 
-def _attachments(slots: Sequence[Slot]) -> Iterator[tuple[str, tuple[Attachment, ...]]]:
-    for case in {slot.case for slot in slots}:
-        if file := read_stored(AttachmentsFile, case / "attachments.json"):
-            yield case_name(case), file.attachments
+def _by_case(folder: Path, model: str | None, found: Sequence[TrialFolder]) -> dict[Path, list[TrialFolder]]:
+    """Group the trials by case. A case that was set up and never run is included, with no trials."""
+    trials = defaultdict(list)
+    for each in found:
+        trials[each.case].append(each)
+    # Where several models share a folder, a case may have been set up for another of them.
+    return {
+        case: trials[case]
+        for case in subfolders(folder)
+        if case in trials or (model is None and (case / "eval_metadata.json").is_file())
+    }
 
 
-def _summaries(folder: Path, model: str | None) -> Iterator[tuple[str, SummaryFile]]:
-    for file in (
-        [folder / f"benchmark-{model}.json"]
-        if model
-        else sorted(folder.glob("benchmark*.json"), reverse=True)
-    ):
-        with suppress(InputError):  # A summary is only checked, so one in an unknown form does no harm.
-            if summary := read_stored(SummaryFile, file):
-                yield file.name, summary
-
-
-def _guess_metadata(
-    folder: Path, model: str | None, slots: Sequence[Slot], summaries: Sequence[SummaryFile]
-) -> Metadata:
-    arms = {slot.arm for slot in slots}
-    if len(arms) < 2 or not arms <= set(KNOWN_ARMS):
-        mend = "Name them with_skill and without_skill (or old_skill), which tells the baseline."
-        raise InputError(Problem(f"The arms found are: {', '.join(sorted(arms))}.", mend, folder))
-    summary, place = next(iter(summaries), SummaryFile()), folder.resolve()
-    number = place.name.removeprefix("iteration-")
-    return Metadata(
-        skill_name=summary.skill or place.parent.name.removesuffix("-workspace"),
-        iteration=int(number) if number.isdecimal() else None,
-        timestamp=summary.timestamp,
-        model=model or (summary.model if summary.model and summary.model[0] != "<" else None),
-        arms=tuple(ArmRecord(label=arm) for arm in KNOWN_ARMS if arm in arms),
-        runs_per_configuration=max(slot.run for slot in slots),
+def _read_case(
+    folder: Path, found: Sequence[TrialFolder], position: int, metadata: Metadata
+) -> tuple[CaseRecord, list[Trial], list[StoredRate]]:
+    """Read a case, its trials, and the pass rates that their own summaries state."""
+    file = read_stored(CaseFile, folder / "eval_metadata.json") or CaseFile()
+    assertions = AssertionIndex(
+        AssertionRecord(id=listed.id or str(number), text=listed.text, weight=listed.weight)
+        for number, listed in enumerate(file.assertions, 1)
     )
+    trials = []
+    rates = []
+    for each in found:
+        trial, rate = read_trial(each, case_name(folder), assertions, metadata.model)
+        trials.append(trial)
+        if rate is not None:
+            name = (each.path / "grading.json").relative_to(folder.parent).as_posix()
+            rates.append(StoredRate(name, each.arm, rate, trial))
+    case = CaseRecord(
+        eval_id=position if file.eval_id is None else file.eval_id,
+        eval_name=case_name(folder),
+        assertions=assertions.in_use,
+        **file.model_dump(exclude={"eval_id", "assertions"}),
+    )
+    return case, trials, rates
 
 
-def _with_gaps_marked(trials: Sequence[Trial], case: CaseRecord, arms: Sequence[str]) -> Iterator[Trial]:
-    """What is not there counts as missing, so that a half-filled folder cannot pass for a whole one."""
+def _with_missing_trials(
+    trials: Sequence[Trial], case: CaseRecord, arms: Sequence[str], planned_runs: int
+) -> Iterator[Trial]:
+    """Mark what is not there as `missing`, so that a half-filled folder cannot pass for a whole one."""
     found = {(trial.arm, trial.run): trial for trial in trials}
-    for run in sorted({trial.run for trial in trials}):
+    runs = {trial.run for trial in trials}
+    if len(runs) < planned_runs:
+        runs.update(range(1, planned_runs + 1))
+    for run in sorted(runs):
         for arm in arms:
             trial = found.get((arm, run), Trial(case=case.eval_name, arm=arm, run=run, state="missing"))
             ungraded = trial.state == "done" and case.assertions and not (trial.grades or trial.unverified)
             yield replace(trial, state="missing") if ungraded else trial
 
 
-def _comparison(case: Path, model: str | None, arms: Sequence[str]) -> Iterator[Comparison]:
+def _attachments(cases: Sequence[Path]) -> Iterator[tuple[str, tuple[Attachment, ...]]]:
+    for case in cases:
+        if file := read_stored(AttachmentsFile, case / "attachments.json"):
+            yield case_name(case), file.attachments
+
+
+def _comparison(case: Path, model: str | None, arms: Sequence[str]) -> Comparison | None:
     for path in sorted(case.glob("ab-*.json")):
         if model in (None, path.stem.removeprefix("ab-")) and (file := read_stored(AbFile, path)):
-            orders = file.orders
-            if not orders and len(file.scores) == 2 and file.a_is:
-                a, b = (arms[-1], arms[0]) if file.a_is.startswith("without") else (arms[0], arms[-1])
-                orders = (
-                    Order(
-                        first=a, scores={a: file.scores["A"], b: file.scores["B"]}, reasoning=file.reasoning
-                    ),
-                )
-            timing = read_stored(Timing, case / "timing.json")
-            yield Comparison(case=case_name(case), orders=orders, error=file.error, timing=timing)
-            return
+            return Comparison(
+                case=case_name(case),
+                orders=file.orders or _single_order(file, arms),
+                error=file.error,
+                blocked=file.blocked,
+                timing=read_stored(Timing, case / "timing.json"),
+            )
+    return None
 
 
-def _arm_rates(summaries: dict[str, SummaryFile], arms: Sequence[str]) -> Iterator[StoredRate]:
-    for name, summary in summaries.items():
-        for arm in arms:
+def _single_order(file: AbFile, arms: Sequence[str]) -> tuple[Order, ...]:
+    """Read another tool's comparison, which was judged in one order only."""
+    if len(file.scores) != 2 or not file.a_is:
+        return ()
+    a_is_baseline = standard_arm(file.a_is) in ("without_skill", "old_skill")
+    a, b = (arms[-1], arms[0]) if a_is_baseline else (arms[0], arms[-1])
+    return (Order(first=a, scores={a: file.scores["A"], b: file.scores["B"]}, reasoning=file.reasoning),)
+
+
+def _foreign_arms(folder: Path, found: Sequence[TrialFolder]) -> dict[str, str]:
+    """Map the names of another tool's arms to our labels, the arm under test first."""
+    names = sorted({each.arm for each in found})
+    if len(names) < 2 or not all(map(standard_arm, names)):
+        mend = "Name them with_skill and without_skill (or old_skill), so that the baseline is known."
+        raise InputError(Problem(f"The arms found are: {', '.join(names)}.", mend, folder))
+    return arm_labels(names)
+
+
+def _guess_metadata(
+    folder: Path,
+    model: str | None,
+    found: Sequence[TrialFolder],
+    summaries: Mapping[str, SummaryFile],
+    labels: Mapping[str, str],
+) -> Metadata:
+    summary = next(iter(summaries.values()), SummaryFile())
+    place = folder.resolve()
+    number = place.name.removeprefix("iteration-")
+    is_placeholder = (summary.model or "").startswith("<")  # As in "<model-name>".
+    return Metadata(
+        skill_name=summary.skill or place.parent.name.removesuffix("-workspace"),
+        iteration=int(number) if number.isdecimal() else None,
+        timestamp=summary.timestamp,
+        model=model or (None if is_placeholder else summary.model),
+        arms=tuple(ArmRecord(label=label) for label in labels.values()),
+        runs_per_configuration=max(each.run for each in found),
+    )
+
+
+def _summaries(folder: Path, model: str | None) -> Iterator[tuple[str, SummaryFile]]:
+    files = [folder / f"benchmark-{model}.json"] if model else folder.glob("benchmark*.json")
+    for file in sorted(files, reverse=True):
+        with suppress(InputError):  # A summary is only checked, so one in an unknown form does no harm.
+            if summary := read_stored(SummaryFile, file):
+                yield file.name, summary
+
+
+def _arm_rates(summaries: Mapping[str, SummaryFile], labels: Mapping[str, str]) -> Iterator[StoredRate]:
+    for file, summary in summaries.items():
+        for name, label in labels.items():
             with suppress(ValidationError):
-                rate = ArmRate.model_validate(summary.arms.get(arm)).rate
-                yield StoredRate(name, arm, rate / 100 if rate > 1 else rate)
+                rate = ArmRate.model_validate(summary.arms.get(name)).rate
+                yield StoredRate(file, label, rate / 100 if rate > 1 else rate)

@@ -10,7 +10,7 @@ from skillbench.core.errors import InputError
 from skillbench.core.results import AssertionRecord
 from skillbench.core.rubric import Rating
 from skillbench.core.trial import Grade, Output, Timing, Trial
-from skillbench.workspace.layout import Slot, files_in
+from skillbench.workspace.layout import TrialFolder, files_in
 from skillbench.workspace.schemas import (
     AnswerFile,
     GradingFile,
@@ -23,74 +23,80 @@ from skillbench_providers.catalog import Catalog
 from skillbench_providers.types import Usage
 
 INPUT_SHARE = 0.75
+"""The share of a bare total of tokens that is guessed to be input."""
 
 
-class Claims:
-    """The assertions of one case. Verdicts name them by id or by text, and may bring new ones."""
+class AssertionIndex:
+    """Matches stored verdicts to a case's assertions by id or text, and adds those that were not listed."""
 
     def __init__(self, listed: Iterable[AssertionRecord]) -> None:
-        self._known = {claim.id: claim for claim in listed}
+        self._known = {assertion.id: assertion for assertion in listed}
         self._used: set[str] = set()
 
     @property
     def in_use(self) -> tuple[AssertionRecord, ...]:
-        return tuple(claim for claim in self._known.values() if claim.id in self._used or not self._used)
+        """The assertions that some verdict is about, or all of them if nothing was graded."""
+        return tuple(
+            assertion for assertion in self._known.values() if assertion.id in self._used or not self._used
+        )
 
     def grades(self, verdicts: Sequence[StoredGrade]) -> tuple[Grade, ...]:
         grades = []
         for verdict in verdicts:
-            claim = self._match(verdict)
-            self._used.add(claim.id)
-            told = dict(verdict) | {
-                "id": claim.id,
-                "text": verdict.text or claim.text,
+            assertion = self._match(verdict)
+            self._used.add(assertion.id)
+            fields = dict(verdict) | {
+                "id": assertion.id,
+                "text": verdict.text or assertion.text,
                 "evidence": verdict.evidence or "",
             }
-            grades.append(Grade.model_validate(told))
+            grades.append(Grade.model_validate(fields))
         return tuple(grades)
 
     def _match(self, verdict: StoredGrade) -> AssertionRecord:
-        same_text = (claim.id for claim in self._known.values() if claim.text == verdict.text)
+        same_text = (assertion.id for assertion in self._known.values() if assertion.text == verdict.text)
         name = verdict.id or next(same_text, f"#{len(self._known) + 1}")
         if name not in self._known or not self._known[name].text:
             self._known[name] = AssertionRecord(id=name, text=verdict.text or name, weight=verdict.weight)
         return self._known[name]
 
 
-def read_trial(slot: Slot, case: str, claims: Claims, model: str | None) -> tuple[Trial, float | None]:
-    """The trial, and the pass rate that its own summary states."""
-    answer, outputs = read_outputs(slot.folder)
-    file = read_stored(TimingFile, slot.folder / "timing.json") or TimingFile()
+def read_trial(
+    folder: TrialFolder, case: str, assertions: AssertionIndex, model: str | None
+) -> tuple[Trial, float | None]:
+    """Read a trial, and the pass rate that its own summary states."""
+    answer, outputs = read_outputs(folder.path)
+    file = read_stored(TimingFile, folder.path / "timing.json") or TimingFile()
     trial = Trial(
         case=case,
-        arm=slot.arm,
-        run=slot.run,
+        arm=folder.arm,
+        run=folder.run,
         state=file.state,
         error=file.error,
         answer=answer,
         outputs=outputs,
-        rating=read_stored(Rating, slot.folder / "rating.json"),
+        rating=read_stored(Rating, folder.path / "rating.json"),
         grader_timing=file.grader,
     )
     with suppress(InputError):  # Other tools keep transcripts in forms of their own.
-        trial = replace(trial, **dict(read_stored(TranscriptFile, slot.folder / "transcript.json") or ()))
+        trial = replace(trial, **dict(read_stored(TranscriptFile, folder.path / "transcript.json") or ()))
     try:
-        files = (read_stored(GradingFile, slot.folder / name) for name in ("grading.json", "uncounted.json"))
+        files = (read_stored(GradingFile, folder.path / name) for name in ("grading.json", "uncounted.json"))
         grading = next(filter(None, files), GradingFile(expectations=[]))
     except InputError as error:
         return replace(trial, state="unreadable", error=str(error), timing=_timing(file, None, model)), None
     trial = replace(
         trial,
         timing=_timing(file, grading.seconds, model),
-        grades=claims.grades(grading.verdicts),
-        unverified=claims.grades(grading.unscored_verdicts),
+        grades=assertions.grades(grading.verdicts),
+        unverified=assertions.grades(grading.unscored_verdicts),
     ).graded_on(grading.grader_prompt)
     stated = grading.stated_rate if isinstance(grading.stated_rate, int | float) else None
     return trial, stated / 100 if stated and stated > 1 else stated
 
 
 def read_outputs(trial: Path) -> tuple[str | None, tuple[Output, ...]]:
-    """The answer, and the other files."""
+    """Read a trial's answer, and list the files that it produced."""
     folder = trial / "outputs"
     files = {file.relative_to(folder).as_posix(): file for file in files_in(folder)}
     answer = None
@@ -106,6 +112,7 @@ def read_outputs(trial: Path) -> tuple[str | None, tuple[Output, ...]]:
 
 
 def _timing(file: TimingFile, seconds: float | None, model: str | None) -> Timing | None:
+    """Work out the figures that another tool left out, where the others allow it."""
     known = file.model_dump(include=set(Timing.model_fields))
     if file.total_duration_seconds is None:
         known["total_duration_seconds"] = seconds if file.duration_ms is None else file.duration_ms / 1000
@@ -129,9 +136,7 @@ def _priced(timing: Timing, model: str) -> dict[str, object]:
     usd = prices.list_price(
         Usage(input_tokens=round(1000 * INPUT_SHARE), output_tokens=round(1000 * (1 - INPUT_SHARE)))
     )
+    if usd is None:
+        return {}
     note = f"Only the total is known: priced as {INPUT_SHARE:.0%} input and {1 - INPUT_SHARE:.0%} output."
-    return (
-        {}
-        if usd is None
-        else {"estimated_cost_usd": round(usd * (timing.total_tokens or 0) / 1000, 9), "pricing_note": note}
-    )
+    return {"estimated_cost_usd": round(usd * (timing.total_tokens or 0) / 1000, 9), "pricing_note": note}

@@ -5,20 +5,21 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from skillbench.core.results import Comparison, Results
+from skillbench.core.results import CaseRecord, Comparison, Results
 from skillbench.core.trial import Timing, Trial
 from skillbench.stats.aggregate import aggregate, less, tally
 from skillbench.stats.benchmark import Benchmark, CaseSummary, Tally
 from skillbench.stats.lift import rounded
 from skillbench.workspace import feedback
 from skillbench.workspace.files import write, write_json
-from skillbench.workspace.schemas import AttachmentsFile
+from skillbench.workspace.layout import PLAN_FILE
+from skillbench.workspace.schemas import AttachmentsFile, BenchmarkFile
 
 SHORT_LABELS = {"with_skill": "with", "without_skill": "without"}
 
 
 def model_slugs(models: Sequence[str]) -> list[str]:
-    """Safe in a file's name. The provider is left off unless it tells two models apart."""
+    """Return a file name for each model. It includes the provider only if two models would share a name."""
 
     def slug(name: str) -> str:
         return re.sub(r"[^a-z0-9._]+", "-", name.lower())[-80:].strip("-.") or "model"
@@ -30,26 +31,22 @@ def model_slugs(models: Sequence[str]) -> list[str]:
     return [name if full.count(name) == 1 else f"{name}-{number}" for number, name in enumerate(full, 1)]
 
 
-def write_results(folder: Path, results: Results, benchmark: Benchmark, model_slug: str) -> None:
+def write_plan(folder: Path, results: Results) -> None:
+    """Record which cases, arms and runs a folder is to hold, before any of them is written."""
     (folder / "prompts").mkdir(parents=True, exist_ok=True)
-    for reader, prompt in results.system_prompts.items():
-        write(folder / "prompts" / f"{reader}.md", prompt)
+    write_json(folder / PLAN_FILE, BenchmarkFile(metadata=results.metadata, cases=results.cases))
+
+
+def write_results(folder: Path, results: Results, benchmark: Benchmark, model_slug: str) -> None:
+    """Write one model's results. If this is interrupted at any point, the folder reads as incomplete."""
+    write_plan(folder, results)
+    # benchmark.json is written last, and is the sign that the folder is whole.
+    (folder / "benchmark.json").unlink(missing_ok=True)
+    (folder / f"benchmark-{model_slug}.json").unlink(missing_ok=True)
+    for role, prompt in results.system_prompts.items():
+        write(folder / "prompts" / f"{role}.md", prompt)
     for case in results.cases:
-        case_folder = folder / f"eval-{case.eval_name}"
-        for arm in results.arms:
-            (case_folder / arm).mkdir(parents=True, exist_ok=True)
-            write_json(case_folder / arm / "eval_metadata.json", case)
-            runs = {
-                case_folder / arm / f"run-{trial.run}": trial for trial in results.of(arm, case.eval_name)
-            }
-            # When it is continued, --runs auto may settle on fewer runs than it had come to.
-            for surplus in set((case_folder / arm).glob("run-*")) - runs.keys():
-                shutil.rmtree(surplus)
-            for place, trial in runs.items():
-                _write_trial(place, trial)
-        write_json(case_folder / "eval_metadata.json", case)
-        if attachments := results.attachments.get(case.eval_name):
-            write_json(case_folder / "attachments.json", AttachmentsFile(attachments=attachments))
+        _write_case(folder / f"eval-{case.eval_name}", case, results)
     for comparison in results.comparisons:
         case_folder = folder / f"eval-{comparison.case}"
         write_json(case_folder / f"ab-{model_slug}.json", _ab(comparison, results))
@@ -57,16 +54,14 @@ def write_results(folder: Path, results: Results, benchmark: Benchmark, model_sl
             write_json(case_folder / "timing.json", comparison.timing)
     if not (folder / feedback.FILE_NAME).exists():
         write_json(folder / feedback.FILE_NAME, feedback.Feedback())
-    if results.confirmation:
-        write_results(
-            folder / "confirmation", results.confirmation, aggregate(results.confirmation), model_slug
-        )
+    if confirmation := results.confirmation:
+        write_results(folder / "confirmation", confirmation, aggregate(confirmation), model_slug)
     write_summary(folder, benchmark, model_slug)
     write_json(folder / "benchmark.json", benchmark)
 
 
 def write_summary(folder: Path, benchmark: Benchmark, model_slug: str) -> None:
-    """benchmark-<model>.json: rates pooled over assertions, overall and by topic."""
+    """Write benchmark-MODEL.json, which holds the rates pooled over assertions, overall and by topic."""
     paired = [case for case in benchmark.cases if case.lift is not None]
     topics = dict.fromkeys(case.category or "general" for case in paired)
     summary = {
@@ -97,24 +92,39 @@ def _pooled(cases: Sequence[CaseSummary], benchmark: Benchmark) -> dict[str, obj
     return {**arms, "delta": less(arms[benchmark.subject].pass_rate, arms[benchmark.baseline].pass_rate)}
 
 
+def _write_case(folder: Path, case: CaseRecord, results: Results) -> None:
+    for arm in results.arms:
+        (folder / arm).mkdir(parents=True, exist_ok=True)
+        write_json(folder / arm / "eval_metadata.json", case)
+        runs = {folder / arm / f"run-{trial.run}": trial for trial in results.of(arm, case.eval_name)}
+        # When an iteration is continued, --runs auto may settle on fewer runs than it had begun.
+        for surplus in set((folder / arm).glob("run-*")) - runs.keys():
+            shutil.rmtree(surplus)
+        for run_folder, trial in runs.items():
+            _write_trial(run_folder, trial)
+    write_json(folder / "eval_metadata.json", case)
+    if attachments := results.attachments.get(case.eval_name):
+        write_json(folder / "attachments.json", AttachmentsFile(attachments=attachments))
+
+
 def _write_trial(folder: Path, trial: Trial) -> None:
     (folder / "outputs").mkdir(parents=True, exist_ok=True)
     if trial.answer is not None:
         write(folder / "outputs" / "response.md", trial.answer)
     for output in trial.outputs:
-        # response.md is the answer's, so a file of that name gains an underscore until it is read.
+        # response.md holds the answer, so a produced file of that name is stored as _response.md.
         target = folder / "outputs" / re.sub(r"^(?=_*response\.md(/|$))", "_", output.path)
         target.parent.mkdir(parents=True, exist_ok=True)
         write(target, output.source.read_bytes())
     if trial.folder or trial.steps or trial.outputs:
-        deeds = {
+        transcript = {
             "steps": trial.steps,
             "opened_skill": trial.opened_skill,
             "removed": trial.removed,
             "unseen": trial.unseen,
             "documents": trial.documents,
         }
-        write_json(folder / "transcript.json", deeds)
+        write_json(folder / "transcript.json", transcript)
     outcome = {"state": trial.state, "error": trial.error, "grader": trial.grader_timing}
     write_json(folder / "timing.json", dict(trial.timing or Timing()) | outcome)
     if trial.rating:
@@ -140,10 +150,10 @@ def _write_grades(folder: Path, trial: Trial) -> None:
 
 
 def _ab(comparison: Comparison, results: Results) -> dict[str, object]:
-    """A is the arm under test. Each of the two orders says which arm it showed first."""
+    """Return the content of ab-MODEL.json, in which A is always the arm under test."""
     subject, baseline = results.subject, results.baseline
     if not comparison.orders:
-        return {"eval_name": comparison.case, "error": comparison.error}
+        return {"eval_name": comparison.case, "error": comparison.error, "blocked": comparison.blocked}
     winner = comparison.winner
     return {
         "eval_name": comparison.case,

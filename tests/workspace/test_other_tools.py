@@ -326,3 +326,29 @@ def test_an_import_can_leave_cases_out(world):
     with pytest.raises(skillbench.InputError, match="given twice"):
         skillbench.import_results([first.parent, first], skill="demo")
     assert skillbench.import_results(first, skill="demo", ids="2").benchmarks[0].metadata.evals_run == (2,)
+
+
+@pytest.mark.parametrize("arms", [("with", "baseline"), ("new_skill", "no_skill"), ("With-Skill", "without")])
+def test_every_command_knows_the_same_names_of_arms(world, arms):
+    files = answers("old/{case}/{arm}/outputs/response.md") | {
+        f"old/{case}/{arm}/grading.json": grading(True, arm == "with_skill")
+        for case in range(1, 5)
+        for arm in ("with_skill", "without_skill")
+    }
+    renamed = {
+        name.replace("/with_skill/", f"/{arms[0]}/").replace("/without_skill/", f"/{arms[1]}/"): content
+        for name, content in files.items()
+    }
+    lay_out(world.folder, renamed)
+    (read,) = skillbench.report("old").benchmarks
+    (imported,) = skillbench.import_results("old", skill=world.skill()).benchmarks
+    assert list(read.arms) == list(imported.arms) == ["with_skill", "without_skill"]
+    assert world.cli("hygiene", "old", "--json").stdout.count('"prune": true') == 4
+
+
+def test_a_cost_from_a_bare_total_of_tokens_is_marked_as_a_guess(tmp_path):
+    timing = {"a/with_skill/timing.json": {"model": "claude-sonnet-4-6", "total_tokens": 19_179}}
+    report = skillbench.report(lay_out(tmp_path, two_cases("{case}/{arm}/grading.json") | timing))
+    for format in ("md", "summary", "html", "json"):
+        assert "The costs are a guess" in skillbench.render(report, format), format
+    assert "at list price" not in skillbench.render(report, "md")
