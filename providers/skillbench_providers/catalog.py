@@ -1,6 +1,7 @@
-"""From a name such as `anthropic/claude-haiku-5-5@low` to a model that can be called.
+"""Turns a name such as `anthropic/claude-haiku-5-5@low` into a model that can be called.
 
-Nothing here imports an SDK or needs a key, so that a plan can be made and priced without either.
+To add a provider, write its adapter in `adapters/` and give it an entry in `VENDORS`. Nothing here imports
+an SDK or needs a key, so a run can be planned and priced without either.
 """
 
 import importlib
@@ -23,7 +24,7 @@ AGENT_CONCURRENCY = 4
 
 @dataclass(frozen=True)
 class Vendor:
-    """One way to reach models."""
+    """Describes a provider: its adapter, where its key is, and what it can do."""
 
     adapter: str | Provider
     """`module.Class` under `adapters` or `agents`, or the user's own object."""
@@ -35,21 +36,25 @@ class Vendor:
     """Set for a compatible server, whose address and key we hand to the adapter ourselves."""
     price_table: str | None = None
     free: bool = False
+    may_state_cost: bool = True
+    """Whether a reply can carry its own bill, which may be higher than our prices give."""
     caches: bool = False
     batches: bool = False
     tools: bool = True
     takes: tuple[str, ...] = ("image/", "application/pdf")
+    """How the media types of the attachments that it accepts begin."""
     max_concurrency: int = 256
-    """How many calls may be in flight, unless the user says."""
+    """How many calls may be in flight, unless the user sets another number."""
     extra: tuple[str, str] | None = None
-    """The extra that it needs, and a module that shows it to be installed."""
+    """The name of the package extra that it needs, and of a module which that extra installs."""
     small_model: str | None = None
     """A cheap model to suggest as a grader."""
     agent: bool = False
-    """An agent CLI: it brings its own tools, and does a whole trial at a `WorkingDirectory` in one call."""
+    """Whether it is an agent CLI, which has its own tools and does a whole trial in one call."""
 
     @property
     def key_variable(self) -> str | None:
+        """The name of the first key variable that is set."""
         return next((name for name in self.keys if os.environ.get(name)), None)
 
 
@@ -59,6 +64,7 @@ VENDORS = {
         keys=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
         url_variable="ANTHROPIC_BASE_URL",
         price_table="anthropic",
+        may_state_cost=False,
         caches=True,
         batches=True,
         small_model="claude-haiku-5-5",
@@ -68,6 +74,7 @@ VENDORS = {
         keys=("OPENAI_API_KEY",),
         url_variable="OPENAI_BASE_URL",
         price_table="openai",
+        may_state_cost=False,
         caches=True,
         batches=True,
         small_model="gpt-6.1-terra",
@@ -77,18 +84,20 @@ VENDORS = {
         keys=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
         url_variable="GOOGLE_GEMINI_BASE_URL",
         price_table="google",
+        may_state_cost=False,
         caches=True,
         batches=True,
         small_model="gemini-3.8-flash",
     ),
     "litellm": Vendor("litellm.LiteLLM", price_table="litellm", caches=True, extra=("litellm", "litellm")),
+    # Ollama serves one call at a time, so the wait of a second one would be measured as its duration.
     "ollama": Vendor(
-        "ollama.Ollama", url_variable="OLLAMA_HOST", free=True, takes=("image/",), max_concurrency=2
+        "ollama.Ollama", url_variable="OLLAMA_HOST", free=True, takes=("image/",), max_concurrency=1
     ),
     "local": Vendor(
         "local.Local", free=True, tools=False, takes=(), max_concurrency=1, extra=("local", "transformers")
     ),
-    # A login pays before any key does, so these name none: see `Agent.account`.
+    # An agent CLI uses its login before any key, so these name no key.
     "claude-code": Vendor(
         "claude_code.ClaudeCode",
         url_variable="ANTHROPIC_BASE_URL",
@@ -110,7 +119,7 @@ OPENAI_IDS = re.compile(r"gpt-(?!oss)|o\d|chatgpt-|codex-|ft:")
 
 
 def compatible(base_url: str, *, keys: tuple[str, ...] = (), max_concurrency: int | None = None) -> Vendor:
-    """A server that speaks Chat Completions."""
+    """Describe a server that speaks Chat Completions."""
     return Vendor(
         "chat.Chat",
         keys=keys or (key_variable(base_url),),
@@ -122,14 +131,15 @@ def compatible(base_url: str, *, keys: tuple[str, ...] = (), max_concurrency: in
 
 
 def is_nearby(base_url: str) -> bool:
+    """Tell whether an address is on this machine."""
     return urlsplit(base_url).hostname in ("localhost", "127.0.0.1", "::1")
 
 
 def key_variable(base_url: str) -> str:
-    """The one variable whose key may go to this server.
+    """Return the name of the one variable whose key may be sent to this server.
 
-    It is spelt from the host, and no two hosts share a spelling. So a settings file, whoever wrote it,
-    can send a key only to the host for which the user set it.
+    The name is spelt from the host, and no two hosts share a spelling. So a settings file, whoever wrote
+    it, can send a key only to the host for which the user set it.
     """
     host = urlsplit(base_url).netloc.upper()
     spelling = {".": "_", "-": "__", ":": "_"}
@@ -138,6 +148,8 @@ def key_variable(base_url: str) -> str:
 
 @dataclass(frozen=True)
 class Model:
+    """One model of one provider, with the reasoning effort to ask of it."""
+
     provider: str
     id: str
     effort: str | None
@@ -155,8 +167,9 @@ class Model:
 
     @cached_property
     def payer(self) -> str:
-        if self.vendor.agent and (told := getattr(self.connect(), "payer", None)):
-            return str(told)
+        """Who pays for the calls, in words for the user."""
+        if self.vendor.agent and (payer := getattr(self.connect(), "payer", None)):
+            return str(payer)
         if self.vendor.free:
             return "free, on your hardware"
         host = urlsplit(self.address or "").netloc.rpartition("@")[2]
@@ -172,7 +185,9 @@ class Model:
         return bool(self.vendor.keys) and self.vendor.key_required and not self.vendor.key_variable
 
     def connect(self) -> Provider:
-        adapter, extra = self.vendor.adapter, self.vendor.extra
+        """Import and build the adapter. Raise `Denied` if a key or an extra is missing."""
+        adapter = self.vendor.adapter
+        extra = self.vendor.extra
         if not isinstance(adapter, str):
             return adapter
         if self.lacks_key:
@@ -199,7 +214,7 @@ class Catalog:
     prices: Mapping[str, Price] = field(default_factory=dict)
 
     def find(self, name: str) -> Model:
-        """Raises `LookupError`, with the mend, for a name that leads nowhere."""
+        """Return the model with this name, or raise a `LookupError` that says how to write one."""
         vendors = {**VENDORS, **self.vendors}
         provider, model_id, effort = _split(name)
         if provider not in vendors or not model_id:
@@ -207,7 +222,7 @@ class Catalog:
         vendor = vendors[provider]
         url = os.environ.get("OPENAI_BASE_URL")
         if vendor is VENDORS["openai"] and url and not OPENAI_IDS.match(model_id):
-            # Someone else's model behind OpenAI's variable: such servers rarely have the Responses API.
+            # A server for another maker's model rarely has the Responses API.
             vendor = compatible(url, keys=vendor.keys)
         price = self.prices.get(f"{provider}/{model_id}") or self.prices.get(model_id)
         prices = Prices(model_id, vendor.price_table, vendor.base_url, FREE if vendor.free else None)

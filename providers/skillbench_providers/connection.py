@@ -1,8 +1,7 @@
-"""Everything between a request that must be paid for and one model: retry, budget, cache, limiter."""
+"""The path of a paid call to one model: retry, budget, cache warm-up, limiter, and then the adapter."""
 
 import asyncio
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -10,68 +9,60 @@ from functools import cached_property
 from time import perf_counter
 
 from skillbench_providers.batch import Batcher, BatchHandle
-from skillbench_providers.budget import Budget, Reservation
+from skillbench_providers.breaker import CircuitBreaker
+from skillbench_providers.budget import Budget, CostCeiling, Reservation
 from skillbench_providers.catalog import Model
-from skillbench_providers.errors import Denied, ProviderError, Rejected, Stopped, Throttled, Unavailable
+from skillbench_providers.errors import (
+    Crowded,
+    Denied,
+    OverBudget,
+    ProviderError,
+    Rejected,
+    Stopped,
+    Throttled,
+    TimedOut,
+    Unavailable,
+)
 from skillbench_providers.limiter import Limiter
 from skillbench_providers.pricing import likely_tokens
 from skillbench_providers.priority import Priority
 from skillbench_providers.retry import ATTEMPTS, is_hopeless, with_retries
+from skillbench_providers.stop import StopSignal
 from skillbench_providers.types import Batching, Checkable, Closeable, Limits, Provider, Reply, Request
 from skillbench_providers.warmup import MIN_CACHED_TOKENS, Warmup
 
-# A call may take ten minutes, and longer if it may write more than a slow model can in that time.
+# A call may take ten minutes, or as long as a slow model needs to reach the token limit.
 MIN_TIMEOUT_SECONDS = 600
-SLOWEST_TOKENS_PER_SECOND = 10
+MIN_TOKENS_PER_SECOND = 10
+SILENCE_NOTICE_SECONDS = 60.0
+# When a throttling server gives no hint, the pause doubles each time, up to this factor. The pauses of
+# all the attempts add up to two minutes, and so outlast a limit that is counted by the minute.
 DEFAULT_REST_SECONDS = 1.0
-NOTABLE_REST_SECONDS = 5.0
-MAX_REJECTIONS = 8
-# Headers give the time until an allowance is whole again, but it refills all the while.
-LONGEST_ADVISED_REST_SECONDS = 5.0
+MAX_PAUSE_FACTOR = 15
+MIN_ANNOUNCED_PAUSE_SECONDS = 5.0
+# Headers give the time until a rate limit has fully reset, but it refills all the while.
+MAX_ADVISED_PAUSE_SECONDS = 5.0
 
 
 @dataclass(frozen=True)
-class Purchase:
+class BilledReply:
+    """A reply, with what it took and what it cost."""
+
     reply: Reply
     seconds: float | None
-    """The model's own time. A batch does not tell."""
+    """The model's own time, which is unknown in a batch."""
     billed_usd: float | None
 
 
-class _Probation:
-    """Tells a model that rejects everything from one that rejects a few cases."""
-
-    def __init__(self) -> None:
-        self._reasons: Counter[str] = Counter()
-        self._undecided = 0
-
-    @property
-    def in_doubt(self) -> bool:
-        return self._reasons.total() >= MAX_REJECTIONS
-
-    @property
-    def failed(self) -> bool:
-        # A rejection comes sooner than a reply, so the calls that left with these must end first.
-        return self.in_doubt and len(self._reasons) == 1 and not self._undecided
-
-    @contextmanager
-    def watch(self) -> Iterator[None]:
-        early = not self.in_doubt
-        self._undecided += early
-        try:
-            yield
-        except Rejected as error:
-            self._reasons[str(error)] += 1
-            raise
-        finally:
-            self._undecided -= early
-
-
 def is_cacheable(model: Model, request: Request) -> bool:
-    return model.vendor.caches and likely_tokens(request.system) >= MIN_CACHED_TOKENS
+    """Tell whether a request has a prefix that later calls could read from the provider's cache."""
+    has_prefix = request.turn > 0 or likely_tokens(request.system) >= MIN_CACHED_TOKENS
+    return model.vendor.caches and has_prefix
 
 
 class Connection:
+    """Makes one command's paid calls to one model."""
+
     def __init__(
         self,
         model: Model,
@@ -82,17 +73,21 @@ class Connection:
         announce: Callable[[str], None],
     ) -> None:
         self.model = model
-        self.stopped: Stopped | None = None
         self.broken_calls = 0
-        """Attempts that broke off while the model may have been working, at a cost that nobody told us."""
+        """How many attempts broke off while the model may have been working, at an unknown cost."""
         self._budget = budget
         self._batch = batch and model.vendor.batches
         self._announce = announce
-        self._limiter = Limiter(max_concurrency or model.vendor.max_concurrency)
+        self._stop = StopSignal()
+        self._limiter = Limiter(max_concurrency or model.vendor.max_concurrency, self._stop)
+        self._ceiling = CostCeiling(model)
         self._warmup = Warmup()
+        self._breaker = CircuitBreaker()
         self._limits = Limits()
-        self._probation = _Probation()
-        self._replies = self._refusals_in_a_row = 0
+        self._replies = 0
+        self._pauses_since_reply = 0
+        self._last_news = 0.0
+        """When the model last replied or its silence was last announced, by the event loop's clock."""
 
     @cached_property
     def _provider(self) -> Provider:
@@ -101,7 +96,22 @@ class Connection:
     @cached_property
     def _batcher(self) -> Batcher:
         assert isinstance(self._provider, Batching)
-        return Batcher(self._provider, self._announce)
+        return Batcher(self._provider, self._stop, self._announce)
+
+    @property
+    def stopped(self) -> Stopped | None:
+        """Why no more calls are made, if none are."""
+        return self._stop.reason
+
+    @property
+    def calls_in_flight(self) -> int:
+        """How many calls would be lost if the command ended now. Those in a confirmed batch would not."""
+        being_submitted = self._batcher.calls_being_submitted if "_batcher" in vars(self) else 0
+        return self._limiter.in_flight + being_submitted
+
+    def limit_concurrency(self, max_concurrency: int) -> None:
+        """Lower the number of calls that may be in flight."""
+        self._limiter.limit_concurrency(max_concurrency)
 
     async def check(self, *, grader: bool = False) -> int | None:
         """Raise `Denied` if calls cannot work. Return the context window, where it is known."""
@@ -113,112 +123,173 @@ class Connection:
             raise Denied("it cannot hold a reply to a schema, as a grader must. Choose another --grader.")
         return self._limits.context_window or self.model.prices.context_window
 
-    async def buy(self, request: Request, priority: Priority, handle: BatchHandle) -> Purchase:
-        if is_cacheable(self.model, request) or (request.turn and self.model.vendor.caches):
-            request = request.model_copy(update={"cache": "long" if self._batch else "short"})
-        if (most := self._limits.output_tokens) and request.max_tokens > most:
-            request = request.model_copy(update={"max_tokens": most})
-        if self._probation.in_doubt and not self._replies:
-            # The calls that will settle the doubt must not be overtaken for ever.
+    async def call(self, request: Request, priority: Priority, handle: BatchHandle) -> BilledReply:
+        """Get a reply, retrying where that may help. Give the model up if no other call could work either."""
+        request = self._fit_to_model(request)
+        if self._breaker.has_many_rejections and not self._replies:
+            # The breaker waits for the earlier calls, so new ones must not overtake them.
             priority = (sys.maxsize, *priority)
         replies_before = self._replies
         try:
-            with self._probation.watch():
-                return await with_retries(lambda: self._attempt(request, priority, handle))
+            with self._breaker.watch():
+                return await self._retry(request, priority, handle)
         except Rejected as error:
-            # A run that is resumed asks only for what was rejected before, so earlier replies count too.
-            if self._probation.failed and not self._replies and not handle.journal.knows(self.model.name):
+            # A resumed run asks only for what was rejected before, so replies in the journal count too.
+            if self._breaker.is_tripped and not self._replies and not handle.journal.knows(self.model.name):
                 raise self.stop(Denied(f"{self.model.name} rejects every request: {error}")) from error
             raise
         except Denied as error:
             raise self.stop(Denied(f"{self.model.name}: {error}")) from error
+        except OverBudget:
+            self._stop.check()  # If the run was stopped meanwhile, the cap is not the reason.
+            raise
         except (Throttled, Unavailable) as error:
-            if self._is_down(error, replies_before):
-                self.stop(Stopped(f"{self.model.name} keeps failing: {error}"))
+            is_down = self._replies == replies_before and not self._limiter.in_flight
+            if is_down or is_hopeless(error):
+                self._give_up(error)
             raise
 
     def stop(self, reason: Stopped) -> Stopped:
-        """Send nothing more. Calls in flight finish, since they are paid for."""
-        self.stopped = self.stopped or reason
-        self._limiter.close(self.stopped)
-        return self.stopped
+        """Send nothing more, and end every wait. Calls in flight finish, since they are paid for."""
+        first_reason = self._stop.set(reason)
+        self._limiter.wake()
+        return first_reason
 
     async def aclose(self) -> None:
+        """Close the adapter, unless it is the user's own object."""
         if "_batcher" in vars(self):
             self._batcher.cancel()
-        ours = isinstance(self.model.vendor.adapter, str)
-        if ours and "_provider" in vars(self) and isinstance(self._provider, Closeable):
+        is_ours = isinstance(self.model.vendor.adapter, str)
+        if is_ours and "_provider" in vars(self) and isinstance(self._provider, Closeable):
             await self._provider.aclose()
 
-    def _is_down(self, error: ProviderError, replies_before: int) -> bool:
-        """Whether the calls behind one that has run out of attempts would only wait to fail."""
-        silent = self._replies == replies_before or self._refusals_in_a_row >= ATTEMPTS[Throttled]
-        return is_hopeless(error) or (silent and not self._limiter.in_flight)
+    def _fit_to_model(self, request: Request) -> Request:
+        if is_cacheable(self.model, request):
+            request = request.model_copy(update={"cache": "long" if self._batch else "short"})
+        if self._limits.output_tokens and request.max_tokens > self._limits.output_tokens:
+            request = request.with_max_tokens(self._limits.output_tokens)
+        return request
 
-    async def _attempt(self, request: Request, priority: Priority, handle: BatchHandle) -> Purchase:
+    def _give_up(self, error: ProviderError) -> None:
+        self.stop(Stopped(f"{self.model.name} keeps failing: {error}"))
+
+    async def _retry(self, request: Request, priority: Priority, handle: BatchHandle) -> BilledReply:
+        while True:
+            replies_before = self._replies
+            try:
+                return await with_retries(lambda: self._attempt(request, priority, handle), self._stop)
+            except Throttled as error:
+                # While other calls get through, this one was only unlucky, and gets its attempts again.
+                if self._replies == replies_before or is_hopeless(error):
+                    raise
+
+    async def _attempt(self, request: Request, priority: Priority, handle: BatchHandle) -> BilledReply:
+        self._stop.check()
         async with self._reserve(request, priority) as reservation:
             try:
-                purchase = await self._send(request, priority, handle)
+                billed = await self._send(request, priority, handle)
             except ProviderError as error:
-                self.broken_calls += error.maybe_billed
-                # A batch that cannot be collected is billed all the same.
-                if not error.maybe_billed and not handle.batch:
+                if error.maybe_billed:
+                    self.broken_calls += 1
+                elif not handle.batch:  # A batch that cannot be collected is billed all the same.
                     reservation.usd = 0
                 raise
             self._replies += 1
-            if purchase.billed_usd is not None:
-                reservation.usd = purchase.billed_usd
-            return purchase
+            self._ceiling.learn(request, billed.reply)
+            if billed.billed_usd is not None:
+                reservation.usd = billed.billed_usd
+            return billed
 
     def _reserve(self, request: Request, priority: Priority) -> AbstractAsyncContextManager[Reservation]:
         if not self._budget:
             return nullcontext(Reservation(0))
-        # Any call that shares a prefix may turn out to be the one that warms it, live.
+        # Any call that shares a prefix may turn out to be the live one that warms the cache.
         may_go_live = request.urgent or (request.cache and not request.turn)
-        ceiling = self.model.prices.ceiling(request, batch=self._batch and not may_go_live)
-        assert ceiling is not None, "a cap needs prices"
-        return self._budget.reserve(ceiling, priority)
+        return self._budget.reserve(self._ceiling, request, priority, batch=self._batch and not may_go_live)
 
-    async def _send(self, request: Request, priority: Priority, handle: BatchHandle) -> Purchase:
+    async def _send(self, request: Request, priority: Priority, handle: BatchHandle) -> BilledReply:
         # A batch that an earlier command sent is collected, with or without --batch.
         if self.model.vendor.batches and handle.batch:
-            return await self._batched(request, handle)
-        async with self._warmup.turn(request) as request:
+            return await self._send_in_batch(request, handle)
+        async with self._warmup.wait_for_cache(request) as request:
             # The call that warms the cache is made live, so that the whole batch can read it.
-            if self._batch and not (request.on_begin or request.urgent or self.stopped):
-                return await self._batched(request, handle)
-            return await self._live(request, priority)
+            if self._batch and not (request.on_begin or request.urgent):
+                return await self._send_in_batch(request, handle)
+            return await self._send_live(request, priority)
 
-    async def _batched(self, request: Request, handle: BatchHandle) -> Purchase:
+    async def _send_in_batch(self, request: Request, handle: BatchHandle) -> BilledReply:
+        self._stop.check()
         reply = await self._batcher.send(request, handle)
-        return Purchase(reply, None, self._bill(reply, batch=True, long_cache=True))
+        return BilledReply(reply, None, self._bill(reply, batch=True, long_cache=True))
 
-    async def _live(self, request: Request, priority: Priority) -> Purchase:
-        patience = max(MIN_TIMEOUT_SECONDS, request.max_tokens / SLOWEST_TOKENS_PER_SECOND)
+    async def _send_live(self, request: Request, priority: Priority) -> BilledReply:
         async with self._limiter.slot(priority):
-            provider, started = self._provider, perf_counter()
+            provider = self._provider  # The first use imports an SDK, which is not the model's time.
+            pauses_before = self._pauses_since_reply
+            started = perf_counter()
             try:
-                async with asyncio.timeout(patience):
-                    reply = await provider.complete(request)
-            except TimeoutError as error:
-                # An agent that ran out of time was at work, and would only do the same again.
-                kind = Rejected if self.model.vendor.agent else Unavailable
-                raise kind(f"no reply in {patience:.0f} seconds", maybe_billed=True) from error
+                reply = await self._complete(provider, request)
             except Throttled as error:
-                self._refusals_in_a_row += 1
-                rest = DEFAULT_REST_SECONDS if error.retry_after is None else error.retry_after
-                if rest >= NOTABLE_REST_SECONDS and not self._limiter.is_resting:
-                    self._announce(
-                        f"{self.model.name} is throttled, and asks for a wait of {rest:.0f} seconds."
-                    )
-                self._limiter.refused(rest)
+                # Calls that left together and are throttled together count as one pause.
+                self._slow_down(error, is_new_pause=self._pauses_since_reply == pauses_before)
                 raise
-            if not isinstance(reply, Reply):
-                raise Denied(f"its `complete` returned {type(reply).__name__}, and must return a Reply")
-            seconds, self._refusals_in_a_row = perf_counter() - started, 0
-            if reply.rest_seconds:
-                self._limiter.rest(min(reply.rest_seconds, LONGEST_ADVISED_REST_SECONDS))
-        return Purchase(reply, seconds, self._bill(reply, batch=False, long_cache=request.cache == "long"))
+            seconds = perf_counter() - started
+            self._pauses_since_reply = 0
+            self._last_news = asyncio.get_running_loop().time()
+            if reply.pause_seconds:
+                self._limiter.pause(min(reply.pause_seconds, MAX_ADVISED_PAUSE_SECONDS))
+        return BilledReply(reply, seconds, self._bill(reply, batch=False, long_cache=request.cache == "long"))
+
+    async def _complete(self, provider: Provider, request: Request) -> Reply:
+        timeout = max(MIN_TIMEOUT_SECONDS, request.max_tokens / MIN_TOKENS_PER_SECOND)
+        try:
+            with self._announcing_silence(timeout):
+                async with asyncio.timeout(timeout):
+                    reply = await provider.complete(request)
+        except TimeoutError as error:
+            # An agent that ran out of time was at work, and would only do the same again.
+            kind = Rejected if self.model.vendor.agent else TimedOut
+            raise kind(f"no reply in {timeout:.0f} seconds", maybe_billed=True) from error
+        if not isinstance(reply, Reply):
+            raise Denied(f"its `complete` returned {type(reply).__name__}, and must return a Reply")
+        return reply
+
+    @contextmanager
+    def _announcing_silence(self, timeout: float) -> Iterator[None]:
+        """Say what is awaited, each time the model has been silent for a while during the block."""
+        loop = asyncio.get_running_loop()
+        started = loop.time()
+
+        def announce() -> None:
+            nonlocal timer
+            if loop.time() - self._last_news >= SILENCE_NOTICE_SECONDS:
+                self._last_news = loop.time()
+                self._announce(
+                    f"Still waiting for {self.model.name}: a call has had no reply for "
+                    f"{loop.time() - started:.0f} seconds, and is given up after {timeout:.0f}."
+                )
+            timer = loop.call_later(SILENCE_NOTICE_SECONDS, announce)
+
+        timer = loop.call_later(SILENCE_NOTICE_SECONDS, announce)
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+    def _slow_down(self, error: Throttled, *, is_new_pause: bool) -> None:
+        if isinstance(error, Crowded):
+            self._limiter.limit_concurrency(1)
+        if is_new_pause:
+            self._pauses_since_reply += 1
+        pause = error.retry_after
+        if pause is None:
+            pause = DEFAULT_REST_SECONDS * min(2 ** max(0, self._pauses_since_reply - 1), MAX_PAUSE_FACTOR)
+        if is_new_pause and pause >= MIN_ANNOUNCED_PAUSE_SECONDS:
+            self._announce(f"{self.model.name} is throttled, so calls wait for {pause:.0f} seconds.")
+        self._limiter.record_throttling(pause)
+        is_only_call = self._limiter.in_flight == 1
+        if self._pauses_since_reply >= ATTEMPTS[Throttled] and is_only_call:
+            self._give_up(error)
 
     def _bill(self, reply: Reply, *, batch: bool, long_cache: bool) -> float | None:
         if reply.cost_usd is not None:

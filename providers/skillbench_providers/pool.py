@@ -1,12 +1,14 @@
-"""What all the calls of one command share: a line to each model, one budget, and one list of bills."""
+"""What all the calls of one command share: a connection to each model, a budget and a list of bills."""
 
 import asyncio
+import os
+import sys
 from collections.abc import Callable, Collection
 
 from skillbench_providers.batch import BatchHandle
 from skillbench_providers.budget import Budget
 from skillbench_providers.catalog import Model
-from skillbench_providers.connection import Connection, Purchase
+from skillbench_providers.connection import BilledReply, Connection
 from skillbench_providers.errors import Denied, Stopped
 from skillbench_providers.priority import Priority
 from skillbench_providers.spend import Spend
@@ -14,6 +16,11 @@ from skillbench_providers.types import Request
 
 
 class ConnectionPool:
+    """Holds a connection to each model that a command calls.
+
+    If a model in `essential`, such as the grader, is denied, then the calls to every model stop.
+    """
+
     def __init__(
         self,
         *,
@@ -24,55 +31,78 @@ class ConnectionPool:
         announce: Callable[[str], None] = lambda message: None,
         on_bill: Callable[[float | None], None] = lambda usd: None,
     ) -> None:
-        """When an essential model (such as the grader) is denied, every line stops."""
         self._budget = None if max_cost is None else Budget(max_cost)
-        self._concurrency, self._batch, self._essential = concurrency, batch, essential
-        self._announce, self._on_bill = announce, on_bill
-        self._lines: dict[Model, Connection] = {}
+        self._concurrency = concurrency
+        self._batch = batch
+        self._essential = essential
+        self._announce = announce
+        self._on_bill = on_bill
+        self._connections: dict[Model, Connection] = {}
         self._bills: list[tuple[str, float | None]] = []
+        self._stopped: Stopped | None = None
 
     @property
     def spend(self) -> Spend:
+        """What this command has been billed so far."""
         return Spend.of(self._bills)
 
     @property
     def broken_calls(self) -> int:
-        return sum(line.broken_calls for line in self._lines.values())
+        """How many attempts broke off at an unknown cost."""
+        return sum(connection.broken_calls for connection in self._connections.values())
 
     @property
     def paid_calls_in_flight(self) -> int:
-        """How many calls have been sent to a model that charges, and are not yet answered."""
-        return sum(line._limiter.in_flight for line in self._lines.values() if not line.model.vendor.free)
+        """How many calls to models that charge await a reply, or are in a batch that is being submitted."""
+        return sum(each.calls_in_flight for each in self._connections.values() if not each.model.vendor.free)
 
     def stop(self, reason: Stopped) -> None:
-        """Start no more calls. Those in flight finish, since they are paid for."""
-        for line in self._lines.values():
-            line.stop(reason)
+        """Start no more calls, and stop waiting for batches. Calls in flight finish, as they are paid for."""
+        self._stopped = self._stopped or reason
+        for connection in self._connections.values():
+            connection.stop(reason)
 
     def connection(self, model: Model) -> Connection:
-        if model not in self._lines:
-            self._lines[model] = Connection(
+        """Return the connection to a model, making it on first use."""
+        if model not in self._connections:
+            self._connections[model] = Connection(
                 model,
                 budget=self._budget,
                 max_concurrency=self._concurrency,
                 batch=self._batch,
                 announce=self._announce,
             )
-        return self._lines[model]
+            self._share_sockets()
+            if self._stopped:
+                self._connections[model].stop(self._stopped)
+        return self._connections[model]
 
     async def buy(
         self, model: Model, request: Request, stage: str, priority: Priority, handle: BatchHandle
-    ) -> Purchase:
+    ) -> BilledReply:
+        """Make a paid call, and add its bill to the stage's spend."""
         try:
-            purchase = await self.connection(model).buy(request, priority, handle)
+            billed = await self.connection(model).call(request, priority, handle)
         except Denied as reason:
             if model in self._essential:
-                for line in self._lines.values():
-                    line.stop(reason)
+                self.stop(reason)
             raise
-        self._bills.append((stage, purchase.billed_usd))
-        self._on_bill(purchase.billed_usd)
-        return purchase
+        self._bills.append((stage, billed.billed_usd))
+        self._on_bill(billed.billed_usd)
+        return billed
 
     async def aclose(self) -> None:
-        await asyncio.gather(*(line.aclose() for line in self._lines.values()))
+        """Close every connection."""
+        await asyncio.gather(*(connection.aclose() for connection in self._connections.values()))
+
+    def _share_sockets(self) -> None:
+        """Divide half of the open-file limit among the models. The rest is for journals and sandboxes."""
+        if sys.platform == "win32":
+            return  # Windows sets no such limit on sockets.
+        open_files = os.sysconf("SC_OPEN_MAX")
+        if open_files < 0:
+            return  # There is no limit.
+        # The shares are fixed, since an adapter keeps its sockets open for a while after its calls end.
+        share = max(1, open_files // 2 // len(self._connections))
+        for connection in self._connections.values():
+            connection.limit_concurrency(share)

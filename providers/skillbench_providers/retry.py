@@ -1,4 +1,4 @@
-"""The only retry policy. Adapters classify a failure, and the SDKs' own retries are off."""
+"""The one retry policy. Adapters only classify a failure, and the SDKs' own retries are off."""
 
 import random
 from asyncio import sleep
@@ -8,47 +8,53 @@ from typing import TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from skillbench_providers.errors import ProviderError, Throttled, Unavailable
+from skillbench_providers.errors import Crowded, ProviderError, Throttled, TimedOut, Unavailable
+from skillbench_providers.stop import StopSignal
 
-# Being throttled is routine on a busy line, so it does not use up the attempts kept for faults.
-ATTEMPTS: dict[type[ProviderError], int] = {Unavailable: 7, Throttled: 12}
+# Being throttled is routine in a large run, so each kind of failure has its own count of attempts.
+ATTEMPTS: dict[type[ProviderError], int] = {Unavailable: 7, TimedOut: 2, Throttled: 12, Crowded: 12}
 FIRST_WAIT_SECONDS = 0.25
-LONGEST_BACKOFF_SECONDS = 20
-LONGEST_WAIT_SECONDS = 300
+MAX_BACKOFF_SECONDS = 20
+MAX_WAIT_SECONDS = 300
 
 T = TypeVar("T")
 
 
-async def with_retries(attempt: Callable[[], Awaitable[T]]) -> T:
+async def with_retries(attempt: Callable[[], Awaitable[T]], stop_signal: StopSignal) -> T:
     """Repeat an attempt while that may help, then raise its last error."""
     try:
         return await attempt()
     except tuple(ATTEMPTS) as error:
         failure = error
-    # Only now, since thousands of calls wait in line at once, and a policy for each takes much memory.
-    return await _retry(attempt, failure)
+    # The policy is built only after a failure, since one for each of thousands of calls takes much memory.
+    return await _retry(attempt, failure, stop_signal)
 
 
-async def _retry(attempt: Callable[[], Awaitable[T]], first_failure: ProviderError) -> T:
+async def _retry(
+    attempt: Callable[[], Awaitable[T]], first_failure: ProviderError, stop_signal: StopSignal
+) -> T:
     failures: Counter[type[ProviderError]] = Counter()
 
-    def note(state: RetryCallState) -> None:
+    def count(state: RetryCallState) -> None:
         failures[type(_error(state))] += 1
 
     def wait(state: RetryCallState) -> float:
         error = _error(state)
         if error.retry_after is not None:
             return error.retry_after
-        backoff = min(FIRST_WAIT_SECONDS * 2.0 ** (failures[type(error)] - 1), LONGEST_BACKOFF_SECONDS)
+        backoff = min(FIRST_WAIT_SECONDS * 2.0 ** (failures[type(error)] - 1), MAX_BACKOFF_SECONDS)
         return backoff * random.uniform(0.7, 1.3)
 
     def stop(state: RetryCallState) -> bool:
         error = _error(state)
         return failures[type(error)] >= ATTEMPTS[type(error)] or is_hopeless(error)
 
+    async def sleep_unless_stopped(seconds: float) -> None:
+        await stop_signal.interruptible(sleep(seconds))
+
     retry = retry_if_exception_type(tuple(ATTEMPTS))
     async for guard in AsyncRetrying(
-        retry=retry, after=note, wait=wait, stop=stop, sleep=sleep, reraise=True
+        retry=retry, after=count, wait=wait, stop=stop, sleep=sleep_unless_stopped, reraise=True
     ):
         with guard:
             if not failures:
@@ -58,8 +64,8 @@ async def _retry(attempt: Callable[[], Awaitable[T]], first_failure: ProviderErr
 
 
 def is_hopeless(error: ProviderError) -> bool:
-    """The server asks for a longer wait than an unattended run should sit through."""
-    return (error.retry_after or 0) > LONGEST_WAIT_SECONDS
+    """Tell whether the server asks for a longer wait than an unattended run should accept."""
+    return (error.retry_after or 0) > MAX_WAIT_SECONDS
 
 
 def _error(state: RetryCallState) -> ProviderError:

@@ -1,4 +1,4 @@
-"""What was billed, by stage."""
+"""Adds up what was billed."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,16 +9,19 @@ from skillbench_providers.types import Frozen
 
 
 class Spend(Frozen):
+    """What was billed, in total and for each stage."""
+
     billed_usd: float | None = 0.0
     """None if any call's price or token count is unknown."""
     by_stage: dict[str, float | None] = {}
     calls: int = 0
     unpriced_calls: int = 0
     priced_usd: float = 0.0
-    """The part that is known."""
+    """The sum of the bills that are known."""
 
     @classmethod
     def of(cls, bills: Iterable[tuple[str, float | None]]) -> Self:
+        """Add up bills, each given as its stage and its amount."""
         stages: defaultdict[str, list[float | None]] = defaultdict(list)
         for stage, usd in bills:
             stages[stage].append(usd)

@@ -1,4 +1,4 @@
-"""What crosses the seam between a caller and a provider."""
+"""The requests, replies and protocols that callers and providers share."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ Stop = Literal["done", "tool", "cut", "refused", "garbled"]
 
 
 class Frozen(BaseModel):
-    """Base of the data that crosses a file or a model."""
+    """The base of immutable data that is stored in a file or sent to a model."""
 
     model_config = ConfigDict(
         frozen=True,
@@ -24,10 +24,10 @@ class Frozen(BaseModel):
 
 
 class Compact(Frozen):
-    """Base of the data that a sweep holds by the ten thousand."""
+    """The base of data that a sweep holds tens of thousands of, and that must therefore be small."""
 
     def model_post_init(self, context: object) -> None:
-        # The set of the fields that were given is most of an instance's memory. Frozen, they can share one.
+        # The set of given fields takes most of an instance's memory, and immutable instances can share it.
         object.__setattr__(self, "__pydantic_fields_set__", _shared_set(frozenset(self.model_fields_set)))
 
 
@@ -43,12 +43,14 @@ class Attachment(Frozen):
     media_type: str
     data: bytes
     pages: int = 1
-    """Bounds the tokens that it can take."""
+    """The number of pages, which sets the most tokens that it can take."""
     label: str | None = None
     """Tells the model what it is. It is sent just before the attachment, where the API allows that."""
 
 
 class Tool(Frozen):
+    """A function that the model may call."""
+
     name: str
     description: str
     parameters: JsonObject
@@ -56,6 +58,8 @@ class Tool(Frozen):
 
 
 class ToolCall(Frozen):
+    """The model's request to run a tool."""
+
     id: str
     name: str
     arguments: JsonObject
@@ -63,6 +67,8 @@ class ToolCall(Frozen):
 
 
 class ToolResult(Frozen):
+    """What a tool returned for one call."""
+
     call: ToolCall
     text: str
 
@@ -71,7 +77,7 @@ class Step(Frozen):
     """One use of a tool, as a transcript shows it."""
 
     said: str = ""
-    """What the model wrote before it."""
+    """What the model wrote before it called the tool."""
     tool: str
     arguments: JsonObject
     result: str
@@ -83,7 +89,7 @@ class WorkingDirectory(Frozen):
     folder: Path
     """Holds the input files, and afterwards what the agent made."""
     skills: dict[str, Path] = {}
-    """To install where the CLI looks, by name."""
+    """The skills to install for the CLI, by name."""
     tools: Literal["none", "files", "shell"] = "none"
     network: bool = False
     hidden: tuple[Path, ...] = ()
@@ -97,20 +103,20 @@ class Usage(Frozen):
     """Token counts, with the same meaning on every provider."""
 
     input_tokens: int
-    """All of them: cache reads and writes included."""
+    """The total, including cache reads and writes."""
     output_tokens: int
-    """All of them: reasoning included."""
+    """The total, including reasoning."""
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     reasoning_tokens: int = 0
 
 
 class Reply(Frozen):
-    """Whatever the provider billed for, usable or not."""
+    """One reply of a model. Anything that was billed is a reply, even if it is empty or unusable."""
 
     text: str
     stop: Stop = "done"
-    """`cut`: it reached a token limit. `garbled`: the provider itself disowns the output.
+    """`cut`: it reached a token limit. `garbled`: the provider says that the output is invalid.
 
     `refused`: the provider blocked it. A refusal that the model writes is an answer, and is `done`.
     """
@@ -121,25 +127,27 @@ class Reply(Frozen):
     model: str | None = None
     """The model and version that served it."""
     cost_usd: float | None = None
-    """The bill, where the provider states it. It beats any price table."""
+    """The bill, where the provider states it. It is used instead of any price table."""
     tool_calls: tuple[ToolCall, ...] = ()
     turn: Any = None
-    """With tool calls: the provider's own JSON for this turn, to be sent back unchanged."""
+    """The provider's own JSON for a reply with tool calls, which must be sent back unchanged."""
     steps: tuple[Step, ...] = ()
     """What an agent CLI did."""
     opened: tuple[str, ...] = ()
     """The skills that an agent CLI opened, in order."""
-    rest_seconds: float | None = Field(default=None, exclude=True)
-    """Set when the rate-limit headers say that an allowance is used up: the time until it is back."""
+    pause_seconds: float | None = Field(default=None, exclude=True)
+    """The time until a used-up rate limit resets, when the response's headers report one."""
 
     @field_validator("text", mode="before")
     @classmethod
     def _storable(cls, text: object) -> object:
-        """JSON can carry half of a surrogate pair, which no file can."""
+        """Replace lone surrogates, which JSON can carry but UTF-8 cannot."""
         return text.encode(errors="replace").decode() if isinstance(text, str) else text
 
 
 class UserMessage(Frozen):
+    """What the user says in one turn."""
+
     text: str
     attachments: tuple[Attachment, ...] = ()
 
@@ -234,7 +242,7 @@ class Provider(Protocol):
 
 @dataclass(frozen=True)
 class Endpoint:
-    """Where an adapter connects. None stands for the SDK's own variable and default."""
+    """Where an adapter connects. A field that is None is left to the SDK's variable or default."""
 
     base_url: str | None = None
     api_key: str | None = None
@@ -242,7 +250,7 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class Limits:
-    """What a model is known not to do. The defaults claim nothing, since gateways leave fields out."""
+    """What a model is known not to do. The defaults assume no limit, as gateways often tell none."""
 
     context_window: int | None = None
     output_tokens: int | None = None
@@ -255,20 +263,35 @@ class Checkable(Protocol):
     """A provider that can tell, free of charge, whether calls would work."""
 
     async def check(self, model: str) -> Limits | None:
-        """Raise `Denied` on proof that they would not."""
+        """Return the model's known limits, or raise `Denied` if it is certain that calls would fail."""
 
 
 @runtime_checkable
 class Closeable(Protocol):
+    """A provider that holds connections or other resources."""
+
     async def aclose(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Submission:
+    """What is known of a batch before the provider has given it an id."""
+
+    label: str
+    requests: int
+    time: float
+    """When it was sent, in seconds since the epoch."""
 
 
 @runtime_checkable
 class Batching(Protocol):
     """A provider with a batch API."""
 
-    async def submit(self, requests: Mapping[str, Request]) -> str:
+    async def submit(self, requests: Mapping[str, Request], label: str = "") -> str:
         """Start a batch of requests for one model, keyed by up to 64 hex digits, and return its id."""
 
+    async def find(self, submission: Submission) -> list[str]:
+        """Return the ids of the batches that this submission may have started, oldest first."""
+
     async def collect(self, batch_id: str) -> Mapping[str, Reply | Exception] | None:
-        """None while it runs. Then each key's reply or `ProviderError`; an expired key may be absent."""
+        """Return each key's reply or error, or None while the batch runs. An expired key may be absent."""

@@ -1,4 +1,4 @@
-"""Has one call write a prompt cache before the calls that share it go out to read it."""
+"""Warms a prompt cache with one call, before the other calls that share the prompt are sent."""
 
 import asyncio
 import re
@@ -11,34 +11,44 @@ from skillbench_providers.types import Request
 
 # No provider caches a shorter prefix.
 MIN_CACHED_TOKENS = 512
-MIN_BY_MODEL = {r"haiku-4-5|opus-4-[56]|gemini": 4_096, r"opus-4-7": 2_048, r"-5-\d|opus-5|fable": 512}
-# Under the five minutes that the shortest-lived cache lasts from its last use.
+MIN_CACHED_TOKENS_BY_MODEL = {
+    r"haiku-4-5|opus-4-[56]|gemini": 4_096,
+    r"opus-4-7": 2_048,
+    r"-5-\d|opus-5|fable": 512,
+}
+# The shortest-lived cache lasts five minutes from its last use.
 WARM_SECONDS = 270
 
 Prefix = tuple[str, ...]
 
 
 def least_cached_tokens(model_id: str) -> int:
-    return next((least for ids, least in MIN_BY_MODEL.items() if re.search(ids, model_id)), 1_024)
+    """Return the length of the shortest prefix that a model caches."""
+    return next(
+        (tokens for ids, tokens in MIN_CACHED_TOKENS_BY_MODEL.items() if re.search(ids, model_id)), 1_024
+    )
 
 
 class Warmup:
+    """Tracks which of one model's prompt caches are warm."""
+
     def __init__(self) -> None:
         self._last_used: dict[Prefix, float] = {}
         self._locks: defaultdict[Prefix, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @asynccontextmanager
-    async def turn(self, request: Request) -> AsyncIterator[Request]:
+    async def wait_for_cache(self, request: Request) -> AsyncIterator[Request]:
         """Yield the request once its cache is warm, or with `on_begin` set if it is the one to warm it.
 
-        If the leading call fails, the next one leads.
+        If that call fails, the next one warms the cache.
         """
         if not request.cache or request.turn:
             yield request
             return
-        # Other tools, or another shape of reply, make another cache.
+        # The tools and the schema are part of the cached prefix too.
         prefix = (request.system, repr(request.tools), repr(request.json_schema))
-        lock, held = self._locks[prefix], True
+        lock = self._locks[prefix]
+        held = True
 
         def release() -> None:
             nonlocal held

@@ -3,7 +3,7 @@
 import pytest
 
 from skillbench_providers.adapters.failures import ErrorReply
-from skillbench_providers.adapters.headers import rest_seconds, retry_after
+from skillbench_providers.adapters.headers import pause_seconds, retry_after
 from skillbench_providers.adapters.translation import ErrorTranslator
 from skillbench_providers.errors import Denied, NotFound, Rejected, Throttled, Unavailable
 
@@ -32,7 +32,7 @@ def test_the_rest_lasts_until_every_spent_allowance_is_back():
     for name, (left, second) in allowances.items():
         headers[f"anthropic-ratelimit-{name}-remaining"] = left
         headers[f"anthropic-ratelimit-{name}-reset"] = f"2027-01-01T12:00:{second}Z"
-    assert rest_seconds(headers) == 20
+    assert pause_seconds(headers) == 20
 
 
 @pytest.mark.parametrize(
@@ -73,6 +73,19 @@ def test_a_timeout_at_the_server_may_have_been_billed(status):
 )
 def test_an_echoed_path_or_a_missing_scope_proves_nothing(status, message):
     assert not ErrorReply(status, message).proves_unusable("gpt-6-luna")
+
+
+def test_a_402_that_says_when_to_retry_is_throttling():
+    error = ErrorReply(
+        402, {"error": {"message": "Wait for requests to settle."}}, {"retry-after": "3"}
+    ).classify()
+    assert (type(error), error.retry_after) == (Throttled, 3)
+
+
+@pytest.mark.parametrize("raw", ["maxItems is refused", '{"error": {"message": "maxItems is refused"}}'])
+def test_the_reason_that_a_gateway_passes_on_is_kept(raw):
+    error = ErrorReply(400, {"error": {"message": "Provider returned error", "metadata": {"raw": raw}}})
+    assert str(error.classify()) == "HTTP 400: Provider returned error: maxItems is refused"
 
 
 def test_a_page_of_html_becomes_one_short_line():

@@ -12,7 +12,12 @@ from skillbench_providers.errors import Denied, Rejected, Unavailable
 from skillbench_providers.types import ToolResult, ToolResults
 from tests.providers.subjects import ADAPTERS, SCHEMA, SKILL, only
 from tests.standin import Fault, Say
+from tests.standin.anthropic import FORBIDDEN_IN_SCHEMAS, AnthropicWire
+from tests.standin.chat import ChatWire
+from tests.standin.gemini import GeminiWire
 from tests.standin.ollama import OllamaWire
+from tests.standin.reading import subschemas
+from tests.standin.responses import ResponsesWire
 
 
 def test_an_adapter_imports_only_its_own_sdk():
@@ -93,12 +98,93 @@ async def test_openai_marks_no_cache_on_a_model_without_breakpoints(subject, ser
     assert "prompt_cache" not in str(server.calls[0].body)
 
 
-def test_openai_commentary_is_not_part_of_the_answer():
+@pytest.mark.parametrize(("kind", "expected"), [("text", "Let it cool.\n\n{}"), ("json_schema", "{}")])
+def test_openai_commentary_is_part_of_the_answer_unless_that_must_be_json(kind, expected):
     output = [
         {"type": "message", "phase": phase, "content": [{"type": "output_text", "text": text}]}
-        for phase, text in [("commentary", "Let me look."), ("final_answer", "{}")]
+        for phase, text in [("commentary", "Let it cool."), ("final_answer", "{}")]
     ]
-    assert responses_format.reply({"status": "completed", "output": output}).text == "{}"
+    response = {"status": "completed", "output": output, "text": {"format": {"type": kind}}}
+    assert responses_format.reply(response).text == expected
+
+
+def test_a_refusal_that_the_model_writes_is_an_answer():
+    output = [{"type": "message", "content": [{"type": "refusal", "refusal": "I won't."}]}]
+    replies = [
+        responses_format.reply({"status": "completed", "output": output}),
+        chat_reply({"refusal": "I won't."}),
+    ]
+    assert {(reply.text, reply.stop, reply.block_reason) for reply in replies} == {("I won't.", "done", None)}
+
+
+@pytest.mark.parametrize(
+    ("name", "wire", "missing"),
+    [
+        ("anthropic", AnthropicWire, "content"),
+        ("openai", ResponsesWire, "output"),
+        ("chat", ChatWire, "choices"),
+        ("google", GeminiWire, "candidates"),
+    ],
+)
+async def test_a_billed_reply_without_its_content_field_is_empty(connect, monkeypatch, name, wire, missing):
+    usual = wire.reply
+    monkeypatch.setattr(wire, "reply", lambda self, answer: usual(self, answer) | {missing: None})
+    reply = await connect(name).ask()
+    assert (reply.text, reply.stop, reply.usage.input_tokens) == ("", "done", 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "model"), [("google", "gemini-3.8-flash"), ("litellm", "gemini/gemini-3.8-flash")]
+)
+async def test_a_prompt_that_gemini_blocks_keeps_its_category(connect, monkeypatch, name, model):
+    blocked = {"promptFeedback": {"blockReason": "OTHER"}, "usageMetadata": {"promptTokenCount": 2}}
+    monkeypatch.setattr(GeminiWire, "reply", lambda *_: blocked)
+    reply = await connect(name).ask(model=model)
+    assert (reply.stop, reply.block_reason) == ("refused", "OTHER")
+
+
+@pytest.mark.parametrize(("name", "model"), [("chat", "claude"), ("litellm", "openai/claude")])
+async def test_a_compatible_server_is_sent_no_bounds(connect, server, name, model):
+    await connect(name).ask(model=model, json_schema=SCHEMA)
+    assert not FORBIDDEN_IN_SCHEMAS & {key for part in subschemas(server.calls[0].schema) for key in part}
+
+
+@only("chat")
+async def test_a_server_that_wants_max_completion_tokens_gets_it_from_then_on(subject, server):
+    complaint = "Unsupported parameter: 'max_tokens' is not supported. Use 'max_completion_tokens' instead."
+    server.brain = lambda call: Fault("bad_request", message=complaint) if call.max_tokens else "Hi"
+    assert [(await subject.ask()).text for _ in range(2)] == ["Hi", "Hi"]
+    assert [call.body.get("max_completion_tokens") for call in server.calls] == [None, 1000, 1000]
+
+
+@only("chat")
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "This model's maximum context length is 512 tokens. However, you requested 1002 tokens.",
+        "max_tokens=1000 cannot be greater than max_model_len=512.",
+        "Invalid max_tokens value, the valid range of max_tokens is [1, 512]",
+    ],
+)
+async def test_a_limit_beyond_the_servers_own_is_left_to_the_server(subject, server, complaint):
+    server.brain = lambda call: Fault("bad_request", message=complaint) if call.max_tokens else "Hi"
+    assert (await subject.ask()).text == "Hi"
+
+
+@only("ollama")
+async def test_new_weights_behind_an_ollama_tag_are_a_new_version(subject, server):
+    for digit in "12":
+        server.digests = {"other:latest": "0" * 64, "llama:latest": digit * 64}
+        assert (await subject.ask(model="llama")).model == f"llama@{digit * 12}"
+
+
+async def test_weights_of_another_size_behind_llama_cpp_are_a_new_version(connect, server):
+    server.reply_headers = {"server": "llama.cpp"}
+    versions = []
+    for size in (1, 1, 2):
+        server.listed_models = [{"id": "tea", "meta": {"size": size}}]
+        versions.append((await connect("chat").ask(model="tea")).model)
+    assert versions[0] == versions[1] != versions[2]
 
 
 @pytest.mark.parametrize("key", [None, "the-servers-own-key"])

@@ -146,3 +146,22 @@ def test_a_batch_that_cannot_be_asked_after_is_not_sent_again_by_the_next_comman
     world.server.poll_fault = Fault("bad_request")
     assert not world.run(batch=True, tools="none").complete
     assert len(world.server.batches) == 1
+
+
+@on_each_provider
+def test_a_batch_that_was_accepted_with_an_error_is_found_and_not_sent_again(world, model):
+    world.server.submit_faults = [Fault("server_error")] * 9
+    outcome = world.run(model=model, batch=True, tools="none")
+    assert (outcome.complete, len(world.calls("answer"))) == (True, 24)
+    assert outcome.spend.billed_usd == pytest.approx(world.server.billed_usd)
+
+
+@on_each_provider
+@pytest.mark.parametrize("lists_batches", [True, False])
+def test_a_cap_holds_when_batches_are_accepted_with_an_error(world, model, lists_batches):
+    world.interfere("answer", lambda call, usual: Say(usual(call), output_tokens=call.max_tokens))
+    world.server.submit_faults = [Fault("server_error")] * 99
+    world.server.lists_batches = lists_batches
+    outcome = world.run(model=model, batch=True, tools="none", max_tokens=10_000, max_cost=0.3)
+    assert 0 < world.server.billed_usd <= 0.3
+    assert bool(outcome.broken_calls) != lists_batches

@@ -123,3 +123,17 @@ def test_a_run_stopped_by_the_cap_is_a_fair_sample_and_resumes(world):
     assert stopped.lift.verdict == "incomplete"
     assert world.benchmark().metadata.iteration == 1
     assert len(world.calls("answer")) == 48
+
+
+@pytest.mark.parametrize(
+    "prices", ["input = 0.01\noutput = 0.01", "input = 3\noutput = 0.1", "input = 0\noutput = 0"]
+)
+def test_a_cap_holds_when_the_server_charges_more_than_the_settings_say(world, prices):
+    (world.folder / "skillbench.toml").write_text(
+        f'[endpoints.mine]\nbase_url = "{world.server.url}/v1"\nconcurrency = 64\n'
+        f'[prices."mine/claude-sonnet-4-6"]\n{prices}'
+    )
+    world.server.states_cost = True
+    world.interfere("answer", lambda call, usual: Say(usual(call), output_tokens=call.max_tokens))
+    world.run(model="mine/claude-sonnet-4-6", tools="none", max_tokens=1_000, max_cost=0.1)
+    assert 0.05 < world.server.billed_usd <= 0.1

@@ -1,6 +1,8 @@
 """What every adapter must do alike, through its real SDK."""
 
 import asyncio
+import socket
+import threading
 
 import pytest
 
@@ -110,6 +112,56 @@ async def test_an_unusable_reply_keeps_its_text_and_its_bill(subject, server, st
     has_no_word_for_it = (subject.name, stop) == ("ollama", "refused")
     assert reply.stop == ("done" if has_no_word_for_it else stop)
     assert (reply.text, reply.usage.output_tokens) == ("So far", 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "category"),
+    [
+        ("anthropic", "claude-sonnet-4-6", "cyber"),
+        ("openai", "gpt-6-luna", "content_filter"),
+        ("chat", "gemini", "RECITATION"),
+        ("google", "gemini-3.8-flash", "RECITATION"),
+        ("litellm", "anthropic/claude-sonnet-4-6", "cyber"),
+        ("litellm", "gemini/gemini-3.8-flash", "RECITATION"),
+    ],
+)
+@both_ways
+async def test_a_block_keeps_its_category_and_its_bill(connect, server, name, model, category, on_begin):
+    server.brain = lambda call: Say(stop="refused", block_reason=category)
+    reply = await connect(name).ask(model=model, on_begin=on_begin)
+    assert (reply.stop, reply.block_reason, reply.usage.input_tokens) == ("refused", category, 2)
+
+
+@every
+@both_ways
+async def test_a_reply_with_no_content_is_empty_and_keeps_its_bill(subject, server, on_begin):
+    server.brain = lambda call: ""
+    reply = await subject.ask(on_begin=on_begin)
+    assert (reply.text, reply.stop, reply.block_reason, reply.usage.input_tokens) == ("", "done", None, 2)
+
+
+@every
+async def test_a_connection_has_keep_alive_on(subject, monkeypatch):
+    options = []
+    usual = socket.socket.setsockopt
+
+    def record(connection, *option):
+        # The stand-in sets options too, from a thread of its own.
+        if threading.current_thread() is threading.main_thread():
+            options.append(option)
+        usual(connection, *option)
+
+    monkeypatch.setattr(socket.socket, "setsockopt", record)
+    await subject.ask()
+    assert (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1) in options
+
+
+@every_but("ollama")  # A run never streams from it.
+async def test_a_stream_that_stalls_is_an_outage(subject, server, monkeypatch):
+    monkeypatch.setattr("skillbench_providers.adapters.sockets.STREAM_IDLE_SECONDS", 0.2)
+    server.brain = lambda call: Say("A long answer", seconds=600)
+    error = await asyncio.wait_for(subject.failure(on_begin=lambda: None), timeout=30)
+    assert (type(error), error.maybe_billed) == (Unavailable, True)
 
 
 @every
@@ -261,10 +313,10 @@ async def test_the_wait_that_the_server_asks_for_is_passed_on(subject, server):
 
 @every_but("google", "ollama")  # These send no rate-limit headers.
 @both_ways
-async def test_a_spent_allowance_asks_for_a_rest(subject, server, on_begin):
-    assert (await subject.ask(on_begin=on_begin)).rest_seconds is None
+async def test_a_spent_allowance_asks_for_a_pause(subject, server, on_begin):
+    assert (await subject.ask(on_begin=on_begin)).pause_seconds is None
     server.reply_headers = {"x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "1m30s"}
-    assert (await subject.ask(on_begin=on_begin)).rest_seconds == 90
+    assert (await subject.ask(on_begin=on_begin)).pause_seconds == 90
 
 
 @pytest.mark.parametrize("name", ADAPTERS)

@@ -67,3 +67,12 @@ async def test_a_wrong_key_cannot_submit(subject, server):
     server.valid_keys = set()
     with pytest.raises(Denied):
         await submit(subject, "a")
+
+
+async def test_a_blocked_or_empty_item_is_a_reply(subject, server):
+    server.brain = lambda call: Say(stop="refused") if call.prompt == "a" else ""
+    replies = await subject.adapter.collect(await submit(subject, "a", "b"))
+    assert [(replies[key].stop, bool(replies[key].block_reason)) for key in "ab"] == [
+        ("refused", True),
+        ("done", False),
+    ]

@@ -67,3 +67,19 @@ async def test_a_gateway_without_the_route_proves_nothing(connect, server, name)
 @pytest.mark.parametrize("name", ["anthropic", "openai", "chat", "google"])
 async def test_an_unreachable_host_proves_nothing(connect, closed_url, name):
     assert await connect(name, base_url=closed_url).check() is None
+
+
+@only("anthropic")
+async def test_a_deprecated_model_is_denied_only_to_an_account_that_cannot_use_it(subject, server):
+    server.deprecated_models = {subject.model}
+    assert await subject.check()
+    server.closed_models = {subject.model}
+    with pytest.raises(Denied, match="is deprecated"):
+        await subject.check()
+    assert server.calls == []
+
+
+@looks_up
+async def test_a_model_that_is_not_found_is_said_to_be_misnamed_or_retired(subject, server):
+    server.unknown_models = {subject.model}
+    assert "deprecated or retired" in str(await subject.failure())

@@ -99,14 +99,14 @@ def test_the_pace_recovers_when_the_limit_is_lifted(world, clocked):
     assert clocked.sent[-1] < 13  # At the learnt rate it would take 75 seconds.
 
 
-def test_retry_after_holds_back_the_whole_line(world, clocked):
+def test_retry_after_holds_back_every_call(world, clocked):
     faults = [Fault("throttled", retry_after=30)]
     world.interfere("answer", lambda call, usual: faults.pop() if faults else None)
     assert clocked.run(cases=2, concurrency=1).unscored == ()
     assert clocked.sent[:2] == pytest.approx([0, 30])
 
 
-def test_headers_that_show_an_allowance_used_up_slow_the_line_before_any_refusal(world, clocked):
+def test_headers_that_show_an_allowance_used_up_slow_the_calls_before_any_refusal(world, clocked):
     world.server.reply_headers = {"x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "3s"}
     clocked.run(cases=1, concurrency=1)
     assert clocked.sent == pytest.approx([0, 3, 6, 9, 12, 15])
@@ -138,15 +138,33 @@ def test_endless_refusals_end_the_run_in_minutes(world, clocked, monkeypatch, an
     assert clocked.sent[-1] < 180
 
 
+@pytest.mark.parametrize("window_seconds, allowed", [(60, 10), (6, 1)])
+def test_ten_requests_a_minute_are_enough_though_the_server_gives_no_hint(
+    world, clocked, window_seconds, allowed
+):
+    accepted = Counter()
+
+    def throttle(call, usual):
+        window = clocked.clock.now // window_seconds
+        accepted[window] += 1
+        return Fault("throttled") if accepted[window] > allowed else None
+
+    for role in ("answer", "verdicts"):
+        world.interfere(role, throttle)
+    benchmark = clocked.run(cases=8)
+    assert (benchmark.unscored, benchmark.lift.estimate) == ((), 0.5)
+    assert clocked.clock.now < 1.3 * 96 * 6
+
+
 def test_a_wait_of_hours_is_not_sat_through(world, clocked):
     world.roles["answer"] = lambda call: Fault("throttled", retry_after=7_200)
     assert "keeps failing" in clocked.run(cases=5, concurrency=2).metadata.stopped
     assert clocked.clock.now < 60
 
 
-@pytest.mark.parametrize(("model", "width"), [("ollama/llama", 2), ("openai/some-llama", 4)])
-def test_a_local_server_is_not_flooded(world, model, width):
+@pytest.mark.parametrize(("model", "max_concurrency"), [("ollama/llama", 1), ("openai/some-llama", 4)])
+def test_a_local_server_is_not_flooded(world, model, max_concurrency):
     for which in ("answer", "verdicts"):
         world.interfere(which, lambda call, usual: Say(usual(call), seconds=0.01))
     assert world.run(model=model, grader=model, compare=False).complete
-    assert world.server.peak_in_flight <= width
+    assert world.server.peak_in_flight <= max_concurrency

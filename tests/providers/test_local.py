@@ -95,6 +95,16 @@ async def test_an_answer_is_cut_at_max_tokens(local, endless):
     assert reply.usage == Usage(input_tokens=len("Be brief|Hello|"), output_tokens=40)
 
 
+async def test_the_version_follows_the_weights(local, model, model_with):
+    changed = model_with()
+    weights = bytearray((changed / "model.safetensors").read_bytes())
+    weights[-4] ^= 1
+    (changed / "model.safetensors").write_bytes(weights)
+    replies = [await local.complete(ask(folder, max_tokens=1)) for folder in (model, changed)]
+    assert len({reply.model.rpartition("@")[2][-12:] for reply in replies}) == 2
+    assert replies[0].model.startswith(f"{model}@")
+
+
 async def test_the_whole_dialogue_is_read(local, endless):
     request = ask(endless, max_tokens=1).followed_by(Reply(text="Which?"), UserMessage(text="Green"))
     assert (await local.complete(request)).usage.input_tokens == len("Hello|Which?|Green|")

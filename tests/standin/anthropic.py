@@ -37,6 +37,8 @@ class AnthropicWire(Wire):
         return [
             web.post("/v1/messages", self.complete),
             web.post("/v1/messages/batches", self.guarded(self._submit)),
+            web.post("/v1/messages/count_tokens", self.guarded(self._count)),
+            web.get("/v1/messages/batches", self.guarded(self._list)),
             web.get("/v1/messages/batches/{id}", self.guarded(self._poll)),
             web.get("/v1/messages/batches/{id}/results", self.guarded(self._results)),
         ]
@@ -91,6 +93,7 @@ class AnthropicWire(Wire):
             "model": answer.model,
             "content": content,
             "stop_reason": STOPS[answer.stop],
+            "stop_details": {"type": "refusal", "category": say.block_reason} if say.block_reason else None,
             "stop_sequence": None,
         } | ({"usage": usage} if say.usage else {})
 
@@ -98,14 +101,14 @@ class AnthropicWire(Wire):
         message = self.reply(answer)
         usage = message.get("usage", {})
         early_usage = {name: count for name, count in usage.items() if "input" in name} | {"output_tokens": 1}
-        start = message | {"content": [], "stop_reason": None, "usage": early_usage}
+        start = message | {"content": [], "stop_reason": None, "stop_details": None, "usage": early_usage}
         events = [{"type": "message_start", "message": start}, {"type": "ping"}]
         for index, block in enumerate(message["content"]):
             blank, deltas = _in_pieces(block)
             events.append({"type": "content_block_start", "index": index, "content_block": block | blank})
             events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
             events.append({"type": "content_block_stop", "index": index})
-        ending = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+        ending = {name: message[name] for name in ("stop_reason", "stop_details", "stop_sequence")}
         late_usage = {name: count for name, count in usage.items() if "output" in name}
         return [
             *events,
@@ -126,17 +129,35 @@ class AnthropicWire(Wire):
             "id": model,
             "display_name": model,
             "created_at": "2026-01-01T00:00:00Z",
-            "lifecycle": "retired" if model in self.server.retired_models else "active",
+            "lifecycle": self._lifecycle(model),
             "max_input_tokens": self.server.context_window,
             "max_tokens": self.server.output_limit,
             "capabilities": {"effort": {"supported": "haiku-4-5" not in model}} | self.server.capabilities,
         }
 
+    def _lifecycle(self, model):
+        if model in self.server.retired_models:
+            return "retired"
+        return "deprecated" if model in self.server.deprecated_models else "active"
+
+    async def _count(self, request):
+        model = (await request.json())["model"]
+        if model in self.server.closed_models:
+            return self.fail(Fault("unknown_model"), model)
+        return web.json_response({"input_tokens": 1})
+
+    async def _list(self, request):
+        data = [
+            {"id": batch.id, "created_at": batch.created.isoformat(), "request_counts": _counts(batch)}
+            for batch in self.own_batches("msgbatch_")
+        ]
+        return web.json_response({"data": data, "has_more": False})
+
     async def _submit(self, request):
         items = self.server.parse(await request.read())["requests"]
         require(all(re.fullmatch(r"[\w-]{1,64}", item["custom_id"]) for item in items), "Invalid custom_id")
         batch = await self.start_batch(request, "msgbatch_", [(i["custom_id"], i["params"]) for i in items])
-        return self._status(batch, ended=False)
+        return await self.confirm_batch(self._status(batch, ended=False))
 
     async def _poll(self, request):
         return self._status(self.find_batch(request.match_info["id"]), self.server.batches_ready)
@@ -166,6 +187,10 @@ class AnthropicWire(Wire):
         if outcome.kind == "expired":
             return {"type": "expired"}
         return {"type": "errored", "error": self.error(outcome.in_batch(), model)[1]}
+
+
+def _counts(batch):
+    return {"processing": len(batch.calls), "succeeded": 0, "errored": 0, "canceled": 0, "expired": 0}
 
 
 def _checked(schema):

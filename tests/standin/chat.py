@@ -24,6 +24,9 @@ class ChatWire(OpenAIWire):
     def routes(self):
         return [web.post("/v1/chat/completions", self.complete)]
 
+    async def list_models(self, request):
+        return web.json_response({"object": "list", "data": self.server.listed_models})
+
     def read(self, body):
         only(
             body,
@@ -56,6 +59,9 @@ class ChatWire(OpenAIWire):
                 }
                 for call_id, name, arguments in answer.tool_calls
             ]
+        ending = {"finish_reason": STOPS[answer.stop]}
+        if say.block_reason:
+            ending["native_finish_reason"] = say.block_reason
         usage = {
             "prompt_tokens": billed.input_tokens,
             "prompt_tokens_details": {"cached_tokens": billed.cache_read_tokens},
@@ -68,7 +74,7 @@ class ChatWire(OpenAIWire):
             "object": "chat.completion",
             "created": 0,
             "model": answer.model,
-            "choices": [{"index": 0, "message": message, "finish_reason": STOPS[answer.stop]}],
+            "choices": [{"index": 0, "message": message, **ending}],
         } | ({"usage": usage} if say.usage else {})
 
     def events(self, answer):
@@ -87,7 +93,7 @@ class ChatWire(OpenAIWire):
                 {"tool_calls": [{"index": index, "function": {"arguments": second}}]},
             ]
         choices = [{"index": 0, "delta": delta, "finish_reason": None} for delta in deltas]
-        choices.append({"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]})
+        choices.append({"delta": {}} | {name: value for name, value in choice.items() if name != "message"})
         chunks = [completion | {"choices": [choice]} for choice in choices]
         if usage and answer.billed.call.body.get("stream_options", {}).get("include_usage"):
             chunks.append(completion | {"choices": [], "usage": usage})

@@ -45,6 +45,7 @@ class GeminiWire(Wire):
         return [
             web.post(model + ":{verb:generateContent|streamGenerateContent}", self._generate),
             web.post(model + ":batchGenerateContent", self.guarded(self._submit)),
+            web.get("/{version:v1|v1beta}/batches", self.guarded(self._list)),
             web.get("/{version:v1|v1beta}/batches/{id}", self.guarded(self._poll)),
         ]
 
@@ -90,7 +91,7 @@ class GeminiWire(Wire):
             "totalTokenCount": billed.input_tokens + billed.output_tokens,
         }
         usage = {"usageMetadata": {name: count for name, count in counts.items() if count}}
-        candidate = {"index": 0, "content": content, "finishReason": STOPS[answer.stop]}
+        candidate = {"index": 0, "content": content, "finishReason": say.block_reason or STOPS[answer.stop]}
         return {"candidates": [candidate], "modelVersion": answer.model} | (usage if say.usage else {})
 
     def events(self, answer):
@@ -140,12 +141,23 @@ class GeminiWire(Wire):
     async def _submit(self, request):
         data = await request.read()
         require(len(data) <= 20 * 2**20, "Request payload size exceeds the limit")
-        items = self.server.parse(data)["batch"]["inputConfig"]["requests"]["requests"]
+        job = self.server.parse(data)["batch"]
+        items = job["inputConfig"]["requests"]["requests"]
         model = {"model": request.match_info["model"]}
         batch = await self.start_batch(
-            request, "batches/", [(i["metadata"]["key"], i["request"] | model) for i in items]
+            request,
+            "batches/",
+            [(i["metadata"]["key"], i["request"] | model) for i in items],
+            job["displayName"],
         )
-        return web.json_response({"name": batch.id, "metadata": {"state": "BATCH_STATE_PENDING"}})
+        pending = {"name": batch.id, "metadata": {"state": "BATCH_STATE_PENDING"}}
+        return await self.confirm_batch(web.json_response(pending))
+
+    async def _list(self, request):
+        jobs = [
+            {"name": job.id, "metadata": {"displayName": job.label}} for job in self.own_batches("batches/")
+        ]
+        return web.json_response({"operations": jobs})
 
     async def _poll(self, request):
         batch = self.find_batch(f"batches/{request.match_info['id']}")

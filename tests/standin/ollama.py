@@ -28,7 +28,11 @@ class OllamaWire(Wire):
     stream_type = "application/x-ndjson"
 
     def routes(self):
-        return [web.post("/api/chat", self.complete), web.post("/api/show", self._show)]
+        return [
+            web.post("/api/chat", self.complete),
+            web.post("/api/show", self._show),
+            web.get("/api/tags", self._tags),
+        ]
 
     def read(self, body):
         only(body, "model messages stream tools format think options truncate shift")
@@ -67,6 +71,10 @@ class OllamaWire(Wire):
     def describe(self, model):
         info = {"general.architecture": "llama", "llama.context_length": self.server.context_window}
         return {"model_info": info}
+
+    async def _tags(self, request):
+        models = [{"name": name, "digest": digest} for name, digest in self.server.digests.items()]
+        return web.json_response({"models": models})
 
     async def _show(self, request):
         return self.look_up(request, (await request.json())["model"])

@@ -11,7 +11,8 @@ from .script import Fault
 from .wire import SIGNATURE, halves
 
 CHARGES_FOR_WRITES = re.compile(r"gpt-(5\.[6-9]|[6-9])")
-STATUSES = {"cut": "incomplete", "garbled": "failed"}
+STATUSES = {"cut": "incomplete", "refused": "incomplete", "garbled": "failed"}
+INCOMPLETE = {"cut": {"reason": "max_output_tokens"}, "refused": {"reason": "content_filter"}}
 
 
 class ResponsesWire(OpenAIWire):
@@ -27,6 +28,7 @@ class ResponsesWire(OpenAIWire):
             web.post("/v1/responses", self.complete),
             web.post("/v1/files", self.guarded(self._upload)),
             web.post("/v1/batches", self.guarded(self._submit)),
+            web.get("/v1/batches", self.guarded(self._list)),
             web.get("/v1/batches/{id:batch_.+}", self.guarded(self._poll)),
             web.get("/v1/files/{id}.{part:output|errors}/content", self.guarded(self._results)),
         ]
@@ -57,9 +59,8 @@ class ResponsesWire(OpenAIWire):
             output.append(
                 {"type": "reasoning", "id": f"rs_{number}", "summary": [], "encrypted_content": SIGNATURE}
             )
-        if say.text or say.stop == "refused":
-            text = {"type": "output_text", "text": say.text, "annotations": []}
-            part = {"type": "refusal", "refusal": say.text} if say.stop == "refused" else text
+        if say.text:
+            part = {"type": "output_text", "text": say.text, "annotations": []}
             output.append({"type": "message", "id": f"msg_{number}", "role": "assistant", "content": [part]})
         output += [
             {"type": "function_call", "call_id": call_id, "name": name, "arguments": json.dumps(arguments)}
@@ -81,8 +82,9 @@ class ResponsesWire(OpenAIWire):
             "created_at": 0,
             "model": answer.model,
             "status": STATUSES.get(say.stop, "completed"),
-            "incomplete_details": {"reason": "max_output_tokens"} if say.stop == "cut" else None,
+            "incomplete_details": INCOMPLETE.get(say.stop),
             "error": {"code": "server_error", "message": "Invalid output"} if say.stop == "garbled" else None,
+            "text": billed.call.body.get("text", {"format": {"type": "text"}}),
             "output": output,
             "usage": usage if say.usage else None,
         }
@@ -118,10 +120,16 @@ class ResponsesWire(OpenAIWire):
             refused = f"batch_overflow{body['input_file_id']}"
             return web.json_response({"id": refused, "object": "batch", "status": "validating"})
         batch = await self.start_batch(
-            request, "batch_", [(line["custom_id"], line["body"]) for line in lines]
+            request, "batch_", [(line["custom_id"], line["body"]) for line in lines], body.get("metadata")
         )
         self._enqueued[batch.id] = len(lines)
-        return web.json_response({"id": batch.id, "object": "batch", "status": "validating"})
+        return await self.confirm_batch(
+            web.json_response({"id": batch.id, "object": "batch", "status": "validating"})
+        )
+
+    async def _list(self, request):
+        data = [{"id": batch.id, "metadata": batch.label} for batch in self.own_batches("batch_")]
+        return web.json_response({"object": "list", "data": data, "has_more": False})
 
     async def _poll(self, request):
         if request.match_info["id"].startswith("batch_overflow"):

@@ -36,6 +36,8 @@ class Say:
 
     text: str = ""
     stop: Literal["done", "cut", "refused", "garbled"] = "done"
+    block_reason: str | None = None
+    """The category of a block, in the formats that give one."""
     tool_calls: Sequence[tuple[str, dict]] = ()
     output_tokens: int | None = None
     """Reasoning included. By default, counted from the reply."""

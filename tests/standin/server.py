@@ -39,8 +39,15 @@ class StandIn:
         """None accepts any key."""
         self.unknown_models = set()
         self.retired_models = set()
+        self.deprecated_models = set()
+        self.closed_models = set()
+        """Models that can be looked up, but that this account cannot call."""
+        self.digests = {}
+        """The digest behind each of Ollama's tags."""
         self.look_up_fault = None
         self.context_window = 200_000
+        self.listed_models = []
+        """The entries of a compatible server's list of models."""
         self.output_limit = None
         self.capabilities = {}
         """Laid over what Anthropic's look-up tells."""
@@ -52,6 +59,11 @@ class StandIn:
         self.states_cost = False
         """Whether Chat Completions replies carry `usage.cost`, as OpenRouter's do."""
         self.batches_ready = True
+        self.confirms_batches = True
+        """False holds back the answer to a submission."""
+        self.submit_faults = []
+        """What the next submissions are answered with, though their batches are accepted."""
+        self.lists_batches = True
         self.poll_fault = None
         self.batch_queue = None
         """How many requests OpenAI's unfinished batches may hold between them."""
@@ -142,6 +154,7 @@ class StandIn:
         app = web.Application(middlewares=[record], client_max_size=256 * 2**20)
         for wire in (anthropic, gemini, chat, ResponsesWire(self), OllamaWire(self)):
             app.add_routes(wire.routes())
+        app.router.add_get("/v1/models", chat.list_models)
         app.router.add_get("/{version:v1|v1beta}/models/{model:.+}", look_up)
         return app
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from aiohttp import web
 
@@ -40,6 +41,8 @@ class Batch:
     id: str
     calls: dict[str, Call] = field(repr=False)
     outcomes: dict[str, Answer | Fault] = field(repr=False)
+    label: object = None
+    created: datetime = field(default_factory=lambda: datetime.now(UTC))
 
 
 def halves(text):
@@ -155,6 +158,8 @@ class Wire:
         except Invalid as complaint:
             return self.fail(Fault("bad_request"), message=str(complaint))
         self.server.calls.append(call)
+        if call.model in self.server.closed_models:
+            return self.fail(Fault("unknown_model"), call.model)
         if fault := self.denial(request.headers, call.model) or self.server.throttle(call.model):
             return self.fail(fault, call.model)
         with self.server.in_flight():
@@ -163,7 +168,7 @@ class Wire:
                 return self._misbehave(request, call, outcome)
             return await self._say(request, call, outcome)
 
-    async def start_batch(self, request, prefix, bodies):
+    async def start_batch(self, request, prefix, bodies, label=None):
         """All its items start at once, so none reads what another writes to the cache."""
         items = {key: self.understand(request, body, batch=True) for key, body in bodies}
         require(len(items) == len(bodies) > 0, "A batch needs requests, each with an id of its own")
@@ -177,9 +182,20 @@ class Wire:
             if isinstance(outcome, Answer):
                 self.server.cache.update(outcome.prefixes)
         # The real APIs promise no order.
-        batch = Batch(f"{prefix}{len(self.server.batches)}", calls, dict(reversed(outcomes.items())))
+        batch = Batch(f"{prefix}{len(self.server.batches)}", calls, dict(reversed(outcomes.items())), label)
         self.server.batches.append(batch)
         return batch
+
+    async def confirm_batch(self, confirmation):
+        """Answer the submission of a batch that has been accepted and billed."""
+        await self.server.wait_until(lambda: self.server.confirms_batches)
+        return self.fail(self.server.submit_faults.pop()) if self.server.submit_faults else confirmation
+
+    def own_batches(self, prefix):
+        """This format's batches, newest first."""
+        if not self.server.lists_batches:
+            raise web.HTTPNotFound
+        return [batch for batch in reversed(self.server.batches) if batch.id.startswith(prefix)]
 
     def find_batch(self, batch_id):
         for batch in self.server.batches:

@@ -1,4 +1,4 @@
-"""Claude, through the Messages API."""
+"""The adapter for Claude, through the Messages API."""
 
 import os
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from typing import Any
 
 import anthropic
 
+from skillbench_providers.adapters import sockets
 from skillbench_providers.adapters.encoding import (
     cache_control,
     given,
@@ -15,8 +16,8 @@ from skillbench_providers.adapters.encoding import (
     user_parts,
 )
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
-from skillbench_providers.adapters.headers import rest_seconds
-from skillbench_providers.adapters.translation import CONNECT_SECONDS, ErrorTranslator, checked_url
+from skillbench_providers.adapters.headers import pause_seconds
+from skillbench_providers.adapters.translation import ErrorTranslator, checked_url
 from skillbench_providers.errors import Denied
 from skillbench_providers.types import (
     Attachment,
@@ -27,15 +28,18 @@ from skillbench_providers.types import (
     Reply,
     Request,
     Stop,
+    Submission,
     ToolCall,
     ToolResults,
     Usage,
     UserMessage,
 )
 
-_LONGEST_UNSTREAMED = 21_333
-"""An answer of more tokens may take over ten minutes, and a silent connection does not last that long."""
+_MAX_UNSTREAMED_TOKENS = 21_333
+"""A longer answer may take over ten minutes, which the API allows only in a stream."""
 
+_CLOCK_ERROR_SECONDS = 60
+_UPLOAD_SECONDS = 600
 _EFFORTS = ("low", "medium", "high", "xhigh", "max")
 _STOPS: dict[str, Stop] = {
     "end_turn": "done",
@@ -49,14 +53,16 @@ _STOPS: dict[str, Stop] = {
 
 
 class Anthropic:
+    """Calls Claude, live or in batches."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         url = endpoint.base_url or os.environ.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com"
         self._client = client = anthropic.AsyncAnthropic(
             api_key=endpoint.api_key,
             base_url=checked_url(url),
             max_retries=0,
-            timeout=anthropic.Timeout(None, connect=CONNECT_SECONDS),
-            http_client=anthropic.DefaultAioHttpClient(),
+            timeout=anthropic.Timeout(None, connect=sockets.CONNECT_SECONDS),
+            http_client=sockets.with_keep_alive(anthropic.DefaultAioHttpClient()),
             open_telemetry=False,  # It prepares a span for each call, even when nothing records it.
         )
         # The SDK imports this on first use, which would count as the first answer's time.
@@ -71,31 +77,59 @@ class Anthropic:
     async def complete(self, request: Request) -> Reply:
         body = _body(request)
         with self._errors.translating():
-            if request.on_begin or request.max_tokens > _LONGEST_UNSTREAMED:
+            if request.on_begin or request.max_tokens > _MAX_UNSTREAMED_TOKENS:
                 return await self._stream(body, request)
             response = (await self._messages.with_raw_response.create(**body)).http_response
-            return _reply(response.json(), rest_seconds(response.headers))
+            return _reply(response.json(), pause_seconds(response.headers))
 
     async def _stream(self, body: JsonObject, request: Request) -> Reply:
-        async with self._messages.stream(**body) as stream:
+        timeout = anthropic.Timeout(sockets.STREAM_IDLE_SECONDS, connect=sockets.CONNECT_SECONDS)
+        async with self._messages.stream(**body, timeout=timeout) as stream:
             if await anext(stream, None) is None:
                 raise unfinished()
             if request.on_begin:
                 request.on_begin()
             message = await stream.get_final_message()
-            return _reply(message.to_dict(mode="json", warnings=False), rest_seconds(stream.response.headers))
+            return _reply(
+                message.to_dict(mode="json", warnings=False), pause_seconds(stream.response.headers)
+            )
 
     async def check(self, model: str) -> Limits:
         info = await self._errors.look_up(model, lambda: self._client.models.retrieve(model))
-        told: JsonObject = info.to_dict(warnings=False) if isinstance(info, anthropic.types.ModelInfo) else {}
-        if told.get("lifecycle") == "retired":
+        description: JsonObject = (
+            info.to_dict(warnings=False) if isinstance(info, anthropic.types.ModelInfo) else {}
+        )
+        if description.get("lifecycle") == "retired":
             raise Denied(f"{model} has been retired")
-        return _limits(told)
+        if description.get("lifecycle") == "deprecated":
+            await self._require_access(model)
+        return _limits(description)
 
-    async def submit(self, requests: Mapping[str, Request]) -> str:
+    async def _require_access(self, model: str) -> None:
+        """Raise `Denied` unless the account may still use a deprecated model. Counting tokens is free."""
+        messages: list[Any] = [{"role": "user", "content": "."}]
+        try:
+            await self._errors.look_up(
+                model, lambda: self._messages.count_tokens(model=model, messages=messages)
+            )
+        except Denied as error:
+            raise Denied(f"{model} is deprecated, and closed to accounts that did not use it") from error
+
+    async def submit(self, requests: Mapping[str, Request], label: str = "") -> str:
         items: list[Any] = [{"custom_id": key, "params": _body(request)} for key, request in requests.items()]
         with self._errors.translating():
             return (await self._messages.batches.create(requests=items)).id
+
+    async def find(self, submission: Submission) -> list[str]:
+        # A batch has no label here, so those of the right size and age are all candidates.
+        with self._errors.translating():
+            recent = await self._messages.batches.list(limit=1000)
+            return [
+                batch.id
+                for batch in reversed(recent.data)
+                if sum(batch.request_counts.model_dump().values()) == submission.requests
+                and -_CLOCK_ERROR_SECONDS <= batch.created_at.timestamp() - submission.time <= _UPLOAD_SECONDS
+            ]
 
     async def collect(self, batch_id: str) -> Mapping[str, Reply | Exception] | None:
         with self._errors.translating():
@@ -123,9 +157,9 @@ def _read_error(error: Exception) -> ErrorReply | None:
     return None
 
 
-def _limits(told: JsonObject) -> Limits:
+def _limits(description: JsonObject) -> Limits:
     def lacks(*path: str) -> bool:
-        found = told.get("capabilities")
+        found = description.get("capabilities")
         for name in (*path, "supported"):
             found = found.get(name) if isinstance(found, dict) else None
         return found is False
@@ -134,8 +168,8 @@ def _limits(told: JsonObject) -> Limits:
     if lacks("thinking", "types", "disabled"):
         efforts.add("none")
     return Limits(
-        context_window=told.get("max_input_tokens"),
-        output_tokens=told.get("max_tokens"),
+        context_window=description.get("max_input_tokens"),
+        output_tokens=description.get("max_tokens"),
         lacks_efforts=frozenset({"minimal", *efforts}),
         lacks_schemas=lacks("structured_outputs"),
     )
@@ -191,12 +225,14 @@ def _attachment(attachment: Attachment) -> JsonObject:
     return {"type": "document" if is_pdf(attachment) else "image", "source": source}
 
 
-def _reply(message: JsonObject, rest: float | None = None) -> Reply:
+def _reply(message: JsonObject, pause: float | None = None) -> Reply:
     if message.get("error"):
         raise ErrorReply(200, message)
     if not message.get("stop_reason"):
         raise unfinished()
-    stop, blocks = _STOPS.get(message["stop_reason"], "garbled"), message["content"]
+    stop = _STOPS.get(message["stop_reason"], "garbled")
+    blocks = message.get("content") or []
+    category = (message.get("stop_details") or {}).get("category") or "refusal"
     tool_calls = tuple(
         ToolCall(id=block["id"], name=block["name"], arguments=tool_arguments(block["input"]))
         for block in blocks
@@ -205,18 +241,20 @@ def _reply(message: JsonObject, rest: float | None = None) -> Reply:
     return Reply(
         text="".join(block["text"] for block in blocks if block["type"] == "text"),
         stop="garbled" if stop == "tool" and not tool_calls else stop,
+        block_reason=category if stop == "refused" else None,
         usage=_usage(message.get("usage") or {}),
         model=message.get("model"),
         tool_calls=tool_calls,
         turn=blocks if tool_calls else None,
-        rest_seconds=rest,
+        pause_seconds=pause,
     )
 
 
 def _usage(usage: JsonObject) -> Usage | None:
     if usage.get("input_tokens") is None or usage.get("output_tokens") is None:
         return None
-    read, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
+    read = usage.get("cache_read_input_tokens") or 0
+    written = usage.get("cache_creation_input_tokens") or 0
     return Usage(
         # Alone among the providers, Anthropic leaves the cache out of its input count.
         input_tokens=usage["input_tokens"] + read + written,

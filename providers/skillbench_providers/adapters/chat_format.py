@@ -1,9 +1,16 @@
-"""To and from the JSON of Chat Completions, as loosely as the many servers that speak it require."""
+"""Converts requests and replies to and from Chat Completions, allowing for its many dialects."""
 
 from collections.abc import Iterable
 
-from skillbench_providers.adapters.encoding import data_url, given, is_pdf, tool_arguments, user_parts
-from skillbench_providers.adapters.failures import ErrorReply, unfinished
+from skillbench_providers.adapters.encoding import (
+    data_url,
+    given,
+    is_pdf,
+    tool_arguments,
+    user_parts,
+    without_bounds,
+)
+from skillbench_providers.adapters.failures import BLOCK_REASONS, ErrorReply, unfinished
 from skillbench_providers.types import (
     Attachment,
     JsonObject,
@@ -20,24 +27,28 @@ from skillbench_providers.types import (
 _STOPS: dict[str, Stop] = {
     **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls"), "done"),
     **dict.fromkeys(("length", "model_length", "max_tokens"), "cut"),
-    **dict.fromkeys(("content_filter", "sensitive"), "refused"),
 }
 _SENT_WHOLE = ("role", "id", "type", "name")
 """Fields that a stream may repeat. Its other strings arrive in pieces."""
 
 
 def body(request: Request) -> JsonObject:
+    """Return the JSON body of a request."""
     messages: list[JsonObject] = [{"role": "system", "content": request.system}] if request.system else []
     for message in request.messages:
         messages += _messages(message)
-    schema = request.json_schema and {"name": "reply", "strict": True, "schema": request.json_schema}
+    response_format = None
+    if request.json_schema:
+        # The server may forward the request to a model that refuses bounds, as Claude does.
+        schema = {"name": "reply", "strict": True, "schema": without_bounds(request.json_schema)}
+        response_format = {"type": "json_schema", "json_schema": schema}
     return given(
         model=request.model,
         messages=messages,
-        # Its successor, max_completion_tokens, is ignored in silence by Ollama and others.
+        # Its successor, max_completion_tokens, is silently ignored by Ollama and others.
         max_tokens=request.max_tokens,
         tools=[{"type": "function", "function": tool.model_dump()} for tool in request.tools],
-        response_format=schema and {"type": "json_schema", "json_schema": schema},
+        response_format=response_format,
         reasoning_effort=request.effort,
     )
 
@@ -68,33 +79,41 @@ def _attachment(attachment: Attachment) -> JsonObject:
     return {"type": "image_url", "image_url": {"url": data_url(attachment)}}
 
 
-def reply(completion: JsonObject, rest: float | None = None) -> Reply:
+def reply(completion: JsonObject, pause: float | None = None) -> Reply:
+    """Read a completion, or raise the error that it holds."""
     choice = (completion.get("choices") or [{}])[0]
     if error := completion.get("error") or choice.get("error"):
         raise ErrorReply(200, error)
-    if not (message := choice.get("message")):
-        raise unfinished()
-    stop = (
-        "refused" if message.get("refusal") else _STOPS.get(choice.get("finish_reason") or "stop", "garbled")
-    )
-    calls = _with_ids(message.get("tool_calls") or []) if stop == "done" else []
     usage = completion.get("usage") or {}
+    message = choice.get("message") or {}
+    if not (message or choice.get("finish_reason") or _usage(usage)):
+        raise unfinished()
+    block_reason = _block_reason(choice)
+    stop = "refused" if block_reason else _STOPS.get(choice.get("finish_reason") or "stop", "garbled")
+    calls = _with_ids(message.get("tool_calls") or []) if stop == "done" else []
     return Reply(
-        text=_text(message.get("content")) or message.get("refusal") or "",
-        # By the calls, not the reason: some servers say "stop" after them.
+        text=_text(message.get("content")) + (message.get("refusal") or ""),
+        # Some servers give "stop" as the reason even after tool calls.
         stop="tool" if calls else stop,
+        block_reason=block_reason,
         usage=_usage(usage),
         model=completion.get("model") or None,
         cost_usd=_cost(usage),
         tool_calls=tuple(map(_tool_call, calls)),
         turn=given(**message | {"role": "assistant", "tool_calls": calls}) if calls else None,
-        rest_seconds=rest,
+        pause_seconds=pause,
     )
+
+
+def _block_reason(choice: JsonObject) -> str | None:
+    # OpenRouter passes on the provider's own reason, which is the more exact one.
+    reasons = (choice.get("native_finish_reason"), choice.get("finish_reason"))
+    return next((reason for reason in reasons if str(reason).lower() in BLOCK_REASONS), None)
 
 
 def _text(content: str | list[JsonObject] | None) -> str:
     if isinstance(content, list):
-        return "".join(part["text"] for part in content if part.get("type") == "text")
+        return "".join(part[part["type"]] for part in content if part.get("type") in ("text", "refusal"))
     return content or ""
 
 
@@ -108,7 +127,7 @@ def _tool_call(call: JsonObject) -> ToolCall:
 
 
 def _usage(usage: JsonObject) -> Usage | None:
-    # No prompt has zero tokens: that is how some servers say that they did not count.
+    # Some servers report zero tokens when they did not count.
     if not usage.get("prompt_tokens") or usage.get("completion_tokens") is None:
         return None
     cache = usage.get("prompt_tokens_details") or {}
@@ -135,23 +154,23 @@ def _cost(usage: JsonObject) -> float | None:
 
 
 def assemble(chunks: Iterable[JsonObject]) -> JsonObject:
-    """The completion that a stream spells out."""
+    """Join the chunks of a stream into one completion."""
     completion: JsonObject = {}
     message: JsonObject = {"role": "assistant"}
     calls: dict[object, JsonObject] = {}
-    finish_reason = None
+    ending: JsonObject = {}
     for chunk in chunks:
         completion |= given(model=chunk.get("model"), usage=chunk.get("usage"))
         for choice in chunk.get("choices") or ():
-            finish_reason = choice.get("finish_reason") or finish_reason
+            ending |= given(**{name: choice.get(name) for name in ("finish_reason", "native_finish_reason")})
             delta = dict(choice.get("delta") or {})
             for piece in map(dict, delta.pop("tool_calls", None) or ()):
                 _extend(calls.setdefault(piece.pop("index", piece.get("id")), {}), piece)
             _extend(message, delta)
-    if not finish_reason:
+    if "finish_reason" not in ending:
         raise unfinished()
     message["tool_calls"] = list(calls.values())
-    return completion | {"choices": [{"message": message, "finish_reason": finish_reason}]}
+    return completion | {"choices": [{"message": message, **ending}]}
 
 
 def _extend(whole: JsonObject, piece: JsonObject) -> None:

@@ -2,28 +2,38 @@
 
 import base64
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from skillbench_providers.types import Attachment, JsonObject, Request, UserMessage
 
 T = TypeVar("T")
 
+LIST_BOUNDS = ("minItems", "maxItems")
+NUMBER_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+ALL_BOUNDS = (*LIST_BOUNDS, *NUMBER_BOUNDS, "minLength", "maxLength")
+
 
 def is_pdf(attachment: Attachment) -> bool:
+    """Tell a PDF from an image."""
     return attachment.media_type == "application/pdf"
 
 
 def in_base64(attachment: Attachment) -> str:
+    """Return an attachment's bytes as base64 text."""
     return base64.b64encode(attachment.data).decode()
 
 
 def data_url(attachment: Attachment) -> str:
+    """Return an attachment as a `data:` URL."""
     return f"data:{attachment.media_type};base64,{in_base64(attachment)}"
 
 
 def tool_arguments(written: object) -> JsonObject:
-    """What a model wrote, or nothing if that is not a JSON object: the tool's complaint will tell it so."""
+    """Parse the arguments of a tool call.
+
+    Anything but a JSON object gives no arguments, and the tool then tells the model what is missing.
+    """
     try:
         arguments = json.loads(written) if isinstance(written, str) else written
     except ValueError:
@@ -32,25 +42,35 @@ def tool_arguments(written: object) -> JsonObject:
 
 
 def cache_control(request: Request) -> JsonObject:
-    """The fields that end a cached prefix on Claude, if the request asks for one."""
+    """Return the fields that end a cached prefix on Claude, or none if no cache is asked for."""
     control = given(type="ephemeral", ttl="1h" if request.cache == "long" else None)
     return {"cache_control": control} if request.cache else {}
 
 
-def without_counts(schema: JsonObject) -> JsonObject:
-    """Ask for the lengths of lists in words. As bounds, they can pass Gemini's limit on a schema's size."""
+def without_bounds(schema: JsonObject, bounds: Sequence[str] = ALL_BOUNDS) -> JsonObject:
+    """Return a copy of a schema that states its bounds in descriptions, for an API that refuses them."""
     schema = dict(schema)
-    if "properties" in schema:
-        schema["properties"] = {name: without_counts(part) for name, part in schema["properties"].items()}
+    for keyword in ("properties", "$defs"):
+        if keyword in schema:
+            schema[keyword] = {name: without_bounds(part, bounds) for name, part in schema[keyword].items()}
+    for keyword in ("anyOf", "oneOf", "allOf", "prefixItems"):
+        if keyword in schema:
+            schema[keyword] = [without_bounds(part, bounds) for part in schema[keyword]]
     if "items" in schema:
-        schema["items"] = without_counts(schema["items"])
-    if bounds := [f"{name}: {schema.pop(name)}" for name in ("minItems", "maxItems") if name in schema]:
-        schema["description"] = f"{schema.get('description', '')} ({', '.join(bounds)})".lstrip()
+        schema["items"] = without_bounds(schema["items"], bounds)
+    removed = [f"{name}: {schema.pop(name)}" for name in bounds if name in schema]
+    if removed:
+        schema["description"] = f"{schema.get('description', '')} ({', '.join(removed)})".lstrip()
     return schema
 
 
+def versioned(model: str, digest: str | None) -> str:
+    """Return a model's name with the digest of its weights, so that new weights count as a new version."""
+    return f"{model}@{digest.removeprefix('sha256:')[:12]}" if digest else model
+
+
 def given(**fields: object) -> JsonObject:
-    """The fields that have a value. An API treats an absent parameter more kindly than an empty one."""
+    """Return the fields that have a value, since APIs often refuse a parameter that is empty."""
     return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
 
 

@@ -1,4 +1,4 @@
-"""What an error reply means. Providers agree on enough for one set of rules to serve them all."""
+"""Classifies the errors that providers send. One set of rules serves them all."""
 
 import json
 import re
@@ -7,9 +7,17 @@ from contextlib import suppress
 from typing import Any
 
 from skillbench_providers.adapters.headers import retry_after
-from skillbench_providers.errors import Denied, NotFound, ProviderError, Rejected, Throttled, Unavailable
+from skillbench_providers.errors import (
+    Crowded,
+    Denied,
+    NotFound,
+    ProviderError,
+    Rejected,
+    Throttled,
+    Unavailable,
+)
 
-# These arrive as 400s and 429s, yet no other request, now or after a wait, will fare better.
+# These arrive as 400s and 429s, but every other request would fail too, even after a wait.
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|Incorrect API key")
 _NO_MONEY = re.compile(
     r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(reached|exceeded)|billing_hard_limit"
@@ -38,6 +46,15 @@ _STATUS_BY_NAME = {
     "rate_limit_exceeded": 429,
 }
 _TIMEOUTS = {408, 499, 504, 524}
+# llama.cpp answers 500 when the calls in flight have filled the context that they share.
+_CONTEXT_SHARED = re.compile(r"Context size has been exceeded|failed to find free space in the KV cache")
+
+BLOCK_REASONS = frozenset(
+    "refusal content_filter content_filtered guardrail_intervened sensitive safety recitation language "
+    "blocklist prohibited_content spii escalation model_armor image_safety image_prohibited_content "
+    "image_recitation".split()
+)
+"""The stop reasons, in lower case, by which providers say that they blocked a reply."""
 
 
 class ErrorReply(Exception):
@@ -56,38 +73,51 @@ class ErrorReply(Exception):
         self._headers = headers or {}
         self._had_begun = status == 200
         self.status = _status_named_in(fields) if status is None or status == 200 else status
-        self.words = str(fields.get("message") or fields.get("detail") or error or "no reason given")
-        super().__init__(f"HTTP {status}: {self.words}" if status == self.status else self.words)
+        self.reason = str(fields.get("message") or fields.get("detail") or error or "no reason given")
+        metadata = fields.get("metadata")
+        if isinstance(metadata, dict) and metadata.get("raw"):
+            # A gateway says only "Provider returned error", and keeps the provider's own reason here.
+            self.reason += f": {ErrorReply(None, metadata['raw']).reason}"
+        super().__init__(f"HTTP {status}: {self.reason}" if status == self.status else self.reason)
 
     def classify(self) -> ProviderError:
-        message, wait = str(self), retry_after(self._headers) or self._retry_delay()
+        """Return the `ProviderError` that says what to do about this error."""
+        message = str(self)
+        wait = retry_after(self._headers)
+        if wait is None:
+            wait = self._retry_delay()
         if self._says(_FLAGGED):
             return Rejected(message)
+        if self._says(_CONTEXT_SHARED):
+            return Crowded(message)
+        # OpenRouter answers 402 while the calls in flight have reserved the balance, and says when to retry.
+        if self.status == 402 and wait is not None and not self._says(_NO_MONEY):
+            return Throttled(message, retry_after=wait)
         if self.status >= 500 or self.status in _TIMEOUTS or self.status == 409:
             maybe_billed = self._had_begun or self.status in _TIMEOUTS
             return Unavailable(message, retry_after=wait, maybe_billed=maybe_billed)
-        if self.status in (401, 402, 403) or self._says(_BAD_KEY, _NO_MONEY, _UNKNOWN_MODEL, _WRONG_PLACE):
-            return Denied(message)
-        if self.status == 404 and "model" in self.words.lower():
+        if self._says(_UNKNOWN_MODEL) or (self.status == 404 and "model" in self.reason.lower()):
+            return Denied(f"{message} (the model's name is wrong, or it is deprecated or retired)")
+        if self.status in (401, 402, 403) or self._says(_BAD_KEY, _NO_MONEY, _WRONG_PLACE):
             return Denied(message)
         # OpenAI also answers 429 to one request that is larger than a whole minute's allowance.
-        if self.status == 429 and not self.words.startswith("Request too large"):
+        if self.status == 429 and not self.reason.startswith("Request too large"):
             return Throttled(message, retry_after=wait)
         return NotFound(message) if self.status == 404 else Rejected(message)
 
     def proves_unusable(self, model: str) -> bool:
-        """Whether this answer to a look-up shows that calls to the model would fail too."""
+        """Tell whether this answer to a look-up shows that calls to the model would fail too."""
         if self.status == 404:
             # A gateway without the route may echo the path, which has the model's name in it.
-            return model in self.words and f"/models/{model}" not in self.words
-        is_restricted_key = "Missing scopes" in self.words
+            return model in self.reason and f"/models/{model}" not in self.reason
+        is_restricted_key = "Missing scopes" in self.reason
         return (self.status == 401 and not is_restricted_key) or self._says(_BAD_KEY, _WRONG_PLACE)
 
     def _says(self, *patterns: re.Pattern[str]) -> bool:
         return any(pattern.search(self._text) for pattern in patterns)
 
     def _retry_delay(self) -> float | None:
-        """Google puts its hint in the body."""
+        """Read the wait that Google asks for, which is in the body and not in a header."""
         hint = re.search(r"retryDelay\W+(\d+(?:\.\d+)?)s", self._text)
         return float(hint[1]) if hint else None
 
@@ -102,5 +132,5 @@ def _status_named_in(fields: Mapping[str, Any]) -> int:
 
 
 def unfinished() -> Unavailable:
-    """A stream that stops short raises nothing in most SDKs, and half an answer looks like an answer."""
+    """Return the error for a reply that stopped short. Most SDKs pass one off as a whole answer."""
     return Unavailable("The reply was empty or ended early", maybe_billed=True)

@@ -1,11 +1,11 @@
-"""To and from the types of Gemini's generateContent."""
+"""Converts requests and replies to and from the types of Gemini's generateContent."""
 
 from collections.abc import Sequence
 
 from google.genai import types
 
-from skillbench_providers.adapters.encoding import user_parts, without_counts
-from skillbench_providers.adapters.failures import unfinished
+from skillbench_providers.adapters.encoding import LIST_BOUNDS, user_parts, without_bounds
+from skillbench_providers.adapters.failures import BLOCK_REASONS, unfinished
 from skillbench_providers.errors import Rejected
 from skillbench_providers.types import (
     Attachment,
@@ -18,15 +18,10 @@ from skillbench_providers.types import (
     UserMessage,
 )
 
-_REFUSALS = (
-    "SAFETY RECITATION LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII ESCALATION MODEL_ARMOR "
-    "IMAGE_SAFETY IMAGE_PROHIBITED_CONTENT IMAGE_RECITATION"
-)
 _STOPS: dict[str, Stop] = {
     "STOP": "done",
     "MAX_TOKENS": "cut",
     "CONTINUATION": "cut",
-    **dict.fromkeys(_REFUSALS.split(), "refused"),
 }
 
 
@@ -70,7 +65,7 @@ def _tool_results(message: ToolResults, calls: types.Content) -> types.Content:
 
 
 def config(request: Request) -> types.GenerateContentConfig:
-    """Caching is implicit here, so there is nothing to mark."""
+    """Return a request's settings. Gemini caches by itself, so nothing is marked for that."""
     functions = [
         types.FunctionDeclaration(name=t.name, description=t.description, parameters_json_schema=t.parameters)
         for t in request.tools
@@ -79,10 +74,11 @@ def config(request: Request) -> types.GenerateContentConfig:
         system_instruction=request.system or None,
         max_output_tokens=request.max_tokens,
         response_mime_type="application/json" if request.json_schema else None,
-        response_json_schema=request.json_schema and without_counts(request.json_schema),
+        # Bounds on lists can take a schema past Gemini's limit on its size.
+        response_json_schema=request.json_schema and without_bounds(request.json_schema, LIST_BOUNDS),
         tools=[types.Tool(function_declarations=functions)] if functions else None,
         thinking_config=_thinking(request.effort),
-        # Each would have the SDK make further billed calls behind the budget's back.
+        # With either of these, the SDK would make billed calls that the budget does not know of.
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         automatic_continuation=False,
     )
@@ -98,21 +94,30 @@ def _thinking(effort: str | None) -> types.ThinkingConfig | None:
     return types.ThinkingConfig(thinking_level=types.ThinkingLevel[effort.upper()])
 
 
-def reply(chunks: Sequence[types.GenerateContentResponse]) -> Reply:
-    """A reply that was not streamed is one chunk."""
+def reply(chunks: Sequence[types.GenerateContentResponse], *, streamed: bool = False) -> Reply:
+    """Read a reply from its chunks. One that was not streamed is a single chunk."""
     candidates = [chunk.candidates[0] for chunk in chunks if chunk.candidates]
     parts = [part for candidate in candidates if candidate.content for part in candidate.content.parts or ()]
     reasons = [candidate.finish_reason.value for candidate in candidates if candidate.finish_reason]
-    if any(chunk.prompt_feedback and chunk.prompt_feedback.block_reason for chunk in chunks):
-        reasons.append("SAFETY")
-    if not reasons:
-        raise unfinished()
-    stop = _STOPS.get(reasons[-1], "garbled")
-    calls = [part.function_call for part in parts if part.function_call and stop == "done"]
     counts = [chunk.usage_metadata for chunk in chunks if chunk.usage_metadata]
+    feedback = [chunk.prompt_feedback for chunk in chunks if chunk.prompt_feedback]
+    blocks = [each.block_reason.value for each in feedback if each.block_reason]
+    blocks += [reason for reason in reasons if reason.lower() in BLOCK_REASONS]
+    block_reason = blocks[0] if blocks else None
+    stop: Stop
+    if block_reason:
+        stop = "refused"
+    elif reasons:
+        stop = _STOPS.get(reasons[-1], "garbled")
+    elif counts and not parts and not streamed:
+        stop = "done"  # The reply is empty, but it was billed.
+    else:
+        raise unfinished()
+    calls = [part.function_call for part in parts if part.function_call and stop == "done"]
     return Reply(
         text="".join(part.text for part in parts if part.text and not part.thought),
         stop="tool" if calls else stop,
+        block_reason=block_reason,
         usage=_usage(counts[-1]) if counts else None,
         model=chunks[-1].model_version,
         tool_calls=tuple(

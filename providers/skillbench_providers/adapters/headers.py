@@ -1,4 +1,4 @@
-"""How long a response's headers ask us to wait."""
+"""Reads from a response's headers how long to wait."""
 
 import re
 from collections.abc import Mapping
@@ -12,13 +12,14 @@ _SPAN = re.compile(f"({_NUMBER})({'|'.join(_UNIT_SECONDS)})")
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
+    """Return the seconds that the server asks us to wait before a retry, if it says."""
     if milliseconds := headers.get("retry-after-ms"):
         return _seconds(f"{milliseconds}ms", headers)
     return _seconds(headers.get("retry-after", ""), headers)
 
 
-def rest_seconds(headers: Mapping[str, str]) -> float | None:
-    """The time until every allowance that is used up is back, or None if none is."""
+def pause_seconds(headers: Mapping[str, str]) -> float | None:
+    """Return the seconds until every used-up rate limit has reset, or None if none is used up."""
     waits = [
         _seconds(headers.get(name.replace("remaining", "reset"), ""), headers)
         for name, left in headers.items()

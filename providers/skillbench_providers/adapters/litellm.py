@@ -1,4 +1,7 @@
-"""Everything else, through litellm, whose guesses are kept from passing as the provider's word."""
+"""The adapter for every other provider, through litellm.
+
+litellm makes up stop reasons, token counts and costs where a provider gives none. Those are dropped.
+"""
 
 import os
 import re
@@ -8,10 +11,10 @@ from typing import Any
 
 import httpx
 
-from skillbench_providers.adapters import chat_format
-from skillbench_providers.adapters.encoding import cache_control, given, without_counts
-from skillbench_providers.adapters.failures import ErrorReply, unfinished
-from skillbench_providers.adapters.headers import rest_seconds
+from skillbench_providers.adapters import chat_format, sockets
+from skillbench_providers.adapters.encoding import cache_control, given
+from skillbench_providers.adapters.failures import BLOCK_REASONS, ErrorReply, unfinished
+from skillbench_providers.adapters.headers import pause_seconds
 from skillbench_providers.adapters.translation import ErrorTranslator, causes
 from skillbench_providers.errors import Denied
 from skillbench_providers.types import Endpoint, JsonObject, Limits, Reply, Request
@@ -21,6 +24,7 @@ os.environ["LITELLM_OFFLINE_MODE"] = "true"
 os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
 os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
 os.environ["LITELLM_MODE"] = "PRODUCTION"
+os.environ.setdefault("AIOHTTP_SO_KEEPALIVE", "True")
 
 import litellm
 
@@ -31,14 +35,19 @@ warnings.filterwarnings("ignore", message=".* using the `ReadOnly` qualifier")  
 _NO_TIMEOUT = 86_400
 """litellm takes None for its default of ten minutes."""
 _SIGN_IN_WITHOUT_A_KEY = ("azure", "github_copilot/", "chatgpt/")
+# litellm reports a block as "content_filter" or even as "stop", so read the provider's own reason.
+_STOP_REASON = re.compile(r'"(?:stop|finish|native_finish)_?reason":\s*"(\w+)"', re.IGNORECASE)
+_BLOCK_CATEGORY = re.compile(r'"(?:stop_details":\s*{[^{}]*"category|blockReason)":\s*"(\w+)"')
 # litellm reports every one of these as "stop".
-_DISOWNED = re.compile(
+_GARBLED = re.compile(
     r'"(stop|finish|native_finish)_?reason":\s*"\w*(error|failed|malformed|unexpected|too_many|missing)\w*"',
     re.IGNORECASE,
 )
 
 
 class LiteLLM:
+    """Calls any model that litellm has a route for."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self._connection = given(api_base=endpoint.base_url, api_key=endpoint.api_key)
         self._errors = ErrorTranslator(
@@ -57,7 +66,7 @@ class LiteLLM:
             return reply
 
     async def check(self, model: str) -> Limits:
-        """No look-up works on every route, so this reads only the environment and litellm's table."""
+        """Check the route and the key offline, since no look-up works on every route."""
         if model.startswith(_SIGN_IN_WITHOUT_A_KEY):
             return _limits(model)
         try:
@@ -75,7 +84,7 @@ class LiteLLM:
 
 
 def _limits(model: str) -> Limits:
-    """Not `get_model_info`, which asks some providers over the network."""
+    """Read a model's limits from litellm's table. `get_model_info` would use the network."""
     route, _, bare = model.partition("/")
     entry = litellm.model_cost.get(model)
     # Another host of the same model may have another limit.
@@ -89,7 +98,7 @@ def _keys_in_environment() -> list[str]:
 
 
 def _read_error(error: Exception) -> ErrorReply | None:
-    """litellm gives even a dropped connection a status, so look beneath it for the server's own reply."""
+    """Find the server's own reply among an error's causes. litellm gives even a lost connection a status."""
     for cause in causes(error):
         if isinstance(cause, httpx.HTTPStatusError):
             response = cause.response
@@ -102,14 +111,13 @@ def _read_error(error: Exception) -> ErrorReply | None:
 
 
 def _body(request: Request) -> JsonObject:
-    if request.json_schema and "gemini" in request.model:
-        request = request.model_copy(update={"json_schema": without_counts(request.json_schema)})
     body = chat_format.body(request)
-    # Only Claude needs marks. For Gemini, litellm would take one as an order to rent storage.
+    # Only Claude needs marks. Given one for Gemini, litellm would create a cache that costs rent.
     if request.cache and "claude" in request.model:
-        messages, mark = body["messages"], cache_control(request)
+        messages = body["messages"]
+        mark = cache_control(request)
         if request.system:
-            messages[0]["content"] = [{"type": "text", "text": request.system, **mark}]
+            messages[0]["content"] = [chat_format.text_part(request.system) | mark]
         if request.turn:
             content = messages[-1]["content"]
             end = content[-1] if isinstance(content, list) else messages[-1]
@@ -122,11 +130,12 @@ async def _whole(arguments: JsonObject) -> Reply:
     response = await litellm.acompletion(**arguments, logger_fn=seen.update)
     completion = response.model_dump(exclude_none=True)
     return _reply(
-        completion, response, evidence=f"{seen.get('original_response')}{response.model_dump_json()}"
+        completion, response, raw_json=f"{seen.get('original_response')}{response.model_dump_json()}"
     )
 
 
 async def _streamed(arguments: JsonObject, on_begin: Callable[[], None]) -> Reply:
+    arguments = arguments | {"timeout": sockets.STREAM_IDLE_SECONDS}
     stream = await litellm.acompletion(**arguments, stream=True, stream_options={"include_usage": True})
     chunks: list[Any] = []
     async for chunk in stream:
@@ -142,13 +151,19 @@ async def _streamed(arguments: JsonObject, on_begin: Callable[[], None]) -> Repl
     # A stream's cost comes from litellm's table, and its model is the one that we asked for.
     usage = completion["usage"] | {"cost": None} if counted else None
     completion |= {"usage": usage, "model": chunks[-1]._hidden_params.get("provider_response_model")}
-    return _reply(completion, stream, evidence="".join(chunk.model_dump_json() for chunk in chunks[-3:]))
+    return _reply(completion, stream, raw_json="".join(chunk.model_dump_json() for chunk in chunks[-3:]))
 
 
-def _reply(completion: JsonObject, response: Any, evidence: str) -> Reply:
+def _reply(completion: JsonObject, response: Any, raw_json: str) -> Reply:
     headers = response._hidden_params.get("additional_headers") or {}
     own_headers = {name.removeprefix("llm_provider-"): str(value) for name, value in headers.items()}
-    reply = chat_format.reply(completion, rest_seconds(own_headers))
-    if reply.stop == "done" and _DISOWNED.search(evidence):
+    reply = chat_format.reply(completion, pause_seconds(own_headers))
+    blocks = _BLOCK_CATEGORY.findall(raw_json)
+    blocks += [reason for reason in _STOP_REASON.findall(raw_json) if reason.lower() in BLOCK_REASONS]
+    if blocks:
+        reason = next((block for block in blocks if block != "content_filter"), "content_filter")
+        blocked = {"stop": "refused", "block_reason": reason, "tool_calls": (), "turn": None}
+        return reply.model_copy(update=blocked)
+    if reply.stop == "done" and _GARBLED.search(raw_json):
         return reply.model_copy(update={"stop": "garbled"})
     return reply

@@ -1,6 +1,6 @@
-"""A Hugging Face model in this process: no key and no server.
+"""The adapter for a Hugging Face model in this process, which needs no key and no server.
 
-This half keeps the model off the event loop. `local_model` is the half that knows torch.
+This module keeps the model off the event loop. Only `local_model` imports torch.
 """
 
 import asyncio
@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 class Local:
-    """Requests in flight take turns on the model, so a runaway answer only slows the others down."""
+    """Runs local models. Requests take turns, so an endless answer only slows the others down."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._models: dict[str, LocalModel] = {}
@@ -37,8 +37,8 @@ class Local:
             raise Rejected("A local model takes text only: no images, PDFs or tools.")
         if request.effort:
             raise Denied("A local model has no reasoning effort to set. Leave the effort out.")
-        turns = await self._worker.run(lambda: self._load(request.model).answer(request))
-        while (reply := await self._worker.run(lambda: next(turns))) is None:
+        steps = await self._worker.run(lambda: self._load(request.model).answer(request))
+        while (reply := await self._worker.run(lambda: next(steps))) is None:
             pass
         return reply
 
@@ -54,8 +54,8 @@ class Local:
         try:
             from skillbench_providers.adapters.local_model import LocalModel
         except ImportError as error:
-            mend = 'In skillbench\'s folder, run: pip install ".[local]"'
-            raise Denied(f"Local models need the `local` extra ({error}). {mend}") from error
+            advice = 'In skillbench\'s folder, run: pip install ".[local]"'
+            raise Denied(f"Local models need the `local` extra ({error}). {advice}") from error
         if name not in self._models:
             self._models[name] = LocalModel(name)
         return self._models[name]

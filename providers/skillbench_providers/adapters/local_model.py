@@ -1,9 +1,11 @@
-"""Generation with transformers, held to a JSON Schema by llguidance. Everything here blocks."""
+"""Generates text with transformers, and holds JSON to its schema with llguidance. Every call blocks."""
 
 import copy
 import functools
+import hashlib
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -11,22 +13,27 @@ import llguidance.hf
 import torch
 from llguidance import LLMatcher, LLTokenizer
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
+from transformers.utils import cached_file
 from transformers.utils.logging import set_tqdm_hook
 
+from skillbench_providers.adapters.encoding import versioned
 from skillbench_providers.errors import Denied, Rejected, Stopped
 from skillbench_providers.types import JsonObject, Message, Reply, Request, ToolResults, Usage, UserMessage
 
-TOKENS_PER_TURN = 32
+TOKENS_PER_STEP = 32
 SYSTEM_PROMPTS_KEPT = 4
 """One for each arm, the grader and the judge."""
-LONGEST_JSON_STRING = 240
+MAX_JSON_STRING_LENGTH = 240
 """In characters, unless the schema says otherwise. Left alone, a small model may never close the quote."""
 
 
 class LocalModel:
+    """A Hugging Face model that is loaded in this process."""
+
     def __init__(self, name: str) -> None:
         self._name = name
         self._tokenizer, self._model = _load(name)
+        self._version = versioned(name, _weights_digest(name))
         self.context: int | None = getattr(
             self._model.config.get_text_config(), "max_position_embeddings", None
         )
@@ -38,16 +45,16 @@ class LocalModel:
         self._read_once = functools.lru_cache(SYSTEM_PROMPTS_KEPT)(self._read)
 
     def answer(self, request: Request) -> Iterator[Reply | None]:
-        """Yield None after each turn of a few tokens, and at last the reply."""
+        """Generate in steps of a few tokens. Yield None after each step, and finally the reply."""
         prompt = self._encode(request.system, request.messages)
-        limit = self._room(prompt, request.max_tokens)
+        limit = self._output_limit(prompt, request.max_tokens)
         decoding = self._decoding(request.json_schema, len(prompt))
         system_only = self._encode(request.system, [UserMessage(text="")])
-        cache = copy.deepcopy(self._read_once(_shared_start(prompt[:-1], system_only)))
+        cache = copy.deepcopy(self._read_once(_common_prefix(prompt[:-1], system_only)))
         output: list[int] = []
         while True:
             output += self._generate(
-                prompt + output, cache, min(TOKENS_PER_TURN, limit - len(output)), decoding
+                prompt + output, cache, min(TOKENS_PER_STEP, limit - len(output)), decoding
             )
             done = output[-1] in self._ends
             if done or len(output) == limit:
@@ -57,11 +64,11 @@ class LocalModel:
             text=self._tokenizer.decode(output[:-1] if done else output, skip_special_tokens=True),
             stop="done" if done else "cut",
             usage=Usage(input_tokens=len(prompt), output_tokens=len(output)),
-            model=self._name,
+            model=self._version,
         )
 
     def interrupt(self) -> None:
-        """From any thread, end the work for good at the next layer: a long prompt is one long step."""
+        """Stop generating for good, from any thread. It acts at the next layer, even in a long prompt."""
 
         def stop(*_: object) -> None:
             raise Stopped("The local model was closed.")
@@ -84,7 +91,7 @@ class LocalModel:
             raise Denied(f"The chat template of {self._name} failed: {error}. Try another model.") from error
         return list(tokens)
 
-    def _room(self, prompt: list[int], max_tokens: int) -> int:
+    def _output_limit(self, prompt: list[int], max_tokens: int) -> int:
         if self.context is None:
             return max_tokens
         if len(prompt) >= self.context:
@@ -174,7 +181,17 @@ def _load(name: str) -> tuple[Any, Any]:
         set_tqdm_hook(earlier_hook)
 
 
-def _shared_start(first: list[int], second: list[int]) -> tuple[int, ...]:
+def _weights_digest(name: str) -> str:
+    """Hash the weights of a loaded model, whether they are in a folder or in the hub's cache."""
+    folder = Path(cached_file(name, "config.json", local_files_only=True)).parent
+    digest = hashlib.sha256()
+    for path in sorted(folder.glob("*.safetensors")):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _common_prefix(first: list[int], second: list[int]) -> tuple[int, ...]:
     pairs = zip(first, second, strict=False)
     return tuple(token for token, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
@@ -184,5 +201,5 @@ def _bound_strings(schema: Any) -> Any:
         return [_bound_strings(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    bound = {"maxLength": LONGEST_JSON_STRING} if schema.get("type") == "string" else {}
+    bound = {"maxLength": MAX_JSON_STRING_LENGTH} if schema.get("type") == "string" else {}
     return bound | {key: _bound_strings(value) for key, value in schema.items()}

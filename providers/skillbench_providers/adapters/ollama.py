@@ -1,16 +1,18 @@
-"""Ollama, through its native API: the compatible one cannot set the context, so it cuts long skills."""
+"""The adapter for Ollama's native API. Its compatible API cannot set the context, and cuts long skills."""
 
 import json
 import os
 import re
 from collections.abc import AsyncIterator
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
 
-from skillbench_providers.adapters.encoding import given, in_base64, is_pdf, tool_arguments
+from skillbench_providers.adapters import sockets
+from skillbench_providers.adapters.encoding import given, in_base64, is_pdf, tool_arguments, versioned
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
-from skillbench_providers.adapters.translation import CONNECT_SECONDS, ErrorTranslator, checked_url
+from skillbench_providers.adapters.translation import ErrorTranslator, checked_url
 from skillbench_providers.errors import Denied, Rejected
 from skillbench_providers.types import (
     Endpoint,
@@ -26,23 +28,26 @@ from skillbench_providers.types import (
     UserMessage,
 )
 
-_SMALLEST_CONTEXT = 8192
+_MIN_CONTEXT = 8192
 # Ollama cannot count tokens for us, so these err towards too many.
 _BYTES_PER_TOKEN = 3
 _TOKENS_PER_IMAGE = 2000
 _STOPS: dict[str, Stop] = {"stop": "done", "length": "cut"}
-# These are the model's doing. To draw again until it behaves would flatter it.
-_STOPS_TOLD_AS_ERRORS: dict[str, Stop] = {"token repeat limit": "cut", "error parsing tool call": "garbled"}
+# Ollama reports these as errors, but the model caused them. Retrying would hide its failures.
+_STOPS_BY_ERROR: dict[str, Stop] = {"token repeat limit": "cut", "error parsing tool call": "garbled"}
 
 
 class Ollama:
+    """Calls Ollama with a context that is large enough for the request."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self._url = checked_url(_address(endpoint.base_url or os.environ.get("OLLAMA_HOST", "")))
         self._errors = ErrorTranslator(lambda error: None, keys=[endpoint.api_key])
         self._http = httpx.AsyncClient(
             base_url=self._url,
             headers={b"Authorization": f"Bearer {endpoint.api_key}".encode()} if endpoint.api_key else None,
-            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            timeout=httpx.Timeout(None, connect=sockets.CONNECT_SECONDS),
+            event_hooks={"request": [_ask_for_keep_alive]},
             # A proxy cannot reach this machine's loopback.
             trust_env=urlsplit(self._url).hostname not in ("localhost", "127.0.0.1", "::1"),
         )
@@ -54,13 +59,25 @@ class Ollama:
             raise Rejected("Ollama cannot read a PDF")
         with self._errors.translating():
             context = self._context_for(request, await self._window(request.model))
+            digest = await self._digest(request.model)
             try:
-                return await self._chat(request, context)
+                reply = await self._chat(request, context)
             except ErrorReply as error:
-                for words, stop in _STOPS_TOLD_AS_ERRORS.items():
-                    if words in error.words:
-                        return Reply(text="", stop=stop)
-                raise
+                stops = [stop for reason, stop in _STOPS_BY_ERROR.items() if reason in error.reason]
+                if not stops:
+                    raise
+                reply = Reply(text="", stop=stops[0])
+            return reply.model_copy(update={"model": versioned(reply.model or request.model, digest)})
+
+    async def _digest(self, model: str) -> str | None:
+        """Return the digest behind a tag. It is read for each call, since a pull can change it at any time."""
+        response = await self._http.get("/api/tags")
+        if response.is_client_error:
+            return None  # A gateway may not have this route.
+        await _raise_for_error(response)
+        names = {model.lower(), f"{model.lower()}:latest"}
+        installed = response.json().get("models") or ()
+        return next((entry["digest"] for entry in installed if entry["name"].lower() in names), None)
 
     async def _chat(self, request: Request, context: int) -> Reply:
         chunks: list[JsonObject] = []
@@ -88,12 +105,12 @@ class Ollama:
             host = urlsplit(self._url).netloc.rpartition("@")[2]
             raise Denied(f"Ollama is not running at {host}. Run: ollama serve") from None
         except ErrorReply as reply:
-            if reply.status == 404 and model in reply.words:
+            if reply.status == 404 and model in reply.reason:
                 raise Denied(f"Ollama does not have {model}. Run: ollama pull {model}") from None
             raise
 
     async def _window(self, model: str) -> int | None:
-        """The longest context that the model can have."""
+        """Return the longest context that the model can have."""
         if model not in self._windows:
             response = await self._http.post("/api/show", json={"model": model})
             await _raise_for_error(response)
@@ -102,11 +119,11 @@ class Ollama:
         return self._windows[model]
 
     def _context_for(self, request: Request, window: int | None) -> int:
-        """Ollama reloads the model whenever this changes, so it only grows, and by doubling."""
+        """Choose the context size. It only grows, and by doubling, since each change reloads the model."""
         prompt = len(request.text.encode()) // _BYTES_PER_TOKEN + _TOKENS_PER_IMAGE * len(request.attachments)
         if window and prompt >= window:
             raise Rejected(f"The request has up to {prompt:,} tokens, and {request.model} holds {window:,}")
-        context = self._contexts.get(request.model, _SMALLEST_CONTEXT)
+        context = self._contexts.get(request.model, _MIN_CONTEXT)
         while context < prompt + request.max_tokens:
             context *= 2
         self._contexts[request.model] = context
@@ -125,6 +142,16 @@ def _address(host: str) -> str:
     return f"http://{address}{'' if has_port else ':11434'}{slash}{path}"
 
 
+async def _ask_for_keep_alive(request: httpx.Request) -> None:
+    """Turn keep-alive on as a request connects. A transport of our own would ignore the proxy variables."""
+
+    async def trace(event: str, info: dict[str, Any]) -> None:
+        if event == "connection.connect_tcp.complete":
+            sockets.enable_keep_alive(info["return_value"].get_extra_info("socket"))
+
+    request.extensions["trace"] = trace
+
+
 async def _raise_for_error(response: httpx.Response) -> None:
     if not response.is_success:
         await response.aread()
@@ -132,7 +159,7 @@ async def _raise_for_error(response: httpx.Response) -> None:
 
 
 async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
-    """Split bytes, since httpx's own `aiter_lines` also splits at line breaks that JSON leaves unescaped."""
+    """Yield the lines of a response. `aiter_lines` would also split at Unicode line breaks in JSON."""
     rest = b""
     async for data in response.aiter_bytes():
         *lines, rest = (rest + data).split(b"\n")
@@ -181,15 +208,17 @@ def _messages(message: Message) -> list[JsonObject]:
 
 
 def _reply(chunks: list[JsonObject], context: int) -> Reply:
-    """A reply that was not streamed is one chunk."""
+    """Read a reply from its chunks. One that was not streamed is a single chunk."""
     last = chunks[-1] if chunks else {}
     if last.get("error"):
         raise ErrorReply(200, last)
     if not last.get("done"):
         raise unfinished()
     pieces = [chunk.get("message") or {} for chunk in chunks]
-    text, thinking = ("".join(piece.get(field, "") for piece in pieces) for field in ("content", "thinking"))
-    stop, usage = _STOPS.get(last.get("done_reason", "stop"), "garbled"), _usage(last)
+    text = "".join(piece.get("content") or "" for piece in pieces)
+    thinking = "".join(piece.get("thinking") or "" for piece in pieces)
+    stop = _STOPS.get(last.get("done_reason", "stop"), "garbled")
+    usage = _usage(last)
     if usage and usage.input_tokens + usage.output_tokens >= context:
         stop = "cut"  # An older server ignores `truncate` and `shift`.
     calls = [call for piece in pieces for call in piece.get("tool_calls") or () if stop == "done"]
@@ -204,7 +233,8 @@ def _reply(chunks: list[JsonObject], context: int) -> Reply:
 
 
 def _tool_call(call: JsonObject, number: int) -> ToolCall:
-    name, arguments = call["function"]["name"], tool_arguments(call["function"].get("arguments"))
+    name = call["function"]["name"]
+    arguments = tool_arguments(call["function"].get("arguments"))
     return ToolCall(id=call.get("id") or f"call_{number}", name=name, arguments=arguments)
 
 

@@ -1,4 +1,4 @@
-"""To and from the JSON of OpenAI's Responses API."""
+"""Converts requests and replies to and from the JSON of OpenAI's Responses API."""
 
 import re
 
@@ -17,17 +17,19 @@ from skillbench_providers.types import (
     UserMessage,
 )
 
-# With the default life of 30 minutes, even for a batch: the only longer one doubles the price of a write.
+_BLOCKED = re.compile(r"content_filter|_policy|invalid_prompt")
+# The cache keeps its default life of 30 minutes even for a batch, as a longer one costs twice as much.
 _BREAKPOINT = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 
 
 def has_explicit_cache(model: str) -> bool:
-    """From GPT-5.6 on, a cache write costs extra, and every request makes one unless told otherwise."""
+    """Tell whether a model charges for cache writes, and so must be told where to make them."""
     version = re.search(r"\bgpt-(\d)(?:\.(\d+))?(?!\d)", model)
     return version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
 
 
 def body(request: Request) -> JsonObject:
+    """Return the JSON body of a request."""
     explicit = has_explicit_cache(request.model)
     mark = _BREAKPOINT if explicit and request.cache else {}
     items: list[JsonObject] = []
@@ -83,41 +85,63 @@ def _attachment(attachment: Attachment) -> JsonObject:
     return {"type": "input_image", "image_url": data_url(attachment), "detail": "auto"}
 
 
-def reply(response: JsonObject, rest: float | None = None) -> Reply:
-    status, usage = response.get("status"), _usage(response.get("usage") or {})
+def reply(response: JsonObject, pause: float | None = None) -> Reply:
+    """Read a response, or raise the error that it holds."""
+    usage = _usage(response.get("usage") or {})
     # A failure that was billed is a reply, and must be remembered as one.
     if response.get("error") and not (usage and usage.output_tokens):
         raise ErrorReply(200, response["error"])
-    if status not in ("completed", "incomplete", "failed"):
+    if response.get("status") not in ("completed", "incomplete", "failed"):
         raise unfinished()
-    items = response["output"]
-    messages = [item for item in items if item["type"] == "message"]
-    # Some models narrate their progress in messages of their own before they answer.
-    answers = [message for message in messages if message.get("phase") != "commentary"] or messages
-    parts = [part for message in answers for part in message["content"]]
+    items = response.get("output") or []
     tool_calls = tuple(
         ToolCall(id=item["call_id"], name=item["name"], arguments=tool_arguments(item["arguments"]))
         for item in items
         if item["type"] == "function_call"
     )
-    stop = _stop(response, parts, tool_calls)
+    stop = _stop(response, tool_calls)
     return Reply(
-        text="".join(part.get("text") or part.get("refusal") or "" for part in parts),
+        text=_reply_text(items, is_json=_is_json(response)),
         stop=stop,
+        block_reason=_block_reason(response),
         usage=usage,
         model=response.get("model"),
         tool_calls=tool_calls if stop == "tool" else (),
         turn=items if stop == "tool" else None,
-        rest_seconds=rest,
+        pause_seconds=pause,
     )
 
 
-def _stop(response: JsonObject, parts: list[JsonObject], tool_calls: tuple[ToolCall, ...]) -> Stop:
-    reason = (response.get("incomplete_details") or {}).get("reason")
+def _is_json(response: JsonObject) -> bool:
+    output_format = (response.get("text") or {}).get("format") or {}
+    return output_format.get("type") == "json_schema"
+
+
+def _reply_text(items: list[JsonObject], *, is_json: bool) -> str:
+    """Join all that the model wrote to the user, including its commentary and any refusal of its own."""
+    messages = [item for item in items if item["type"] == "message"]
+    if is_json:
+        # Any other message beside the final one would make the JSON unreadable.
+        answers = [message for message in messages if message.get("phase") != "commentary"]
+        messages = (answers or messages)[-1:]
+    texts = [
+        "".join(part.get("text") or part.get("refusal") or "" for part in message.get("content") or ())
+        for message in messages
+    ]
+    return "\n\n".join(filter(None, texts))
+
+
+def _block_reason(response: JsonObject) -> str | None:
+    incomplete = (response.get("incomplete_details") or {}).get("reason")
+    error = (response.get("error") or {}).get("code")
+    return next((reason for reason in (incomplete, error) if reason and _BLOCKED.search(reason)), None)
+
+
+def _stop(response: JsonObject, tool_calls: tuple[ToolCall, ...]) -> Stop:
+    if _block_reason(response):
+        return "refused"
     if response["status"] == "failed":
         return "garbled"
-    if reason == "content_filter" or any(part["type"] == "refusal" for part in parts):
-        return "refused"
     if response["status"] == "incomplete":
         return "cut"
     return "tool" if tool_calls else "done"

@@ -1,4 +1,4 @@
-"""The edge of an SDK: whatever is raised inside it comes out as a `ProviderError`."""
+"""Turns whatever an SDK raises into a `ProviderError`."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -13,14 +13,12 @@ from skillbench_providers.types import Reply
 
 T = TypeVar("T")
 
-CONNECT_SECONDS = 20.0
-"""The only timeout an SDK gets. A long answer is silent for minutes, and the caller limits the whole."""
 _LOOK_UP_SECONDS = 5.0
-_LONGEST_MESSAGE = 300
-_SHORTEST_KEY = 8
+_MAX_MESSAGE_LENGTH = 300
+_MIN_KEY_LENGTH = 8
 
-# By name, so that no adapter imports another's HTTP library. httpx's own ConnectError proves nothing:
-# the aiohttp transport raises it for a connection that drops, too.
+# These errors prove that a request never left. They are matched by name, to import no HTTP library.
+# httpx's own ConnectError is absent, since the aiohttp transport also raises it when a connection drops.
 _NEVER_SENT = {
     "aiohttp.ClientConnectorError",
     "aiohttp.ClientHttpProxyError",
@@ -33,17 +31,20 @@ _NEVER_SENT = {
 
 @dataclass(frozen=True)
 class ErrorTranslator:
+    """Translates one SDK's errors, and keeps API keys out of their messages."""
+
     read_error: Callable[[Exception], ErrorReply | None]
     """Finds the provider's reply in one of the SDK's exceptions."""
     keys: Sequence[str | None] = field(default=(), repr=False)
-    """Kept out of every message: some servers echo them."""
+    """The keys in use. They are removed from messages, since some servers echo them."""
     other_keys: Sequence[str] = field(default=(), repr=False)
-    """Kept out too, for an SDK that picks a key from the environment itself."""
+    """Further keys to remove, for an SDK that picks its key from the environment."""
     missing_key: str | None = None
     """The variable to set, when a key is needed and there is none."""
 
     @contextmanager
     def translating(self) -> Iterator[None]:
+        """Raise any error from the block as a `ProviderError`."""
         self._require_key()
         try:
             yield
@@ -52,6 +53,7 @@ class ErrorTranslator:
             raise self.translate(error) from None
 
     def translate(self, error: Exception) -> ProviderError:
+        """Return the `ProviderError` for an error, with a message of one line that holds no key."""
         if isinstance(error, ProviderError):
             failure = error
         elif reply := self._reply_in(error):
@@ -62,7 +64,7 @@ class ErrorTranslator:
         return failure
 
     def outcome(self, read: Callable[[T], Reply], item: T) -> Reply | ProviderError:
-        """For an item of a batch, which must fail alone: the others are paid for."""
+        """Read one item of a batch. An error is returned, not raised, so that the other items are kept."""
         try:
             return read(item)
         except Exception as error:
@@ -78,7 +80,7 @@ class ErrorTranslator:
             raise
         except Exception as error:
             if (reply := self._reply_in(error)) and reply.proves_unusable(model):
-                raise Denied(self._one_safe_line(str(reply))) from None
+                raise Denied(str(self.translate(reply))) from None
             return None
 
     def _require_key(self) -> None:
@@ -93,14 +95,14 @@ class ErrorTranslator:
 
     def _one_safe_line(self, message: str) -> str:
         for key in (*self.keys, *self.other_keys):
-            if key and len(key) >= _SHORTEST_KEY:
+            if key and len(key) >= _MIN_KEY_LENGTH:
                 message = message.replace(key, "[key]")
         line = " ".join(message.split())
-        return line if len(line) <= _LONGEST_MESSAGE else line[: _LONGEST_MESSAGE - 1] + "…"
+        return line if len(line) <= _MAX_MESSAGE_LENGTH else line[: _MAX_MESSAGE_LENGTH - 1] + "…"
 
 
 def checked_url(url: str) -> str:
-    """Left to an SDK, a mistyped address looks like an outage, and would be tried again and again."""
+    """Return the URL, or raise `Denied` if it is malformed. An SDK would take that for an outage."""
     with suppress(ValueError):
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable():
@@ -109,7 +111,7 @@ def checked_url(url: str) -> str:
 
 
 def causes(error: BaseException) -> list[BaseException]:
-    """The error, then what led to it."""
+    """Return the error, followed by the errors that led to it."""
     chain = [error]
     while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
         chain.append(cause)
@@ -121,6 +123,7 @@ def _without_reply(error: Exception) -> ProviderError:
     for cause in chain:
         names = {f"{kind.__module__.partition('.')[0]}.{kind.__name__}" for kind in type(cause).__mro__}
         if names & _NEVER_SENT:
-            return Unavailable(f"Could not connect: {cause}")
-    root = [error, *(cause for cause in chain if str(cause) and not isinstance(cause, StopIteration))][-1]
+            return Unavailable(f"Could not connect: {cause}", reached_server=False)
+    explained = [cause for cause in chain if str(cause) and not isinstance(cause, StopIteration)]
+    root = explained[-1] if explained else error
     return Unavailable(f"No readable reply ({type(root).__name__}: {root})", maybe_billed=True)
