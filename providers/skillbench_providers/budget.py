@@ -99,7 +99,8 @@ class Budget:
             if self._open_reservations:
                 return False
             self._first_refused = priority
+        left = max(0, self._cap - self._committed)
         raise OverBudget(
-            f"${max(0, self._cap - self._committed):.3f} of the cap is left, and a call could cost ${usd:.3f}. "
+            f"${left:.3f} of the cap is left, and a call could cost ${usd:.3f}. "
             "Raise the cap, or lower the limit on an answer's tokens."
         )

@@ -259,6 +259,7 @@ class Connection:
         """Say what is awaited, each time the model has been silent for a while during the block."""
         loop = asyncio.get_running_loop()
         started = loop.time()
+        timer: asyncio.TimerHandle
 
         def announce() -> None:
             nonlocal timer

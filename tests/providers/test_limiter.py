@@ -138,7 +138,7 @@ def test_endless_refusals_end_the_run_in_minutes(world, clocked, monkeypatch, an
     assert clocked.sent[-1] < 180
 
 
-@pytest.mark.parametrize("window_seconds, allowed", [(60, 10), (6, 1)])
+@pytest.mark.parametrize(("window_seconds", "allowed"), [(60, 10), (6, 1)])
 def test_ten_requests_a_minute_are_enough_though_the_server_gives_no_hint(
     world, clocked, window_seconds, allowed
 ):

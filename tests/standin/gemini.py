@@ -45,7 +45,6 @@ class GeminiWire(Wire):
         return [
             web.post(model + ":{verb:generateContent|streamGenerateContent}", self._generate),
             web.post(model + ":batchGenerateContent", self.guarded(self._submit)),
-            web.get("/{version:v1|v1beta}/batches", self.guarded(self._list)),
             web.get("/{version:v1|v1beta}/batches/{id}", self.guarded(self._poll)),
         ]
 
@@ -153,7 +152,7 @@ class GeminiWire(Wire):
         pending = {"name": batch.id, "metadata": {"state": "BATCH_STATE_PENDING"}}
         return await self.confirm_batch(web.json_response(pending))
 
-    async def _list(self, request):
+    async def list_batches(self, request):
         jobs = [
             {"name": job.id, "metadata": {"displayName": job.label}} for job in self.own_batches("batches/")
         ]

@@ -28,7 +28,6 @@ class ResponsesWire(OpenAIWire):
             web.post("/v1/responses", self.complete),
             web.post("/v1/files", self.guarded(self._upload)),
             web.post("/v1/batches", self.guarded(self._submit)),
-            web.get("/v1/batches", self.guarded(self._list)),
             web.get("/v1/batches/{id:batch_.+}", self.guarded(self._poll)),
             web.get("/v1/files/{id}.{part:output|errors}/content", self.guarded(self._results)),
         ]
@@ -127,7 +126,7 @@ class ResponsesWire(OpenAIWire):
             web.json_response({"id": batch.id, "object": "batch", "status": "validating"})
         )
 
-    async def _list(self, request):
+    async def list_batches(self, request):
         data = [{"id": batch.id, "metadata": batch.label} for batch in self.own_batches("batch_")]
         return web.json_response({"object": "list", "data": data, "has_more": False})
 

@@ -139,6 +139,7 @@ class StandIn:
 
     def _app(self):
         anthropic, gemini, chat = AnthropicWire(self), GeminiWire(self), ChatWire(self)
+        responses = ResponsesWire(self)
 
         @web.middleware
         async def record(request, handler):
@@ -151,9 +152,14 @@ class StandIn:
             wire = anthropic if "anthropic-version" in headers else gemini if gemini.key(headers) else chat
             return wire.look_up(request, request.match_info["model"])
 
+        async def list_batches(request):
+            wire = gemini if gemini.key(request.headers) else responses
+            return await wire.guarded(wire.list_batches)(request)
+
         app = web.Application(middlewares=[record], client_max_size=256 * 2**20)
-        for wire in (anthropic, gemini, chat, ResponsesWire(self), OllamaWire(self)):
+        for wire in (anthropic, gemini, chat, responses, OllamaWire(self)):
             app.add_routes(wire.routes())
+        app.router.add_get("/{version:v1|v1beta}/batches", list_batches)
         app.router.add_get("/v1/models", chat.list_models)
         app.router.add_get("/{version:v1|v1beta}/models/{model:.+}", look_up)
         return app

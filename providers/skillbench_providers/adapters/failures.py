@@ -49,11 +49,12 @@ _TIMEOUTS = {408, 499, 504, 524}
 # llama.cpp answers 500 when the calls in flight have filled the context that they share.
 _CONTEXT_SHARED = re.compile(r"Context size has been exceeded|failed to find free space in the KV cache")
 
-BLOCK_REASONS = frozenset(
+_BLOCK_REASONS = (
     "refusal content_filter content_filtered guardrail_intervened sensitive safety recitation language "
     "blocklist prohibited_content spii escalation model_armor image_safety image_prohibited_content "
-    "image_recitation".split()
+    "image_recitation"
 )
+BLOCK_REASONS = frozenset(_BLOCK_REASONS.split())
 """The stop reasons, in lower case, by which providers say that they blocked a reply."""
 
 

@@ -70,7 +70,7 @@ class Ollama:
             return reply.model_copy(update={"model": versioned(reply.model or request.model, digest)})
 
     async def _digest(self, model: str) -> str | None:
-        """Return the digest behind a tag. It is read for each call, since a pull can change it at any time."""
+        """Return the digest behind a tag. It is read for each call, since a pull can change it."""
         response = await self._http.get("/api/tags")
         if response.is_client_error:
             return None  # A gateway may not have this route.
