@@ -37,6 +37,7 @@ FIXED_ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK": "1",
+    "CLAUDE_CODE_DISABLE_REFUSAL_RETRY": "1",
     "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
     "DISABLE_AUTOUPDATER": "1",
     # Enough to save a long trial from a brief fault. Our own retries handle anything worse.
