@@ -46,14 +46,17 @@ SHOWS = _pattern(
 # Any other verb counts as well, unless it is one that an answer can obey by doing nothing.
 OTHER_ACTION = _pattern(
     r"""
-    (?! (?: keep | preserve | leave | limit | respect | stay | remain | retain | maintain | follow | adhere | fit
-          | skip | ignore | exclude | remove | lack | withhold | resist | stick | matche | sound | seem | feel
-          | protect | thi | wa | ha | doe )s\b )
+    (?! (?: keep | preserve | leave | limit | respect | stay | remain | retain | maintain | follow | adhere
+          | fit | skip | ignore | exclude | remove | lack | withhold | resist | stick | matche | sound | seem
+          | feel | protect )s\b | (?: this | was | has | does )\b )
     (?:[a-z]{2,}s|[a-z]+ed(?=\ (?:the|an?)\b))\ (?!(?:is|are|have|do|must|should)\b)
     """
 )
 OTHER_SUBJECT = _pattern(
-    r"(?:[@\w.-]+\ ){1,3}?(?=(?:does\ not|should\ not|includes|contains|uses|shows|identifies|explains|mentions)\ )"
+    r"""
+    (?:[@\w.-]+\ ){1,3}?
+    (?= (?: does\ not | should\ not | includes | contains | uses | shows | identifies | explains )\ )
+    """
 )
 WHOLE_ANSWER = _pattern(
     r"""
@@ -71,9 +74,10 @@ WHOLE_ANSWER = _pattern(
 DOUBT = _pattern(
     r"""
     ^(?:\S+\ ){0,3}  # These matter only among the first words, where they say what is asked for.
-    (?: not | no | nothing | none | neither | zero | each | all | any | if | when | is | are | like | under | within
-      | max\w* | minim\w* | style | language | english | format\w* | structure\w* | layout | length
-      | words | characters | sentences | lines | paragraphs | headings | bullets? | markdown )\b
+    (?: not | no | nothing | none | neither | zero | each | all | any | if | when | is | are | like
+      | under | within | max\w* | minim\w* | style | language | english | format\w* | structure\w*
+      | layout | length | words | characters | sentences | lines | paragraphs | headings | bullets?
+      | markdown )\b
     | \b(?: only | every | without | unless | exactly | at\ most | (?:fewer|less|more)\ than | before | order
           | throughout | consistent\w* | tone | voice | concise\w* | brief(?:ly)? )\b
     """

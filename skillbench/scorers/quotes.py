@@ -1,8 +1,8 @@
 """Finds the passage of an answer that a grader quoted.
 
 Graders copy words faithfully and marks carelessly, so a quote and an answer are compared as lists of words.
-Numbers and operators count as words. A quote may leave out an aside, or whatever it replaces with an ellipsis,
-but never a negation that governs the words it keeps.
+A quote may leave out an aside, or whatever it replaces with an ellipsis, but not a negation that governs the
+words it keeps. Such a quote is refused, because a refusal costs one more call and a wrong pass goes unseen.
 """
 
 import re
@@ -13,103 +13,33 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from skillbench.scorers.words import (
+    ASIDES,
+    CLAUSE_END,
+    DENIED_LIST,
+    DETAILS,
+    LATE_NEGATION,
+    NARROW_NEGATIONS,
+    NEGATION,
+    SENTENCE_END,
+    find_words,
+    normalize,
+    split_words,
+)
+
 MAX_STEPS = 300_000
-"""How many comparisons one quote may start. The limit keeps a repetitive answer from taking quadratic time."""
+"""How many comparisons one quote may take, so that a repetitive answer cannot take quadratic time."""
 MAX_ASIDES = 20
 """How many asides in a row a quote may leave out."""
 MAX_ELLIPSIS_WORDS = 150
 """How many words an ellipsis may stand for."""
 MAX_FRAGMENTS = 30
 """How many fragments the ellipses may cut a quote into."""
-MIN_FRAGMENT_WORDS = 3
+MIN_FRAGMENT_WORDS = 2
 """A shorter fragment turns up by chance, so it counts only in the same sentence as its neighbours."""
 MIN_QUOTATION_WORDS = 4
 """Fewer words in quotation marks may be just a name, in a sentence that the grader made up."""
 
-# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no space between words, and Korean none before a particle.
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
-# Python does not count accents, Arabic and Hebrew vowels or Indic signs as letters.
-LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0971-\u0dff])"
-WORD = re.compile(
-    rf"""
-    (?P<mark> ^[ \t]*(?:>[ \t]*)*(?:[-+*][ \t])? (?<=[\s>]) | -{{1,2}}> | => | ={{3,}} | </?(?:br|b|i|em|strong)\ ?/?> )
-    | {LETTER}+ (?:['’]t\b)?
-    | (?:(?<![\w)%°-])[-−])? \d+ (?:[.,]\d+)*
-    | [<>!=]= | [<>=≤≥≠+±×÷%$€£¥←＜＞＝％] | && | !(?=[a-z(])
-    | (?<=\d)[*/^](?=\d) | (?<=\d\ )[-/^](?=\ \d) | (?<=[\w)]\ )\*(?=\ [\w(])  # Elsewhere these are marks.
-    | [{UNSPACED}]
-    """,
-    re.VERBOSE | re.MULTILINE,
-)
-SPELLINGS = str.maketrans({"’": "'", "−": "-", "≤": "<=", "≥": ">=", "≠": "!=", "×": "x"})
-
-SENTENCE_END = re.compile(
-    r"""
-    (?: (?<!\d)[.!?] | (?<=\w\w\d)\. | (?<=\d)[!?] ) [*_"”')]* (?=\s)  # The "2." of a list item is no full stop.
-    | [。！？।]
-    | (?:^|(?<=\s))(?:\#+|//)\ .*\n?  # A heading or a comment.
-    | (?<![\w,\\*])\n | (?<!\\)\n(?![ \t]*[a-z])  # Any other line, unless it is wrapped or continued.
-    """,
-    re.VERBOSE,
-)
-CLAUSE_END = re.compile(
-    r"""
-    [,;:|()，、；：—–→] | \s-+>?\s | \b(?:and|but|so|because|since|until|unless|if|when|while|which)\b
-    | (?<=\w)(?<!not)["”]  # In `"No parking" is the rule`, the negation ends with the name.
-    """,
-    re.VERBOSE,
-)
-NEGATION = re.compile(
-    r"""
-    \b(?: not(?!\ only) | no | non | never | none | nor | neither | nothing | cannot | \w+n['’]t | dont
-        | without | avoid | rarely | seldom | hardly | instead\ of | rather\ than
-        | não | nunca | nem | nenhuma? | sem | jamais | evite | jamás | ni | sin | ningun[oa] | ningún
-        | ne | n(?=['’]\w) | pas | sans | aucune? | mai | senza
-        | nicht | nie | niemals | kein\w{0,2} | ohne | niet | geen | nooit | inte | ikke | aldrig
-        | nigdy | ei | älä | nu | ні | не | нет | нельзя | никогда | без | değil | tidak | jangan | bukan | không | đừng | δεν | μην
-        | لا | ليس | لم | لن | לא | אל | मत | 안 | 못 )\b
-    | 不(?![同错錯过過仅僅断斷]) | (?<![特分区區类類级級识識个個])[别別] | 未(?![来來]) | 非(?!常) | [没沒勿無无莫] | 禁止 | 避免
-    | ない | ません | 않 | 없 | 마세요 | 마십시오 | ไม่ | อย่า | ห้าม | नहीं
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-# These deny only the word that follows, as in "no milk". In Portuguese, "no" is no negation at all.
-NARROW_NEGATIONS = {"no", "non"}
-# These negations come after the words that they deny.
-LATE_NEGATION = re.compile(
-    r"\b(?:nicht|nie|niemals|niet|nooit|inte|ikke|pas|değil)\b|ない|ません|禁止|않|없|마세요|마십시오|नहीं"
-)
-DENIED_LIST = re.compile(
-    r"(?:\bnot|n['’]t|\bnever|\bavoid|\bnão|\bnunca|\bevite)(?: do)?[*_:]+\n+((?:[ \t]*(?:[-*+•]|\d+[.)])[ \t].*\n?)+)",
-    re.IGNORECASE,
-)
-
-# A quote may leave these out without saying so.
-ASIDES = [
-    re.compile(pattern, re.MULTILINE)
-    for pattern in (
-        r"^[ \t>#*]*\d{1,3}[.)](?!\d)",  # The number of an item in a list.
-        r"\[[xX]\]",  # A ticked box.
-        r"(?<=\])\([^()\s]*\)",  # The target of a link.
-        r"(?<=\|)[^|\n]+(?=\|)",  # A cell of a table.
-        r"```\w+",  # The language of a code block.
-        r"(?<!\S)(?:#|//|--)[ \t].*",  # A comment.
-        r"(?<!\S)--?[a-zA-Z][\w-]*+(?!=|[ \t]+\d)",  # A flag alone.
-        r"""(?<!\S)--?[a-zA-Z][\w-]*[= ](?:"[^"\n]*"|'[^'\n]*'|[^\s-]\S*)""",  # A flag with its value.
-    )
-]
-# A quote may leave these out too, but not if they hold a negation.
-DETAILS = [
-    re.compile(pattern, re.MULTILINE)
-    for pattern in (
-        r"\([^()\n]*\)",  # A remark in parentheses.
-        r"^[ \t]*(?:[-*+•]|\d+[.)])[ \t].*",  # An item of a list.
-        r"\b[A-Z]+(?:_[A-Z]+)+\b|<[a-zA-Z][\w-]*>",  # A placeholder in a command.
-        r"(?<!\S)[a-zA-Z]\S* \\$",  # The last argument on a line of a command that goes on.
-        r"\b(?:an?|the)\b",  # An article.
-        r"^[ \t]*\w+:",  # The key of a value.
-    )
-]
 ELLIPSIS = re.compile(r"\.{3,}|\. \. \.|[…⋯]+")
 QUOTATION = re.compile(
     r"""
@@ -128,12 +58,12 @@ class Span(NamedTuple):
 
 
 def find_quote(quote: str, answer: str) -> str | None:
-    """Return the whole sentences of the answer that a quote comes from, or None if the answer does not say that.
+    """Return the whole sentences that a quote comes from, or None if the answer does not say that.
 
     Passages that lie apart are joined by " … ".
     """
     text = _index(answer)
-    words = _words(quote)
+    words = split_words(quote)
     if not words:
         return text.find_symbols(quote)
     max_places = MAX_STEPS // len(words) + 1
@@ -143,16 +73,16 @@ def find_quote(quote: str, answer: str) -> str | None:
 
 def _find_quotations(remark: str, text: "IndexedText", max_places: int) -> list[Span]:
     """Find every quotation in a remark such as `It says "X" and "Y"`, or return none of them."""
-    quotations = [match for match in QUOTATION.finditer(remark) if _words(match[0])]
+    quotations = [match for match in QUOTATION.finditer(remark) if split_words(match[0])]
     found = [text.find(match[0], max_places) for match in quotations]
     if not found or not all(found):
         return []
     spans = [span for each in found for span in each]
-    before = _words(remark[: quotations[0].start()])
-    after = _words(remark[quotations[-1].end() :])
+    before = split_words(remark[: quotations[0].start()])
+    after = split_words(remark[quotations[-1].end() :])
     if sum(span.end - span.start for span in spans) < MIN_QUOTATION_WORDS:
         frame = QUOTATION.sub(" ", remark)
-        if after or NEGATION.search(frame) or not all(word[0].isalpha() for word in _words(frame)):
+        if after or NEGATION.search(frame) or not all(word[0].isalpha() for word in split_words(frame)):
             return []
     # When the words around the quotation marks are the answer's too, the whole was a copy, and a wrong one.
     if before and before[-2:] == text.words[: spans[0].start][-2:]:
@@ -166,9 +96,9 @@ class IndexedText:
     """An answer's words, with the places of its sentences, clauses, negations and asides."""
 
     def __init__(self, text: str) -> None:
-        matches = [match for match in WORD.finditer(text) if match["mark"] is None]
+        matches = find_words(text)
         self.text = text
-        self.words = [_normalize(match[0]) for match in matches]
+        self.words = [normalize(match[0]) for match in matches]
         self.offsets = [match.start() for match in matches]
         self.places: dict[str, list[int]] = defaultdict(list)
         for place, word in enumerate(self.words):
@@ -191,8 +121,8 @@ class IndexedText:
                     self.asides[span.start].append(span.end)
 
     def find(self, quote: str, max_places: int) -> list[Span]:
-        """Return where each fragment between the quote's ellipses is, or nothing unless all are there in order."""
-        fragments = [words for piece in ELLIPSIS.split(quote) if (words := _words(piece))]
+        """Return the places of the fragments between a quote's ellipses, if all are there in order."""
+        fragments = [words for piece in ELLIPSIS.split(quote) if (words := split_words(piece))]
         if not 0 < len(fragments) <= MAX_FRAGMENTS:
             return []
         chains = [
@@ -209,7 +139,9 @@ class IndexedText:
             start = self._sentence(span.start).start
             end = self._sentence(span.end - 1).end
             if merged and not self.text[merged[-1].end : start].strip():
-                start = merged.pop().start
+                previous = merged.pop()
+                start = previous.start
+                end = max(end, previous.end)
             merged.append(Span(start, end))
         return " … ".join(self.text[start:end].strip() for start, end in merged)
 
@@ -297,16 +229,6 @@ class IndexedText:
 @lru_cache(maxsize=8)  # One answer is searched for each of its quotes in turn.
 def _index(answer: str) -> IndexedText:
     return IndexedText(answer)
-
-
-def _words(text: str) -> list[str]:
-    return [_normalize(match[0]) for match in WORD.finditer(text) if match["mark"] is None]
-
-
-def _normalize(word: str) -> str:
-    """Return one spelling for the forms of a word that graders mix up, including a plural's final "s"."""
-    plain = unicodedata.normalize("NFKC", word).translate(SPELLINGS).casefold()
-    return plain.removesuffix("s") if len(plain) > len("https") else plain
 
 
 def _enclosing(boundaries: list[int], place: int) -> Span:

@@ -30,6 +30,7 @@ RULES = "Do not boil the water. Never add milk. Steep for 3 minutes. Serve the t
         ("물을 식히", "먼저 물을 식히세요."),
         ("पानी ठंडा करें", "पहले पानी ठंडा करें।"),
         ("a água quente", "Ponha no bule a água quente."),
+        ("brew --minutes 3", "brew $TEA_NAME --minutes 3"),
         ("🎉", "Done 🎉"),
     ],
 )
@@ -111,7 +112,8 @@ def test_a_dropped_negation_is_refused(quote, answer):
     [
         "Do not rush, and warm the pot.",
         "# Do not rush\nwarm the pot",
-        "Never rush. Warm the pot.",
+        "Never pass 80. Warm the pot.",
+        "If not:\n- Warm the pot",
         "不要急，warm the pot",
     ],
 )
