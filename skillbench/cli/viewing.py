@@ -46,5 +46,5 @@ def _open_browser(url: str) -> None:
     import threading
     import webbrowser
 
-    # Some browsers return only when they are closed, and the page has to be served meanwhile.
+    # With some browsers, `open` returns only once they are closed, so it must not block the server.
     threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()

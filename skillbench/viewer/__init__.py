@@ -1,9 +1,10 @@
-"""Pages that are one file each, and need no network and no build step.
+"""Build the HTML pages. Each is one file that needs no network and no build step.
 
-Python sets the Benchmark view from templates/. The Outputs view is data, which scripts/ show case by case.
+The Benchmark view is rendered in Python, from templates/. The Outputs view is embedded as data, which the
+code in scripts/ shows one case at a time.
 """
 
-from skillbench.viewer.plain import document, trigger_editor
 from skillbench.viewer.review import ReviewPages, render
+from skillbench.viewer.small_pages import document, trigger_editor
 
 __all__ = ["ReviewPages", "document", "render", "trigger_editor"]

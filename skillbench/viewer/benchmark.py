@@ -1,4 +1,4 @@
-"""The Benchmark view of one entry, and the overview of a sweep."""
+"""Render the Benchmark view of one skill on one model, and the overview of a sweep."""
 
 from skillbench.core.trial import State
 from skillbench.locales import Locale
@@ -10,14 +10,15 @@ from skillbench.stats.benchmark import Benchmark, PastBenchmark, Unscored
 from skillbench.stats.comparability import unlike
 from skillbench.stats.lift import Lift
 from skillbench.viewer import charts
-from skillbench.viewer.charts import Whisker
+from skillbench.viewer.charts import LiftRow
 from skillbench.viewer.outputs import worst_first
-from skillbench.viewer.page import fill
+from skillbench.viewer.page import render_template
 
 
 def view(entry: ReportEntry, locale: Locale) -> str:
+    """Return the HTML of one entry's Benchmark view."""
     benchmark = entry.benchmark
-    return fill(
+    return render_template(
         "benchmark",
         locale,
         benchmark=benchmark,
@@ -35,9 +36,10 @@ def view(entry: ReportEntry, locale: Locale) -> str:
 
 
 def overview(report: Report) -> str:
+    """Return the HTML of a sweep's overview, or an empty string if the report is not of a sweep."""
     if not (sweep := report.sweep):
         return ""
-    return fill(
+    return render_template(
         "overview",
         report.locale,
         sweep=sweep,
@@ -52,27 +54,30 @@ def overview(report: Report) -> str:
     )
 
 
-def _intervals(lift: Lift, locale: Locale) -> list[Whisker]:
+def _intervals(lift: Lift, locale: Locale) -> list[LiftRow]:
+    """Return a chart row for the lift on these cases, and one for the lift beyond them."""
     if lift.estimate is None:
         return []
     questions = {"page.on_these_cases": lift, "page.beyond_these_cases": lift.beyond_these_cases}
-    return [Whisker(locale(key), lift.estimate, b.low, b.high, b.verdict) for key, b in questions.items()]
+    return [LiftRow(locale(key), lift.estimate, b.low, b.high, b.verdict) for key, b in questions.items()]
 
 
-def _trend(entry: ReportEntry, locale: Locale) -> list[Whisker]:
+def _trend(entry: ReportEntry, locale: Locale) -> list[LiftRow]:
+    """Return a chart row for each iteration, with a remark on those that were measured differently."""
     if not entry.history:
         return []
-    whiskers = []
+    rows = []
     for each in (*entry.history, PastBenchmark(metadata=entry.benchmark.metadata, lift=entry.benchmark.lift)):
-        label, lift = locale("report.iteration", iteration=each.metadata.iteration), each.lift
+        label = locale("report.iteration", iteration=each.metadata.iteration)
+        lift = each.lift
         what = ", ".join(locale(f"unlike.{key}") for key in unlike(each.metadata, entry.benchmark.metadata))
-        remark = what and locale("page.unlike", what=what)
-        whiskers.append(Whisker(label, lift.estimate, lift.low, lift.high, lift.verdict, remark))
-    return whiskers
+        remark = locale("page.unlike", what=what) if what else ""
+        rows.append(LiftRow(label, lift.estimate, lift.low, lift.high, lift.verdict, remark))
+    return rows
 
 
 def _by_cause(benchmark: Benchmark) -> dict[tuple[State, str | None], list[Unscored]]:
-    """An outage gives hundreds of trials the same error, which is worth reading once."""
+    """Group the unscored trials by cause, since an outage gives hundreds of them the same error."""
     causes: dict[tuple[State, str | None], list[Unscored]] = {}
     for trial in benchmark.unscored:
         causes.setdefault((trial.state, trial.error), []).append(trial)

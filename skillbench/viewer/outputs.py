@@ -1,4 +1,4 @@
-"""The data of the Outputs view. Figures are worded here, so that the page says what the other reports say."""
+"""Build the data of the Outputs view. Figures are formatted here, so that they match the other reports."""
 
 import json
 from dataclasses import dataclass
@@ -10,18 +10,19 @@ from skillbench.core.trial import Timing, Trial
 from skillbench.locales import Locale
 from skillbench.reports.report import ReportEntry
 from skillbench.stats.benchmark import Benchmark, CaseSummary
-from skillbench.viewer.files import Shelf
+from skillbench.viewer.files import FileEmbedder
 from skillbench.viewer.markdown import to_html
 from skillbench_providers.types import Step
 
 MAX_STEP_CHARACTERS = 5_000
 
-Standing = Literal["regressed", "failing", "unscored", "passing", "ungraded"]
-"""In the order in which cases deserve a look."""
+CaseStatus = Literal["regressed", "failing", "unscored", "passing", "ungraded"]
+"""How a case went, from the most to the least in need of a look."""
 Data = dict[str, object]
 
 
-def standing(case: CaseSummary, benchmark: Benchmark) -> Standing:
+def case_status(case: CaseSummary, benchmark: Benchmark) -> CaseStatus:
+    """Return how a case went for the arm under test."""
     score = case.scores[benchmark.subject]
     if (case.lift or 0) < 0:
         return "regressed"
@@ -33,68 +34,78 @@ def standing(case: CaseSummary, benchmark: Benchmark) -> Standing:
 
 
 def worst_first(benchmark: Benchmark) -> list[CaseSummary]:
+    """Return the cases, with those most in need of a look first."""
+
     def urgency(case: CaseSummary) -> tuple[float, ...]:
-        rank = get_args(Standing).index(standing(case, benchmark))
+        rank = get_args(CaseStatus).index(case_status(case, benchmark))
         return rank, min(case.lift or 0, 0), case.scores[benchmark.subject] or 0, case.lift or 0
 
     return sorted(benchmark.cases, key=urgency)
 
 
 def data(entry: ReportEntry, locale: Locale) -> Data:
+    """Return what the scripts need to show one entry's cases."""
     results = entry.results
     records = {case.eval_name: case for case in results.cases}
     comparisons = {comparison.case: comparison for comparison in results.comparisons}
     reviews = entry.feedback.by_case(list(records))
-    cases = _Cases(entry, locale, Shelf(locale))
+    serializer = _CaseSerializer(entry, locale, FileEmbedder(locale))
+    cases = []
+    for summary in worst_first(entry.benchmark):
+        name = summary.eval_name
+        case = serializer.case(summary, records[name])
+        case["comparison"] = serializer.comparison(comparisons[name]) if name in comparisons else None
+        case["otherNotes"] = [
+            {"from": review.run_id, "text": review.feedback}
+            for review in reviews.get(name, [])
+            if review.feedback and review.run_id != f"eval-{name}"
+        ]
+        cases.append(case)
     return {
         "arms": [{"label": arm, "name": locale.arm(arm)} for arm in results.arms],
         "systemPrompts": dict(results.system_prompts),
-        "cases": [
-            {
-                **cases.case(summary, records[name := summary.eval_name]),
-                "comparison": cases.comparison(comparisons[name]) if name in comparisons else None,
-                "otherNotes": [
-                    {"from": review.run_id, "text": review.feedback}
-                    for review in reviews.get(name, [])
-                    if review.feedback and review.run_id != f"eval-{name}"
-                ],
-            }
-            for summary in worst_first(entry.benchmark)
-        ],
+        "cases": sorted(cases, key=lambda case: get_args(CaseStatus).index(case["status"])),
     }
 
 
 @dataclass(frozen=True)
-class _Cases:
+class _CaseSerializer:
+    """Turns one entry's cases and trials into page data."""
+
     entry: ReportEntry
     locale: Locale
-    shelf: Shelf
+    files: FileEmbedder
 
     def case(self, summary: CaseSummary, record: CaseRecord) -> Data:
         results = self.entry.results
         trials = [trial for arm in results.arms for trial in results.of(arm, record.eval_name)]
-        worst = min(results.of(results.subject, record.eval_name), key=_how_well, default=None)
+        worst = min(results.of(results.subject, record.eval_name), key=_reading_order, default=None)
+        status = case_status(summary, self.entry.benchmark)
+        if status == "passing" and any(trial.unverified for trial in trials):
+            status = "unscored"
         return {
             "name": record.eval_name,
             "category": record.category,
-            "standing": standing(summary, self.entry.benchmark),
+            "status": status,
             "lift": None if summary.lift is None else self.locale.points(summary.lift),
             "prompt": _prose(record.prompt),
             "message": record.message,
             "worstRun": worst.run if worst else 1,
-            "trials": [self._trial(trial) for trial in trials],
+            "trials": [self._trial(trial, record) for trial in trials],
             "previous": self._previous(record.eval_name),
         }
 
     def comparison(self, comparison: Comparison) -> Data:
-        locale, arms = self.locale, self.entry.results.arms
+        locale = self.locale
+        arms = self.entry.results.arms
         if not comparison.orders:
             return {"outcome": locale("outputs.unjudged", error=comparison.error or ""), "orders": []}
-        tie = locale("outputs.order_decided" if comparison.order_decided else "outputs.tie")
+        if comparison.winner:
+            outcome = locale("outputs.wins", arm=locale.arm(comparison.winner))
+        else:
+            outcome = locale("outputs.order_decided" if comparison.order_decided else "outputs.tie")
         return {
-            "outcome": locale("outputs.wins", arm=locale.arm(comparison.winner))
-            if comparison.winner
-            else tie,
+            "outcome": outcome,
             "orders": [
                 {
                     "title": locale("outputs.shown_first", arm=locale.arm(order.first)),
@@ -109,18 +120,22 @@ class _Cases:
             ],
         }
 
-    def _trial(self, trial: Trial) -> Data:
-        locale, answer, request = self.locale, trial.answer, trial.grader_prompt
-        unscored = trial.state != "done" and locale("outputs.unscored", why=locale(f"states.{trial.state}"))
+    def _trial(self, trial: Trial, record: CaseRecord) -> Data:
+        locale = self.locale
+        timing = trial.timing or Timing()
+        unscored = None
+        if trial.state != "done":
+            unscored = locale("outputs.unscored", why=locale(f"states.{trial.state}"))
         return {
             "arm": trial.arm,
             "run": trial.run,
             "score": locale.percent(trial.pass_rate),
-            "facts": self._facts(trial.timing or Timing(), trial.opened_skill),
+            "facts": self._facts(timing, trial.opened_skill),
+            "pricingNote": timing.pricing_note,
             "unscored": unscored,
             "error": trial.error,
-            "answer": None if answer is None else _prose(answer),
-            "grades": [grade.model_dump(exclude_defaults=True) for grade in trial.grades],
+            "answer": None if trial.answer is None else _prose(trial.answer),
+            "grades": _grades(trial, record),
             "rating": [
                 {
                     "dimension": self.locale.rubric_term(dimension),
@@ -130,7 +145,7 @@ class _Cases:
                 for dimension, point in (trial.rating.points if trial.rating else {}).items()
             ],
             "files": [
-                self.shelf.add(output, (trial.documents or {}).get(output.path)) for output in trial.outputs
+                self.files.add(output, (trial.documents or {}).get(output.path)) for output in trial.outputs
             ],
             "remarks": [
                 locale(f"outputs.{key}", files=", ".join(paths))
@@ -139,19 +154,23 @@ class _Cases:
             ],
             "steps": [self._step(step) for step in trial.steps],
             # The page puts the answer back between these pieces.
-            "graderPrompt": request and (request.split(answer) if answer else [request]),
+            "graderPrompt": trial.grader_frame if any(trial.grader_frame) else None,
         }
 
     def _facts(self, timing: Timing, opened_skill: bool | None) -> list[str]:
-        locale, tokens, seconds = self.locale, timing.total_tokens, timing.total_duration_seconds
-        facts = [
-            tokens is not None
-            and locale("outputs.tokens", count=f"{tokens:,}".replace(",", locale("language.thousands"))),
-            seconds is not None and locale.seconds(seconds),
-            timing.estimated_cost_usd is not None and locale.usd(timing.estimated_cost_usd),
-            opened_skill is not None and locale("outputs.opened" if opened_skill else "outputs.not_opened"),
-        ]
-        return [fact for fact in facts if fact]
+        """Return what is known of a trial's tokens, time and cost, and whether it opened the skill."""
+        locale = self.locale
+        facts = []
+        if timing.total_tokens is not None:
+            facts.append(locale("outputs.tokens", count=locale.number(timing.total_tokens, ",")))
+        if timing.total_duration_seconds is not None:
+            facts.append(locale.seconds(timing.total_duration_seconds))
+        if timing.estimated_cost_usd is not None:
+            cost = locale.usd(timing.estimated_cost_usd)
+            facts.append(locale("outputs.guessed_cost", cost=cost) if timing.pricing_note else cost)
+        if opened_skill is not None:
+            facts.append(locale("outputs.opened" if opened_skill else "outputs.not_opened"))
+        return facts
 
     def _step(self, step: Step) -> Data:
         arguments = json.dumps(step.arguments, ensure_ascii=False, indent=2)
@@ -166,7 +185,8 @@ class _Cases:
     def _previous(self, case: str) -> Data | None:
         if not (previous := self.entry.previous):
             return None
-        answer, reviews = previous.answers.get(case), previous.reviews.get(case, [])
+        answer = previous.answers.get(case)
+        reviews = previous.reviews.get(case, [])
         return {
             "name": previous.name,
             "answer": _prose(answer) if answer else None,
@@ -175,11 +195,21 @@ class _Cases:
         }
 
 
+def _grades(trial: Trial, record: CaseRecord) -> list[Data]:
+    """Return a trial's verdicts, scored or not, in the case's order, so that the arms' rows line up."""
+    grades = [grade.model_dump(exclude_defaults=True) for grade in trial.grades]
+    if trial.unverified:
+        grades += [grade.model_dump(exclude_defaults=True) | {"noScore": True} for grade in trial.unverified]
+        positions = {assertion.id: index for index, assertion in enumerate(record.assertions)}
+        grades.sort(key=lambda grade: positions.get(grade["id"], len(positions)))
+    return grades
+
+
 def _prose(markdown: str) -> Data:
-    # Set only as it is written out, so that the HTML of all the answers is never held at once.
+    """Return Markdown and its HTML, which is made only as it is written out, to save memory."""
     return {"text": markdown, "html": lambda: to_html(markdown)}
 
 
-def _how_well(trial: Trial) -> tuple[float, bool]:
-    """Orders runs for reading: those with failures, then those with no score, then the rest."""
-    return 1 if trial.pass_rate is None else trial.pass_rate, trial.state == "done"
+def _reading_order(trial: Trial) -> tuple[float, bool]:
+    """Return a sort key that puts runs with failures first, then those that lack a score, then the rest."""
+    return 1 if trial.pass_rate is None else trial.pass_rate, trial.state == "done" and not trial.unverified

@@ -1,4 +1,4 @@
-"""What all pages share: the templates, and a frame in which only our own script and styles can run."""
+"""Assemble a page from templates, styles, scripts and data, with a policy that lets nothing else run."""
 
 import base64
 import hashlib
@@ -18,7 +18,8 @@ FOLDER = Path(__file__).parent
 _ENCODER = json.JSONEncoder(separators=(",", ":"), default=lambda deferred: deferred())
 
 
-def fill(template: str, locale: Locale, /, **values: object) -> Markup:
+def render_template(template: str, locale: Locale, /, **values: object) -> Markup:
+    """Render a file of templates/, escaping every value."""
     return Markup(_templates(locale).get_template(f"{template}.html").render(values))
 
 
@@ -32,14 +33,21 @@ def page(
     data: Sequence[tuple[str, str]] = (),
     served: bool = False,
 ) -> str:
-    """The scripts are joined into one module, in order. `data` names texts from `as_json` or `packed`."""
-    style, script = _joined("styles", "css", "base", *styles), _joined("scripts", "js", *scripts)
+    """Return a whole HTML page.
+
+    The scripts are joined into one module, in order. `data` holds named texts from `as_json` or `compress`.
+    Only a page that is `served` may make requests, and only to its own server.
+    """
+    style = _joined("styles", "css", "base", *styles)
+    script = _joined("scripts", "js", *scripts)
     policy = (
         f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "
         f"style-src {_hash(style)}; script-src {_hash(script)}"
-    ) + "; connect-src 'self'" * served
-    head = fill("shell", locale, title=title, body=body, policy=policy, style=style, script=script)
-    # One wide character would make Python hold the whole page at up to four bytes a character.
+    )
+    if served:
+        policy += "; connect-src 'self'"
+    head = render_template("shell", locale, title=title, body=body, policy=policy, style=style, script=script)
+    # Keep the page ASCII: one emoji would make Python store all of it at four bytes a character.
     parts = [head.encode("ascii", "xmlcharrefreplace").decode()]
     for name, text in data:
         parts += [f'<script type="text/plain" data-name="{name}">', text, "</script>\n"]
@@ -47,19 +55,19 @@ def page(
 
 
 def as_json(content: object) -> str:
-    """With no `<` in it, nothing can end its element early."""
+    """Return JSON with every `<` escaped, so that no text in it can close its script element."""
     return _ENCODER.encode(content).replace("<", "\\u003c")
 
 
-def packed(content: object) -> str:
-    """For `unpacked` in scripts/route.js. Piece by piece, so that the JSON is never held whole."""
-    packer = zlib.compressobj(level=1)
-    pieces = (packer.compress(piece.encode()) for piece in _ENCODER.iterencode(content))
-    return base64.b64encode(b"".join(filter(None, pieces)) + packer.flush()).decode()
+def compress(content: object) -> str:
+    """Return compressed JSON in base64, for `decompress` in scripts/route.js. It streams, to save memory."""
+    compressor = zlib.compressobj(level=1)
+    pieces = (compressor.compress(piece.encode()) for piece in _ENCODER.iterencode(content))
+    return base64.b64encode(b"".join(filter(None, pieces)) + compressor.flush()).decode()
 
 
 def storage_key(*identity: object) -> str:
-    """Names what a page keeps in the browser, where all local files may share one store."""
+    """Return a key for a page's drafts in the browser's storage, which all local files may share."""
     return hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]
 
 

@@ -1,32 +1,97 @@
-"""feedback.json: what a person made of the answers and of the grades."""
+"""Read, merge and save a reviewer's notes, approvals and marks.
 
-from collections.abc import Sequence
+Feedback comes from feedback.json, from files exported by a review page, and from pages that are open.
+Any of them may be out of date, so none replaces another: they are merged edit by edit.
+viewer/scripts/feedback.js follows the same rules, for pages that have no server.
+"""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
+from functools import reduce
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ConfigDict, model_validator
+from filelock import FileLock
+from pydantic import ConfigDict, Field, model_validator
 
+from skillbench.core.errors import InputError
+from skillbench.core.results import Metadata, Results
 from skillbench.workspace.files import write_json
 from skillbench.workspace.schemas import read_stored
 from skillbench_providers.types import Frozen
 
 FILE_NAME = "feedback.json"
+EXPORTS = "feedback[- (]*.json"
+"""Matches the names that a page gives its exports, and a browser's `feedback (1).json`."""
+LOCK_NAME = ".feedback.lock"
 
 
-class Review(Frozen):
+class Note(Frozen):
+    """The text of a note, as one page last wrote it."""
+
+    text: str
+    timestamp: str | None = None
+    version: dict[str, int]
+    """A version vector: for each page that edited the note, how many of its edits this text is based on."""
+
+    def includes(self, other: "Note") -> bool:
+        """Return whether this note's author had seen the other note, which it therefore replaces."""
+        return all(self.version.get(page, 0) >= count for page, count in other.version.items())
+
+
+class Record(Frozen):
+    """Base of reviews and marks. Fields that other tools add are kept."""
+
     model_config = ConfigDict(extra="allow")
 
-    run_id: str
-    """`eval-<case>`. Other tools go on with the arm and the run."""
-    feedback: str = ""
     timestamp: str | None = None
+    benchmark: str | None = Field(None, exclude=True)
+    """In an export, which can cover a whole sweep, the `benchmark_id` of the results that this is about."""
+
+
+class Review(Record):
+    """The note on one case, and whether the case is approved."""
+
+    run_id: str
+    """`eval-<case>`. Other tools append the arm and the run."""
+    feedback: str = ""
     approved: bool = False
-    """An empty note is not approval."""
+    approved_at: str | None = None
+    """When the approval was last given or taken back."""
+    notes: tuple[Note, ...] = ()
+    """The parts of `feedback`. There are several when their authors had not seen each other's text."""
+
+    def merge(self, other: "Review") -> "Review":
+        """Return a review with the later approval, and every note that no later edit has replaced."""
+        notes = _current_notes([*self.versioned_notes(), *other.versioned_notes()])
+        approval = max(self, other, key=lambda review: (_parse_time(review.approval_time()), review.approved))
+        merged = {
+            "feedback": _join_notes(notes),
+            "timestamp": max(other.timestamp, self.timestamp, key=_parse_time),
+            "approved": approval.approved,
+            "approved_at": approval.approval_time(),
+            "notes": notes,
+        }
+        return Review.model_validate(other.model_dump() | self.model_dump() | merged)
+
+    def versioned_notes(self) -> tuple[Note, ...]:
+        """Return the notes. Text that was written by hand or by another tool counts as a new version."""
+        if self.feedback == _join_notes(self.notes):
+            return self.notes
+        version = {hashlib.sha256(self.feedback.encode()).hexdigest()[:8]: 1}
+        for note in self.notes:
+            version |= {page: max(count, version.get(page, 0)) for page, count in note.version.items()}
+        return (Note(text=self.feedback, timestamp=self.timestamp, version=version),)
+
+    def approval_time(self) -> str | None:
+        """Return when the approval last changed, or None if it was never given."""
+        return self.approved_at or (self.timestamp if self.approved else None)
 
 
-class Place(Frozen):
-    """Of one verdict."""
+class MarkedVerdict(Record):
+    """Says which verdict a mark is on."""
 
     case: str
     arm: str
@@ -35,41 +100,26 @@ class Place(Frozen):
     model: str | None = None
     """Tells verdicts apart where several models share a folder."""
 
-    def is_at(self, other: "Place") -> bool:
-        return all(getattr(self, name) == getattr(other, name) for name in Place.model_fields)
+    @property
+    def key(self) -> tuple[object, ...]:
+        return self.case, self.arm, self.run, self.assertion, self.model
 
 
-class Mark(Place):
-    """A reviewer's word on one verdict."""
-
-    model_config = ConfigDict(extra="allow")
+class Mark(MarkedVerdict):
+    """Whether a reviewer finds one verdict right or wrong."""
 
     right: bool
 
 
-class MarkEdit(Place):
-    right: bool | None
-    """None takes the mark back."""
-
-
-class ReviewEdit(Frozen):
-    """Holds only what changed, so that it cannot undo what was done elsewhere."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    case: str
-    feedback: str | None = None
-    approved: bool | None = None
-
-
-Edit = ReviewEdit | MarkEdit
-
-
 class Feedback(Frozen):
+    """The content of feedback.json, or of an export."""
+
     model_config = ConfigDict(extra="allow")
 
     reviews: tuple[Review, ...] = ()
     marks: tuple[Mark, ...] = ()
+    withdrawn_marks: tuple[MarkedVerdict, ...] = ()
+    """Kept so that an older export cannot bring them back."""
     status: str = "unreviewed"
 
     @model_validator(mode="before")
@@ -80,6 +130,7 @@ class Feedback(Frozen):
         return data
 
     def by_case(self, cases: Sequence[str]) -> dict[str, list[Review]]:
+        """Group the reviews by case. A review belongs to the longest case name that starts its `run_id`."""
         found: dict[str, list[Review]] = {}
         for review in self.reviews:
             name = review.run_id.removeprefix("eval-")
@@ -87,32 +138,136 @@ class Feedback(Frozen):
                 found.setdefault(max(owners, key=len), []).append(review)
         return found
 
-    def edited(self, edit: Edit, cases: Sequence[str]) -> Self:
-        change = (
-            {"marks": self._marked(edit)} if isinstance(edit, MarkEdit) else {"reviews": self._noted(edit)}
+    def is_about(self, cases: Sequence[str]) -> bool:
+        """Return whether every review and mark is on one of these cases."""
+        named = {review.run_id.removeprefix("eval-") for review in self.reviews}
+        named |= {mark.case for mark in (*self.marks, *self.withdrawn_marks)}
+        return named <= set(cases)
+
+    def grader_marks(self, results: Results) -> list[Mark]:
+        """Return the marks on the grader's verdicts. A mark on a typed check says nothing of the grader."""
+        checks = {
+            (trial.case, trial.arm, trial.run, grade.id)
+            for trial in results.trials
+            for grade in trial.grades
+            if grade.basis == "check"
+        }
+        return [mark for mark in self.marks if (mark.case, mark.arm, mark.run, mark.assertion) not in checks]
+
+    def merge(self, other: "Feedback") -> Self:
+        """Return this feedback with the other's edits added. Of two marks on one verdict, the later stays."""
+        reviews: dict[str, Review] = {}
+        for review in self.reviews:
+            known = reviews.get(review.run_id)
+            reviews[review.run_id] = known.merge(review) if known else review
+        for review in other.reviews:
+            known = reviews.get(review.run_id) or Review(run_id=review.run_id)
+            reviews[review.run_id] = known.merge(review)
+
+        marks = [*other.marks, *other.withdrawn_marks, *self.marks, *self.withdrawn_marks]
+        latest = {mark.key: mark for mark in sorted(marks, key=lambda mark: _parse_time(mark.timestamp))}
+        merged = {
+            "reviews": tuple(reviews.values()),
+            "marks": tuple(mark for mark in latest.values() if isinstance(mark, Mark)),
+            "withdrawn_marks": tuple(mark for mark in latest.values() if not isinstance(mark, Mark)),
+        }
+        return self.model_copy(update=merged)
+
+    def for_page(self) -> dict[str, Any]:
+        """Return this feedback as JSON data, with a version on each note and a time on each approval."""
+        versioned = self.model_copy(
+            update={"reviews": tuple(review.merge(review) for review in self.reviews)}
         )
-        edited = self.model_copy(update=change)
-        seen = {review.run_id for review in edited.reviews if review.approved or review.feedback.strip()}
-        complete = all(f"eval-{case}" in seen for case in cases)
-        return edited.model_copy(update={"status": "complete" if complete else "in_progress"})
+        return versioned.model_dump(mode="json", exclude_unset=True)
 
-    def _marked(self, edit: MarkEdit) -> tuple[Mark, ...]:
-        others = tuple(mark for mark in self.marks if not mark.is_at(edit))
-        return others if edit.right is None else (*others, Mark(**edit.model_dump(exclude_none=True)))
+    def with_status(self, cases: Sequence[str]) -> Self:
+        """Return this feedback as `complete` if every case has a note or an approval, else `in_progress`."""
+        reviewed = {review.run_id for review in self.reviews if review.approved or review.feedback.strip()}
+        complete = all(f"eval-{case}" in reviewed for case in cases)
+        return self.model_copy(update={"status": "complete" if complete else "in_progress"})
 
-    def _noted(self, edit: ReviewEdit) -> tuple[Review, ...]:
-        blank = Review(run_id=f"eval-{edit.case}", feedback="", approved=False)
-        old = next((review for review in self.reviews if review.run_id == blank.run_id), blank)
-        now = datetime.now(UTC).isoformat(timespec="milliseconds")
-        new = old.model_copy(update=edit.model_dump(exclude={"case"}, exclude_none=True) | {"timestamp": now})
-        return (*(review for review in self.reviews if review is not old), new)
+
+class _BenchmarkFile(Frozen):
+    metadata: Metadata
+
+
+def benchmark_id(metadata: Metadata) -> str:
+    """Return a name for one skill's results on one model, which stays the same if their folder moves."""
+    parts = metadata.skill_name, metadata.model, metadata.iteration, metadata.timestamp
+    return " ".join(str(part) for part in parts if part)
 
 
 def read_feedback(folder: Path) -> Feedback:
-    return read_stored(Feedback, folder / FILE_NAME) or Feedback()
+    """Read a result folder's feedback.json, merged with the exports that are about its results."""
+    saved = read_stored(Feedback, folder / FILE_NAME) or Feedback()
+    return reduce(Feedback.merge, _read_exports(folder.resolve()), saved)
 
 
-def record(folder: Path, edit: Edit, cases: Sequence[str]) -> None:
-    """Applies the edit to the file as it is now, which another tool or tab may have added to."""
-    edited = read_feedback(folder).edited(edit, cases)
-    write_json(folder / FILE_NAME, {"reviews": []} | edited.model_dump(mode="json", exclude_unset=True))
+def save_feedback(folder: Path, edits: Feedback, cases: Sequence[str]) -> Feedback:
+    """Merge edits into a folder's feedback.json, and return all that it then holds."""
+    with FileLock(folder / LOCK_NAME):  # Another `view` may be saving to the same folder.
+        merged = read_feedback(folder).merge(edits).with_status(cases)
+        write_json(folder / FILE_NAME, merged.model_dump(mode="json", exclude_unset=True))
+    return merged
+
+
+def _read_exports(folder: Path) -> Iterable[Feedback]:
+    """Yield what each export says about this folder. A sweep's export may lie higher up, or next door."""
+    paths = {*folder.glob(EXPORTS)}
+    for parent in folder.parents:
+        if (parent / "sweep.json").is_file():
+            paths.update(parent.glob(EXPORTS))
+    if (folder.parent / "sweep.json").is_file():
+        paths.update(folder.parent.glob(f"*/{EXPORTS}"))
+    if not paths:
+        return
+
+    own_id = _read_benchmark_id(folder)
+
+    def belongs_here(record: Record, path: Path) -> bool:
+        if record.benchmark and own_id:
+            return record.benchmark == own_id
+        return path.parent == folder
+
+    for path in sorted(paths):
+        export = read_stored(Feedback, path) or Feedback()
+        yield Feedback(
+            reviews=tuple(review for review in export.reviews if belongs_here(review, path)),
+            marks=tuple(mark for mark in export.marks if belongs_here(mark, path)),
+            withdrawn_marks=tuple(mark for mark in export.withdrawn_marks if belongs_here(mark, path)),
+        )
+
+
+def _read_benchmark_id(folder: Path) -> str | None:
+    """Return the folder's `benchmark_id`, or None if another tool wrote the folder."""
+    with suppress(InputError):
+        if stored := read_stored(_BenchmarkFile, folder / "benchmark.json"):
+            return benchmark_id(stored.metadata)
+    return None
+
+
+def _current_notes(notes: Iterable[Note]) -> tuple[Note, ...]:
+    """Return the notes that no other has replaced, oldest first."""
+    current: list[Note] = []
+    for note in notes:
+        if not any(kept.includes(note) for kept in current):
+            current = [kept for kept in current if not note.includes(kept)]
+            current.append(note)
+    return tuple(sorted(current, key=lambda note: _parse_time(note.timestamp)))
+
+
+def _join_notes(notes: Iterable[Note]) -> str:
+    """Return the notes as one text, leaving out any that is only the beginning of another."""
+    texts = dict.fromkeys(note.text for note in notes)
+    return "\n\n".join(
+        text for text in texts if not any(other != text and other.startswith(text) for other in texts)
+    )
+
+
+def _parse_time(timestamp: str | None) -> float:
+    """Return seconds since 1970. A time that is missing or unreadable counts as the oldest."""
+    try:
+        time = datetime.fromisoformat(timestamp or "")
+    except ValueError:
+        return 0
+    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()

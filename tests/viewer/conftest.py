@@ -5,7 +5,7 @@ import threading
 import pytest
 
 import skillbench
-from skillbench.commands.view import ReviewSite
+from skillbench.commands.view import ReviewApp
 from skillbench.viewer.server import listen
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
@@ -43,6 +43,14 @@ def page(browser):
 
 
 @pytest.fixture
+def other_page(browser):
+    """A page in a colleague's browser, which shares no storage with `page`."""
+    with browser.new_context() as context:
+        context.set_default_timeout(10_000)
+        yield context.new_page()
+
+
+@pytest.fixture
 def show(page, tmp_path):
     """Opens HTML as a local file."""
 
@@ -59,7 +67,7 @@ def serve():
     servers = []
 
     def serve(folder, port=0):
-        servers.append(server := listen(ReviewSite(skillbench.report(folder)), port))
+        servers.append(server := listen(ReviewApp(skillbench.report(folder)), port))
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         return server
 

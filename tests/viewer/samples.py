@@ -6,6 +6,7 @@ from pathlib import Path
 from skillbench import viewer
 from skillbench.core.results import ArmRecord, AssertionRecord, CaseRecord, Metadata, Results
 from skillbench.core.trial import Grade, Trial
+from skillbench.loading.formats.queries import QueryEntry, QueryFile
 from skillbench.locales import ENGLISH
 from skillbench.reports.report import Report, ReportEntry
 from skillbench.stats.aggregate import aggregate
@@ -68,6 +69,18 @@ def stored(folder, trials=None, **shape):
     made = entry(trials or scored(one=("1", "0"), two=("1", "0")), folder, **shape)
     write_results(folder, made.results, made.benchmark, "m")
     return folder
+
+
+def editor_of(queries, name="demo", description="Facts."):
+    file = QueryFile(Path("trigger-evals.json"), [QueryEntry(query, {}) for query in queries], {})
+    return viewer.trigger_editor(name, description, [file], ENGLISH)
+
+
+def export_to(page, folder):
+    """Export, and put the file in the folder under the name that the page gave it."""
+    with page.expect_download() as download:
+        page.click("#export")
+    download.value.save_as(folder / download.value.suggested_filename)
 
 
 def feedback_in(folder):

@@ -14,7 +14,7 @@ from skillbench.reports.blocks import Bullets, Diff, Section, Strong, Table
 from skillbench.workspace.feedback import Feedback, Review
 from skillbench.workspace.history import Previous
 from skillbench_providers.types import Step
-from tests.viewer.samples import entry, grade, page_of, trial
+from tests.viewer.samples import editor_of, entry, grade, page_of, trial
 
 MARKUP = "</script><!--<script>\"'></title></textarea><u class=planted><img src=x onerror=planted=1>{{7*7}}"
 
@@ -103,6 +103,6 @@ def test_markup_stays_text_in_a_document(show, attempts):
 
 
 def test_markup_stays_text_in_the_trigger_editor(show, attempts):
-    page = show(viewer.trigger_editor(MARKUP, MARKUP, [Query(MARKUP, True)], ENGLISH))
+    page = show(editor_of([Query(MARKUP, True)], MARKUP, MARKUP))
     assert_only_text(page)
     assert (page.input_value("textarea"), attempts) == (MARKUP, [])

@@ -57,8 +57,8 @@ def test_the_grader_prompt_adds_no_copy_of_the_answer():
 
 def test_files_beyond_the_room_of_an_entry_are_named_and_left_out(tmp_path):
     (tmp_path / "a.bin").write_bytes(bytes(files.MAX_FILE_BYTES))
-    shelf = files.Shelf(ENGLISH)
-    added = [shelf.add(Output("a.bin", tmp_path / "a.bin")) for _ in range(6)]
+    embedder = files.FileEmbedder(ENGLISH)
+    added = [embedder.add(Output("a.bin", tmp_path / "a.bin")) for _ in range(6)]
     assert ["base64" in file for file in added] == [True] * 5 + [False]
     assert "10 MB" in added[-1]["remark"]
 
@@ -67,9 +67,9 @@ def test_a_table_of_absurd_size_stays_text():
     assert "<td" not in prose.to_html("|a" * 300 + "|\n" + "|-" * 300 + "|\n" + "x\n" * 300)
 
 
-def test_every_word_that_a_script_names_is_in_the_list():
+def test_every_message_that_a_script_names_exists():
     source = "".join(file.read_text() for file in (shell.FOLDER / "scripts").glob("*.js"))
-    named = re.findall(r'say\("(\w+)\.(\w+)"', source)
+    named = re.findall(r'translate\("(\w+)\.(\w+)"', source)
     assert named
     assert [(section, key) for section, key in named if key not in ENGLISH.sections[section]] == []
 

@@ -9,7 +9,7 @@ from PIL import Image
 import skillbench
 from skillbench.core.results import Comparison, Order
 from skillbench.core.rubric import Point, Rating
-from skillbench.core.trial import Output
+from skillbench.core.trial import Output, Timing
 from skillbench.scorers.quotes import is_quoted
 from skillbench.viewer import review
 from skillbench_providers.types import Step
@@ -90,7 +90,7 @@ def test_a_sweep_opens_on_its_overview_and_keeps_the_case_across_models(show):
 
 
 def test_a_large_page_is_compressed_and_reads_the_same(show, monkeypatch):
-    monkeypatch.setattr(review, "PACK_ABOVE_BYTES", 0)
+    monkeypatch.setattr(review, "COMPRESS_ABOVE_BYTES", 0)
     html = page_of(entry([trial(answer="Zebra ✓")]))
     assert "Zebra" not in html
     assert show(html, "#outputs").inner_text(".made").strip() == "Zebra ✓"
@@ -225,3 +225,112 @@ def test_the_page_of_a_run_shows_the_requests_that_the_models_received(page, wor
     system, message, rules, grading = page.locator(".request").all_text_contents()
     assert (system, message) in [(call.system, call.prompt) for call in world.calls("answer")]
     assert (rules, grading) in [(call.system, call.prompt) for call in world.calls("verdicts")]
+
+
+@pytest.mark.parametrize(
+    ("verdict", "marked"),
+    [
+        (grade(True, "## The **Plan** … | build | none |", basis="quote"), "The Planbuildnone"),
+        (
+            grade(True, "```sh\n# a comment … 1. Run `CREATE INDEX`", basis="quote"),
+            "Run CREATE INDEX# a comment",
+        ),
+        (grade(False, 'It only says "Read the manual first".', basis="quote"), "Read the manual first"),
+        (grade(False, "No lock is named: “Run `CREATE INDEX`”", basis="absence"), "Run CREATE INDEX"),
+        (grade(False, "Run CREATE INDEX, concurrently", basis="quote"), "Run CREATE INDEX — concurrently"),
+        (grade(False, "It never names a lock.", basis="absence"), ""),
+    ],
+)
+def test_passages_and_the_quotes_of_failed_verdicts_are_highlighted(show, verdict, marked):
+    page = show(page_of(entry([trial(answer=ANSWER, grades=(verdict,))])), "#outputs")
+    arrive(page, "one")
+    assert "".join(page.locator("mark").all_text_contents()) == marked
+
+
+def test_a_verdict_with_no_evidence_is_neither_passed_nor_failed(show):
+    whole = trial(arm=ARMS[1], grades=(grade(), grade(id="2")))
+    partial = trial(grades=(grade(id="2"),), unverified=(grade(True, "Answer to one", unverified=True),))
+    page = show(page_of(entry([whole, partial])), "#outputs")
+    page.select_option("#filter", "unscored")
+    assert listed(page) == ["one"]
+    first = page.locator(".verdict").first
+    assert (first.get_attribute("class"), first.locator(".tag").inner_text()) == (
+        "verdict no_score",
+        "no score",
+    )
+    assert page.locator("mark").count() == first.locator("button").count() == 0
+
+
+def test_a_cost_from_a_guessed_token_split_is_marked(show):
+    timings = Timing(estimated_cost_usd=0.5, pricing_note="75% input."), Timing(estimated_cost_usd=0.5)
+    trials = [trial(arm=arm, timing=timing) for arm, timing in zip(ARMS, timings, strict=True)]
+    page = show(page_of(entry(trials)), "#outputs")
+    arrive(page, "one")
+    assert page.locator(".arm > header .muted").all_inner_texts() == [
+        "about $0.50 (token split guessed)",
+        "$0.50",
+    ]
+
+
+TALL = [trial(case, answer="A line.\n\n" * 200) for case in ("one", "two")]
+
+
+def test_typing_a_note_does_not_scroll_the_page(show):
+    page = show(page_of(entry(TALL)), "#outputs")
+    arrive(page, "one")
+    page.keyboard.type("nA note")
+    assert (page.input_value("#note"), page.evaluate("scrollY")) == ("A note", 0)
+
+
+def test_a_key_right_after_an_arrow_acts_on_the_new_case(show):
+    page = show(page_of(entry(MIXED)), "#outputs")
+    arrive(page, "worse")
+    page.evaluate(
+        "for (const key of ['ArrowRight', 'a'])"
+        " document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+    )
+    assert page.inner_text("#cases a:has(.approved) .name") == "flaky"
+
+
+def test_escape_clears_the_search_and_its_effect(show):
+    page = show(page_of(entry(MIXED)), "#outputs")
+    page.fill("#search", "flaky")
+    page.keyboard.press("Escape")
+    assert (page.input_value("#search"), len(listed(page))) == ("", 3)
+
+
+def test_back_and_reload_return_to_the_same_place(show):
+    page = show(page_of(entry(TALL)), "#outputs/1/one")
+    page.fill("#search", "a line")
+    page.evaluate("scrollTo(0, 900)")
+    page.click("#cases >> text=two")
+    arrive(page, "two")
+    assert page.evaluate("scrollY") == 0
+    for move in (page.go_back, page.reload):
+        move()
+        arrive(page, "one")
+        assert (page.evaluate("scrollY"), page.input_value("#search")) == (900, "a line")
+
+
+@pytest.mark.parametrize("place", ["#outputs/1/gone", "#outputs/2/fine", "#outputs/1/fine/9"])
+def test_a_link_to_what_is_not_there_shows_no_other_case(show, place):
+    page = show(page_of(entry(MIXED)), place)
+    assert "not in these results" in page.inner_text("#case .notice")
+    page.click("#cases >> text=fine")
+    arrive(page, "fine")
+
+
+def test_a_download_keeps_its_byte_order_mark(show, tmp_path):
+    (file := tmp_path / "a.csv").write_bytes("é,b\r\n".encode("utf-8-sig"))
+    page = show(page_of(entry([trial(answer=None, outputs=(Output("a.csv", file),))])), "#outputs")
+    with page.expect_download() as download:
+        page.click(".file button")
+    assert download.value.path().read_bytes() == file.read_bytes()
+
+
+def test_a_transparent_image_has_a_light_ground_in_dark_mode(show, page, tmp_path):
+    Image.new("RGBA", (40, 40)).save(file := tmp_path / "a.png")
+    page.emulate_media(color_scheme="dark")
+    show(page_of(entry([trial(outputs=(Output("a.png", file),))])), "#outputs")
+    picture = Image.open(io.BytesIO(page.locator(".file img").screenshot()))
+    assert picture.convert("L").getpixel((20, 20)) > 200

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from skillbench.core.case import Query
@@ -11,17 +12,56 @@ from skillbench.loading.formats.unknown_keys import meant
 
 TRIGGER_FILE = re.compile(r"trigger|queries", re.IGNORECASE)
 SIDES = {"should_trigger": True, "should_not_trigger": False}
+QUERY_LISTS = (*SIDES, "queries", "trigger_evals")
 SIDE_FILES = {"trigger-positive": True, "trigger-negative": False}
 FORM = 'Write [{"query": "…", "should_trigger": true}].'
 
 
+@dataclass(frozen=True)
+class QueryEntry:
+    """A query as its file holds it."""
+
+    query: Query
+    other_fields: dict[str, object]
+    """Such as an `id` or a `note`, which the editor keeps."""
+
+
+@dataclass(frozen=True)
+class QueryFile:
+    """The queries of one file."""
+
+    path: Path
+    entries: list[QueryEntry]
+    other_fields: dict[str, object]
+    """What a file of queries holds beside its lists, such as `skill_name`."""
+
+
 def queries_in(document: object, path: Path, findings: Findings) -> list[Query]:
+    """Return the trigger queries in a document, and add its faults to `findings`."""
+    return [entry.query for entry in query_file(document, path, findings).entries]
+
+
+def query_file(document: object, path: Path, findings: Findings) -> QueryFile:
+    """Return the trigger queries in a document, with the fields that skillbench itself does not use."""
     side = SIDE_FILES.get(path.stem.lower().replace("_", "-"))
-    return list(_queries(document, findings, side, only_queries=bool(TRIGGER_FILE.search(path.stem))))
+    only_queries = bool(TRIGGER_FILE.search(path.stem))
+    entries = list(_queries(document, findings, side, only_queries=only_queries))
+    others = {}
+    if only_queries and isinstance(document, dict) and not is_single_case(document):
+        others = {
+            str(key): value for key, value in document.items() if key not in (*QUERY_LISTS, *CASE_LISTS)
+        }
+    return QueryFile(path, entries, others)
 
 
-def _queries(data: object, findings: Findings, side: bool | None, *, only_queries: bool) -> Iterator[Query]:
-    """`side` is the answer that the place implies. Unless `only_queries`, graded cases are among them."""
+def _queries(
+    data: object, findings: Findings, side: bool | None, *, only_queries: bool
+) -> Iterator[QueryEntry]:
+    """Yield the queries in a part of a document.
+
+    `side` is the value of `should_trigger` that the file's name or the enclosing key implies, if any.
+    Unless `only_queries`, the data may also hold graded cases, which are skipped.
+    """
     if isinstance(data, list):
         for index, entry in enumerate(data):
             yield from _query(entry, findings.at(index), side, only_queries=only_queries)
@@ -32,7 +72,7 @@ def _queries(data: object, findings: Findings, side: bool | None, *, only_querie
         yield from _query(data, findings, side, only_queries=only_queries)
     else:
         for key, value in data.items():
-            if key in (*SIDES, "queries", "trigger_evals"):
+            if key in QUERY_LISTS:
                 yield from _queries(value, findings.at(key), SIDES.get(key, side), only_queries=True)
             elif key in CASE_LISTS:
                 yield from _queries(value, findings.at(key), side, only_queries=only_queries)
@@ -40,7 +80,10 @@ def _queries(data: object, findings: Findings, side: bool | None, *, only_querie
                 findings.error(f"`{key}` seems to hold queries, but is not a known key.", FORM)
 
 
-def _query(entry: object, findings: Findings, side: bool | None, *, only_queries: bool) -> Iterator[Query]:
+def _query(
+    entry: object, findings: Findings, side: bool | None, *, only_queries: bool
+) -> Iterator[QueryEntry]:
+    """Yield the query that one entry holds, or nothing if it is a graded case or is invalid."""
     if isinstance(entry, str) and side is not None:
         entry = {"query": entry}
     if isinstance(entry, dict) and side is not None:
@@ -48,17 +91,24 @@ def _query(entry: object, findings: Findings, side: bool | None, *, only_queries
     keys = [str(key) for key, value in entry.items() if value is not None] if isinstance(entry, dict) else []
     is_marked = any(meant(key, frozenset(SIDES)) for key in keys)
     if (only_queries or is_marked) and (form := QueryForm.read(entry, findings)):
-        yield Query(form.query, form.should_trigger)
+        fields = entry if isinstance(entry, dict) else {}
+        prompt_key = next((key for key in ("query", *PROMPT_KEYS) if fields.get(key) == form.query), None)
+        others = {
+            str(key): value for key, value in fields.items() if key not in (prompt_key, "should_trigger")
+        }
+        yield QueryEntry(Query(form.query, form.should_trigger), others)
 
 
 def _looks_like_queries(key: str, items: list[object], *, only_queries: bool) -> bool:
+    """Return whether a list under an unknown key was probably meant to hold queries."""
     if key.startswith(("_", "disabled")) or not items:
         return False
-    named_so = re.search("trigger|quer|positive|negative|^should", key)
-    return bool(named_so) or (only_queries and any(map(is_single_case, items)))
+    has_telling_name = re.search("trigger|quer|positive|negative|^should", key)
+    return bool(has_telling_name) or (only_queries and any(map(is_single_case, items)))
 
 
 def is_single_case(document: object) -> bool:
+    """Return whether a document is one case or query, rather than a list of them."""
     return (
         isinstance(document, dict)
         and any(key in document for key in PROMPT_KEYS)

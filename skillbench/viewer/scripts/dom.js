@@ -1,16 +1,16 @@
-// What every page needs. A page's scripts are joined into one module, so each sees those before it.
+// Helpers that every page uses. A page's scripts are joined into one module, so they share their names.
 
 const byId = (id) => document.getElementById(id);
 const dataBlocks = (name) => document.querySelectorAll(`script[data-name="${name}"]`);
 const page = JSON.parse(dataBlocks("page")[0].textContent);
 
-/** A text of the word list, with its {placeholders} filled. */
-function say(key, values = {}) {
+/** Return a message in the page's language, with its {placeholders} filled in. */
+function translate(key, values = {}) {
   const [section, name] = key.split(".");
-  return page.words[section][name].replace(/\{(\w+)\}/g, (_, placeholder) => values[placeholder]);
+  return page.messages[section][name].replace(/\{(\w+)\}/g, (_, placeholder) => values[placeholder]);
 }
 
-/** An element, as in h("p.muted", {title}, "text"). Strings stay text, and empty children are left out. */
+/** Create an element, as in h("p.muted", {title}, "text"). Strings stay text, and empty children are left out. */
 function h(selector, properties, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = Object.assign(document.createElement(tag), properties);
@@ -19,10 +19,10 @@ function h(selector, properties, ...children) {
   return element;
 }
 
-const bytesOf = (base64) => Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+const decodeBase64 = (base64) => Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
 
 function download(name, content) {
-  // As any other type, a browser might show the file rather than save it.
+  // With any other type, a browser might show the file rather than save it.
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
@@ -30,28 +30,41 @@ function download(name, content) {
 
 const downloadJson = (name, content) => download(name, JSON.stringify(content, null, 2) + "\n");
 
-/** The browser's own store, which may be full or switched off. */
-const memory = {
-  attempt(action, otherwise) {
-    try {
-      return action(localStorage);
-    } catch {
-      return otherwise;
-    }
-  },
-  get: (key) => memory.attempt((store) => JSON.parse(store.getItem(`skillbench/${key}`)), null),
-  forget: (key) => memory.attempt((store) => store.removeItem(`skillbench/${key}`)),
-  /** Says whether it was kept. */
+const STORAGE_PREFIX = "skillbench/";
+
+/** Return what `action` returns, or `fallback` if the browser's storage is full or switched off. */
+function tryStorage(action, fallback) {
+  try {
+    return action();
+  } catch {
+    return fallback;
+  }
+}
+
+/** JSON values in the browser's local storage. */
+const storage = {
+  get: (key) => tryStorage(() => JSON.parse(localStorage.getItem(STORAGE_PREFIX + key)), null),
+
+  remove: (key) => tryStorage(() => localStorage.removeItem(STORAGE_PREFIX + key)),
+
+  /** Store a value, and return whether that worked. */
   set: (key, value) =>
-    memory.attempt((store) => {
-      store.setItem(`skillbench/${key}`, JSON.stringify(value));
+    tryStorage(() => {
+      localStorage.setItem(STORAGE_PREFIX + key, JSON.stringify(value));
       return true;
     }, false),
+
   keysUnder: (prefix) =>
-    memory
-      .attempt(Object.keys, [])
-      .filter((key) => key.startsWith(`skillbench/${prefix}/`))
-      .map((key) => key.slice("skillbench/".length)),
+    tryStorage(() => Object.keys(localStorage), [])
+      .filter((key) => key.startsWith(`${STORAGE_PREFIX}${prefix}/`))
+      .map((key) => key.slice(STORAGE_PREFIX.length)),
+
+  /** Call the listener with each key and value that another tab stores. */
+  onChange(listener) {
+    addEventListener("storage", ({ key, newValue }) => {
+      if (newValue && key.startsWith(STORAGE_PREFIX)) listener(key.slice(STORAGE_PREFIX.length), JSON.parse(newValue));
+    });
+  },
 };
 
-document.documentElement.dataset.theme = memory.get("theme") ?? "";
+document.documentElement.dataset.theme = storage.get("theme") ?? "";

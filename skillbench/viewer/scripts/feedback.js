@@ -1,133 +1,207 @@
-// The reviewer's notes, approvals and marks.
+// The reviewer's notes, approvals and marks. They are merged by the rules of workspace/feedback.py.
 //
-// Each edit goes into the browser's store at once, under a key of its own, so that neither a reload nor a
-// second tab can lose it. A served page then sends it to feedback.json, and forgets it when it has arrived.
+// Each edit is stored in the browser at once, as a draft with a key of its own, so that neither a reload nor a
+// second tab can lose it. A served page then sends the draft to the server, and removes it once it is saved.
 
-const SEND_AFTER_MS = 300;
-const RETRY_AFTER_MS = 3000;
-const PLACE = ["case", "arm", "run", "assertion", "model"];
+/** Names this page load in the version of each note that it edits. */
+const PAGE_ID = crypto.getRandomValues(new Uint32Array(1))[0].toString(36);
+const VERDICT_FIELDS = ["case", "arm", "run", "assertion", "model"];
 
-const placeOf = (mark) => JSON.stringify(PLACE.map((part) => mark[part] ?? null));
+const verdictKey = (mark) => JSON.stringify(VERDICT_FIELDS.map((field) => mark[field] ?? null));
+const parseTime = (timestamp) => Date.parse(timestamp) || 0;
+const laterTime = (first, second) => (parseTime(second) > parseTime(first) ? second : first);
 
-/** One feedback.json. */
-class Notebook {
-  constructor(key, { cases, stored }) {
-    Object.assign(this, { key, cases, content: { reviews: [], marks: [], ...stored } });
-    this.filedAt = new Map(this.content.reviews.map((review) => [review.run_id, Date.parse(review.timestamp)]));
-    this.recall();
+/** Return whether the author of a note had seen the other note, which it therefore replaces. */
+function includes(note, other) {
+  return Object.entries(other.version).every(([pageId, count]) => (note.version[pageId] ?? 0) >= count);
+}
+
+/** Return the notes that no other has replaced, oldest first. */
+function currentNotes(notes) {
+  let current = [];
+  for (const note of notes) {
+    if (current.some((kept) => includes(kept, note))) continue;
+    current = current.filter((kept) => !includes(note, kept));
+    current.push(note);
   }
+  return current.sort((a, b) => parseTime(a.timestamp) - parseTime(b.timestamp));
+}
 
-  /** Takes in the edits that the browser holds. A static page keeps old ones, which the file may have overtaken. */
-  recall() {
-    const kept = memory.keysUnder(this.key).map((slot) => ({ slot, ...memory.get(slot) }));
-    for (const { slot, edit, time } of kept.sort((a, b) => Date.parse(a.time) - Date.parse(b.time))) {
-      const overtaken = !("assertion" in edit) && this.filedAt.get(`eval-${edit.case}`) > Date.parse(time);
-      if (overtaken && !page.served) continue;
-      this.apply(edit, time);
-      if (page.served) outbox.add(slot, this.key, edit);
+/** Return the notes as one text, leaving out any that is only the beginning of another. */
+function joinNotes(notes) {
+  const texts = [...new Set(notes.map((note) => note.text))];
+  return texts.filter((text) => !texts.some((other) => other !== text && other.startsWith(text))).join("\n\n");
+}
+
+/** Return the version of a text that this page makes by editing the given notes. */
+function nextVersion(notes) {
+  const version = {};
+  for (const [pageId, count] of notes.flatMap((note) => Object.entries(note.version))) {
+    version[pageId] = Math.max(count, version[pageId] ?? 0);
+  }
+  version[PAGE_ID] = (version[PAGE_ID] ?? 0) + 1;
+  return version;
+}
+
+function mergeReviews(known, other) {
+  const notes = currentNotes([...known.notes, ...(other.notes ?? [])]);
+  const isLater = parseTime(other.approved_at) > parseTime(known.approved_at);
+  const approval = isLater || (other.approved && !known.approved_at) ? other : known;
+  return {
+    ...other,
+    ...known,
+    feedback: joinNotes(notes),
+    timestamp: laterTime(known.timestamp, other.timestamp) ?? other.timestamp,
+    approved: approval.approved,
+    approved_at: approval.approved_at,
+    notes,
+  };
+}
+
+/** Return a draft in the form of feedback.json, in which it is merged and sent. */
+function draftAsFeedback({ edit, time: timestamp }) {
+  if ("assertion" in edit) {
+    const { right, ...verdict } = edit;
+    if (right === null) return { withdrawn_marks: [{ ...verdict, timestamp }] };
+    return { marks: [{ ...edit, timestamp }] };
+  }
+  const review = { run_id: `eval-${edit.case}`, timestamp };
+  if ("approved" in edit) return { reviews: [{ ...review, approved: edit.approved, approved_at: timestamp }] };
+  // Drafts from earlier releases have no version.
+  const note = { text: edit.feedback, timestamp, version: edit.version ?? { [timestamp]: 1 } };
+  return { reviews: [{ ...review, feedback: note.text, notes: [note] }] };
+}
+
+/** The feedback on one result folder. */
+class FeedbackStore {
+  reviews = new Map();
+  /** The latest mark on each verdict. One that was withdrawn has no `right`. */
+  marks = new Map();
+
+  constructor(key, { benchmark, cases, formerKey, saved }) {
+    this.key = key;
+    this.benchmark = benchmark;
+    this.cases = cases;
+    this.saved = saved;
+    this.merge(saved);
+    for (const draftKey of [...storage.keysUnder(formerKey), ...storage.keysUnder(key)]) {
+      const draft = storage.get(draftKey);
+      if (!draft) continue; // Another tab has just saved it.
+      this.merge(draftAsFeedback(draft));
+      if (page.served) outbox.add(draftKey, this, draft);
+      // The former key depends on the folder's path, so copy its drafts to where a move cannot lose them.
+      else if (draftKey.startsWith(formerKey)) storage.set(draftKey.replace(formerKey, `${key}/former`), draft);
     }
   }
 
-  review(name) {
-    const blank = { run_id: `eval-${name}`, feedback: "", approved: false };
-    return { ...blank, ...this.content.reviews.find((review) => review.run_id === blank.run_id) };
-  }
-
-  /** An empty note is not approval. */
-  state(name) {
-    const { approved, feedback } = this.review(name);
-    return approved ? "approved" : feedback.trim() ? "noted" : "unreviewed";
-  }
-
-  markAt(place) {
-    return this.content.marks.find((mark) => placeOf(mark) === placeOf(place))?.right ?? null;
-  }
-
-  /** Either {case, feedback}, {case, approved}, or the place of a verdict with `right`. */
-  record(edit) {
-    const time = new Date().toISOString();
-    const slot = `${this.key}/${placeOf(edit)}/${Object.keys(edit).at(-1)}`;
-    const kept = memory.set(slot, { edit, time });
-    this.apply(edit, time);
-    if (page.served) outbox.add(slot, this.key, edit);
-    else announce(kept ? "kept" : "not_kept");
-  }
-
-  apply(edit, timestamp) {
-    const { content } = this;
-    if ("assertion" in edit) {
-      content.marks = content.marks.filter((mark) => placeOf(mark) !== placeOf(edit));
-      if (edit.right !== null) content.marks.push(edit);
-    } else {
-      const { case: name, ...change } = edit;
-      const review = { ...this.review(name), ...change, timestamp };
-      content.reviews = [...content.reviews.filter((other) => other.run_id !== review.run_id), review];
+  merge({ reviews = [], marks = [], withdrawn_marks: withdrawn = [] }) {
+    for (const review of reviews) {
+      this.reviews.set(review.run_id, mergeReviews(this.reviewWithId(review.run_id), review));
     }
-    content.status = this.cases.some((name) => this.state(name) === "unreviewed") ? "in_progress" : "complete";
+    for (const mark of [...marks, ...withdrawn]) {
+      const known = this.marks.get(verdictKey(mark));
+      if (!known || parseTime(mark.timestamp) > parseTime(known.timestamp)) this.marks.set(verdictKey(mark), mark);
+    }
+  }
+
+  reviewWithId(runId) {
+    return this.reviews.get(runId) ?? { run_id: runId, feedback: "", approved: false, notes: [] };
+  }
+
+  review(caseName) {
+    return this.reviewWithId(`eval-${caseName}`);
+  }
+
+  reviewState(caseName) {
+    const { approved, feedback } = this.review(caseName);
+    if (approved) return "approved";
+    return feedback.trim() ? "noted" : "unreviewed";
+  }
+
+  /** Return true or false for a verdict that is marked right or wrong, and null for any other. */
+  markOn(verdict) {
+    return this.marks.get(verdictKey(verdict))?.right ?? null;
+  }
+
+  /** Replace the notes that the reviewer was editing with this text, and return the new note. */
+  setNote(caseName, text, editedNotes) {
+    const edit = { case: caseName, feedback: text, version: nextVersion(editedNotes) };
+    this.record(`note/${PAGE_ID}`, edit);
+    return { text, version: edit.version };
+  }
+
+  setApproval(caseName, approved) {
+    this.record("approved", { case: caseName, approved }, this.review(caseName).approved_at);
+  }
+
+  setMark(verdict, right) {
+    this.record("right", { ...verdict, right }, this.marks.get(verdictKey(verdict))?.timestamp);
+  }
+
+  record(field, edit, replacedTime) {
+    // An edit must be later than the one that it replaces, even if that came from a clock that runs ahead.
+    const time = new Date(Math.max(Date.now(), parseTime(replacedTime) + 1)).toISOString();
+    const draft = { edit, time };
+    const draftKey = `${this.key}/${verdictKey(edit)}/${field}`;
+    const isKept = storage.set(draftKey, draft);
+    this.merge(draftAsFeedback(draft));
+    if (page.served) outbox.add(draftKey, this, draft);
+    else showSaveStatus(isKept ? "kept" : "not_kept");
+  }
+
+  get isComplete() {
+    return this.cases.every((caseName) => this.reviewState(caseName) !== "unreviewed");
   }
 }
 
-/** Sends edits in order, and keeps trying while the server is away. */
-const outbox = {
-  waiting: new Map(),
-  sending: false,
-  timer: null,
+const feedbackStores = new Map(
+  Object.entries(page.feedback).map(([key, content]) => [key, new FeedbackStore(key, content)]),
+);
+const feedbackOf = (entry) => feedbackStores.get(entry.feedbackKey);
 
-  add(slot, notebook, edit) {
-    this.waiting.set(slot, { notebook, edit });
-    announce("saving");
-    this.sendIn(SEND_AFTER_MS);
-  },
-
-  sendIn(delay) {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.send(), delay);
-  },
-
-  async send() {
-    if (this.sending) return;
-    this.sending = true;
-    try {
-      while (this.waiting.size) await this.deliver(...this.waiting.entries().next().value);
-      announce("saved");
-    } catch (error) {
-      announce("not_saved", error.message);
-      this.sendIn(RETRY_AFTER_MS);
-    }
-    this.sending = false;
-  },
-
-  async deliver(slot, message) {
-    const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(message) };
-    const reply = await fetch("/feedback", request).catch(() => null);
-    if (!reply?.ok) throw new Error(reply ? await reply.text() : say("feedback.no_server"));
-    if (this.waiting.get(slot) === message) {
-      this.waiting.delete(slot);
-      memory.forget(slot);
-    }
-  },
-};
-
-const saveStatus = h("span", { id: "status", role: "status" });
-
-function announce(state, why) {
-  saveStatus.textContent = say(`feedback.${state}`, { why });
-  saveStatus.className = state.startsWith("not_") ? "bad" : "muted";
-  if (state === "not_saved") byId("export").hidden = false;
+/** Download the feedback on every skill and model of the page, under a name that replaces no other file. */
+function exportFeedback() {
+  const stores = [...feedbackStores.values()];
+  const collect = (kind) =>
+    stores.flatMap((store) => [...store[kind].values()].map((record) => ({ ...record, benchmark: store.benchmark })));
+  const marks = collect("marks");
+  const time = new Date().toISOString().replace(/[-:.]/g, "");
+  downloadJson(`feedback-${time}-${PAGE_ID}.json`, {
+    ...stores[0].saved, // Keeps the fields that other tools have added.
+    reviews: collect("reviews"),
+    marks: marks.filter((mark) => "right" in mark),
+    withdrawn_marks: marks.filter((mark) => !("right" in mark)),
+    status: stores.every((store) => store.isComplete) ? "complete" : "in_progress",
+  });
 }
 
-const notebooks = new Map(Object.entries(page.notebooks).map(([key, book]) => [key, new Notebook(key, book)]));
-const notebookOf = (entry) => notebooks.get(entry.notebook);
-
+/** Return a sentence on how often the reviewer agrees with the grader, or "" if no verdict is marked. */
 function agreement(entry) {
-  const marks = notebookOf(entry).content.marks.filter((mark) => (mark.model ?? null) === entry.model);
-  const agreed = marks.filter((mark) => mark.right).length;
+  const store = feedbackOf(entry);
+  const marks = entry.cases
+    .flatMap((testCase) => testCase.trials.map((trial) => ({ testCase, trial })))
+    .flatMap(({ testCase, trial }) =>
+      trial.grades.filter(canBeMarked).map((grade) => store.markOn(verdictOf(entry, testCase, trial, grade))),
+    )
+    .filter((right) => right !== null);
+  if (!marks.length) return "";
+  const agreed = marks.filter(Boolean).length;
   const share = `${Number(((100 * agreed) / marks.length).toFixed(1))}%`;
-  return marks.length ? say("review.agreement", { agreed, marked: marks.length, share }) : "";
+  return translate("review.agreement", { agreed, marked: marks.length, share });
 }
 
-// The last keystrokes are sent before the reviewer turns to whatever reads the file.
-addEventListener("blur", () => outbox.waiting.size && outbox.send());
-addEventListener("beforeunload", (event) => outbox.waiting.size && event.preventDefault());
-// Another tab's edits, which an export from this one should hold too.
-addEventListener("storage", () => page.served || notebooks.forEach((notebook) => notebook.recall()));
+/** Marks measure the grader, so typed checks and verdicts with no score take none. */
+const canBeMarked = (grade) => grade.basis !== "check" && !grade.noScore;
+
+/** Return the fields by which a mark names its verdict. */
+function verdictOf(entry, testCase, trial, grade) {
+  const verdict = { case: testCase.name, arm: trial.arm, run: trial.run, assertion: grade.id };
+  return entry.model ? { ...verdict, model: entry.model } : verdict;
+}
+
+storage.onChange((draftKey, draft) => {
+  const store = feedbackStores.get(draftKey.split("/")[0]);
+  if (!store) return;
+  store.merge(draftAsFeedback(draft));
+  dispatchEvent(new Event("feedbackmerged"));
+});

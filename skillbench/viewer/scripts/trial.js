@@ -1,7 +1,7 @@
 // One column of a case. Each has the same four parts, which line up with those of its neighbours.
 
-function column(heading, verdicts, made, more) {
-  return h("section.arm", {}, h("header", {}, heading), h("ul.verdicts", {}, verdicts), made, h("footer", {}, more));
+function column(heading, verdicts, output, footer) {
+  return h("section.arm", {}, h("header", {}, heading), h("ul.verdicts", {}, verdicts), output, h("footer", {}, footer));
 }
 
 function sideBySide(columns) {
@@ -11,42 +11,45 @@ function sideBySide(columns) {
   return arms;
 }
 
-function trialColumn(entry, shown, arm, trial) {
-  const role = arm === entry.arms[0] ? "subject" : arm === entry.arms.at(-1) ? "baseline" : "variant";
-  const name = h("h3", {}, h(`i.key.${role}`), arm.name);
-  if (!trial) return column(name, null, h("p.made.muted", {}, say("outputs.no_trial")));
+function roleOf(entry, arm) {
+  if (arm === entry.arms[0]) return "subject";
+  return arm === entry.arms.at(-1) ? "baseline" : "variant";
+}
 
-  const made = madeBy(trial);
-  const marks = highlight([...made.querySelectorAll(".quotable")], trial.grades);
-  const place = { case: shown.name, arm: trial.arm, run: trial.run, ...(entry.model && { model: entry.model }) };
+function trialColumn(entry, testCase, arm, trial) {
+  const name = h("h3", {}, h(`i.key.${roleOf(entry, arm)}`), arm.name);
+  if (!trial) return column(name, null, h("p.made.muted", {}, translate("outputs.no_trial")));
+
+  const output = outputView(trial);
+  const highlights = highlight([...output.querySelectorAll(".quotable")], trial.grades);
   const verdicts = trial.grades.map((grade) =>
-    verdict(grade, marks.get(grade), notebookOf(entry), { ...place, assertion: grade.id }),
+    verdictView(grade, highlights.get(grade), feedbackOf(entry), verdictOf(entry, testCase, trial, grade)),
   );
   return column(
-    [name, h("b", {}, trial.score), h("span.muted", {}, trial.facts.join(" \u00b7 "))],
+    [name, h("b", {}, trial.score), h("span.muted", { title: trial.pricingNote ?? "" }, trial.facts.join(" \u00b7 "))],
     [
       trial.unscored && h("li.notice", {}, trial.unscored, " ", trial.error && h("code", {}, trial.error)),
       verdicts,
-      trial.rating.map(ratedPoint),
+      trial.rating.map(ratingView),
     ],
-    made,
-    [trial.steps.length && transcript(trial.steps), requests(entry, shown, trial)],
+    output,
+    [trial.steps.length && transcript(trial.steps), requests(entry, testCase, trial)],
   );
 }
 
-function madeBy({ answer, files, remarks }) {
-  const absence = say(answer ? "outputs.empty_answer" : "outputs.no_answer");
-  const said = answer?.text.trim();
+function outputView({ answer, files, remarks }) {
+  const absence = translate(answer ? "outputs.empty_answer" : "outputs.no_answer");
+  const answerText = answer?.text.trim();
   return h(
     "div.made",
     {},
-    said ? prose(answer) : !files.length && h("p.muted", {}, absence),
-    files.map((file, index) => producedFile(file, !said && index === 0)),
+    answerText ? prose(answer) : !files.length && h("p.muted", {}, absence),
+    files.map((file, index) => fileView(file, !answerText && index === 0)),
     remarks.map((remark) => h("p.notice", {}, remark)),
   );
 }
 
-function ratedPoint({ dimension, score, reason }) {
+function ratingView({ dimension, score, reason }) {
   return h("li.verdict", {}, h("b", {}, score), h("p", {}, dimension), h("p.evidence", {}, reason));
 }
 

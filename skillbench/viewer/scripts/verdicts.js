@@ -1,57 +1,72 @@
-// One verdict: the assertion, its evidence, and the reviewer's word on it.
+// One verdict: the assertion, its evidence, and the buttons that mark it right or wrong.
 
-function verdict(grade, marks, notebook, place) {
-  const outcome = grade.passed ? "passed" : "failed";
+const OUTCOME_SIGNS = { passed: "\u2713", failed: "\u2715", no_score: "?" };
+
+function outcomeOf(grade) {
+  if (grade.noScore) return "no_score";
+  return grade.passed ? "passed" : "failed";
+}
+
+/** Return the row of one grade. `highlights` are the elements that mark its evidence in the answer. */
+function verdictView(grade, highlights, store, verdict) {
+  const outcome = outcomeOf(grade);
   return h(
     `li.verdict.${outcome}`,
     {},
-    h("span.sign", { role: "img", ariaLabel: say(`outputs.${outcome}`) }, grade.passed ? "\u2713" : "\u2715"),
+    h("span.sign", { role: "img", ariaLabel: translate(`outputs.${outcome}`) }, OUTCOME_SIGNS[outcome]),
     h("p", {}, grade.text, tags(grade)),
-    h("div.judgement", { role: "group", ariaLabel: grade.text }, markButtons(notebook, place)),
-    grade.evidence && evidence(grade, marks),
+    canBeMarked(grade) && h("div.judgement", { role: "group", ariaLabel: grade.text }, markButtons(store, verdict)),
+    grade.evidence && evidenceView(grade, highlights),
   );
 }
 
 function tags(grade) {
   const tag = (key) =>
-    h("span.tag", { title: say(`outputs.${key}_why`) }, say(`outputs.${key}`, { weight: grade.weight }));
+    h("span.tag", { title: translate(`outputs.${key}_why`) }, translate(`outputs.${key}`, { weight: grade.weight }));
   return [
-    grade.unverified && tag("unverified"),
+    grade.noScore && tag("no_score"),
+    grade.unverified && !grade.noScore && tag("unverified"),
     grade.blind === false && tag("not_blind"),
     grade.counted === false && tag("not_counted"),
     grade.weight !== undefined && tag("weight"),
   ];
 }
 
-function evidence(grade, marks) {
-  if (!marks.length) return h("p.evidence", {}, grade.evidence);
-  const light = (lit) => marks.forEach((mark) => mark.classList.toggle("lit", lit));
+/** Return the evidence, as a button that leads to it in the answer if it was found there. */
+function evidenceView(grade, highlights) {
+  if (!highlights.length) return h("p.evidence", {}, grade.evidence);
+  const setLit = (isLit) => highlights.forEach((highlight) => highlight.classList.toggle("lit", isLit));
   const reveal = () => {
-    for (const mark of marks) mark.closest("details")?.setAttribute("open", "");
-    light(true);
-    marks[0].scrollIntoView({ block: "center" });
+    for (const highlight of highlights) highlight.closest("details")?.setAttribute("open", "");
+    setLit(true);
+    highlights[0].scrollIntoView({ block: "center" });
   };
   const events = {
     onclick: reveal,
-    onpointerenter: () => light(true),
-    onpointerleave: (event) => light(document.activeElement === event.target),
-    onblur: () => light(false),
+    onpointerenter: () => setLit(true),
+    onpointerleave: (event) => setLit(document.activeElement === event.target),
+    onblur: () => setLit(false),
   };
-  return h("button.evidence", { title: say("outputs.reveal"), ...events }, grade.evidence);
+  return h("button.evidence", { title: translate("outputs.reveal"), ...events }, grade.evidence);
 }
 
-function markButtons(notebook, place) {
-  const choices = new Map(
-    [true, false].map((right) => {
-      const key = right ? "right" : "wrong";
-      const onclick = () => {
-        notebook.record({ ...place, right: notebook.markAt(place) === right ? null : right });
-        press();
-      };
-      return [right, h(`button.${key}`, { onclick, title: say(`feedback.${key}_why`) }, say(`feedback.${key}`))];
-    }),
-  );
-  const press = () => choices.forEach((button, right) => (button.ariaPressed = notebook.markAt(place) === right));
-  press();
-  return [...choices.values()];
+/** Return the Right and Wrong buttons. Pressing the one that is already pressed withdraws the mark. */
+function markButtons(store, verdict) {
+  const button = (name, right) => {
+    const onclick = () => {
+      store.setMark(verdict, element.ariaPressed === "true" ? null : right);
+      update();
+    };
+    const title = translate(`feedback.${name}_why`);
+    const element = h(`button.${name}`, { onclick, title }, translate(`feedback.${name}`));
+    return element;
+  };
+  const rightButton = button("right", true);
+  const wrongButton = button("wrong", false);
+  const update = () => {
+    rightButton.ariaPressed = store.markOn(verdict) === true;
+    wrongButton.ariaPressed = store.markOn(verdict) === false;
+  };
+  update();
+  return [rightButton, wrongButton];
 }
