@@ -14,28 +14,33 @@ from skillbench.loading.skills import find_skills, read_skill
 from skillbench.loading.suites import find_evals, find_trigger_files, read_queries, read_suite
 from skillbench_providers.types import Frozen
 
-FEWEST_GRADED_CASES = 3
+MIN_GRADED_CASES = 3
 
 
 class SkillValidation(Frozen):
+    """What `validate` found in one skill and its evals."""
+
     path: str
     cases: int = 0
-    """All that the evals list, trigger cases included."""
+    """How many cases the evals list, trigger cases included."""
     assertions: int = 0
-    """All that those cases list."""
+    """How many assertions those cases list."""
     implied_assertions: int = 0
-    """Made from an expected output, one for each case that lists none."""
+    """How many cases list no assertion, and are graded on their expected output instead."""
     trigger_cases: int = 0
-    """Those of the cases that `run` leaves out."""
+    """How many of the cases only test triggering, so that `run` leaves them out."""
     errors: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
 
 class Validation(Frozen):
+    """What `validate` found in all the skills."""
+
     skills: tuple[SkillValidation, ...]
 
     @property
     def ok(self) -> bool:
+        """Whether no skill has an error. Warnings do not count."""
         return not any(skill.errors for skill in self.skills)
 
 
@@ -53,8 +58,9 @@ def validate(paths: Paths, /, *, evals: PathLike | None = None) -> Validation:
 
 
 def _validate(path: Path, evals: Path | None, *, named: bool) -> SkillValidation:
-    findings, suite = Findings(path), None
-    # Stands in for a skill that cannot be read, so that the faults of its evals are found too.
+    findings = Findings(path)
+    suite = None
+    # An empty skill stands in for one that cannot be read, so that the faults of its evals are found too.
     skill = Skill(real(path if path.is_dir() else path.parent), "", "", "", {}, {})
     with findings.collecting():
         skill = read_skill(path, without=evals)
@@ -84,16 +90,16 @@ def _validate(path: Path, evals: Path | None, *, named: bool) -> SkillValidation
 
 
 def _weaknesses(suite: Suite, name: str) -> Iterator[Problem]:
-    """What would make a benchmark of these evals say little."""
+    """Yield the reasons why a benchmark on these evals would say little."""
     if naming := [str(case.id) for case in suite.cases if name and _names_skill(case.prompt, name)]:
         message = f"The prompt names the skill, {name}, which the baseline does not have."
         yield Problem(message, "Ask for the task as a user would.", suite.path, f"case {listed(naming)}")
     if ungraded := [str(case.id) for case in suite.cases if not case.assertions]:
         message = "With no assertions or expected output, a case is compared but has no pass rate."
         yield Problem(message, "Add `assertions`.", suite.path, f"case {listed(ungraded)}")
-    if (graded := len(suite.cases) - len(ungraded)) < FEWEST_GRADED_CASES:
-        message = f"Too few cases have assertions to reach a verdict that means much: {graded}."
-        yield Problem(message, f"Write at least {FEWEST_GRADED_CASES}, and better 10.", suite.path)
+    if (graded := len(suite.cases) - len(ungraded)) < MIN_GRADED_CASES:
+        message = f"Too few cases have assertions for a useful verdict: {graded}."
+        yield Problem(message, f"Write at least {MIN_GRADED_CASES}, and preferably 10.", suite.path)
 
 
 def _names_skill(prompt: str, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""Turn a file into text, and JSON, JSON Lines or YAML into plain data, within the limits."""
+"""Reads files as text, and parses JSON, JSON Lines and YAML, within the size limits."""
 
 import json
 import re
@@ -18,10 +18,11 @@ SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class MalformedError(InputError):
-    """The syntax is at fault, rather than the size."""
+    """A document's syntax is wrong, as opposed to its size."""
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """Read a file, and raise `InputError` if it is missing or has more than `limit` bytes."""
     if not path.is_file():
         raise InputError(Problem("There is no such file.", "Check the path.", path))
     if (size := path.stat().st_size) > limit:
@@ -31,7 +32,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def as_text(data: bytes) -> str | None:
-    """The text with plain newlines, or None unless it is UTF-8, or UTF-16 with a BOM."""
+    """Decode UTF-8, or UTF-16 with a BOM, and normalise its newlines. Return None for anything else."""
     try:
         text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError:
@@ -40,12 +41,14 @@ def as_text(data: bytes) -> str | None:
 
 
 def require_text(data: bytes, path: Path) -> str:
+    """Decode a file's content as `as_text` does, and raise `InputError` if it is not text."""
     if (text := as_text(data)) is None:
         raise InputError(Problem("The file's encoding is not UTF-8.", "Save it as UTF-8 text.", path))
     return text
 
 
 def read_document(path: Path) -> object:
+    """Parse a file as YAML, JSON Lines or JSON, according to its suffix."""
     text = require_text(read_bytes(path, limits.EVALS_BYTES), path)
     if not text.strip():
         raise InputError(Problem("The file is empty.", "Fill it in, or remove it.", path))
@@ -60,30 +63,31 @@ def read_document(path: Path) -> object:
 
 def _parse_json(text: str, path: Path, first_line: int = 1) -> object:
     def unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
-        _refuse_repeats((key for key, _ in pairs), path, f"the object that starts {pairs[:1]!s:.80}")
+        _refuse_duplicate_keys((key for key, _ in pairs), path, f"the object that starts {pairs[:1]!s:.80}")
         return dict(pairs)
 
     try:
-        # A check that looks for 1.10 must not come to look for 1.1.
+        # Decimals stay text, or a check that looks for 1.10 would look for 1.1.
         data = json.loads(text, object_pairs_hook=unique, parse_float=str)
     except json.JSONDecodeError as error:
         place = f"line {first_line + error.lineno - 1}, column {error.colno}"
-        mend = "Mend the syntax there; JSON allows no comments or trailing commas."
+        mend = "Fix the syntax there; JSON allows no comments or trailing commas."
         raise MalformedError(Problem(f"Not valid JSON: {error.msg}.", mend, path, place)) from None
     except RecursionError:
         _refuse_nesting(path)
     except ValueError:
         raise InputError(Problem("A number has too many digits.", "Put it in quotes.", path)) from None
-    _check_extent(data, path)
+    _check_size(data, path)
     return data
 
 
 def _parse_json_lines(text: str, path: Path) -> list[object]:
-    # Not splitlines, which also breaks at characters that a JSON string may hold.
+    # `splitlines` would also break at characters that a JSON string may hold.
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if len(lines) > limits.CASES:
-        raise InputError(Problem(f"Over the limit of {limits.CASES:,} lines.", "Split the file.", path))
-    records, problems = [], list[Problem]()
+        raise InputError(Problem(f"The file is over the limit of {limits.CASES:,} lines.", "Split it.", path))
+    records = []
+    problems: list[Problem] = []
     for number, line in lines:
         try:
             records.append(_parse_json(line, path, number))
@@ -95,7 +99,7 @@ def _parse_json_lines(text: str, path: Path) -> list[object]:
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """YAML that keeps `no`, `1.10`, `007` and dates as they were written, since a check may look for them."""
+    """A YAML loader that keeps `no`, `1.10`, `007` and dates as text, since a check may look for them."""
 
     yaml_implicit_resolvers: dict[str, Any] = {}
 
@@ -110,23 +114,24 @@ for _tag, _pattern in {
 
 
 def parse_yaml(text: str, path: Path) -> object:
+    """Parse YAML, and refuse duplicate keys. `path` names the file in errors."""
     try:
-        _check_yaml_extent(text, path)
+        _check_yaml_size(text, path)
         if root := yaml.compose(text, _Loader):
             _check_yaml_keys(root, path)
         data = yaml.load(text, _Loader)
-    # The constructors of explicit tags, such as `!!int x`, raise whatever they happen to meet.
+    # An explicit tag with a bad value, such as `!!int x`, raises an ordinary Python exception.
     except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
         mark = getattr(error, "problem_mark", None)
         message = f"Not valid YAML: {getattr(error, 'problem', None) or error}."
         mend = "Check the indentation, and put quotes around text that holds `: `."
         raise MalformedError(Problem(message, mend, path, f"line {mark.line + 1}" if mark else "")) from None
-    _check_extent(data, path)
+    _check_size(data, path)
     return data
 
 
-def _check_yaml_extent(text: str, path: Path) -> None:
-    """Measure the stream of events, since building a deep or self-multiplying document is the harm."""
+def _check_yaml_size(text: str, path: Path) -> None:
+    """Check a document's size before it is built, since nested aliases can expand to fill the memory."""
     values = 0
     opened: list[tuple[str | None, int]] = []
     anchored: dict[str | None, int] = {}
@@ -149,14 +154,15 @@ def _check_yaml_keys(root: yaml.Node, path: Path) -> None:
     for node in nodes:
         if isinstance(node, yaml.MappingNode):
             keys = (key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
-            _refuse_repeats(keys, path, f"line {node.start_mark.line + 1}")
+            _refuse_duplicate_keys(keys, path, f"line {node.start_mark.line + 1}")
             nodes += [value for _, value in node.value]
         elif isinstance(node, yaml.SequenceNode):
             nodes += node.value
 
 
-def _check_extent(data: object, path: Path) -> None:
-    values, characters = [(data, 0)], 0
+def _check_size(data: object, path: Path) -> None:
+    values = [(data, 0)]
+    characters = 0
     for value, depth in values:
         if isinstance(value, dict | list):
             children = [*value, *value.values()] if isinstance(value, dict) else value
@@ -172,16 +178,20 @@ def _check_extent(data: object, path: Path) -> None:
             _refuse_count(path)
 
 
-def _refuse_repeats(keys: Iterable[str], path: Path, place: str) -> None:
+def _refuse_duplicate_keys(keys: Iterable[str], path: Path, place: str) -> None:
     if repeated := [key for key, count in Counter(keys).items() if count > 1]:
         message = f"The key {repeated[0]!r} is a duplicate, so one of its values would be lost."
         raise MalformedError(Problem(message, "Merge the two.", path, place))
 
 
 def _refuse_nesting(path: Path) -> NoReturn:
-    raise InputError(Problem(f"Nested deeper than the limit of {limits.NESTING}.", "Flatten it.", path))
+    raise InputError(
+        Problem(f"The data is nested deeper than the limit of {limits.NESTING}.", "Flatten it.", path)
+    )
 
 
 def _refuse_count(path: Path) -> NoReturn:
     limit = f"{limits.VALUES:,} values or {limits.EVALS_BYTES // limits.MB} MB"
-    raise InputError(Problem(f"Over the limit of {limit}, any aliases written out.", "Split it.", path))
+    raise InputError(
+        Problem(f"The data is over the limit of {limit}, once any aliases are expanded.", "Split it.", path)
+    )

@@ -1,4 +1,4 @@
-"""Gather problems, so that the user hears of all of them at once."""
+"""Collects problems, so that the user hears of all of them at once."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ PLACES_SHOWN = 5
 
 @dataclass(frozen=True)
 class Findings:
-    """A place in a file, and the errors and warnings that it shares with every other place."""
+    """Records errors and warnings at a place in a file. The copies that `at` makes add to the same lists."""
 
     file: Path | None = None
     place: str = ""
@@ -21,19 +21,21 @@ class Findings:
     warnings: list[Problem] = field(default_factory=list)
 
     def at(self, *steps: str | int) -> "Findings":
-        """A place further in: `at("evals", 2)` is `evals[2]`."""
+        """Return the findings for a place inside this one: `at("evals", 2)` is `evals[2]`."""
         path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps if step != "")
         return replace(self, place=(self.place + path).removeprefix("."))
 
     def error(self, message: str, mend: str) -> None:
+        """Record a problem that stops the command."""
         self.errors.append(Problem(message, mend, self.file, self.place))
 
     def warn(self, message: str, mend: str = "") -> None:
+        """Record a problem that the command can go on with."""
         self.warnings.append(Problem(message, mend, self.file, self.place))
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
-        """Note what the block raises, here unless it names a file of its own, and carry on."""
+        """Record the errors that a block raises, and carry on after it."""
         try:
             yield
         except InputError as error:
@@ -42,7 +44,9 @@ class Findings:
                 for problem in error.problems
             )
         except OSError as error:
-            self.error(f"Cannot read {error.filename}: {error.strerror}.", "Check the path and its rights.")
+            self.error(
+                f"Cannot read {error.filename}: {error.strerror}.", "Check the path and its permissions."
+            )
 
     def conclude(self) -> tuple[Problem, ...]:
         """Raise the errors, or else return the warnings."""
@@ -52,7 +56,7 @@ class Findings:
 
 
 def merged(problems: Iterable[Problem]) -> tuple[Problem, ...]:
-    """Say once what is wrong in many places, since a habit repeats in every case of a file."""
+    """Merge problems that differ only in their place, since one mistake often repeats in every case."""
     places = defaultdict(list)
     for problem in dict.fromkeys(problems):
         places[replace(problem, place="")].append(problem.place)
@@ -60,5 +64,7 @@ def merged(problems: Iterable[Problem]) -> tuple[Problem, ...]:
 
 
 def listed(names: list[str]) -> str:
-    shown, rest = ", ".join(names[:PLACES_SHOWN]), len(names) - PLACES_SHOWN
+    """Join the first few names with commas, and count the rest."""
+    shown = ", ".join(names[:PLACES_SHOWN])
+    rest = len(names) - PLACES_SHOWN
     return f"{shown} and {rest} more" if rest > 0 else shown

@@ -1,25 +1,29 @@
-"""Load the files that a case lists, and keep out those that would spoil the experiment."""
+"""Loads the input files of cases, and keeps out those that would spoil the experiment."""
 
 import io
 import logging
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, takewhile
 from pathlib import Path, PurePosixPath
 
-from skillbench.core.case import InputFile
+from skillbench.core.case import Case, InputFile
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.skill import Skill
 from skillbench.loading import limits
 from skillbench.loading.documents import as_text, read_bytes
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats.fields import CaseForm, InlineFileForm
+from skillbench.loading.formats.base import CaseEntry
+from skillbench.loading.formats.fields import InlineFileForm
 from skillbench.loading.formats.unknown_keys import NOTES
 from skillbench.loading.project import (
+    DATA,
     EVALS_FILE,
+    EVALS_FOLDERS,
+    PROSE,
     SECRET,
     confine,
     holds_results,
@@ -29,7 +33,6 @@ from skillbench.loading.project import (
     real,
     walk,
 )
-from skillbench.loading.skills import DATA, EVALS_FOLDERS, PROSE, SKILL_FOLDERS
 from skillbench_providers.types import Attachment
 
 SIGNATURES = {
@@ -39,6 +42,8 @@ SIGNATURES = {
     "image/webp": rb"RIFF....WEBP",
     "application/pdf": rb"%PDF-",
 }
+INSTRUCTION_FOLDERS = {"references", "reference", "scripts"}
+MATERIAL_FOLDERS = {"assets", "examples", "templates"}
 STORED_RESULTS = re.compile(r"results|benchmarks?|(benchmark.*|grading|feedback)\.(json|md)")
 EVALS_LAYOUT = re.compile(
     r"(?:(?:^|.*?/)evals?(?:/|$)|^tests/(?=files|fixtures))(?:(?:files|fixtures)(?:/|$))?"
@@ -51,77 +56,94 @@ class InputFiles:
 
     skill: Skill
     evals: Path
-    _read: dict[Path, bytes] = field(default_factory=dict)
-    _size: int = 0
+    """The file or folder that the suite is read from."""
+    _loaded: dict[Path, bytes] = field(default_factory=dict)
+    _loaded_bytes: int = 0
 
-    def of(
-        self, case: CaseForm, prompt: str, findings: Findings
-    ) -> tuple[tuple[InputFile, ...], tuple[str, ...]]:
-        """The files to send, and the names of those that are withheld."""
-        files, withheld = dict[str, InputFile](), list[str]()
-        for index, entry in enumerate(case.files):
-            here = findings.at("files", index)
+    def attach(self, entry: CaseEntry) -> Case:
+        """Return a case with the files that both arms get, and the names of those that are withheld."""
+        case = entry.case
+        files: dict[str, InputFile] = {}
+        withheld: list[str] = []
+        for index, item in enumerate(entry.files):
+            here = entry.findings.at("files", index)
             with here.collecting():
-                form = InlineFileForm.read(entry, here)
-                for file in self._load(form, prompt, withheld, here) if form else ():
+                if not (form := InlineFileForm.read(item, here)):
+                    continue
+                for file in self._load(form, case.prompt, withheld, here):
                     if files.setdefault(file.path, file) != file:
                         here.error(f"Two different files would both be called {file.path}.", "Rename one.")
-                    is_text = PurePosixPath(file.path).suffix.lower() in PROSE | DATA
-                    if is_text and file.text is None and not case.tools:
+                    should_be_text = PurePosixPath(file.path).suffix.lower() in PROSE | DATA
+                    if should_be_text and file.text is None and not case.tools:
                         mend = "Save it as UTF-8, or set `tools: true` if the encoding is the point."
                         here.error(f"The encoding of {file.path} is not UTF-8.", mend)
-        return tuple(files.values()), tuple(withheld)
+        with entry.findings.collecting():
+            for name, path in self._assets.items():
+                # Listed or not, an asset that the task is about must not reach the skill's arm alone.
+                if _mentions(case.prompt, name) and not any(each.endswith(name) for each in files):
+                    files[name] = _input_file(name, self._bytes(path))
+        return replace(case, files=tuple(files.values()), withheld=tuple(withheld))
 
     def _load(
         self, form: InlineFileForm, prompt: str, withheld: list[str], findings: Findings
     ) -> Iterator[InputFile]:
+        """Yield the files of one item in a case's list, and add those that are held back to `withheld`."""
         listed = PurePosixPath(unicodedata.normalize("NFC", form.path).replace("\\", "/"))
         if unknown := [key for key in form.unknown if not NOTES.fullmatch(key) and key != "description"]:
             mend = "Give only its `path`, and its text in `content` if it is inline."
             raise InputError(Problem(f"A file has the unknown keys {', '.join(unknown)}.", mend))
         if form.content is not None:
-            if (
-                listed.is_absolute()
-                or ".." in listed.parts
-                or not listed.parts
-                or re.search("[:\0]", form.path)
-            ):
+            leads_out = listed.is_absolute() or ".." in listed.parts or re.search("[:\0]", form.path)
+            if leads_out or not listed.parts:
                 raise InputError(Problem(f"{form.path!r} leads outside the project.", "Use a relative path."))
             yield _input_file(listed.as_posix(), form.content.encode())
             return
         found = self._locate(form.path)
-        name = _visible_name(PurePosixPath(found.name) if listed.is_absolute() else listed, prompt)
+        base_name = portable_name(Path(found.name))
+        shown = _visible_name(PurePosixPath(base_name) if listed.is_absolute() else listed, prompt)
         for path in self._files_at(found, findings):
             inner = portable_name(path.relative_to(found))
             data = self._bytes(path)
-            if self._belongs_to_skill(real(path), data):
-                mend = "If it is the task's input, keep a copy in evals/files/ and list that."
-                findings.warn(f"{listed / inner} is the skill's own, so neither arm gets it as input.", mend)
+            is_named = _mentions(prompt, (listed / inner).name) or (
+                "/" in form.path and _mentions(prompt, str(listed))
+            )
+            if self._is_main_file(path, data) or (self._is_instructions(path) and not is_named):
+                message = (
+                    f"{listed / inner} is part of the skill's instructions, so neither arm gets it as input."
+                )
+                findings.warn(message, "If the task is about this file, name it in the prompt.")
                 withheld.append(str(listed / inner))
             else:
-                yield _input_file((name / inner).as_posix() if (name / inner).parts else found.name, data)
+                name = shown / inner
+                yield _input_file(name.as_posix() if name.parts else base_name, data)
+
+    @cached_property
+    def _evals_folder(self) -> Path:
+        return self.evals if self.evals.is_dir() else self.evals.parent
 
     @cached_property
     def _roots(self) -> list[Path]:
-        return [project_root(self.skill.folder), project_root(self.evals.parent)]
+        return [project_root(self.skill.folder), project_root(self._evals_folder)]
 
     def _locate(self, listed: str) -> Path:
+        """Find a listed path from the skill, from the evals' folder, or from the project's root."""
         path = local_path(listed)
-        near = [base / path for base in (self.skill.folder, self.evals.parent, *self._roots)]
-        # Outside git we cannot tell where the repository began, but a path from there leads back in.
+        near = [base / path for base in (self.skill.folder, self._evals_folder, *self._roots)]
+        # Without git the root is unknown, so try every folder above the skill for a path that leads into it.
         far = (base / path for base in self.skill.folder.parents)
         for candidate in chain(near, (each for each in far if real(each).is_relative_to(self.skill.folder))):
             if candidate.exists():
                 return confine(candidate, *self._roots)
-        confine(near[1], *self._roots)
+        confine(near[1], *self._roots)  # If the path is forbidden, say that rather than that it is missing.
         mend = "Add it, or give its path from the skill, the evals folder or the repository."
         raise InputError(Problem(f"The input file {listed} is missing.", mend))
 
     def _files_at(self, found: Path, findings: Findings) -> list[Path]:
+        """Return the file itself, or the files of a folder that a model may see."""
         if self.skill.folder.is_relative_to(found):
             raise InputError(Problem(f"{found} holds the skill itself.", "List only the task's own files."))
         within = takewhile(lambda step: not self._is_above_suite(step), (found, *found.parents))
-        if any(map(self._gives_away_answers, within)):
+        if found == real(self.evals) or any(map(self._gives_away_answers, within)):
             raise InputError(
                 Problem(f"{found} holds evals or earlier results, which no arm may see.", "Unlist it.")
             )
@@ -129,25 +151,22 @@ class InputFiles:
             return [found]
 
         def skip(path: Path) -> bool:
-            if (
-                left_out := path.name.startswith(".")
-                or SECRET.fullmatch(path.name)
-                or self._gives_away_answers(path)
-            ):
+            if path.name.startswith(".") or SECRET.fullmatch(path.name) or self._gives_away_answers(path):
                 findings.warn(
                     f"{path.name} is left out of the folder: it is hidden, or holds evals or results."
                 )
-            return bool(left_out)
+                return True
+            return False
 
         if not (paths := sorted(walk(found, self._roots, skip, findings), key=portable_name)):
             findings.warn(f"The folder {found} has no files to send.", "Add some, or unlist it.")
         return paths
 
     def _is_above_suite(self, folder: Path) -> bool:
-        return self.evals.parent.is_relative_to(folder) or self.skill.folder.is_relative_to(folder)
+        return self._evals_folder.is_relative_to(folder) or self.skill.folder.is_relative_to(folder)
 
     def _gives_away_answers(self, path: Path) -> bool:
-        homes = (self.evals.parent, self.skill.folder, *(self.skill.folder / name for name in EVALS_FOLDERS))
+        homes = (self._evals_folder, self.skill.folder, *(self.skill.folder / name for name in EVALS_FOLDERS))
         if path.parent in homes and (EVALS_FILE.fullmatch(path.name) or STORED_RESULTS.fullmatch(path.name)):
             return True
         return (
@@ -156,14 +175,25 @@ class InputFiles:
             or holds_results(path)
         )
 
-    def _belongs_to_skill(self, path: Path, data: bytes) -> bool:
-        """A file that merely lies in the skill's folder is input: dropping it would starve the baseline."""
-        if as_text(data) == self.skill.text or path == real(self.skill.folder / "SKILL.md"):
-            return True
-        if not (name := self._skill_files.get(path)):
+    def _is_main_file(self, path: Path, data: bytes) -> bool:
+        return as_text(data) == self.skill.text or real(path) == real(self.skill.folder / "SKILL.md")
+
+    def _is_instructions(self, path: Path) -> bool:
+        """Return whether a file tells the agent how to work, as opposed to being something to work on."""
+        if not (name := self._skill_files.get(real(path))):
             return False
         top, slash, _ = name.partition("/")
-        return top in SKILL_FOLDERS or top + slash in self.skill.text
+        if top in INSTRUCTION_FOLDERS:
+            return True
+        # Elsewhere, only the documents that SKILL.md points to are instructions.
+        pointer = name if top in MATERIAL_FOLDERS else top + slash
+        return path.suffix.lower() in PROSE and pointer in self.skill.text
+
+    @cached_property
+    def _assets(self) -> dict[str, Path]:
+        """The files in the skill's `assets/` that are not instructions, by name."""
+        assets = {name: path for path, name in self._skill_files.items() if name.startswith("assets/")}
+        return {name: path for name, path in assets.items() if not self._is_instructions(path)}
 
     @cached_property
     def _skill_files(self) -> dict[Path, str]:
@@ -171,19 +201,25 @@ class InputFiles:
         return {real(self.skill.folder / local_path(name)): name for name in names}
 
     def _bytes(self, path: Path) -> bytes:
-        if path not in self._read:
-            if self._size > limits.SUITE_INPUT_BYTES:
+        if path not in self._loaded:
+            if self._loaded_bytes > limits.SUITE_INPUT_BYTES:
                 limit = f"{limits.SUITE_INPUT_BYTES // limits.MB} MB"
                 raise InputError(
                     Problem(f"The input files are over the limit of {limit}.", "Split the suite.")
                 )
-            self._read[path] = read_bytes(path, limits.INPUT_FILE_BYTES)
-            self._size += len(self._read[path])
-        return self._read[path]
+            self._loaded[path] = read_bytes(path, limits.INPUT_FILE_BYTES)
+            self._loaded_bytes += len(self._loaded[path])
+        return self._loaded[path]
+
+
+def _mentions(prompt: str, name: str) -> bool:
+    """Return whether a prompt holds a file's name, and not merely a longer name that contains it."""
+    text = unicodedata.normalize("NFC", prompt).replace("\\", "/")
+    return name in text and bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-]|\.\w)", text, re.ASCII))
 
 
 def _visible_name(listed: PurePosixPath, prompt: str) -> PurePosixPath:
-    """The path less `evals/files/` and the like, but with as much of that as the prompt uses."""
+    """Return the name that the model sees. It keeps `evals/files/` only if the prompt does."""
     parts = [part for part in listed.parts if part != ".."]
     short = PurePosixPath(EVALS_LAYOUT.sub("", "/".join(parts), count=1))
     longer = ("/".join(parts[start:]) for start in range(len(parts) - len(short.parts)))
@@ -191,6 +227,7 @@ def _visible_name(listed: PurePosixPath, prompt: str) -> PurePosixPath:
 
 
 def _input_file(name: str, data: bytes) -> InputFile:
+    """Make an attachment of an image or a PDF, and decode any other file that is text."""
     for media_type, signature in SIGNATURES.items():
         if re.match(signature, data, re.DOTALL):
             if media_type.startswith("image/") and len(data) > limits.IMAGE_BYTES:

@@ -1,4 +1,4 @@
-"""How much we agree to read. Each limit is well above the largest public skill or suite."""
+"""The limits on the size of input. Each is well above the largest public skill or suite."""
 
 MB = 1_000_000
 
@@ -9,16 +9,16 @@ INPUT_FILE_BYTES = 30 * MB
 SUITE_INPUT_BYTES = 500 * MB
 
 FILES = 5_000
-"""In a skill, or in a folder of input files, subfolders included."""
+"""The most files in a skill, or in a folder of input files, subfolders included."""
 NESTING = 50
-"""Of folders, and of JSON or YAML."""
+"""The most levels of folders, or of JSON or YAML."""
 VALUES = 500_000
-"""In a document, with its YAML aliases written out."""
+"""The most values in a document, once its YAML aliases are expanded."""
 CASES = 5_000
 ASSERTIONS = 200
-"""In one case."""
+"""The most assertions in one case."""
 PATTERN_CHARACTERS = 5_000
 PATTERN_REPEATS = 100_000
 """Nested counts such as `(a{1000}){1000}` multiply, and are unrolled when a pattern is compiled."""
 IMAGE_BYTES = 3_750_000
-"""5 MB once it is encoded."""
+"""An image of this size takes 5 MB in base64."""

@@ -1,4 +1,4 @@
-"""The bounds of the user's project, and which of its files are never for a model's eyes."""
+"""Finds the bounds of the user's project, and walks its files without those that no model may see."""
 
 import os
 import re
@@ -10,6 +10,11 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
 
+MARKDOWN = {".md", ".mdx", ".markdown"}
+PROSE = {*MARKDOWN, ".txt", ".rst", ".adoc"}
+DATA = {".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv", ".xml", ".html"}
+SKILL_FOLDERS = {"references", "reference", "scripts", "assets", "examples", "templates"}
+EVALS_FOLDERS = ("evals", "eval", "tests")
 CACHES = {"node_modules", "__pycache__", "site-packages", "__MACOSX", "Thumbs.db", "desktop.ini"}
 SECRET = re.compile(
     r"\.(git|ssh|aws|gnupg|netrc|npmrc|pypirc|envrc|git-credentials)|id_(rsa|ecdsa|ed25519)"
@@ -23,14 +28,14 @@ RESULTS = re.compile(r"iteration-\d+|with_skill|without_skill|\.skillbench|sweep
 
 
 def real(path: Path) -> Path:
-    """Like `resolve`, but a loop of links is a path that does not exist rather than an exception."""
+    """Resolve a path. Unlike `Path.resolve`, this does not raise on a loop of links."""
     return Path(os.path.realpath(path))
 
 
 def project_root(folder: Path) -> Path:
-    """The git root, else the folder of the nearest `skillbench.toml`, else the folder itself."""
+    """Return the git root, or else the folder of the nearest `skillbench.toml`, or else the folder itself."""
     folder = real(folder)
-    # A home folder kept in git is not a project, and holds the very files that the bound protects.
+    # A home folder that is kept in git is not a project: it holds the private files that we must not send.
     home = real(Path(os.path.expanduser("~")))  # noqa: PTH111 (Path.home raises where there is none)
     above = [each for each in (folder, *folder.parents) if each != home]
     marked = (each for mark in (".git", "skillbench.toml") for each in above if (each / mark).exists())
@@ -38,7 +43,7 @@ def project_root(folder: Path) -> Path:
 
 
 def confine(path: Path, *roots: Path) -> Path:
-    """Where a path really leads, provided that this is inside the project and is no secret."""
+    """Resolve a path, and raise `InputError` if it leads outside the roots or to a secret."""
     target = real(path)
     root = next((root for root in roots if target.is_relative_to(root)), None)
     if root is None:
@@ -51,48 +56,56 @@ def confine(path: Path, *roots: Path) -> Path:
 
 
 def is_workspace(folder: Path) -> bool:
+    """Return whether a folder is where a benchmark keeps its results."""
     if not folder.is_dir() or (folder / "SKILL.md").is_file():  # `google-workspace` may well be a skill.
         return False
     return folder.name.endswith("-workspace") or holds_results(folder)
 
 
 def holds_results(folder: Path) -> bool:
-    """Whether this is an iteration or an arm of an earlier benchmark, or the folder above one."""
+    """Return whether a folder is, or directly holds, an iteration or an arm of an earlier benchmark."""
     return folder.is_dir() and any(RESULTS.fullmatch(each.name) for each in (folder, *folder.iterdir()))
 
 
 def is_cache(path: Path) -> bool:
+    """Return whether a path is a cache, a folder of dependencies or a virtual environment."""
     return path.name in CACHES or (path / "pyvenv.cfg").is_file()
 
 
 def portable_name(path: PurePath) -> str:
-    """The same name whatever the platform and the locale."""
+    """Return a path as text that is the same on every platform and in every locale."""
     return unicodedata.normalize("NFC", os.fsencode(path.as_posix()).decode(errors="replace"))
 
 
 def local_path(name: str) -> Path:
-    """A name from a UTF-8 file as the file system spells it, whatever the locale."""
+    """Return the path that a name from a UTF-8 file has on this file system, whatever the locale."""
     return Path(os.fsdecode(name.replace("\\", "/").replace("\0", "␀").encode()))
 
 
 def walk(folder: Path, roots: list[Path], skip: Callable[[Path], bool], findings: Findings) -> Iterator[Path]:
-    """The files under a folder. What is skipped cannot come back in through a link."""
-    # The trail is where each folder on the way down really is, so that a link back up is not followed.
-    pending, seen = [(folder, [real(folder)])], 0
+    """Yield the files under a folder, except those to skip. A link to a skipped file is an error."""
+    # Each folder comes with the real paths of those above it, so that a link back up is not followed.
+    pending = [(folder, [real(folder)])]
+    seen = 0
     while pending:
-        parent, trail = pending.pop()
+        parent, ancestors = pending.pop()
         for path in sorted(parent.iterdir()):
             if is_cache(path) or skip(path):
                 continue
-            if (seen := seen + 1) > limits.FILES or len(trail) > limits.NESTING:
+            seen += 1
+            if seen > limits.FILES or len(ancestors) > limits.NESTING:
                 limit = f"{limits.FILES:,} files or {limits.NESTING} levels"
                 raise InputError(Problem(f"{folder} is over the limit of {limit}.", "Move some out."))
             with findings.collecting():
-                target = _follow(path, roots, skip, trail[0]) if path.is_symlink() else trail[-1] / path.name
+                target = (
+                    _follow(path, roots, skip, ancestors[0])
+                    if path.is_symlink()
+                    else ancestors[-1] / path.name
+                )
                 if path.is_file():
                     yield path
-                elif path.is_dir() and target not in trail:
-                    pending.append((path, [*trail, target]))
+                elif path.is_dir() and target not in ancestors:
+                    pending.append((path, [*ancestors, target]))
 
 
 def _follow(link: Path, roots: list[Path], skip: Callable[[Path], bool], start: Path) -> Path:

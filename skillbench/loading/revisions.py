@@ -11,8 +11,9 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.core.skill import Skill
 from skillbench.loading.documents import as_text
 from skillbench.loading.git import Commit
-from skillbench.loading.project import real
-from skillbench.loading.skills import EVALS_FOLDERS, PROSE, read_skill, search
+from skillbench.loading.leaks import LeakCheck
+from skillbench.loading.project import EVALS_FOLDERS, PROSE, real
+from skillbench.loading.skills import read_skill, search
 from skillbench.loading.suites import find_evals, read_suite
 
 PREFIX = "git:"
@@ -82,7 +83,9 @@ def _read_at(commit: Commit, folder: Path, skill: Skill, evals: Path | None) -> 
             break
     if not revision:
         return None
-    return replace(revision, skill=replace(revision.skill, folder=skill.folder, warnings=()))
+    # It will answer today's cases, whose assertions its own evals may not have had.
+    old = LeakCheck(skill.folder, evals).screen(revision.skill)
+    return replace(revision, skill=replace(old, folder=skill.folder, warnings=()))
 
 
 def _read_copy(copy: Path, root: Path, file: Path, evals: Path | None) -> Revision | None:

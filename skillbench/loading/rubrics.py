@@ -1,4 +1,4 @@
-"""A rubric, by name or from a file."""
+"""Reads the rubrics on which answers are scored."""
 
 import os
 from pathlib import Path
@@ -14,6 +14,7 @@ BUILT_IN = skillbench_prompts.FOLDER / "rubrics"
 
 
 def read_rubric(name_or_file: str | os.PathLike[str]) -> Rubric:
+    """Read a built-in rubric by its name, or any other from its file."""
     built_in = {file.stem: file for file in sorted(BUILT_IN.iterdir())}
     path = built_in.get(str(name_or_file), Path(name_or_file))
     if not path.is_file():
@@ -23,5 +24,6 @@ def read_rubric(name_or_file: str | os.PathLike[str]) -> Rubric:
     try:
         return Rubric.model_validate(read_document(path))
     except ValidationError as error:
-        fault, mend = error.errors()[0], 'Write {"dimensions": {"tone": "Is it polite?"}}, in JSON or YAML.'
+        fault = error.errors()[0]
+        mend = 'Write {"dimensions": {"tone": "Is it polite?"}}, in JSON or YAML.'
         raise InputError(Problem(f"{fault['msg']}.", mend, path, ".".join(map(str, fault["loc"])))) from error

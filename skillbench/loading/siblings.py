@@ -1,4 +1,4 @@
-"""The skills among which an agent must pick this one."""
+"""Finds the other skills that an agent could pick instead of the one under test."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,15 +11,20 @@ from skillbench.loading.skills import find_skills, read_skill
 
 
 def siblings(skill: Skill, named: Sequence[Path] = ()) -> list[Skill]:
-    """Those that are named, else the others in its project, else those in the folder above it."""
-    if named:
-        found = [read_skill(path) for path in find_skills(named)]
+    """Return the named skills, or else the others in this one's project, or else those beside it."""
+    found = [read_skill(path) for path in find_skills(named)] if named else _neighbours(skill)
+    by_name = {other.name: other for other in found if other.name != skill.name and other.description}
+    return list(by_name.values())
+
+
+def _neighbours(skill: Skill) -> list[Skill]:
+    root = project_root(skill.folder)
+    if root == skill.folder:
+        folders = [file.parent for file in sorted(root.parent.glob("*/SKILL.md"))]
     else:
-        root, found = project_root(skill.folder), []
-        beside = [file.parent for file in sorted(skill.folder.parent.glob("*/SKILL.md"))]
-        for path in beside if root == skill.folder else find_skills([root]):
-            with suppress(InputError):  # An agent would not list a broken skill either.
-                found.append(read_skill(path))
-    return list(
-        {other.name: other for other in found if other.name != skill.name and other.description}.values()
-    )
+        folders = find_skills([root])
+    found = []
+    for folder in folders:
+        with suppress(InputError):  # An agent would not list a broken skill either.
+            found.append(read_skill(folder))
+    return found

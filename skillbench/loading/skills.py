@@ -1,4 +1,4 @@
-"""Find skills, and read as much of each as a model may see."""
+"""Finds skills, and reads the files of each that a model may see."""
 
 import os
 import re
@@ -12,9 +12,15 @@ from skillbench.loading import limits
 from skillbench.loading.documents import as_text, read_bytes, require_text
 from skillbench.loading.findings import Findings
 from skillbench.loading.frontmatter import linked_paths, read_frontmatter, spec_violations
+from skillbench.loading.leaks import LeakCheck
 from skillbench.loading.project import (
+    DATA,
     EVALS_FILE,
+    EVALS_FOLDERS,
+    MARKDOWN,
+    PROSE,
     SECRET,
+    SKILL_FOLDERS,
     confine,
     is_cache,
     is_workspace,
@@ -24,12 +30,7 @@ from skillbench.loading.project import (
     walk,
 )
 
-MARKDOWN = {".md", ".mdx", ".markdown"}
-PROSE = {*MARKDOWN, ".txt", ".rst", ".adoc"}
-DATA = {".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv", ".xml", ".html"}
-SKILL_FOLDERS = {"references", "reference", "scripts", "assets", "examples", "templates"}
-EVALS_FOLDERS = ("evals", "eval", "tests")
-# Written about the skill rather than for the agent, these often publish the assertions.
+# These files are written for people rather than for the agent, and often list the assertions.
 ABOUT_THE_SKILL = re.compile(
     r"(readme|changelog|licen[cs]e|contributing|benchmarks?|evals?|evaluations?|grading)([-_.].*)?"
     r"|(results?|tests?|fixtures|test[-_]?(data|cases|results))(\..*)?|skillbench\.toml",
@@ -40,7 +41,7 @@ DRAFT = re.compile(r"SKILL[-_. ]")
 
 
 def find_skills(paths: Iterable[Path]) -> list[Path]:
-    """The skills at or under each path, each once."""
+    """Find the skills at or under some paths, each once. A path that holds none is an error."""
     findings = Findings()
     skills: dict[Path, Path] = {}
     for path in paths:
@@ -58,6 +59,7 @@ def find_skills(paths: Iterable[Path]) -> list[Path]:
 
 
 def search(tree: Path) -> Iterator[Path]:
+    """Yield the folders of the skills in a tree, but not their copies in caches, fixtures or workspaces."""
     pending = [tree]
     while pending:
         folder = pending.pop()
@@ -77,7 +79,8 @@ def _holds_no_skills(folder: Path) -> bool:
 def read_skill(path: Path, *, without: Path | None = None) -> Skill:
     """Read a skill's folder, or a single Markdown file.
 
-    `without` is an evals file in an unusual place, to be left out with the subfolder that holds it.
+    `without` names the evals that it will be run on, if they are not in the usual place. They are left
+    out of the skill, with the subfolder that holds them and any file that gives their assertions away.
     """
     findings = Findings(path)
     with findings.collecting():
@@ -87,7 +90,7 @@ def read_skill(path: Path, *, without: Path | None = None) -> Skill:
         if skill.has_folder:
             skill = _with_files(skill, without, findings)
     warnings = findings.conclude()
-    return replace(skill, warnings=warnings)
+    return LeakCheck(skill.folder, without).screen(replace(skill, warnings=warnings))
 
 
 def _read_main_file(file: Path) -> Skill:
@@ -105,8 +108,8 @@ def _read_main_file(file: Path) -> Skill:
 
 
 @dataclass(frozen=True)
-class _Withheld:
-    """Says which of the things in a skill's folder are not part of the skill."""
+class _WithheldPaths:
+    """Tells, by name and place, which paths in a skill's folder are not part of the skill."""
 
     folder: Path
     instructions: str
@@ -117,7 +120,7 @@ class _Withheld:
         if path.name.startswith(".") or SECRET.fullmatch(path.name) or self._holds_evals(path):
             return True
         if path.parent == self.folder and DRAFT.match(path.name):
-            return path.name not in self.instructions
+            return portable_name(Path(path.name)) not in self.instructions
         if path.parent == self.folder and ABOUT_THE_SKILL.fullmatch(path.name):
             return not any(link.is_relative_to(path) for link in self.links)
         return is_workspace(path)
@@ -133,8 +136,9 @@ class _Withheld:
 
 
 def _with_files(skill: Skill, without: Path | None, findings: Findings) -> Skill:
+    """Add the references and resources in the skill's folder."""
     links = [skill.folder / link for link in linked_paths(skill.text)]
-    withheld = _Withheld(skill.folder, skill.text, links, without and real(without))
+    withheld = _WithheldPaths(skill.folder, skill.text, links, without and real(without))
     paths = list(walk(skill.folder, [project_root(skill.folder)], withheld, findings))
     if (size := sum(path.stat().st_size for path in paths)) > limits.SKILL_BYTES:
         message = (
@@ -143,7 +147,8 @@ def _with_files(skill: Skill, without: Path | None, findings: Findings) -> Skill
         raise InputError(Problem(message, "Move the largest out."))
     main_files = (skill.file, skill.folder / "SKILL.md")
     named = {portable_name(path.relative_to(skill.folder)): path for path in paths if path not in main_files}
-    references, resources = {}, {}
+    references: dict[str, str] = {}
+    resources: dict[str, bytes] = {}
     for name, path in sorted(named.items()):
         with findings.collecting():
             content = _content(name, path, skill.text)
@@ -156,14 +161,16 @@ def _with_files(skill: Skill, without: Path | None, findings: Findings) -> Skill
 
 
 def _content(name: str, path: Path, instructions: str) -> str | bytes:
-    """Text for a reference, and bytes for a resource."""
-    data, suffix, top = path.read_bytes(), path.suffix.lower(), name.partition("/")[0]
+    """Read a file as text if it is a reference, and as bytes if it is a resource."""
+    data = path.read_bytes()
+    suffix = path.suffix.lower()
+    top = name.partition("/")[0]
     if suffix in PROSE and top != "scripts":
         return require_text(data, path)
     if suffix == ".pdf" or (text := as_text(data)) is None:
         return data
     is_document = top in ("references", "reference") or (suffix in DATA and name in instructions)
-    # A script checked out with CRLF would not run, and would make this a different skill.
+    # Encoding the text again drops CRLF, with which a script would not run and the skill's hash would differ.
     return text if is_document and top != "scripts" else text.encode()
 
 

@@ -1,4 +1,4 @@
-"""Where each skill's results go, and under which name."""
+"""Decides which folder each skill's results go in."""
 
 import os
 from collections.abc import Sequence
@@ -8,10 +8,12 @@ from skillbench.core.errors import InputError, Problem
 
 
 def is_tree(paths: Sequence[Path]) -> bool:
+    """Return whether some paths may hold several skills."""
     return len(paths) > 1 or (paths[0].is_dir() and not (paths[0] / "SKILL.md").exists())
 
 
 def workspace_beside(skill: Path) -> Path:
+    """Return a skill's default workspace: `NAME-workspace`, beside it."""
     folder = skill.parent if skill.name == "SKILL.md" else skill
     if folder.name in ("", ".."):
         folder = folder.resolve()
@@ -19,14 +21,16 @@ def workspace_beside(skill: Path) -> Path:
 
 
 def common_folder(paths: Sequence[Path]) -> Path:
+    """Return the deepest folder that holds all the paths."""
     return Path(os.path.commonpath([path.resolve() for path in paths]))
 
 
 def workspaces(folders: Sequence[Path], root: Path | None, many: bool) -> list[Path]:
+    """Return each skill's workspace. `root` is `--workspace`, which gets a subfolder for each of `many`."""
     if root is None:
         return [workspace_beside(folder) for folder in folders]
     if not many:
-        return [root]
+        return [root for _ in folders]
     _refuse_to_overwrite(root)
     names = [folder.resolve().name for folder in folders]
     # Two skills with one folder name are told apart by the path that leads to them.
@@ -37,9 +41,11 @@ def workspaces(folders: Sequence[Path], root: Path | None, many: bool) -> list[P
 
 
 def _refuse_to_overwrite(top: Path) -> None:
-    """The reports of a tree go straight into the workspace, which the user may have other uses for."""
+    """Refuse a folder in which the reports of a tree would replace the user's own files."""
     for file in (top / "report.md", top / "report.html", top / "sweep.csv"):
         if file.exists() and not (top / "sweep.json").exists():
             raise InputError(
-                Problem("It is in the way, and is not ours.", "Choose another --workspace.", file)
+                Problem(
+                    "This path exists, and skillbench did not write it.", "Choose another --workspace.", file
+                )
             )

@@ -79,7 +79,7 @@ def test_all_problems_are_reported_at_once_with_their_places(suite, refusal):
         ('[{"prompt": "\\ud800"}]', "half of a Unicode character"),
         ('[{"prompt": "thé"}]'.encode("cp1252"), "not UTF-8"),
         ('[{"prompt": "tea"}]'.encode("utf-16-le"), "not UTF-8"),
-        pytest.param("[" * 100_000, "Nested deeper", id="deep"),
+        pytest.param("[" * 100_000, "nested deeper", id="deep"),
         pytest.param([CASE] * 5_001, "5,000 cases", id="many"),
     ],
 )
@@ -105,7 +105,7 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for 
     [
         (BOMB, "limit"),
         ("&a [*a]", "limit"),
-        ("[" * 60 + "]" * 60, "Nested deeper"),
+        ("[" * 60 + "]" * 60, "nested deeper"),
         ("a: 1\na: 2", "duplicate"),
     ],
     ids=["bomb", "loop", "deep", "duplicate"],

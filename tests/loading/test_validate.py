@@ -2,7 +2,11 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from skillbench.commands.validate import validate
+from tests.planning.test_gate import git
+from tests.world import MODEL
 
 CASE = {"prompt": "Brew.", "assertions": ["Is hot", "Is green"]}
 
@@ -48,3 +52,24 @@ def test_the_locale_makes_no_difference(folder, write):
         for locale in locales
     )
     assert utf8 == ascii_only
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["validate", "."],
+        ["package", "茶"],
+        ["run", ".", "--model", MODEL, "--runs", "1", "--ids", "一", "--tools", "none"],
+        ["run", "茶", "--model", MODEL, "--runs", "1", "--task", "泡茶"],
+        ["run", ".", "--model", MODEL, "--exclude", "茶", "--changed-since", "main", "--summary", "out.md"],
+    ],
+)
+def test_names_that_are_not_ascii_work_in_an_ascii_locale(world, command):
+    skill = world.skill("茶", evals=[{**CASE, "id": "一", "files": ["evals/表.csv"]}])
+    (skill / "evals/表.csv").write_text("1")
+    git("init", "-b", "main")
+    git("commit", "--allow-empty", "-m", "Start")
+    ascii_only = {"PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "LC_ALL": "C"}
+    process = world.spawn(*command, env=os.environ | ascii_only)
+    _, errors = process.communicate()
+    assert process.returncode == 0, errors

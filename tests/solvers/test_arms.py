@@ -113,13 +113,35 @@ def test_a_skill_too_large_for_the_model_is_refused_before_spending(world):
 
 
 def test_the_report_says_which_cases_went_without_the_files_that_they_list(world):
-    files = {"bare": "examples/old.py", "whole": "SKILL.md"}
+    files = {"bare": "references/old.py", "whole": "SKILL.md"}
     skill = world.skill(
         evals=[
             {"name": n, "prompt": "Port it.", "files": [f], "assertions": ["Ok"]} for n, f in files.items()
         ]
     )
-    (skill / "examples").mkdir()
-    (skill / "examples/old.py").write_text("MARKER")
+    (skill / "references").mkdir()
+    (skill / "references/old.py").write_text("MARKER")
     assert any("neither arm got as input: bare." in note for note in world.benchmark(skill, runs=1).notes)
-    assert not any("MARKER" in str(call.body) for call in world.calls("answer"))
+    assert not any("MARKER" in call.prompt for call in world.calls("answer"))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "listed", "name"),
+    [
+        ("Sum assets/sales.csv.", ["assets/sales.csv"], "assets/sales.csv"),
+        ("Sum assets/sales.csv.", [], "assets/sales.csv"),
+        ("Sum the attached file.", ["assets"], "assets/sales.csv"),
+        ("Port it.", ["examples/old.py"], "examples/old.py"),
+        ("Proofread style.md.", ["references/style.md"], "references/style.md"),
+        ("Find the bug in `go.py`.", ["scripts/go.py"], "scripts/go.py"),
+    ],
+)
+def test_a_file_of_the_skill_that_the_task_is_about_reaches_both_arms(world, prompt, listed, name):
+    skill = world.skill(
+        evals=[{"prompt": prompt, "files": listed, "assertions": ["Ok"]}], body=f"See {name}."
+    )
+    (skill / name).parent.mkdir()
+    (skill / name).write_text("MARKER")
+    notes = world.benchmark(skill, runs=1, tools="none").notes
+    assert ["MARKER" in call.prompt for call in world.calls("answer")] == [True, True]
+    assert not any("neither arm" in note for note in notes)

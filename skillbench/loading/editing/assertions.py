@@ -1,4 +1,4 @@
-"""Changes to the assertions of an evals file, in its own dialect and layout."""
+"""Edits the assertions of an evals file, and keeps its syntax and layout."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -14,24 +14,32 @@ from skillbench.loading.suites import read_suite
 
 
 def places(suite: Suite) -> dict[tuple[str, str], str]:
-    """By case and text. Empty for an assertion that is no item of a list, such as `expected_output`."""
+    """Return where each assertion is in its file, by case and text.
+
+    The place is empty for one that is not an item of a list, such as `expected_output`.
+    """
     return {(case.slug, a.text): a.place for case in suite.cases for a in case.assertions}
 
 
 def revise_assertions(
     skill: Skill, suite: Suite, changes: Mapping[tuple[str, str], str | None]
 ) -> tuple[Path, bytes]:
-    """The file and its new content. Each change is a new text, or None to remove the assertion."""
+    """Return the evals file and its new content. Each change is a new text, or None for a removal."""
     known = places(suite)
-    edits = {address_of(known[key]): new and (key[1], new) for key, new in changes.items()}
-    expected = {
-        c.slug: [t for a in c.assertions if (t := changes.get((c.slug, a.text), a.text))] for c in suite.cases
+    edits = {
+        address_of(known[slug, old]): (old, new) if new else None for (slug, old), new in changes.items()
     }
-    return _checked(skill, suite, lambda text: change_items(text, suite.path.suffix.lower(), edits), expected)  # type: ignore[arg-type]
+    expected = {
+        case.slug: [
+            text for each in case.assertions if (text := changes.get((case.slug, each.text), each.text))
+        ]
+        for case in suite.cases
+    }
+    return _checked(skill, suite, lambda text: change_items(text, suite.path.suffix.lower(), edits), expected)
 
 
 def add_assertions(skill: Skill, suite: Suite, additions: Mapping[str, Sequence[str]]) -> tuple[Path, bytes]:
-    """For cases that list none."""
+    """Return the evals file and its new content, with assertions added to cases that list none."""
 
     def edit(text: str) -> str:
         for case in (case for case in suite.cases if case.slug in additions):
@@ -49,13 +57,13 @@ def add_assertions(skill: Skill, suite: Suite, additions: Mapping[str, Sequence[
 def _checked(
     skill: Skill, suite: Suite, edit: Callable[[str], str], expected: Mapping[str, list[str]]
 ) -> tuple[Path, bytes]:
-    """The new content is read back, and refused unless it holds just what was meant."""
+    """Make an edit in memory, and refuse it unless the result reads back as the expected assertions."""
     refusal = InputError(
-        Problem("It is laid out in a way that cannot be edited safely.", "Edit it by hand.", suite.path)
+        Problem("The file is laid out in a way that cannot be edited safely.", "Edit it by hand.", suite.path)
     )
     try:
         content = edited(suite.path.read_bytes(), edit)
-        # Beside the file, so that the paths of input files mean the same.
+        # The copy lies beside the original, so that its paths lead to the same input files.
         with NamedTemporaryFile(
             dir=suite.path.parent, prefix=".", suffix=suite.path.suffix, delete=False
         ) as file:

@@ -1,4 +1,4 @@
-"""Changes to the text of SKILL.md that leave every other byte as it was."""
+"""Edits the text of SKILL.md, and leaves every other byte as it was."""
 
 import difflib
 import json
@@ -25,12 +25,13 @@ class Part:
 
 
 def split_frontmatter(text: str) -> tuple[str, str]:
+    """Split a text into its frontmatter, which may be empty, and its body."""
     end = match.end() + 1 if (match := FRONTMATTER.match(text)) else 0
     return text[:end], text[end:]
 
 
 def with_description(text: str, description: str) -> str:
-    """For a text that has one."""
+    """Replace the description in a text's frontmatter, which must already have one."""
     match = FRONTMATTER.match(text)
     assert match
     try:
@@ -45,12 +46,14 @@ def with_description(text: str, description: str) -> str:
 
 
 def rewritten(source: bytes, text: str) -> bytes:
-    """A file with a new text. Lines that did not change keep their own ends."""
+    """Return a file's content with a new text, in the same encoding. Unchanged lines keep their ends."""
 
     def merge(raw: str) -> str:
         bom = "\ufeff" if raw.startswith("\ufeff") else ""
-        old, new = LINE.findall(raw.removeprefix(bom)), LINE.findall(text)
-        newline, plain = "\r\n" if "\r\n" in raw else "\n", [re.sub(r"\r\n?", "\n", line) for line in old]
+        old = LINE.findall(raw.removeprefix(bom))
+        new = LINE.findall(text)
+        newline = "\r\n" if "\r\n" in raw else "\n"
+        plain = [re.sub(r"\r\n?", "\n", line) for line in old]
         pieces = (
             "".join(old[a:b]) if tag == "equal" else "".join(new[c:d]).replace("\n", newline)
             for tag, a, b, c, d in difflib.SequenceMatcher(None, plain, new, autojunk=False).get_opcodes()
@@ -61,12 +64,13 @@ def rewritten(source: bytes, text: str) -> bytes:
 
 
 def diff(old: str, new: str) -> str:
+    """Return a unified diff of two versions of SKILL.md."""
     lines = difflib.unified_diff(old.split("\n"), new.split("\n"), "SKILL.md", "SKILL.md", n=1, lineterm="")
     return "\n".join(lines)
 
 
 def sections(text: str) -> Iterator[Part]:
-    """At the highest level of heading that occurs more than once, each with its subsections."""
+    """Yield a text's sections, at the highest level of heading that occurs more than once."""
     from markdown_it import MarkdownIt
 
     head, body = split_frontmatter(text)
@@ -80,8 +84,7 @@ def sections(text: str) -> Iterator[Part]:
     levels = [level for level, _, _ in headings]
     top = min((level for level in levels if levels.count(level) > 1), default=max(levels, default=""))
     bounds = [heading for heading in headings if heading[0] <= top]
-    for (level, title, start), end in zip(
-        bounds, [*(start for _, _, start in bounds[1:]), len(text)], strict=False
-    ):
+    ends = [*(start for _, _, start in bounds[1:]), len(text)]
+    for (level, title, start), end in zip(bounds, ends, strict=False):
         if level == top:
             yield Part(title, start, end)

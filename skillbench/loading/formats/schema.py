@@ -7,7 +7,7 @@ from pydantic import Field
 from skillbench.loading.formats.fields import AssertionForm, CaseForm, Form, InlineFileForm, QueryForm
 
 
-# The forms take their lists an item at a time; these say what the items are.
+# The reader validates list items one by one, so its models leave their types open. These state them.
 class Case(CaseForm):
     """One task for the model."""
 
@@ -26,6 +26,7 @@ class Evals(Form):
 
 
 def evals_schema() -> str:
+    """Return the schema as JSON text."""
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Evals.model_json_schema()
     return json.dumps(schema, indent=2)
 

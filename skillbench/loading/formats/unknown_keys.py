@@ -1,4 +1,4 @@
-"""Decide what a key that we do not read means for the result: an error, a warning or nothing."""
+"""Decides whether an unknown key in an evals file is an error, deserves a warning, or is harmless."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,31 +27,31 @@ TURNS = re.compile(r"^(turns|messages|conversation|follow_?ups?)$")
 SETTINGS = re.compile(r"^(skip|disabled|enabled|weight)$")
 ACTIVATION = re.compile(r"trigger|activat")
 
-OTHERWISE = "move it to a known key, or put `_` before it if it is only a note."
+MOVE_OR_MARK = "move it to a known key, or put `_` before it if it is only a note."
 MOVE_CHECKS = "Move its checks to the case's `assertions`, or put `_` before the key if it is only a note."
 
 
 @lru_cache(maxsize=1024)
 def meant(key: str, known: frozenset[str]) -> str | None:
-    """The known key of which this one is a misspelling."""
+    """Return the known key of which this one is a misspelling."""
     plain = key.strip().lower().replace("-", "_")
     shuffled = [name for name in known if sorted(name) == sorted(plain)]
     return next(iter(shuffled or get_close_matches(plain, known, n=1, cutoff=0.86)), None)
 
 
 def review_case_keys(case: Mapping[str, object], assertions: Sequence[Assertion], findings: Findings) -> None:
-    """`case` holds the keys that were not read, and `assertions` what was."""
-    for key, value in _filled(case):
+    """Report on the unknown keys of a case. `assertions` are those that were read from its known keys."""
+    for key, value in _meaningful_items(case):
         word = key.lower()
         if key in CASE_KEYS:
             findings.error(f"`{key}` repeats a field that the case has under another name.", "Merge the two.")
         elif value is False and ACTIVATION.search(word):
             findings.error(f"`{key}` seems to mark a trigger case.", "Write `should_trigger: false`.")
         elif name := meant(key, CASE_KEYS):
-            findings.error(f"`{key}` is not a known key.", f"Did you mean `{name}`? If not, {OTHERWISE}")
+            findings.error(f"`{key}` is not a known key.", f"Did you mean `{name}`? If not, {MOVE_OR_MARK}")
         elif TURNS.match(word) or _holds_cases(value):
             findings.error(f"`{key}` seems to hold more prompts.", "Make each one a case of its own.")
-        elif CHECKS.search(word) or MAYBE_CHECKS.search(word) or _holds(value, CHECKS):
+        elif CHECKS.search(word) or MAYBE_CHECKS.search(word) or _has_list_under(value, CHECKS):
             report = findings.error if _changes_the_grade(word, value, assertions) else findings.warn
             report(f"`{key}` looks like a check, but is not a form that is read.", MOVE_CHECKS)
         elif INPUTS.search(word):
@@ -63,22 +63,23 @@ def review_case_keys(case: Mapping[str, object], assertions: Sequence[Assertion]
 
 
 def _changes_the_grade(key: str, value: object, assertions: Sequence[Assertion]) -> bool:
-    """True of what is plainly a list of checks, and of what seems to be all that the case is graded by."""
+    """Return whether a value is plainly a list of checks, or seems to be all that the case is graded by."""
     if isinstance(value, list | dict):
-        plainly = CHECKS.search(key) or _holds(value, CHECKS)
+        plainly = CHECKS.search(key) or _has_list_under(value, CHECKS)
         return bool(plainly) or all(assertion.implied for assertion in assertions)
     return isinstance(value, str) and not assertions
 
 
 def review_file_keys(document: Mapping[str, object], findings: Findings) -> None:
-    for key, value in _filled(document):
+    """Report on the unknown keys at the top of a file."""
+    for key, value in _meaningful_items(document):
         if key in {*FILE_KEYS, *TRIGGER_KEYS, "disabled_evals"}:
             continue
         is_list = isinstance(value, list | dict)
         if _holds_cases(value) or (isinstance(value, list) and meant(key, FILE_KEYS)):
             mend = "Move them to `evals`, or to `disabled_evals` to skip them."
             findings.error(f"`{key}` seems to hold cases, but is not a known key.", mend)
-        elif CHECKS.search(key.lower()) or _holds(value, CHECKS):
+        elif CHECKS.search(key.lower()) or _has_list_under(value, CHECKS):
             report = findings.error if is_list and key in CASE_KEYS else findings.warn
             report(f"`{key}` looks like checks, which are read only inside a case.", MOVE_CHECKS)
         elif INPUTS.search(key.lower()):
@@ -86,28 +87,28 @@ def review_file_keys(document: Mapping[str, object], findings: Findings) -> None
             findings.warn(f"`{key}` looks like input, but does not reach the model.", mend)
 
 
-def _filled(fields: Mapping[str, object]) -> Iterator[tuple[str, object]]:
-    """Leaves out what is empty, and what its author has marked as a note."""
+def _meaningful_items(fields: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    """Yield the keys and values, except those that are empty or marked as notes."""
     for key, value in fields.items():
         if value not in (None, "", [], {}) and not str(key).startswith(("_", "$")):
             yield str(key), value
 
 
-def _nested(value: object) -> Iterator[tuple[str, object]]:
-    """Every key and value at any depth."""
+def _nested_items(value: object) -> Iterator[tuple[str, object]]:
+    """Yield every key and value at any depth."""
     if isinstance(value, dict):
-        yield from _filled(value)
+        yield from _meaningful_items(value)
         value = list(value.values())
     if isinstance(value, list):
         for item in value:
-            yield from _nested(item)
+            yield from _nested_items(item)
 
 
-def _holds(value: object, keys: re.Pattern[str]) -> bool:
-    return any(keys.search(key) and isinstance(inner, list) for key, inner in _nested(value))
+def _has_list_under(value: object, keys: re.Pattern[str]) -> bool:
+    return any(keys.search(key) and isinstance(inner, list) for key, inner in _nested_items(value))
 
 
 def _holds_cases(value: object) -> bool:
     # A `task` or an `input` outside a list is more often metadata than a prompt.
     keys = PROMPT_KEYS if isinstance(value, list) else ("prompt",)
-    return any(key in keys and isinstance(inner, str) for key, inner in _nested(value))
+    return any(key in keys and isinstance(inner, str) for key, inner in _nested_items(value))

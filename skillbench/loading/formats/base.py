@@ -1,0 +1,63 @@
+"""The interface of an eval format."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from skillbench.core.case import Case, Query
+from skillbench.loading.documents import read_document
+from skillbench.loading.findings import Findings
+from skillbench.loading.project import confine, local_path, project_root
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file or a folder that may hold evals."""
+
+    path: Path
+
+    @cached_property
+    def document(self) -> object:
+        """The file's JSON, JSON Lines or YAML, parsed once for all formats. None for a folder."""
+        return None if self.path.is_dir() else read_document(self.path)
+
+    def follow(self, name: str) -> "Source":
+        """Return a file or folder that this one refers to, unless it is a secret or outside the project."""
+        folder = self.path if self.path.is_dir() else self.path.parent
+        return Source(confine(folder / local_path(name), project_root(folder)))
+
+
+@dataclass(frozen=True)
+class CaseEntry:
+    """A case as a format reads it. The suite then makes its id and slug unique, and loads its files."""
+
+    case: Case
+    """Its `id` and `slug` are the id and the name that the author wrote, or empty."""
+    findings: Findings
+    """Where the case is written."""
+    files: Sequence[object] = ()
+    """Each is a path, or `{"path": …, "content": …}`."""
+    should_trigger: bool | None = None
+    """False if the case only tests that the skill stays closed."""
+
+
+class EvalFormat(ABC):
+    """One way of writing evals. To add one, subclass this and list it in `FORMATS`."""
+
+    @abstractmethod
+    def find(self, folder: Path) -> Iterable[Path]:
+        """Yield the files or folders in which this format keeps the evals of a skill's folder, best first."""
+
+    @abstractmethod
+    def recognises(self, source: Source) -> bool:
+        """Return whether a file or folder is in this format. Several tools use the same file names."""
+
+    @abstractmethod
+    def cases(self, source: Source, findings: Findings) -> Iterable[CaseEntry]:
+        """Translate the cases. Faults go into `findings`, so that the user sees them all at once."""
+
+    def queries(self, source: Source, findings: Findings) -> Iterable[Query]:
+        """Translate the trigger queries, if the format has any."""
+        return ()

@@ -1,0 +1,79 @@
+"""skillbench's own eval format: a list of cases in JSON, JSON Lines or YAML."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from skillbench.core.case import Case, Query
+from skillbench.core.errors import InputError, Problem
+from skillbench.loading import limits
+from skillbench.loading.findings import Findings
+from skillbench.loading.formats.assertions import read_assertions
+from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source
+from skillbench.loading.formats.fields import CASE_LISTS, CaseForm
+from skillbench.loading.formats.queries import is_single_case, queries_in
+from skillbench.loading.formats.unknown_keys import review_case_keys, review_file_keys
+from skillbench.loading.project import EVALS_FOLDERS
+
+FILE_NAMES = ("evals.json", "evals.yaml", "evals.yml", "behavior.jsonl", "evals.jsonl")
+EXAMPLE = '{"evals": [{"prompt": "…", "assertions": ["…"]}]}'
+
+
+class NativeFormat(EvalFormat):
+    """`evals/evals.json`, with the other spellings of its keys that are in common use."""
+
+    def find(self, folder: Path) -> Iterator[Path]:
+        paths = (folder / home / name for home in (*EVALS_FOLDERS, ".") for name in FILE_NAMES)
+        return filter(Path.is_file, paths)
+
+    def recognises(self, source: Source) -> bool:
+        document = source.document
+        lists = _case_lists(document).values()
+        items = (item for each in lists if isinstance(each, list) for item in each)
+        return is_single_case(document) or any(map(is_single_case, items))
+
+    def cases(self, source: Source, findings: Findings) -> Iterator[CaseEntry]:
+        for item, here in _items(source.document, findings):
+            if form := CaseForm.read(item, here):
+                yield _entry(form, here)
+
+    def queries(self, source: Source, findings: Findings) -> list[Query]:
+        return queries_in(source.document, source.path, findings)
+
+
+def _case_lists(document: object) -> dict[str, object]:
+    """Return what should be lists of cases, by their keys. A document that is itself a list has no key."""
+    if not isinstance(document, dict):
+        return {"": document}
+    return {key: value for key, value in document.items() if key in CASE_LISTS and value is not None}
+
+
+def _items(document: object, findings: Findings) -> list[tuple[object, Findings]]:
+    """Return everything that should be a case, each with its place in the file."""
+    if is_single_case(document):
+        return [(document, findings)]
+    if isinstance(document, dict):
+        review_file_keys(document, findings)
+    found: list[tuple[object, Findings]] = []
+    for key, items in _case_lists(document).items():
+        if not isinstance(items, list):
+            findings.at(key).error(f"Expected a list of cases, but found {items!r:.60}.", f"Write {EXAMPLE}.")
+        elif len(found) + len(items) > limits.CASES:
+            raise InputError(Problem(f"The file is over the limit of {limits.CASES:,} cases.", "Split it."))
+        else:
+            found += [(item, findings.at(key, index)) for index, item in enumerate(items)]
+    return found
+
+
+def _entry(form: CaseForm, findings: Findings) -> CaseEntry:
+    case = Case(
+        id="" if form.id is None else form.id,
+        slug=form.name or "",
+        prompt=f"{form.context}\n\n{form.prompt}" if form.context else form.prompt,
+        assertions=read_assertions(form, findings),
+        category=form.category,
+        tools=None if form.tools is None else bool(form.tools),
+        criteria="\n".join(form.usefulness_criteria),
+    )
+    if form.should_trigger is not False:
+        review_case_keys(form.unknown, case.assertions, findings)
+    return CaseEntry(case, findings, form.files, form.should_trigger)
