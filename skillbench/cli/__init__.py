@@ -10,6 +10,8 @@ import os
 import sys
 from enum import IntEnum
 
+from skillbench.cli.streams import safe_streams
+
 
 class Exit(IntEnum):
     """The exit codes of every command."""
@@ -42,7 +44,6 @@ def main() -> None:
         raise
     except BaseException as error:  # It arose before a command began, or while it reported a failure.
         from skillbench.cli.failures import report_failure
-        from skillbench.cli.streams import safe_streams
         from skillbench.cli.terminal import Terminal
 
         with safe_streams():
@@ -54,4 +55,5 @@ def _run_app() -> None:
     from skillbench.cli.group import StrictGroup
 
     app.info.cls = StrictGroup
-    app(prog_name="skillbench")
+    with safe_streams():  # Typer's own errors quote the arguments.
+        app(prog_name="skillbench")

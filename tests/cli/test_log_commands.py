@@ -64,3 +64,9 @@ def test_a_page_shows_the_same_text_and_holds_the_same_data():
     ).groups()
     assert not log_commands(text + data)
     assert html.unescape(text) == json.loads(data) == HOSTILE
+
+
+def test_no_usage_error_holds_a_log_command(world):
+    _, errors = world.spawn("run", "demo", "--x##[error]y").communicate()
+    assert "No such option" in errors
+    assert not log_commands(errors)
