@@ -19,6 +19,7 @@ from pydantic import ConfigDict, Field, model_validator
 from skillbench.core.errors import InputError
 from skillbench.core.results import Metadata, Results
 from skillbench.workspace.files import write_json
+from skillbench.workspace.layout import SWEEP_WORKSPACE
 from skillbench.workspace.schemas import read_stored
 from skillbench_providers.types import Frozen
 
@@ -211,14 +212,22 @@ def save_feedback(folder: Path, edits: Feedback, cases: Sequence[str]) -> Feedba
     return merged
 
 
-def _read_exports(folder: Path) -> Iterable[Feedback]:
-    """Yield what each export says about this folder. A sweep's export may lie higher up, or next door."""
-    paths = {*folder.glob(EXPORTS)}
+def _find_exports(folder: Path) -> set[Path]:
+    """Return the exports in a result folder, and those beside the pages of the sweeps that may include it."""
+    paths = set(folder.glob(EXPORTS))
+    if (folder.parent / "sweep.json").is_file():
+        paths.update(folder.parent.glob(f"*/{EXPORTS}"))  # In the folders of the other models.
     for parent in folder.parents:
         if (parent / "sweep.json").is_file():
             paths.update(parent.glob(EXPORTS))
-    if (folder.parent / "sweep.json").is_file():
-        paths.update(folder.parent.glob(f"*/{EXPORTS}"))
+        if (tree_sweep := parent / SWEEP_WORKSPACE).is_dir():
+            paths.update(tree_sweep.glob(EXPORTS), tree_sweep.glob(f"*/{EXPORTS}"))
+    return paths
+
+
+def _read_exports(folder: Path) -> Iterable[Feedback]:
+    """Yield what each export says about the results in this folder."""
+    paths = _find_exports(folder)
     if not paths:
         return
 

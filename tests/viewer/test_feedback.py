@@ -140,11 +140,12 @@ def test_an_export_from_an_older_page_adds_to_what_was_saved(show, other_page, s
     assert read_notes(folder) == {"eval-one": ("Settled.", False)}
 
 
-@pytest.mark.parametrize("beside_a_model", [False, True])
-def test_one_export_holds_every_model_of_a_sweep(page, world, beside_a_model):
+@pytest.mark.parametrize(("names", "beside_a_model"), [("a", False), ("a", True), ("ab", False)])
+def test_one_export_holds_every_skill_and_model_of_a_sweep(page, world, names, beside_a_model):
+    skills = [world.skill(name, cases=1) for name in names]
     models = ["anthropic/claude-sonnet-4-6", "anthropic/claude-haiku-4-5"]
     with ThreadPoolExecutor() as pool:  # This thread's event loop is Playwright's.
-        outcome = pool.submit(world.run, world.skill(cases=1), model=models, runs=1).result()
+        outcome = pool.submit(world.run, skills, model=models, runs=1).result()
     folders = [entry.folder for entry in outcome.report.entries]
     page.goto((outcome.folder / "report.html").resolve().as_uri() + "#outputs/1")
     page.fill("#note", "First.")
@@ -154,6 +155,7 @@ def test_one_export_holds_every_model_of_a_sweep(page, world, beside_a_model):
     assert [read_notes(folder) for folder in folders] == [
         {"eval-1": ("First.", False)},
         {"eval-1": ("Second.", False)},
+        *[{} for _ in folders[2:]],
     ]
 
 
