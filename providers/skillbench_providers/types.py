@@ -223,10 +223,14 @@ class Request(Frozen):
 
     @property
     def text(self) -> str:
-        """All the text that counts as input."""
+        """All the text that counts as input. Attachments are counted by their pages instead."""
         specifications = self.model_dump_json(include={"json_schema", "tools"}, exclude_defaults=True)
-        later = [message.model_dump_json(exclude_defaults=True) for message in self.messages[1:]]
-        return "".join([self.system, self.prompt, specifications, *later])
+        labels = [attachment.label or "" for attachment in self.attachments]
+        later = [
+            message.model_dump_json(exclude={"attachments"}, exclude_defaults=True)
+            for message in self.messages[1:]
+        ]
+        return "".join([self.system, self.prompt, specifications, *labels, *later])
 
     @property
     def pages(self) -> int:

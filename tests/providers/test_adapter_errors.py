@@ -26,7 +26,7 @@ def test_retry_after_is_read_in_each_form(headers, seconds):
     assert retry_after(headers) == seconds
 
 
-def test_the_rest_lasts_until_every_spent_allowance_is_back():
+def test_the_pause_lasts_until_every_spent_allowance_is_back():
     allowances = {"requests": ("0", "05"), "input-tokens": ("0", "20"), "output-tokens": ("9000", "59")}
     headers = dict(NOON)
     for name, (left, second) in allowances.items():
@@ -73,6 +73,10 @@ def test_a_timeout_at_the_server_may_have_been_billed(status):
 )
 def test_an_echoed_path_or_a_missing_scope_proves_nothing(status, message):
     assert not ErrorReply(status, message).proves_unusable("gpt-6-luna")
+
+
+def test_a_wait_of_zero_is_no_hint():
+    assert ErrorReply(429, "Slow down.", {"retry-after": "0"}).classify().retry_after is None
 
 
 def test_a_402_that_says_when_to_retry_is_throttling():

@@ -9,7 +9,7 @@ import pytest
 
 from skillbench_providers.adapters import chat_format, responses_format
 from skillbench_providers.errors import Denied, Rejected, Unavailable
-from skillbench_providers.types import ToolResult, ToolResults
+from skillbench_providers.types import Attachment, Reply, ToolResult, ToolResults, UserMessage
 from tests.providers.subjects import ADAPTERS, SCHEMA, SKILL, only
 from tests.standin import Fault, Say
 from tests.standin.anthropic import FORBIDDEN_IN_SCHEMAS, AnthropicWire
@@ -271,7 +271,7 @@ from skillbench_providers.types import Endpoint, Request
 
 async def main():
     adapter = LiteLLM(Endpoint())
-    request = Request.of(model="anthropic/claude-sonnet-4-6", prompt="Hi", max_tokens=99, on_begin=lambda: None)
+    request = Request.of("Hi", model="anthropic/claude-sonnet-4-6", max_tokens=99, on_begin=lambda: None)
     print((await adapter.complete(request)).text, os.environ.get("STRAY"))
     await adapter.aclose()
 
@@ -301,6 +301,13 @@ async def test_ollama_rejects_a_skill_that_the_model_cannot_hold(subject, server
     with pytest.raises(Rejected, match="holds 4,096"):
         await subject.ask(system=SKILL)
     assert server.calls == []
+
+
+@only("ollama")
+async def test_the_bytes_of_an_image_in_a_later_turn_are_not_counted_as_text(subject):
+    photo = Attachment(name="a.png", media_type="image/png", data=b"x" * 1_000_000)
+    reply = await subject.ask(later=[Reply(text="Show me."), UserMessage(text="Here.", attachments=[photo])])
+    assert reply.text == "OK"
 
 
 @only("ollama")

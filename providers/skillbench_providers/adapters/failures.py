@@ -84,15 +84,14 @@ class ErrorReply(Exception):
     def classify(self) -> ProviderError:
         """Return the `ProviderError` that says what to do about this error."""
         message = str(self)
-        wait = retry_after(self._headers)
-        if wait is None:
-            wait = self._retry_delay()
+        # A wait of zero counts as no hint, or every attempt would be used up at once.
+        wait = retry_after(self._headers) or self._retry_delay()
         if self._says(_FLAGGED):
             return Rejected(message)
         if self._says(_CONTEXT_SHARED):
             return Crowded(message)
         # OpenRouter answers 402 while the calls in flight have reserved the balance, and says when to retry.
-        if self.status == 402 and wait is not None and not self._says(_NO_MONEY):
+        if self.status == 402 and retry_after(self._headers) is not None and not self._says(_NO_MONEY):
             return Throttled(message, retry_after=wait)
         if self.status >= 500 or self.status in _TIMEOUTS or self.status == 409:
             maybe_billed = self._had_begun or self.status in _TIMEOUTS
