@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from skillbench.commands.formats import FORMATS
 from skillbench.commands.paths import PathLike
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.results import Results
 from skillbench.locales import get_locale
 from skillbench.reports import readme
-from skillbench.reports.formats import FORMATS
 from skillbench.reports.report import Report, ReportEntry
 from skillbench.stats.aggregate import aggregate
 from skillbench.workspace.files import write

@@ -13,6 +13,8 @@ UNKNOWN = "–"
 
 
 class Span(Protocol):
+    """Anything that has the two ends of an interval."""
+
     @property
     def low(self) -> float | None: ...
     @property
@@ -20,6 +22,7 @@ class Span(Protocol):
 
 
 def get_locale(code: str) -> "Locale":
+    """Return the locale with a code such as `pt-BR`, however it is capitalised."""
     known = {folder.name.lower(): folder.name for folder in sorted(FOLDER.glob("[a-z]*/"))}
     if not (found := known.get(code.lower().replace("_", "-"))):
         raise InputError(Problem(f"There is no language {code!r}.", f"Use {' or '.join(known.values())}."))
@@ -28,6 +31,8 @@ def get_locale(code: str) -> "Locale":
 
 @dataclass(frozen=True)
 class Locale:
+    """The texts and number formats of one language. Call it with `section.key` to get a text."""
+
     code: str
 
     @cached_property
@@ -43,40 +48,46 @@ class Locale:
 
     @property
     def language(self) -> str:
-        """What models are asked to write in. Empty for English, which needs no asking."""
+        """The language that models are asked to write in. It is empty for English, their default."""
         return self("language.ask_for")
 
     def arm(self, label: str) -> str:
+        """Translate an arm's label. A variant's name stays as it is."""
         return self.sections["arms"].get(label, label)
 
     def rubric_term(self, name: str) -> str:
+        """Translate a name in a built-in rubric. Any other stays as it is."""
         return self.sections["rubric_terms"].get(name, name)
 
     def count(self, number: int, thing: str) -> str:
+        """Format a number with its noun, as in `3 cases`."""
         one, many = self.sections["counts"][thing].split("|")
         return f"{self.number(number, ',')} {one if number == 1 else many}"
 
     def bounds(self, span: Span) -> str:
+        """Format an interval in percentage points."""
         return self("figures.bounds", low=self.points(span.low), high=self.points(span.high))
 
     def percent(self, rate: float | None) -> str:
         return UNKNOWN if rate is None else self._local(f"{100 * rate:.1f}".removesuffix(".0")) + "%"
 
-    def points(self, gap: float | None) -> str:
-        if gap is None:
+    def points(self, difference: float | None) -> str:
+        """Format a difference of two rates in percentage points, with its sign."""
+        if difference is None:
             return UNKNOWN
-        return self._local(f"{100 * gap:+.1f}".removesuffix(".0")) if round(100 * gap, 1) else "0"
+        return (
+            self._local(f"{100 * difference:+.1f}".removesuffix(".0")) if round(100 * difference, 1) else "0"
+        )
 
     def number(self, value: float | None, spec: str = ".1f") -> str:
         return UNKNOWN if value is None else self._local(format(value, spec))
 
     def usd(self, amount: float | None, sign: str = "") -> str:
+        """Format dollars, with more decimals for smaller amounts. `sign` marks one that is not negative."""
         if amount is None:
             return self("figures.unknown")
-        digits = 2 if abs(amount) >= 0.1 or not amount else 4 if abs(amount) >= 0.001 else 6
-        return ("-" if amount < 0 else sign) + self(
-            "figures.usd", amount=self.number(abs(amount), f",.{digits}f")
-        )
+        figure = self.number(abs(amount), f",.{_decimals(abs(amount))}f")
+        return ("-" if amount < 0 else sign) + self("figures.usd", amount=figure)
 
     def seconds(self, seconds: float | None) -> str:
         if seconds is None:
@@ -85,6 +96,12 @@ class Locale:
 
     def _local(self, figure: str) -> str:
         return figure.translate({ord(","): self("language.thousands"), ord("."): self("language.decimal")})
+
+
+def _decimals(usd: float) -> int:
+    if usd >= 0.1 or usd == 0:
+        return 2
+    return 4 if usd >= 0.001 else 6
 
 
 _locale = cache(Locale)

@@ -1,1 +1,1 @@
-"""Results, written for people and for other programs. Pure functions that return text."""
+"""Turns results into text for people and for other programs. Nothing here writes a file."""

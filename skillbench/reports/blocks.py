@@ -1,4 +1,4 @@
-"""A document as plain text in a few shapes. Markdown, HTML and the terminal each know how to set them."""
+"""The blocks that a report is made of. They hold plain text, and each format renders and escapes them."""
 
 import re
 from collections.abc import Sequence
@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 Tone = Literal["good", "bad", "open"]
-# Any report may be printed, and a terminal would obey these.
+# A terminal would obey these control characters, and any report may be printed.
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 @dataclass(frozen=True)
 class Table:
+    """A table of plain text cells."""
+
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     figures: Sequence[int] = ()
@@ -25,6 +27,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Bullets:
+    """A bulleted list."""
+
     items: Sequence[str]
 
     def __bool__(self) -> bool:
@@ -41,6 +45,8 @@ class Strong:
 
 @dataclass(frozen=True)
 class Diff:
+    """A unified diff."""
+
     text: str
 
     def __bool__(self) -> bool:
@@ -52,7 +58,7 @@ Block = str | Strong | Table | Bullets | Diff
 
 @dataclass(frozen=True)
 class Section:
-    """The first section's title is the document's. Blocks that are empty are left out."""
+    """A title and its blocks, of which the empty ones are left out. The first title is the document's."""
 
     title: str
     blocks: Sequence[Block]

@@ -1,11 +1,11 @@
-"""The sections for what only some runs measure."""
+"""The sections that only some reports have: the gate, a rubric, loading on demand and the analysis."""
 
 from textwrap import shorten
 
 from skillbench.core.results import Gate
 from skillbench.locales import Locale
 from skillbench.reports import sentences
-from skillbench.reports.blocks import Section, Strong, Table, Tone
+from skillbench.reports.blocks import Block, Section, Strong, Table, Tone
 from skillbench.stats.benchmark import Advice, Benchmark, Loading
 from skillbench.stats.ratings import RubricSummary
 
@@ -13,6 +13,7 @@ GATE_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "undecided": "
 
 
 def extras(benchmark: Benchmark, locale: Locale) -> list[Section]:
+    """Return those of the optional sections that a benchmark has figures for."""
     found = [
         benchmark.gate and _gate(benchmark.gate, locale),
         benchmark.rubric and _rubric(benchmark.rubric, benchmark, locale),
@@ -23,23 +24,19 @@ def extras(benchmark: Benchmark, locale: Locale) -> list[Section]:
 
 
 def _gate(gate: Gate, locale: Locale) -> Section:
-    figures = {"rate": locale.percent(gate.confirmed_pass_rate), "lift": locale.points(gate.confirmed_lift)}
+    blocks: list[Block] = [Strong(sentences.gate_verdict(gate, locale), GATE_TONES[gate.status])]
+    if gate.suspected and gate.status == "passed":
+        blocks.append(locale("gate.cleared"))
+    if gate.confirmed_lift is not None:
+        rate = locale.percent(gate.confirmed_pass_rate)
+        lift = locale.points(gate.confirmed_lift)
+        blocks.append(locale("gate.confirmed", rate=rate, lift=lift, bounds=locale.bounds(gate)))
     header = [locale("columns.case"), locale("gate.broken"), locale("columns.without"), locale("gate.now")]
     rows = [
         [each.eval_name, each.text, locale.percent(each.before), locale.percent(each.now)]
         for each in gate.broken
     ]
-    return Section(
-        locale("gate.title"),
-        [
-            Strong(sentences.gate_verdict(gate, locale), GATE_TONES[gate.status]),
-            locale("gate.cleared") if gate.suspected and gate.status == "passed" else "",
-            ""
-            if gate.confirmed_lift is None
-            else locale("gate.confirmed", bounds=locale.bounds(gate), **figures),
-            Table(header, rows, (2, 3)),
-        ],
-    )
+    return Section(locale("gate.title"), [*blocks, Table(header, rows, (2, 3))])
 
 
 def _rubric(rubric: RubricSummary, benchmark: Benchmark, locale: Locale) -> Section:
@@ -49,9 +46,10 @@ def _rubric(rubric: RubricSummary, benchmark: Benchmark, locale: Locale) -> Sect
         return [locale.rubric_term(name), *figures, locale.number(gain, "+.1f")]
 
     dimensions = rubric.scores[benchmark.subject]
-    each = rubric.out_of // len(dimensions)
+    highest = rubric.out_of // len(dimensions)
     rows = [
-        row(name, {arm: scores[name] for arm, scores in rubric.scores.items()}, each) for name in dimensions
+        row(name, {arm: scores[name] for arm, scores in rubric.scores.items()}, highest)
+        for name in dimensions
     ]
     header = [locale("rubric.dimension"), *map(locale.arm, rubric.scores), locale("rubric.gain")]
     reasons = [
@@ -73,24 +71,20 @@ def _rubric(rubric: RubricSummary, benchmark: Benchmark, locale: Locale) -> Sect
 
 
 def _loading(loading: Loading, benchmark: Benchmark, locale: Locale) -> Section:
-    opened, closed, inline = loading.score_when_opened, loading.score_when_closed, loading.inline_lift
-    lifts = {"lift": locale.points(benchmark.lift.estimate), "inline": locale.points(inline)}
-    unfound = inline is not None and loading.opened < loading.trials and inline > (benchmark.lift.high or 0)
-    return Section(
-        locale("loading.title"),
-        [
-            locale("loading.opened", opened=loading.opened, trials=loading.trials),
-            ""
-            if None in (opened, closed)
-            else locale("loading.scores", opened=locale.percent(opened), closed=locale.percent(closed)),
-            locale(
-                "loading.no_inline" if inline is None else "loading.inline",
-                iteration=loading.inline_iteration,
-                **lifts,
-            ),
-            locale("loading.unfound") if unfound else "",
-        ],
-    )
+    blocks = [locale("loading.opened", opened=loading.opened, trials=loading.trials)]
+    if loading.score_when_opened is not None and loading.score_when_closed is not None:
+        opened = locale.percent(loading.score_when_opened)
+        closed = locale.percent(loading.score_when_closed)
+        blocks.append(locale("loading.scores", opened=opened, closed=closed))
+    if loading.inline_lift is None:
+        blocks.append(locale("loading.no_inline"))
+    else:
+        lift = locale.points(benchmark.lift.estimate)
+        inline = locale.points(loading.inline_lift)
+        blocks.append(locale("loading.inline", lift=lift, inline=inline, iteration=loading.inline_iteration))
+        if loading.opened < loading.trials and loading.inline_lift > (benchmark.lift.high or 0):
+            blocks.append(locale("loading.unfound"))
+    return Section(locale("loading.title"), blocks)
 
 
 def _advice(advice: Advice, locale: Locale) -> Section:

@@ -1,11 +1,11 @@
-"""Sets a document in Markdown."""
+"""Renders a report's sections as Markdown."""
 
 import re
 from collections.abc import Sequence
 
 from skillbench.reports.blocks import CONTROLS, Block, Bullets, Diff, Section, Strong, Table
 
-# What could become markup, a link, a mention or a formula. An underscore inside a word is safe.
+# These could become markup, a link, a mention or a formula. An underscore inside a word is safe.
 MARKUP = re.compile(r"[\\`*\[\]<>|~&#@!]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.|(?<!US)\$(?!\d)")
 # GitHub finds mentions, issues and e-mail addresses after the escapes are gone, so these get an unseen space.
 REFERENCE = re.compile(r"(?<![A-Za-z0-9])\\@(?=\w)|\\@(?=[\w\\-]*\.[\w\\-])|\\#(?=\d)")
@@ -13,6 +13,7 @@ BLOCK_START = re.compile(r"^(?:\d+(?=[.)](?:\s|$))|(?=[-+=]+(?:\s|$)))")
 
 
 def document(sections: Sequence[Section]) -> str:
+    """Render sections, with the first title as the main heading."""
     return "\n".join(
         f"{'##' if number else '#'} {text(section.title)}\n\n{blocks(section.blocks)}"
         for number, section in enumerate(sections)
@@ -20,11 +21,12 @@ def document(sections: Sequence[Section]) -> str:
 
 
 def blocks(content: Sequence[Block]) -> str:
+    """Render the blocks that are not empty."""
     return "\n\n".join(_block(block) for block in content if block) + "\n"
 
 
 def text(value: str) -> str:
-    """Anyone's text, made to stay text and on one line."""
+    """Escape untrusted text, so that it shows as it is and on one line."""
     line = " ".join(CONTROLS.sub(" ", value).split())
     escaped = BLOCK_START.sub(r"\g<0>\\", MARKUP.sub(r"\\\g<0>", line))
     return REFERENCE.sub(r"\g<0>&#8203;", escaped)
@@ -41,7 +43,9 @@ def _block(block: Block) -> str:
             lines = [map(text, block.header), rule, *(map(text, row) for row in block.rows)]
             return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
         case Diff():
-            fence = max(re.findall("`+", block.text), key=len, default="").ljust(2, "`") + "`"
+            # The fence must be longer than any run of backticks inside it.
+            longest = max(map(len, re.findall("`+", block.text)), default=0)
+            fence = "`" * max(3, longest + 1)
             return f"{fence}diff\n{block.text.rstrip()}\n{fence}"
         case _:
             return text(block)

@@ -1,4 +1,4 @@
-"""The analyst's observations, in words."""
+"""Puts the observations on a benchmark into sentences."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,10 +7,11 @@ from skillbench.reports.blocks import Bullets, Section
 from skillbench.reports.report import ReportEntry
 from skillbench.stats.observations import observe
 
-EXAMPLES = 3
+MAX_EXAMPLES = 3
 
 
 def observations(entry: ReportEntry, locale: Locale) -> Section:
+    """Return the section on what stands out in a benchmark, besides its lift."""
     remarks = Bullets(list(_remarks(entry, locale)))
     return Section(locale("observations.title"), [remarks or locale("report.none")])
 
@@ -20,22 +21,22 @@ def _remarks(entry: ReportEntry, locale: Locale) -> Iterator[str]:
     kinds = {"regressed": found.regressed, "never_pass": found.never_pass, "always_pass": found.always_pass}
     for kind, assertions in kinds.items():
         if assertions:
-            examples = _some([f"“{assertion.text}”" for assertion in assertions], locale)
+            examples = _first_few([f"“{assertion.text}”" for assertion in assertions], locale)
             yield locale(
                 f"observations.{kind}", count=len(assertions), total=found.assertions, examples=examples
             )
     if found.unstable:
-        swings = [
+        ranges = [
             locale(
                 "observations.swing",
-                case=swing.case,
-                arm=locale.arm(swing.arm),
-                low=locale.percent(swing.low),
-                high=locale.percent(swing.high),
+                case=unstable.case,
+                arm=locale.arm(unstable.arm),
+                low=locale.percent(unstable.low),
+                high=locale.percent(unstable.high),
             )
-            for swing in found.unstable
+            for unstable in found.unstable
         ]
-        yield locale("observations.unstable", examples=_some(swings, locale))
+        yield locale("observations.unstable", examples=_first_few(ranges, locale))
     if case := found.dominant_case:
         yield locale("observations.dominant_case", case=case.eval_name, lift=locale.points(case.lift))
     if found.overheads and (lift := entry.benchmark.lift.estimate) is not None:
@@ -46,6 +47,8 @@ def _remarks(entry: ReportEntry, locale: Locale) -> Iterator[str]:
         yield locale("observations.trade_off", lift=locale.points(lift), overheads=overheads)
 
 
-def _some(examples: Sequence[str], locale: Locale) -> str:
-    rest = len(examples) - EXAMPLES
-    return "; ".join([*examples[:EXAMPLES], *([locale("observations.more", count=rest)] if rest > 0 else [])])
+def _first_few(examples: Sequence[str], locale: Locale) -> str:
+    shown = list(examples[:MAX_EXAMPLES])
+    if len(examples) > MAX_EXAMPLES:
+        shown.append(locale("observations.more", count=len(examples) - MAX_EXAMPLES))
+    return "; ".join(shown)

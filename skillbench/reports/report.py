@@ -9,15 +9,16 @@ from typing import Self
 from skillbench.core.results import Results, Unmeasured
 from skillbench.locales import Locale
 from skillbench.reports import notes
+from skillbench.reports.sweep import describe_sweep
 from skillbench.stats.benchmark import Benchmark, PastBenchmark
-from skillbench.stats.sweep import Sweep, sweep
+from skillbench.stats.sweep import Sweep
 from skillbench.workspace.feedback import Feedback, read_feedback
 from skillbench.workspace.history import Previous, previous_of
 
 
 @dataclass(frozen=True)
 class ReportEntry:
-    """One skill on one model."""
+    """The part of a report that is about one skill on one model."""
 
     folder: Path
     results: Results
@@ -46,6 +47,8 @@ class ReportEntry:
 
 @dataclass(frozen=True)
 class Report:
+    """The results of a command, ready to be written in any format."""
+
     entries: Sequence[ReportEntry]
     locale: Locale
     unmeasured: Sequence[Unmeasured] = ()
@@ -57,16 +60,14 @@ class Report:
 
     @cached_property
     def sweep(self) -> Sweep | None:
-        """When there are several entries."""
-        several = len(self.entries) > 1
-        return (
-            sweep([entry.results for entry in self.entries], self.benchmarks, self.locale)
-            if several
-            else None
-        )
+        """The entries side by side, if there are several."""
+        if len(self.entries) < 2:
+            return None
+        return describe_sweep([entry.results for entry in self.entries], self.benchmarks, self.locale)
 
     @property
     def complete(self) -> bool:
+        """Whether everything that was asked for was measured well enough to be trusted."""
         undecided = any(skill.leaves_gate_undecided for skill in self.unmeasured)
         return not undecided and all(benchmark.complete for benchmark in self.benchmarks)
 

@@ -1,7 +1,7 @@
 """The sections of a benchmark's report, and of a sweep's."""
 
 from skillbench.locales import Locale
-from skillbench.reports import sentences, tables
+from skillbench.reports import markdown, sentences, tables
 from skillbench.reports.blocks import Block, Bullets, Section
 from skillbench.reports.extras import extras
 from skillbench.reports.observations import observations
@@ -9,7 +9,13 @@ from skillbench.reports.report import Report, ReportEntry
 from skillbench.reports.summary import summary
 
 
+def render(report: Report) -> str:
+    """Return a whole report in Markdown, as report.md holds it."""
+    return markdown.document(of_report(report))
+
+
 def of_report(report: Report) -> list[Section]:
+    """Return the full report of one benchmark, or the summary of several."""
     return _of_entry(report.entries[0], report.locale) if len(report.entries) == 1 else summary(report)
 
 
@@ -19,7 +25,9 @@ def _of_entry(entry: ReportEntry, locale: Locale) -> list[Section]:
 
     benchmark = entry.benchmark
     at_ceiling = [
-        c.eval_name for c in benchmark.cases if all((s or 0) >= sentences.CEILING for s in c.scores.values())
+        case.eval_name
+        for case in benchmark.cases
+        if all((score or 0) >= sentences.CEILING for score in case.scores.values())
     ]
     opening: list[Block] = [
         sentences.outlook(benchmark, locale),
@@ -46,7 +54,7 @@ def _of_entry(entry: ReportEntry, locale: Locale) -> list[Section]:
         section("cases", tables.cases(benchmark, locale)),
         section("helps", tables.clear_gains(benchmark, locale)),
         section("ceiling", Bullets(at_ceiling)),
-        section("gaps", tables.gaps(benchmark, locale)),
+        section("gaps", tables.failing_assertions(benchmark, locale)),
         observations(entry, locale),
         section("recommendation", sentences.recommendation(benchmark, locale)),
     ]

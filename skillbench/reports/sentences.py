@@ -1,4 +1,7 @@
-"""A benchmark in words. The terminal, the Markdown report and the page all say the same."""
+"""The sentences about a benchmark, which the terminal, the Markdown report and the page share.
+
+A function returns an empty string when it has nothing to say.
+"""
 
 from collections.abc import Sequence
 
@@ -12,26 +15,32 @@ from skillbench.workspace.feedback import Feedback
 from skillbench_providers.spend import Spend
 
 CEILING = 0.95
+"""A pass rate of this or more leaves no room for improvement."""
+VERDICT_TONES: dict[str, Tone] = {
+    "helps": "good",
+    "hurts": "bad",
+    "inconclusive": "open",
+    "incomplete": "bad",
+}
 
 
 def title(benchmark: Benchmark, locale: Locale) -> str:
-    heading, iteration = (
-        locale("report.title", skill=benchmark.metadata.skill_name),
-        benchmark.metadata.iteration,
-    )
+    """Return the heading of a benchmark's report."""
+    heading = locale("report.title", skill=benchmark.metadata.skill_name)
+    iteration = benchmark.metadata.iteration
     return heading if iteration is None else f"{heading} — {locale('report.iteration', iteration=iteration)}"
 
 
 def name(benchmark: Benchmark) -> str:
+    """Name the skill and the model."""
     return ", ".join(filter(None, [benchmark.metadata.skill_name, benchmark.metadata.model]))
 
 
 def setup(benchmark: Benchmark, locale: Locale) -> str:
+    """Say how many cases and runs there were, and which models took part."""
     metadata = benchmark.metadata
-    cases, runs = (
-        locale.count(len(benchmark.cases), "case"),
-        locale.count(metadata.runs_per_configuration, "run"),
-    )
+    cases = locale.count(len(benchmark.cases), "case")
+    runs = locale.count(metadata.runs_per_configuration, "run")
     parts = [
         locale("report.size", cases=cases, runs=runs),
         metadata.model and locale("report.model", model=metadata.model),
@@ -41,6 +50,7 @@ def setup(benchmark: Benchmark, locale: Locale) -> str:
 
 
 def lift(lift: Lift, locale: Locale) -> str:
+    """State a lift with its interval."""
     if lift.estimate is None:
         return ""
     confidence = locale.percent(lift.confidence)
@@ -50,12 +60,10 @@ def lift(lift: Lift, locale: Locale) -> str:
 
 
 def billed(benchmark: Benchmark, locale: Locale) -> str:
-    spend = benchmark.spend
-    return (
-        locale("report.spend", usd=locale.usd(spend.billed_usd), stages=stages(spend, locale))
-        if spend
-        else ""
-    )
+    """Say what the iteration was billed, over all the commands that worked on it."""
+    if not (spend := benchmark.spend):
+        return ""
+    return locale("report.spend", usd=locale.usd(spend.billed_usd), stages=stages(spend, locale))
 
 
 def cost_basis(benchmark: Benchmark, locale: Locale) -> str:
@@ -64,6 +72,7 @@ def cost_basis(benchmark: Benchmark, locale: Locale) -> str:
 
 
 def headline(benchmark: Benchmark, locale: Locale) -> str:
+    """State the verdict in one sentence."""
     if benchmark.gate and benchmark.gate_failed:
         return gate_verdict(benchmark.gate, locale)
     lift = benchmark.lift
@@ -86,12 +95,14 @@ def rubric_verdict(rubric: RubricSummary, locale: Locale) -> str:
 
 
 def gate_verdict(gate: Gate, locale: Locale) -> str:
+    """Say whether the gate passed and, if it failed, why."""
     return locale(f"gate.{gate.status}", faults="; ".join(locale(f"gate.{fault}") for fault in gate.faults))
 
 
 def outlook(benchmark: Benchmark, locale: Locale) -> str:
-    """What would settle an open verdict, and whether it carries beyond these cases."""
-    lift, beyond = benchmark.lift, benchmark.lift.beyond_these_cases
+    """Say what would settle an open verdict, and whether the verdict holds beyond these cases."""
+    lift = benchmark.lift
+    beyond = lift.beyond_these_cases
     if lift.estimate is None or lift.verdict == "incomplete" or benchmark.gate_failed:
         return ""
     parts = []
@@ -108,6 +119,7 @@ def outlook(benchmark: Benchmark, locale: Locale) -> str:
 
 
 def comparison(benchmark: Benchmark, locale: Locale) -> str:
+    """State the wins, ties and losses of the blind A/B comparison."""
     ab = benchmark.comparison
     if not ab.judged:
         return ""
@@ -122,17 +134,18 @@ def comparison(benchmark: Benchmark, locale: Locale) -> str:
 
 
 def judge_bias(benchmark: Benchmark, locale: Locale) -> str:
+    """Say how far the order and the length of the answers may have swayed the A/B judge."""
     ab = benchmark.comparison
-    figures = {
-        "order": ab.order_decided,
-        "judged": ab.judged,
-        "longer": ab.longer_won,
-        "decided": ab.wins + ab.losses,
-    }
-    return locale("comparison.bias", **figures) if ab.judged else ""
+    if not ab.judged:
+        return ""
+    decided = ab.wins + ab.losses
+    return locale(
+        "comparison.bias", order=ab.order_decided, judged=ab.judged, longer=ab.longer_won, decided=decided
+    )
 
 
 def change(benchmark: Benchmark, locale: Locale) -> str:
+    """Say how the lift has moved since the last comparable iteration."""
     if not (since := benchmark.delta_vs_prev_iteration) or not since.lift:
         return ""
     return locale(
@@ -146,23 +159,25 @@ def change(benchmark: Benchmark, locale: Locale) -> str:
 
 
 def agreement(feedback: Feedback, locale: Locale) -> str:
-    agreed, marked = sum(mark.right for mark in feedback.marks), len(feedback.marks)
-    return (
-        locale("review.agreement", agreed=agreed, marked=marked, share=locale.percent(agreed / marked))
-        if marked
-        else ""
-    )
+    """Say how often the reviewer agreed with the grader."""
+    if not (marked := len(feedback.marks)):
+        return ""
+    agreed = sum(mark.right for mark in feedback.marks)
+    return locale("review.agreement", agreed=agreed, marked=marked, share=locale.percent(agreed / marked))
 
 
 def notes_of_all(benchmarks: Sequence[Benchmark]) -> list[str]:
+    """Return the notes of several benchmarks, each after the name of its skill and model."""
     return [f"{name(b)}: {note}" for b in benchmarks for note in b.notes]
 
 
 def spent(spend: Spend, locale: Locale) -> str:
+    """Say what one command was billed."""
     return locale("terminal.spent", usd=locale.usd(spend.billed_usd), stages=stages(spend, locale))
 
 
 def stages(spend: Spend, locale: Locale) -> str:
+    """List the spend of each stage, such as answering and grading."""
     named = [
         (locale(f"stages.{stage}"), spend.by_stage[stage])
         for stage in locale.sections["stages"]
@@ -172,10 +187,11 @@ def stages(spend: Spend, locale: Locale) -> str:
 
 
 def mend(benchmark: Benchmark, assertion: AssertionSummary, locale: Locale) -> str:
+    """Suggest what to do about an assertion that fails in the arm under test."""
     ours, theirs = (assertion.arms[arm].pass_rate or 0 for arm in (benchmark.subject, benchmark.baseline))
-    return locale(
-        "report.gap_regression" if theirs > ours else "report.gap_flaky" if ours else "report.gap_never"
-    )
+    if theirs > ours:
+        return locale("report.gap_regression")
+    return locale("report.gap_flaky" if ours else "report.gap_never")
 
 
 def recommendation(benchmark: Benchmark, locale: Locale) -> str:
@@ -207,6 +223,6 @@ def _advice_when_it_helps(benchmark: Benchmark, pass_rate: float) -> str:
 
 
 def verdict(benchmark: Benchmark, locale: Locale) -> Strong:
-    found = "hurts" if benchmark.gate_failed else benchmark.lift.verdict
-    tone: Tone = "good" if found == "helps" else "open" if found == "inconclusive" else "bad"
+    """Return the headline, with the tone in which to show it."""
+    tone = "bad" if benchmark.gate_failed else VERDICT_TONES[benchmark.lift.verdict]
     return Strong(headline(benchmark, locale), tone)

@@ -12,10 +12,12 @@ CLEAR_LIFT = 0.40
 
 
 def columns(locale: Locale, *keys: str) -> list[str]:
+    """Return the headings of some columns, in the locale's language."""
     return [locale(f"columns.{key}") for key in keys]
 
 
 def scores(benchmark: Benchmark, locale: Locale) -> Table:
+    """Tabulate each arm's pass rate, the lift and the value tier."""
     rows = [
         [locale.arm(label), locale.percent(arm.pass_rate.mean), f"{arm.pooled.passed}/{arm.pooled.total}"]
         for label, arm in benchmark.arms.items()
@@ -33,6 +35,7 @@ def scores(benchmark: Benchmark, locale: Locale) -> Table:
 
 
 def cost(benchmark: Benchmark, locale: Locale) -> Table:
+    """Tabulate each arm's cost, tokens and time, and what the skill adds to them."""
     rows = [
         [
             locale.arm(label),
@@ -54,6 +57,7 @@ def cost(benchmark: Benchmark, locale: Locale) -> Table:
 
 
 def cases(benchmark: Benchmark, locale: Locale) -> Table:
+    """Tabulate each case's score in each arm."""
     rows = [
         [case.eval_name, *map(locale.percent, case.scores.values()), locale.points(case.lift)]
         for case in benchmark.cases
@@ -63,6 +67,7 @@ def cases(benchmark: Benchmark, locale: Locale) -> Table:
 
 
 def clear_gains(benchmark: Benchmark, locale: Locale) -> Table:
+    """Tabulate the cases in which the skill clearly helps, with the assertions that gained."""
     rows = []
     for case in sorted(benchmark.cases, key=lambda case: -(case.lift or 0)):
         if (case.lift or 0) >= CLEAR_LIFT:
@@ -77,7 +82,8 @@ def clear_gains(benchmark: Benchmark, locale: Locale) -> Table:
     return Table(columns(locale, "case", "lift", "why"), rows, (1,))
 
 
-def gaps(benchmark: Benchmark, locale: Locale) -> Table:
+def failing_assertions(benchmark: Benchmark, locale: Locale) -> Table:
+    """Tabulate the assertions that still fail in the arm under test, each with a suggested fix."""
     rows = [
         [
             case.eval_name,
@@ -89,10 +95,11 @@ def gaps(benchmark: Benchmark, locale: Locale) -> Table:
         for assertion in case.assertions
         if (tally := assertion.arms[benchmark.subject]).failed
     ]
-    return Table(columns(locale, "case", "failed", "why", "mend"), rows)
+    return Table(columns(locale, "case", "failed", "why", "fix"), rows)
 
 
 def matrix(rows: Sequence[Row], locale: Locale) -> Table:
+    """Tabulate a sweep, with a row for each skill and model."""
     header = columns(
         locale, "skill", "model", "with", "without", "lift", "interval", "verdict", "per_answer", "time"
     )
@@ -104,9 +111,7 @@ def matrix(rows: Sequence[Row], locale: Locale) -> Table:
             locale.percent(row.baseline_score),
             locale.points(row.lift),
             locale.bounds(row) if row.lift is not None else "",
-            locale("verdicts.gate_failed" if row.gate == "failed" else f"verdicts.{row.verdict}")
-            if row.lift is not None or row.verdict == "incomplete"
-            else UNKNOWN,
+            _verdict(row, locale),
             locale.usd(row.usd_per_answer),
             locale.seconds(row.seconds_per_answer),
         ]
@@ -114,3 +119,9 @@ def matrix(rows: Sequence[Row], locale: Locale) -> Table:
     ]
     constant = [column for column in (0, 1) if len({row[column] for row in cells}) == 1]
     return Table(header, cells, (2, 3, 4, 5, 7, 8), spare=[*constant, 8, 3, 5])
+
+
+def _verdict(row: Row, locale: Locale) -> str:
+    if row.lift is None and row.verdict != "incomplete":
+        return UNKNOWN
+    return locale("verdicts.gate_failed" if row.gate == "failed" else f"verdicts.{row.verdict}")

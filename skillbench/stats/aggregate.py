@@ -1,9 +1,9 @@
-"""From results to a benchmark."""
+"""Computes the figures of benchmark.json from the results."""
 
 from collections.abc import Sequence
 from statistics import fmean
 
-from skillbench.core.results import AssertionRecord, CaseRecord, Metadata, Results
+from skillbench.core.results import AssertionRecord, CaseRecord, Gate, Metadata, Results
 from skillbench.core.trial import Timing, Trial
 from skillbench.stats import ratings
 from skillbench.stats.benchmark import (
@@ -29,19 +29,18 @@ from skillbench.stats.lift import MAX_MISSING, Lift, completeness, lift, rounded
 from skillbench_providers.pricing import total
 
 TIERS: dict[Tier, float] = {"strong": 0.40, "moderate": 0.20, "weak": 0.05, "none": 0.0}
+"""The minimum lift of each value tier."""
 
 
 def aggregate(results: Results, history: Sequence[PastBenchmark] = ()) -> Benchmark:
-    """`history` holds the earlier iterations on the same model, oldest first."""
+    """Compute a benchmark. `history` holds the earlier iterations on the same model, oldest first."""
     cases = tuple(_case(results, case) for case in results.cases)
     arms = {arm: _arm(results, arm, cases) for arm in results.arms}
-    measured, comparison = lift(results), _comparison(results)
-    if (
-        measured.estimate is None
-        and not results.metadata.rubric
-        and comparison.unjudged > MAX_MISSING * len(results.comparisons)
-    ):
-        measured = Lift(verdict="incomplete")  # The comparison was all that there was to measure.
+    measured = lift(results)
+    comparison = _comparison(results)
+    only_compared = measured.estimate is None and not results.metadata.rubric
+    if only_compared and comparison.unjudged > MAX_MISSING * len(results.comparisons):
+        measured = Lift(verdict="incomplete")
     return Benchmark(
         metadata=results.metadata,
         lift=measured,
@@ -51,7 +50,7 @@ def aggregate(results: Results, history: Sequence[PastBenchmark] = ()) -> Benchm
         comparison=comparison,
         rubric=ratings.summarise(results),
         loading=_loading(results, history),
-        gate=results.gate,
+        gate=_gate(results.gate, measured),
         completeness={arm: completeness(results, arm) for arm in results.arms},
         spend=results.spend,
         delta_vs_prev_iteration=_change(results, measured, history),
@@ -73,19 +72,28 @@ def aggregate(results: Results, history: Sequence[PastBenchmark] = ()) -> Benchm
 
 
 def value_tier(lift: float | None) -> Tier | None:
-    return (
-        None if lift is None else next((tier for tier, least in TIERS.items() if lift >= least), "negative")
-    )
+    """Name the size of a lift."""
+    if lift is None:
+        return None
+    return next((tier for tier, minimum in TIERS.items() if lift >= minimum), "negative")
 
 
 def tally(trial: Trial) -> Tally:
-    """The counts of one trial, with its pass rate by weight."""
+    """Count one trial's verdicts. The pass rate is weighted, and the counts are not."""
     rate = trial.pass_rate
     return Tally.of(trial.grades).model_copy(update={"pass_rate": rate and rounded(rate)})
 
 
-def less(a: float | None, b: float | None) -> float | None:
+def difference(a: float | None, b: float | None) -> float | None:
+    """Return `a - b`, or None if either is unknown."""
     return None if a is None or b is None else round(a - b, 9) + 0.0
+
+
+def _gate(gate: Gate | None, measured: Lift) -> Gate | None:
+    """Withdraw a stored pass when the trials that earned it are no longer all there."""
+    if gate and gate.status == "passed" and measured.verdict == "incomplete":
+        return gate.model_copy(update={"status": "undecided"})
+    return gate
 
 
 def _case(results: Results, case: CaseRecord) -> CaseSummary:
@@ -93,11 +101,11 @@ def _case(results: Results, case: CaseRecord) -> CaseSummary:
         arm: Stats.of(t.pass_rate for t in results.of(arm, case.eval_name)).mean for arm in results.arms
     }
 
-    def assertion(claim: AssertionRecord) -> AssertionSummary:
-        grades = {arm: results.grades(arm, case.eval_name, claim.id) for arm in results.arms}
+    def assertion(record: AssertionRecord) -> AssertionSummary:
+        grades = {arm: results.grades(arm, case.eval_name, record.id) for arm in results.arms}
         return AssertionSummary(
-            id=claim.id,
-            text=claim.text,
+            id=record.id,
+            text=record.text,
             arms={arm: Tally.of(grades[arm]) for arm in results.arms},
             why_failed=next((g.evidence for g in grades[results.subject] if not g.passed), None),
         )
@@ -107,7 +115,7 @@ def _case(results: Results, case: CaseRecord) -> CaseSummary:
         eval_name=case.eval_name,
         category=case.category,
         scores=scores,
-        lift=less(scores[results.subject], scores[results.baseline]),
+        lift=difference(scores[results.subject], scores[results.baseline]),
         assertions=tuple(map(assertion, case.assertions)),
     )
 
@@ -136,12 +144,12 @@ def _arm(results: Results, arm: str, cases: Sequence[CaseSummary]) -> ArmSummary
 def _delta(subject: ArmSummary, baseline: ArmSummary, lift: Lift) -> Delta:
     return Delta(
         pass_rate=lift.estimate,
-        time_seconds=less(subject.time_seconds.mean, baseline.time_seconds.mean),
-        tokens=less(subject.tokens.mean, baseline.tokens.mean),
-        estimated_cost_usd=less(
+        time_seconds=difference(subject.time_seconds.mean, baseline.time_seconds.mean),
+        tokens=difference(subject.tokens.mean, baseline.tokens.mean),
+        estimated_cost_usd=difference(
             subject.estimated_cost_usd.mean_per_eval, baseline.estimated_cost_usd.mean_per_eval
         ),
-        pooled_pass_rate=less(subject.pooled.pass_rate, baseline.pooled.pass_rate),
+        pooled_pass_rate=difference(subject.pooled.pass_rate, baseline.pooled.pass_rate),
     )
 
 
@@ -181,7 +189,8 @@ def _comparison(results: Results) -> ComparisonSummary:
 def _change(results: Results, now: Lift, history: Sequence[PastBenchmark]) -> Change | None:
     if not (last := last_alike(results.metadata, history)):
         return None
-    before, tier = last.lift, value_tier(last.lift.estimate)
+    before = last.lift
+    tier = value_tier(before.estimate)
     if now.estimate is None or before.estimate is None or tier is None or now.verdict == "incomplete":
         return None
     return Change(
@@ -197,16 +206,9 @@ def _loading(results: Results, history: Sequence[PastBenchmark]) -> Loading | No
     if not trials:
         return None
 
-    def is_inline_twin(old: Metadata, now: Metadata = results.metadata) -> bool:
-        same = (old.arms, old.evals_run, old.grader, old.assertions_hash) == (
-            now.arms,
-            now.evals_run,
-            now.grader,
-            now.assertions_hash,
-        )
-        return same and old.settings.get("load") == "inline"
-
-    inline = next((old for old in reversed(history) if is_inline_twin(old.metadata)), None)
+    inline = next(
+        (old for old in reversed(history) if _is_same_but_inline(old.metadata, results.metadata)), None
+    )
     return Loading(
         opened=sum(bool(trial.opened_skill) for trial in trials),
         trials=len(trials),
@@ -214,4 +216,15 @@ def _loading(results: Results, history: Sequence[PastBenchmark]) -> Loading | No
         score_when_closed=Stats.of(trial.pass_rate for trial in trials if not trial.opened_skill).mean,
         inline_lift=inline.lift.estimate if inline else None,
         inline_iteration=inline.metadata.iteration if inline else None,
+    )
+
+
+def _is_same_but_inline(old: Metadata, now: Metadata) -> bool:
+    """Whether an earlier iteration measured the same thing, with the skill in the prompt."""
+    return (
+        old.settings.get("load") == "inline"
+        and old.arms == now.arms
+        and old.evals_run == now.evals_run
+        and old.grader == now.grader
+        and old.assertions_hash == now.assertions_hash
     )

@@ -17,6 +17,8 @@ Tier = Literal["strong", "moderate", "weak", "none", "negative"]
 
 
 class Stats(Frozen):
+    """The mean and the spread of the values that are known."""
+
     mean: float | None = None
     stddev: float | None = None
     min: float | None = None
@@ -34,7 +36,7 @@ class Stats(Frozen):
 
 
 class Tally(Compact):
-    """Counted over assertions, whatever their case or weight."""
+    """A count of verdicts, whatever their case or weight."""
 
     passed: int
     failed: int
@@ -67,6 +69,8 @@ class Cost(Frozen):
 
 
 class ArmSummary(Frozen):
+    """The scores and the costs of one arm."""
+
     pass_rate: Stats
     time_seconds: Stats
     tokens: Stats
@@ -75,22 +79,26 @@ class ArmSummary(Frozen):
 
 
 class Delta(Frozen):
-    """The arm under test, less its baseline."""
+    """The figures of the arm under test, minus those of its baseline."""
 
     pass_rate: float | None
     time_seconds: float | None
     tokens: float | None
     estimated_cost_usd: float | None
-    """For one answer."""
+    """The difference in the cost of one answer."""
     pooled_pass_rate: float | None
 
 
 class RunResult(Tally):
+    """The verdicts, time and tokens of one trial."""
+
     time_seconds: float | None
     tokens: int | None
 
 
 class Run(Compact):
+    """A trial that has a score, in the form that skill-creator reads."""
+
     eval_id: int | str
     eval_name: str
     configuration: str
@@ -100,6 +108,8 @@ class Run(Compact):
 
 
 class Unscored(Frozen):
+    """A trial that has no score, and why."""
+
     eval_name: str
     configuration: str
     run_number: int
@@ -108,6 +118,8 @@ class Unscored(Frozen):
 
 
 class AssertionSummary(Compact):
+    """How often one assertion passed in each arm."""
+
     id: str
     text: str
     arms: dict[str, Tally]
@@ -116,6 +128,8 @@ class AssertionSummary(Compact):
 
 
 class CaseSummary(Frozen):
+    """The mean score of one case in each arm."""
+
     eval_id: int | str
     eval_name: str
     category: str | None
@@ -125,14 +139,14 @@ class CaseSummary(Frozen):
 
 
 class ComparisonSummary(Frozen):
-    """From the side of the arm under test."""
+    """The A/B comparisons, counted from the side of the arm under test."""
 
     wins: int = 0
     ties: int = 0
     losses: int = 0
     unjudged: int = 0
     order_decided: int = 0
-    """Ties that are ties because the outcome changed with the order."""
+    """How many of the ties are pairs whose winner changed with the order."""
     longer_won: int = 0
     mean_scores: dict[str, float] = {}
 
@@ -142,12 +156,12 @@ class ComparisonSummary(Frozen):
 
 
 class Change(Frozen):
-    """Since the previous iteration on the same model."""
+    """How the lift has moved since the last comparable iteration."""
 
     iteration: int | None
     previous_lift: float
     lift: float
-    """This lift less that one."""
+    """The present lift minus the previous one."""
     previous_value_tier: Tier
 
 
@@ -159,15 +173,17 @@ class Loading(Frozen):
     score_when_opened: float | None
     score_when_closed: float | None
     inline_lift: float | None
-    """From the latest iteration that had the same skill in the prompt."""
+    """The lift of the latest iteration that had the same skill in the prompt."""
     inline_iteration: int | None
 
 
 class Improvement(Frozen):
+    """An edit to the skill that a model proposes."""
+
     file: str
     change: str
     assertions: tuple[str, ...]
-    """As `case/id`."""
+    """The assertions that it should fix, each as `case/id`."""
 
 
 class Advice(Frozen):
@@ -179,6 +195,8 @@ class Advice(Frozen):
 
 
 class Benchmark(Frozen):
+    """Every figure about one skill on one model."""
+
     format_version: int = FORMAT_VERSION
     metadata: Metadata
     lift: Lift
@@ -212,7 +230,7 @@ class Benchmark(Frozen):
         return self.metadata.arms[-1].label
 
     def gain(self, assertion: AssertionSummary) -> float:
-        """How much more often it passes in the arm under test. 0 if either arm never graded it."""
+        """Return how much more often an assertion passes in the arm under test, or 0 if that is unknown."""
         ours, theirs = (assertion.arms[arm].pass_rate for arm in (self.subject, self.baseline))
         return 0 if ours is None or theirs is None else ours - theirs
 
@@ -226,13 +244,13 @@ class Benchmark(Frozen):
 
     @property
     def complete(self) -> bool:
-        """False if the run stopped early, or lost too much to be trusted."""
+        """Whether the run finished, with enough scores to be trusted."""
         outcomes = (self.lift.verdict, self.rubric and self.rubric.verdict, self.gate and self.gate.status)
         return "incomplete" not in outcomes and "undecided" not in outcomes and not self.metadata.stopped
 
 
 class PastBenchmark(Frozen):
-    """As much of an earlier iteration as a later one refers to."""
+    """The part of an earlier benchmark that a later one refers to."""
 
     metadata: Metadata
     lift: Lift

@@ -7,10 +7,11 @@ from skillbench.stats.benchmark import PastBenchmark
 
 
 def unlike(one: Metadata, other: Metadata) -> list[str]:
-    """Why two results were not measured with the same yardstick, as keys under `unlike` in the word lists."""
+    """Return what differs in how two results were measured, as keys of the locales' `unlike` section."""
     same = {
         "grader": one.grader == other.grader and one.prompt_hashes == other.prompt_hashes,
         "cases": one.cases_hash == other.cases_hash,
+        # Other cases have other assertions, which is not worth saying twice.
         "assertions": one.cases_hash != other.cases_hash or one.assertions_hash == other.assertions_hash,
         "baseline": one.arms[-1] == other.arms[-1],
     }
@@ -18,4 +19,5 @@ def unlike(one: Metadata, other: Metadata) -> list[str]:
 
 
 def last_alike(now: Metadata, history: Sequence[PastBenchmark]) -> PastBenchmark | None:
+    """Return the latest earlier benchmark that was measured in the same way."""
     return next((old for old in reversed(history) if not unlike(now, old.metadata)), None)

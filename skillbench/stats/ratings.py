@@ -1,4 +1,4 @@
-"""What a rubric's scores come to."""
+"""Summarises the scores on a rubric."""
 
 from statistics import fmean
 from typing import Literal
@@ -13,30 +13,34 @@ SPAN = HIGHEST - LOWEST
 
 
 class RubricSummary(Frozen):
+    """The scores of the arms on a rubric, and the gain of the arm under test."""
+
     name: str
     scores: dict[str, dict[str, float]]
-    """By arm and dimension, from 1 to 5."""
+    """The mean scores by arm and dimension, from 1 to 5."""
     totals: dict[str, float]
     out_of: int
     gain: float
-    """In the total."""
+    """The total of the arm under test, minus that of its baseline."""
     low: float
     high: float
     verdict: Literal["significant", "marginal", "none", "incomplete"]
-    """By the size of the gain. Whether it is more than noise is for `low` and `high` to say."""
+    """The size of the gain. `low` and `high` say whether it is more than noise."""
     reasons: dict[str, dict[str, str]]
-    """The grader's, by arm and dimension, for the first answer to `task`."""
+    """The grader's reasons, by arm and dimension, for the first answer to `task`."""
     task: str
-    """The one on which the arms differ most."""
+    """The prompt on which the arms differ most."""
 
 
 def rating(trial: Trial) -> float | None:
-    """From 0 to 1, like a pass rate, so that the same intervals serve."""
+    """Return a trial's rubric score from 0 to 1, so that the intervals for pass rates apply to it."""
     return (trial.rating.mean - LOWEST) / SPAN if trial.rating and trial.state == "done" else None
 
 
 def summarise(results: Results) -> RubricSummary | None:
-    rubric, found = results.metadata.rubric, lift(results, measure=rating)
+    """Summarise the rubric scores of the cases that every arm has one for."""
+    rubric = results.metadata.rubric
+    found = lift(results, measure=rating)
     rated = [results.scores(arm, rating) for arm in results.arms]
     paired = [case for case in rated[0] if all(case in scores for scores in rated)]
     if not rubric or not paired or found.low is None or found.high is None:
@@ -54,11 +58,10 @@ def summarise(results: Results) -> RubricSummary | None:
     count = len(rubric.dimensions)
     totals = {arm: round(sum(by_dimension.values()), 4) for arm, by_dimension in scores.items()}
     gain = round(totals[results.subject] - totals[results.baseline], 4)
-    widest = max(paired, key=lambda case: abs(fmean(rated[0][case]) - fmean(rated[-1][case])))
-    firsts = {arm: next(t.rating for t in results.of(arm, widest) if t.rating) for arm in results.arms}
-    size: Literal["significant", "marginal", "none"] = (
-        "significant" if gain >= rubric.clear_gain * count else "marginal" if gain > 0 else "none"
-    )
+    most_different = max(paired, key=lambda case: abs(fmean(rated[0][case]) - fmean(rated[-1][case])))
+    firsts = {
+        arm: next(t.rating for t in results.of(arm, most_different) if t.rating) for arm in results.arms
+    }
     return RubricSummary(
         name=rubric.name,
         scores=scores,
@@ -67,9 +70,15 @@ def summarise(results: Results) -> RubricSummary | None:
         gain=gain,
         low=rounded(found.low * SPAN * count),
         high=rounded(found.high * SPAN * count),
-        verdict="incomplete" if found.verdict == "incomplete" else size,
+        verdict="incomplete" if found.verdict == "incomplete" else _size(gain, rubric.clear_gain * count),
         reasons={
             arm: {name: point.reason for name, point in each.points.items()} for arm, each in firsts.items()
         },
-        task=next(case.prompt for case in results.cases if case.eval_name == widest),
+        task=next(case.prompt for case in results.cases if case.eval_name == most_different),
     )
+
+
+def _size(gain: float, clear_gain: float) -> Literal["significant", "marginal", "none"]:
+    if gain >= clear_gain:
+        return "significant"
+    return "marginal" if gain > 0 else "none"

@@ -123,7 +123,7 @@ class ImportedTrials:
         return self._case(source, record.eval_name)
 
     def _add_stored(self, case: Case, arm: str, trial: Trial) -> None:
-        """Add a stored trial to be graded again. A failed answer stays failed; a failed grading is forgotten."""
+        """Add a stored trial to be graded again. Only a failure to answer is kept, not one to grade."""
         answered = trial.answer is not None or trial.outputs
         lost = trial.state in ("cut", "failed", "blocked", "empty", "superseded")
         state = "done" if answered else "missing"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skillbench.core.results import CaseRecord, Comparison, Results
 from skillbench.core.trial import Timing, Trial
-from skillbench.stats.aggregate import aggregate, less, tally
+from skillbench.stats.aggregate import aggregate, difference, tally
 from skillbench.stats.benchmark import Benchmark, CaseSummary, Tally
 from skillbench.stats.lift import rounded
 from skillbench.workspace import feedback
@@ -89,7 +89,10 @@ def write_summary(folder: Path, benchmark: Benchmark, model_slug: str) -> None:
 
 def _pooled(cases: Sequence[CaseSummary], benchmark: Benchmark) -> dict[str, object]:
     arms = {arm: Tally.sum(a.arms[arm] for case in cases for a in case.assertions) for arm in benchmark.arms}
-    return {**arms, "delta": less(arms[benchmark.subject].pass_rate, arms[benchmark.baseline].pass_rate)}
+    return {
+        **arms,
+        "delta": difference(arms[benchmark.subject].pass_rate, arms[benchmark.baseline].pass_rate),
+    }
 
 
 def _write_case(folder: Path, case: CaseRecord, results: Results) -> None:

@@ -51,12 +51,12 @@ def files_under(folder):
 
 @pytest.mark.parametrize(("pattern", "missing"), [("eval-2", 3), ("eval-*/*/run-3", 4)])
 def test_cases_or_runs_that_are_gone_count_as_missing(world, pattern, missing):
-    folder = world.run().folder
+    folder = world.run(gate=True).folder
     (folder / "plan.json").unlink()  # Earlier releases wrote none.
     for part in folder.glob(pattern):
         shutil.rmtree(part)
     result = world.cli("report", folder, "--json")
-    assert result.exit_code == 3
+    assert (result.exit_code, json.loads(result.stdout)["gate"]["status"]) == (3, "undecided")
     assert json.loads(result.stdout)["completeness"]["with_skill"]["unscored"] == {"missing": missing}
 
 
