@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from skillbench.core.results import Results, Unmeasured
 from skillbench.locales import Locale
@@ -12,8 +12,11 @@ from skillbench.reports import notes
 from skillbench.reports.sweep import describe_sweep
 from skillbench.stats.benchmark import Benchmark, PastBenchmark
 from skillbench.stats.sweep import Sweep
-from skillbench.workspace.feedback import Feedback, read_feedback
+from skillbench.workspace.feedback import Feedback, MarkedVerdict, read_feedback
 from skillbench.workspace.history import Previous, previous_of
+from skillbench.workspace.layout import standard_arm
+
+M = TypeVar("M", bound=MarkedVerdict)
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,8 @@ class ReportEntry:
     ) -> Self:
         """Add what a reader needs beside the figures: the notes, the feedback and the earlier answers."""
         noted = benchmark.model_copy(update={"notes": tuple(notes.on(results, benchmark, history, locale))})
-        return cls(
-            folder, results, noted, history, read_feedback(folder), previous_of(folder, results, previous)
-        )
+        feedback = _with_our_arm_labels(read_feedback(folder), results.arms)
+        return cls(folder, results, noted, history, feedback, previous_of(folder, results, previous))
 
 
 @dataclass(frozen=True)
@@ -77,3 +79,19 @@ class Report:
         if len(self.entries) == 1 and not self.unmeasured:
             return self.benchmarks[0]
         return {"benchmarks": self.benchmarks, "sweep": self.sweep, "unmeasured": self.unmeasured}
+
+
+def _with_our_arm_labels(feedback: Feedback, arms: Sequence[str]) -> Feedback:
+    """Relabel the marks that were saved under another tool's name for an arm, such as `baseline`."""
+
+    def relabelled(marks: Sequence[M]) -> tuple[M, ...]:
+        labels = (mark.arm if mark.arm in arms else standard_arm(mark.arm) or mark.arm for mark in marks)
+        return tuple(
+            mark.model_copy(update={"arm": label}) for mark, label in zip(marks, labels, strict=True)
+        )
+
+    if all(mark.arm in arms for mark in feedback.marks):
+        return feedback
+    update = {"marks": relabelled(feedback.marks), "withdrawn_marks": relabelled(feedback.withdrawn_marks)}
+    # Merging keeps only the later of two marks that now have the same label.
+    return feedback.model_copy(update=update).merge(Feedback())

@@ -352,3 +352,10 @@ def test_a_cost_from_a_bare_total_of_tokens_is_marked_as_a_guess(tmp_path):
     for format in ("md", "summary", "html", "json"):
         assert "The costs are a guess" in skillbench.render(report, format), format
     assert "at list price" not in skillbench.render(report, "md")
+
+
+def test_a_mark_that_was_saved_under_another_tools_name_for_an_arm_is_kept(tmp_path):
+    mark = {"case": "a", "arm": "baseline", "run": 1, "assertion": "#1", "right": False}
+    files = two_cases("{case}/{arm}/grading.json", arms=("with_skill", "baseline"))
+    (entry,) = skillbench.report(lay_out(tmp_path, files | {"feedback.json": {"marks": [mark]}})).entries
+    assert [(each.arm, each.right) for each in entry.feedback.marks] == [("without_skill", False)]
