@@ -137,8 +137,10 @@ def _never_written(folder: Path) -> Results:
     # It is either WORKSPACE/iteration-N or WORKSPACE/iteration-N/MODEL.
     is_iteration = folder.name.startswith("iteration-")
     workspace = folder.resolve().parents[0 if is_iteration else 1]
+    other_models = [] if is_iteration else subfolders(folder.parent)
+    names = (metadata.skill_name for metadata in map(metadata_of, other_models) if metadata)
     metadata = Metadata(
-        skill_name=workspace.name.removesuffix("-workspace"),
+        skill_name=next(names, workspace.name.removesuffix("-workspace")),
         model=None if is_iteration else folder.name,
         arms=(ArmRecord(label="with_skill"), ArmRecord(label="without_skill")),
     )

@@ -69,8 +69,9 @@ def test_a_folder_that_an_earlier_release_left_half_written_is_incomplete(world)
 
 
 def test_a_sweep_that_lacks_a_model_is_incomplete_in_every_format(world):
-    folder = world.run(model=[MODEL, "gpt-6-luna"], runs=1).folder
+    folder = world.run(model=[MODEL, "gpt-6-luna"], runs=1, workspace="elsewhere").folder
     shutil.rmtree(folder / "gpt-6-luna")
+    assert [row.skill for row in skillbench.report(folder).sweep.rows] == ["demo", "demo"]
     for format in ("text", "md", "summary", "html", "json", "csv", "junit"):
         result = world.cli("report", folder, "--format", format)
         assert (result.exit_code, "gpt-6-luna" in result.stdout) == (3, True), format
