@@ -43,7 +43,7 @@ SIGNATURES = {
     "application/pdf": rb"%PDF-",
 }
 INSTRUCTION_FOLDERS = {"references", "reference", "scripts"}
-MATERIAL_FOLDERS = {"assets", "examples", "templates"}
+EXAMPLE_FOLDERS = {"examples", "templates"}
 STORED_RESULTS = re.compile(r"results|benchmarks?|(benchmark.*|grading|feedback)\.(json|md)")
 EVALS_LAYOUT = re.compile(
     r"(?:(?:^|.*?/)evals?(?:/|$)|^tests/(?=files|fixtures))(?:(?:files|fixtures)(?:/|$))?"
@@ -185,9 +185,11 @@ class InputFiles:
         top, slash, _ = name.partition("/")
         if top in INSTRUCTION_FOLDERS:
             return True
-        # Elsewhere, only the documents that SKILL.md points to are instructions.
-        pointer = name if top in MATERIAL_FOLDERS else top + slash
-        return path.suffix.lower() in PROSE and pointer in self.skill.text
+        if path.suffix.lower() not in PROSE:
+            return False
+        # Worked examples teach as much as rules do. Any other document counts if SKILL.md points to it.
+        pointer = name if top == "assets" else top + slash
+        return top in EXAMPLE_FOLDERS or pointer in self.skill.text
 
     @cached_property
     def _assets(self) -> dict[str, Path]:

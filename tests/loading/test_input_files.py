@@ -84,3 +84,9 @@ def test_a_file_that_must_not_or_cannot_be_sent_is_refused(case, folder, write, 
     write("../tea-notes-workspace/a.md")
     (folder / "evals/link.txt").symlink_to(write("../../../outside.txt"))
     assert cause in refusal(case, files=[listed])
+
+
+def test_worked_examples_are_instructions_unless_the_prompt_names_them(case, write):
+    write("examples/after.md")
+    assert case(files=["examples"]).withheld == ("examples/after.md",)
+    assert names(case(prompt="Review after.md.", files=["examples"])) == ["examples/after.md"]
