@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from benchmarks.intervals import MAX_FALSE_ALARMS, Suite
-from skillbench.commands import decision as variants
+from skillbench.commands.compare import decision as variants
 from skillbench.stats import gate
 from tests.simulated import results
 

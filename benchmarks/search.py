@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.intervals import Suite, beta
+from skillbench.commands.optimize.accept import Acceptance
+from skillbench.commands.optimize.loop import Candidate, Search, Stop
+from skillbench.commands.optimize.split import Split
 from skillbench.core.skill import Skill
-from skillbench.optimize.accept import Acceptance
-from skillbench.optimize.loop import Candidate, Search, Stop
-from skillbench.optimize.split import Split
 from skillbench.stats.lift import lift
 from tests.simulated import results
 
@@ -26,7 +26,7 @@ class Kind:
     suite: Suite
     rounds: int
     candidates: int
-    least_cases_gained: int
+    min_cases_gained: int
 
 
 KINDS = {
@@ -53,7 +53,7 @@ def search(kind, gains, random):
         return [Candidate(replace(skill, text=skill.text + name), "", name) for name in names]
 
     split = Split.of(results({"any": [[0]] * kind.suite.cases}).cases)
-    accept = Acceptance(split.choosing, least_cases_gained=kind.least_cases_gained)
+    accept = Acceptance(split.choosing, min_cases_gained=kind.min_cases_gained)
     original = Skill(Path(), "skill", "", "", {}, {})
     found = Search(
         original, split, RUNS, propose, measure, accept, Stop(kind.rounds, 0.95, 3), lambda *_: None

@@ -1,35 +1,89 @@
-"""Does an Agent Skill help, on which models, and at what price? docs/python.md describes these names.
+"""Does an Agent Skill help, on which models, and at what price?
 
-Each is imported when it is first used, so that the command line starts quickly.
+Start with `run`. Every command is a function that takes the command's flags as keywords, and one that calls
+models also has a coroutine function, with an `a` in front. docs/python.md has examples.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from skillbench.commands.ablate import aablate, ablate
+    from skillbench.commands.ablate import Ablation, aablate, ablate
     from skillbench.commands.analyze import aanalyze, analyze
-    from skillbench.commands.compare import acompare, compare
+    from skillbench.commands.compare import Choice, acompare, compare
     from skillbench.commands.estimate import estimate
-    from skillbench.commands.hygiene import ahygiene, hygiene
+    from skillbench.commands.hygiene import Hygiene, ahygiene, hygiene
     from skillbench.commands.imports import aimport_results, import_results
-    from skillbench.commands.init import ainit, init
-    from skillbench.commands.optimize_body import aoptimize_body, optimize_body
-    from skillbench.commands.optimize_description import aoptimize_description, optimize_description
+    from skillbench.commands.init import Drafts, ainit, init
+    from skillbench.commands.optimize import (
+        aoptimize_body,
+        aoptimize_description,
+        optimize_body,
+        optimize_description,
+    )
+    from skillbench.commands.optimize.outcome import Optimized
     from skillbench.commands.package import package
-    from skillbench.commands.regrade import aregrade, regrade
+    from skillbench.commands.regrade import SecondOpinion, aregrade, regrade
     from skillbench.commands.report import render, report, update_readme
     from skillbench.commands.run import arun, run
-    from skillbench.commands.triggers import atriggers, triggers
-    from skillbench.commands.validate import validate
+    from skillbench.commands.triggers import Triggers, atriggers, triggers
+    from skillbench.commands.validate import Validation, validate
     from skillbench.commands.view import view
-    from skillbench.core.errors import InputError, Unfinished
+    from skillbench.core.errors import InputError, Problem, Unfinished
+    from skillbench.core.estimate import Estimate
     from skillbench.core.observer import Observer
+    from skillbench.reports.report import Report
+    from skillbench.runtime.outcome import GateError, Outcome
+    from skillbench.stats.benchmark import Benchmark
+    from skillbench.stats.lift import Lift
+
+
+# Each name is imported when it is first used, so that the command line starts quickly.
+_NAMES_BY_MODULE = {
+    "commands.ablate": "Ablation aablate ablate",
+    "commands.analyze": "aanalyze analyze",
+    "commands.compare": "Choice acompare compare",
+    "commands.estimate": "estimate",
+    "commands.hygiene": "Hygiene ahygiene hygiene",
+    "commands.imports": "aimport_results import_results",
+    "commands.init": "Drafts ainit init",
+    "commands.optimize": "aoptimize_body aoptimize_description optimize_body optimize_description",
+    "commands.optimize.outcome": "Optimized",
+    "commands.package": "package",
+    "commands.regrade": "SecondOpinion aregrade regrade",
+    "commands.report": "render report update_readme",
+    "commands.run": "arun run",
+    "commands.triggers": "Triggers atriggers triggers",
+    "commands.validate": "Validation validate",
+    "commands.view": "view",
+    "core.errors": "InputError Problem Unfinished",
+    "core.estimate": "Estimate",
+    "core.observer": "Observer",
+    "reports.report": "Report",
+    "runtime.outcome": "GateError Outcome",
+    "stats.benchmark": "Benchmark",
+    "stats.lift": "Lift",
+}
 
 __all__ = [
+    "Ablation",
+    "Benchmark",
+    "Choice",
+    "Drafts",
+    "Estimate",
+    "GateError",
+    "Hygiene",
     "InputError",
+    "Lift",
     "Observer",
+    "Optimized",
+    "Outcome",
+    "Problem",
+    "Report",
+    "SecondOpinion",
+    "Triggers",
     "Unfinished",
+    "Validation",
     "aablate",
     "aanalyze",
     "ablate",
@@ -61,31 +115,13 @@ __all__ = [
     "view",
 ]
 
-_HOMES = {
-    "commands.ablate": "aablate ablate",
-    "commands.analyze": "aanalyze analyze",
-    "commands.compare": "acompare compare",
-    "commands.estimate": "estimate",
-    "commands.hygiene": "ahygiene hygiene",
-    "commands.imports": "aimport_results import_results",
-    "commands.init": "ainit init",
-    "commands.optimize_body": "aoptimize_body optimize_body",
-    "commands.optimize_description": "aoptimize_description optimize_description",
-    "commands.package": "package",
-    "commands.regrade": "aregrade regrade",
-    "commands.report": "render report update_readme",
-    "commands.run": "arun run",
-    "commands.triggers": "atriggers triggers",
-    "commands.validate": "validate",
-    "commands.view": "view",
-    "core.errors": "InputError Unfinished",
-    "core.observer": "Observer",
-}
-
 if not TYPE_CHECKING:
 
     def __getattr__(name):
-        for module, names in _HOMES.items():
+        for module, names in _NAMES_BY_MODULE.items():
             if name in names.split():
                 return getattr(import_module(f"skillbench.{module}"), name)
         raise AttributeError(f"module 'skillbench' has no attribute {name!r}")
+
+    def __dir__():
+        return __all__

@@ -21,6 +21,7 @@ Made from the code, by `python -m tests.reference`.
 | 1 | A gate failed, or `validate` found errors |
 | 2 | Bad input or set-up |
 | 3 | Stopped early, or incomplete. A failed gate outranks it |
+| 4 | A crash, which is a bug in skillbench |
 | 130 | Interrupted |
 
 Progress goes to standard error. With `--json`, standard output is one JSON document: the result, or `errors`.

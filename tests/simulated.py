@@ -1,7 +1,9 @@
 """Results made from bare scores, for testing the arithmetic without any call."""
 
+from skillbench.core.grade import Grade
 from skillbench.core.results import ArmRecord, AssertionRecord, CaseRecord, Metadata, Results
-from skillbench.core.trial import Grade, Timing, Trial
+from skillbench.core.transcript import Timing
+from skillbench.core.trial import Trial
 
 CLAIMS = (AssertionRecord(id="won", text="won"), AssertionRecord(id="lost", text="lost"))
 

@@ -74,8 +74,13 @@ def test_the_guide_runs_from_top_to_bottom(clone):
 
 @pytest.mark.parametrize("code", blocks("docs/python.md", "python"), ids=itertools.count())
 def test_the_python_examples_run(clone, capsys, code):
-    exec(code, {})
-    assert capsys.readouterr().out
+    names = {}
+    exec(code, names)
+    if "def test_" in code:  # The simulated model learns nothing from this skill.
+        with pytest.raises(skillbench.GateError, match="lift is under"):
+            names["test_the_skill_helps"]()
+    else:
+        assert capsys.readouterr().out
 
 
 def test_the_settings_example_is_accepted(clone):
@@ -104,6 +109,6 @@ def test_the_skills_that_we_ship_are_valid():
 
 
 def test_every_public_name_can_be_imported():
-    homes = [name for names in skillbench._HOMES.values() for name in names.split()]
+    homes = [name for names in skillbench._NAMES_BY_MODULE.values() for name in names.split()]
     assert sorted(homes) == sorted(skillbench.__all__)
     assert all(callable(getattr(skillbench, name)) for name in homes)

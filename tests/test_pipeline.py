@@ -10,7 +10,7 @@ import pytest
 
 import skillbench
 from skillbench_providers.types import Reply, Usage
-from tests.standin import Fault, Say
+from tests.standin import Fault
 from tests.world import MODEL, tree
 
 PROVIDERS = [
@@ -34,7 +34,7 @@ def test_each_provider_returns_the_planted_truth_and_the_ledgers_bill(world, mon
     dice = random.Random(1)
     faults = [Fault("throttled", retry_after=0.01), *map(Fault, ("overloaded", "server_error", "dropped"))]
     if stormy:
-        monkeypatch.setattr("skillbench_providers.connection.DEFAULT_REST_SECONDS", 0.01)
+        monkeypatch.setattr("skillbench_providers.connection.DEFAULT_PAUSE_SECONDS", 0.01)
         monkeypatch.setattr("skillbench_providers.limiter.WINDOW_SECONDS", 0.02)
         world.interfere("verdicts", lambda call, usual: usual(call)[:-9] if dice.random() < 0.1 else None)
         for role in list(world.roles):
@@ -126,7 +126,7 @@ def test_the_change_since_the_last_iteration_is_reported(world):
 
 
 def test_a_judge_that_always_picks_the_first_answer_gives_ties_and_says_so(world):
-    world.roles["reasoning"] = lambda call: json.dumps({"reasoning": "A.", "score_a": 9, "score_b": 2})
+    world.roles["summary"] = lambda call: json.dumps({"summary": "A.", "score_a": 9, "score_b": 2})
     benchmark = world.benchmark()
     assert (benchmark.comparison.ties, benchmark.comparison.order_decided) == (4, 4)
     assert any("changed its mind with the order in 4 of 4" in note for note in benchmark.notes)
@@ -137,13 +137,13 @@ def test_a_gap_of_half_a_point_is_a_tie(world):
         seen = json.loads(usual(call))
         return json.dumps(seen | {side: 7.5 if seen[side] > 2 else 7 for side in ("score_a", "score_b")})
 
-    world.interfere("reasoning", narrowly)
+    world.interfere("summary", narrowly)
     comparison = world.benchmark().comparison
     assert (comparison.ties, comparison.order_decided) == (4, 0)
 
 
-def test_a_refusal_is_an_answer_and_is_graded(world):
-    world.interfere("answer", lambda call, usual: Say("No.", stop="refused") if call.system else None)
+def test_a_refusal_that_the_model_writes_is_an_answer_and_is_graded(world):
+    world.interfere("answer", lambda call, usual: "No, I will not." if call.system else None)
     benchmark = world.benchmark()
     assert (benchmark.lift.estimate, benchmark.lift.verdict) == (-0.25, "hurts")
 

@@ -44,7 +44,9 @@ def write_skill(folder, *, cases=4, assertions=4, teaches=(1, 2, 3), body="", ev
 
 
 def role(call):
-    """`answer`, or the first property of the reply that is asked for."""
+    """`answer`, `grader check`, or the first property of the reply that is asked for."""
+    if "The capital of Portugal" in call.prompt:
+        return "grader check"
     return next(iter(call.schema["properties"])) if call.schema else "answer"
 
 
@@ -66,7 +68,8 @@ class World:
     def __init__(self, server, folder):
         self.server, self.folder = server, folder
         self.knows = (1,)
-        self.roles = {"answer": self.answer, "verdicts": self.grade, "reasoning": self.judge}
+        self.roles = {"answer": self.answer, "verdicts": self.grade, "summary": self.judge}
+        self.roles |= {"grader check": self.grade, "citations": self.cite, "needs_quote": self.needs_quote}
         self.roles |= {"cases": self.sort, "coverage": self.rate, "correctness": self.rate}
         self._serial = itertools.count(1000)
         server.brain = self.brain
@@ -109,9 +112,22 @@ class World:
     def grade(self, call):
         return json.dumps({"verdicts": self.verdicts(call)})
 
+    def cite(self, call):
+        """Point at the lines that state each assertion's fact, and withdraw the pass if none does."""
+        lines = fenced(call)[0].splitlines()
+        citations = []
+        for number, text in asked(call).items():
+            facts = set(FACT.findall(text))
+            found = [n for n, line in enumerate(lines, 1) if facts & set(FACT.findall(line))]
+            citations.append({"id": number, "lines": found, "passed": bool(found)})
+        return json.dumps({"citations": citations})
+
+    def needs_quote(self, call):
+        return json.dumps({"needs_quote": True})
+
     def judge(self, call):
         a, b = (min(10, 2 * len(FACT.findall(answer))) for answer in fenced(call))
-        return json.dumps({"reasoning": "One states more facts.", "score_a": a, "score_b": b})
+        return json.dumps({"summary": "One states more facts.", "score_a": a, "score_b": b})
 
     def sort(self, call):
         def entry(number, task):

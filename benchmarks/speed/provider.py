@@ -32,6 +32,14 @@ class Models:
     def __call__(self, call: Call) -> Say:
         if not call.schema:
             return self._answer(call)
+        if "The capital of Portugal" in call.prompt:
+            verdict = {
+                "id": "1",
+                "basis": "quote",
+                "evidence": "The capital of Portugal is Lisbon.",
+                "passed": True,
+            }
+            return self._say(json.dumps({"verdicts": [verdict]}), GRADER_TOKENS_PER_SECOND)
         return self._grade(call) if "verdicts" in call.schema["properties"] else self._compare(call)
 
     def _answer(self, call: Call) -> Say:
@@ -58,7 +66,7 @@ class Models:
     def _compare(self, call: Call) -> Say:
         a, b = (2 * answer.count(" applies**") for _, answer in ANSWER.findall(call.prompt))
         reasoning = "Both answers address the ticket. They differ in how many of the rules they name. " * 3
-        judgement = {"reasoning": reasoning, "score_a": a, "score_b": b}
+        judgement = {"summary": reasoning, "score_a": a, "score_b": b}
         return self._say(json.dumps(judgement), GRADER_TOKENS_PER_SECOND)
 
     def _say(self, text: str, tokens_per_second: int) -> Say:

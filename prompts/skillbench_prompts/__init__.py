@@ -13,12 +13,6 @@ def render(name: str, /, **values: object) -> str:
     return _environment().get_template(f"{name}.md").render(values).strip()
 
 
-@cache
-def fingerprints(*names: str) -> dict[str, str]:
-    """Short hashes, by which two results can be told to rest on different prompts."""
-    return {name: _hash((FOLDER / f"{name}.md").read_text(encoding="utf-8"))[:12] for name in names}
-
-
 def fenced(text: str, tag: str) -> str:
     """Put text between tags that it cannot contain, since they carry its own hash."""
     tag = f"{tag}-{_hash(text)[:16]}"

@@ -37,7 +37,7 @@ MIN_TOKENS_PER_SECOND = 10
 SILENCE_NOTICE_SECONDS = 60.0
 # When a throttling server gives no hint, the pause doubles each time, up to this factor. The pauses of
 # all the attempts add up to two minutes, and so outlast a limit that is counted by the minute.
-DEFAULT_REST_SECONDS = 1.0
+DEFAULT_PAUSE_SECONDS = 1.0
 MAX_PAUSE_FACTOR = 15
 MIN_ANNOUNCED_PAUSE_SECONDS = 5.0
 # Headers give the time until a rate limit has fully reset, but it refills all the while.
@@ -85,6 +85,8 @@ class Connection:
         self._breaker = CircuitBreaker()
         self._limits = Limits()
         self._replies = 0
+        self._has_done_main_work = False
+        """Whether it has replied to more than the small calls that come before a run."""
         self._pauses_since_reply = 0
         self._last_news = 0.0
         """When the model last replied or its silence was last announced, by the event loop's clock."""
@@ -123,10 +125,12 @@ class Connection:
             raise Denied("it cannot hold a reply to a schema, as a grader must. Choose another --grader.")
         return self._limits.context_window or self.model.prices.context_window
 
-    async def call(self, request: Request, priority: Priority, handle: BatchHandle) -> BilledReply:
+    async def call(
+        self, request: Request, stage: str, priority: Priority, handle: BatchHandle
+    ) -> BilledReply:
         """Get a reply, retrying where that may help. Give the model up if no other call could work either."""
         request = self._fit_to_model(request)
-        if self._breaker.has_many_rejections and not self._replies:
+        if self._breaker.has_many_rejections and not self._has_done_main_work:
             # The breaker waits for the earlier calls, so new ones must not overtake them.
             priority = (sys.maxsize, *priority)
         replies_before = self._replies
@@ -135,7 +139,11 @@ class Connection:
                 return await self._retry(request, priority, handle)
         except Rejected as error:
             # A resumed run asks only for what was rejected before, so replies in the journal count too.
-            if self._breaker.is_tripped and not self._replies and not handle.journal.knows(self.model.name):
+            if (
+                self._breaker.is_tripped
+                and not self._has_done_main_work
+                and not handle.journal.knows(self.model.name, stage)
+            ):
                 raise self.stop(Denied(f"{self.model.name} rejects every request: {error}")) from error
             raise
         except Denied as error:
@@ -195,6 +203,7 @@ class Connection:
                     reservation.usd = 0
                 raise
             self._replies += 1
+            self._has_done_main_work |= not request.urgent
             self._ceiling.learn(request, billed.reply)
             if billed.billed_usd is not None:
                 reservation.usd = billed.billed_usd
@@ -284,7 +293,7 @@ class Connection:
             self._pauses_since_reply += 1
         pause = error.retry_after
         if pause is None:
-            pause = DEFAULT_REST_SECONDS * min(2 ** max(0, self._pauses_since_reply - 1), MAX_PAUSE_FACTOR)
+            pause = DEFAULT_PAUSE_SECONDS * min(2 ** max(0, self._pauses_since_reply - 1), MAX_PAUSE_FACTOR)
         if is_new_pause and pause >= MIN_ANNOUNCED_PAUSE_SECONDS:
             self._announce(f"{self.model.name} is throttled, so calls wait for {pause:.0f} seconds.")
         self._limiter.record_throttling(pause)

@@ -1,13 +1,15 @@
-"""Every billed reply, remembered by the content of its request."""
+"""The SQLite file that remembers every billed reply by the content of its request."""
 
 import asyncio
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
+
+from skillbench_providers.types import Reply
 
 FORMAT_VERSION = 1
 SCHEMA = f"""
@@ -31,7 +33,21 @@ class JournalError(OSError):
 
 
 @dataclass(frozen=True)
+class Epochs:
+    """The span of a journal from which replies may be reused. New replies go into the last epoch.
+
+    A fresh run begins a new epoch and reads no other. Any other run reads them all and prefers the newest,
+    so a fresh run replaces only the replies that it draws.
+    """
+
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
 class JournalEntry:
+    """One call that was paid for."""
+
     key: str
     epoch: int
     account: str
@@ -42,20 +58,25 @@ class JournalEntry:
     reply: str
     seconds: float | None
     billed_usd: float | None
-    # What estimates learn from.
+    # Estimates learn from the rest.
     topic: str
     guessed_tokens: int
     input_tokens: int | None
     output_tokens: int | None
     turn: int
 
+    @property
+    def parsed_reply(self) -> Reply:
+        return Reply.model_validate_json(self.reply)
+
 
 @dataclass(frozen=True)
 class Averages:
-    """What earlier calls of one sort came to."""
+    """The averages over earlier calls of one kind."""
 
     calls: int
     tokens_per_guess: float
+    """The real input tokens for each one that was guessed."""
     output_tokens: float
     seconds: float | None
     text_bytes: float
@@ -66,35 +87,42 @@ class Averages:
 
 
 class Journal:
-    def __init__(self, path: Path | None) -> None:
-        """With no path, an empty journal in memory."""
+    def __init__(self, path: Path | None, on_use: Callable[["Journal"], None] = lambda journal: None) -> None:
+        """Open the journal at a path, or an empty one in memory.
+
+        `on_use` is called before each query, so that the caller can close the journals that are idle.
+        """
         self.path = path
+        self.bought: set[str] = set()
+        """The keys of the calls that were paid for since it was opened."""
+        self._on_use = on_use
+        self._database: sqlite3.Connection | None = None
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        with self._guard():
-            self._db = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None)
-            # A commit survives a killed process. Only a power cut can lose the last few.
-            self._db.execute("PRAGMA synchronous = NORMAL")
-            # In KiB. A sweep has a journal open for each skill, and the system caches the files anyway.
-            self._db.execute("PRAGMA cache_size = -128")
-            (found,) = self._db.execute("PRAGMA user_version").fetchone()
-            if found > FORMAT_VERSION:
-                raise JournalError(f"{path} was written by a newer skillbench. Upgrade to use it.")
-            if not found:
-                self._db.executescript(SCHEMA)
+        ((version,),) = self._run("PRAGMA user_version")
+        if version > FORMAT_VERSION:
+            raise JournalError(f"{path} was written by a newer skillbench. Upgrade to use it.")
+        if not version:
+            with self._explaining_errors():
+                self._connection().executescript(SCHEMA)
 
     def close(self) -> None:
-        self._db.close()
+        """Release the files. A journal on disk opens them again when it is next used."""
+        if self._database:
+            self._database.close()
+            self._database = None
 
     def lock(self, key: str) -> asyncio.Lock:
-        """Held while a call is looked up and made, so that its twin waits and finds it here."""
+        """Return the lock to hold while making a call, so that an identical call waits and reuses it."""
         return self._locks.setdefault(key, asyncio.Lock())
 
-    def find(self, key: str, epoch: int, served: str | None = None) -> JournalEntry | None:
+    def find(self, key: str, epochs: Epochs, served: str | None = None) -> JournalEntry | None:
+        """Return the newest entry under a key. With `served`, skip those by other versions of the model."""
         rows = self._run(
-            "SELECT * FROM calls WHERE key = ? AND epoch = ? AND coalesce(served = ?, 1)"
-            " ORDER BY rowid DESC LIMIT 1",
+            "SELECT * FROM calls WHERE key = ? AND epoch BETWEEN ? AND ? AND coalesce(served = ?, 1)"
+            " ORDER BY epoch DESC, rowid DESC LIMIT 1",
             key,
-            epoch,
+            epochs.first,
+            epochs.last,
             served,
         )
         return JournalEntry(*rows[0]) if rows else None
@@ -104,8 +132,14 @@ class Journal:
             f"INSERT INTO calls VALUES ({', '.join('?' * len(fields(JournalEntry)))})", *vars(entry).values()
         )
 
-    def kept(self, key: str, epoch: int) -> str | None:
-        rows = self._run("SELECT value FROM kept WHERE key = ? AND epoch = ?", key, epoch)
+    def note(self, key: str, epochs: Epochs) -> str | None:
+        """Return the newest value that `keep` stored under a key."""
+        rows = self._run(
+            "SELECT value FROM kept WHERE key = ? AND epoch BETWEEN ? AND ? ORDER BY epoch DESC LIMIT 1",
+            key,
+            epochs.first,
+            epochs.last,
+        )
         return rows[0][0] if rows else None
 
     def keep(self, key: str, epoch: int, value: str) -> None:
@@ -113,22 +147,23 @@ class Journal:
         self._run("INSERT OR REPLACE INTO kept VALUES (?, ?, ?)", key, epoch, value)
 
     def bills(self, account: str) -> list[tuple[str, float | None]]:
-        """The stage and the amount of each call that an account was billed for."""
+        """List the stage and the amount of each call that an account was billed for."""
         return self._run("SELECT stage, billed_usd FROM calls WHERE account = ?", account)
 
-    def knows(self, model: str) -> bool:
-        """Whether the model has ever replied."""
-        return bool(self._run("SELECT 1 FROM calls WHERE model = ? LIMIT 1", model))
+    def knows(self, model: str, stage: str | None = None) -> bool:
+        """Whether the model has ever replied, in the given stage or in any."""
+        query = "SELECT 1 FROM calls WHERE model = ? AND coalesce(stage = ?, 1) LIMIT 1"
+        return bool(self._run(query, model, stage))
 
     def newest_of(self, model: str, versions: set[str]) -> str:
-        """The one of a model's versions that answered last."""
+        """Return the one of a model's versions that answered last."""
         rows = self._run(
             "SELECT served FROM calls WHERE model = ? GROUP BY served ORDER BY max(rowid) DESC", model
         )
         return next(str(served) for (served,) in rows if served in versions)
 
     def averages(self, model: str, stage: str) -> dict[str | None, Averages]:
-        """By topic, and over all topics under None."""
+        """Return the averages for each topic, and those over all topics under the key None."""
         text = "CAST(json_extract(reply, '$.text') AS BLOB)"
         columns = (
             "count(*), total(input_tokens) / sum(guessed_tokens), avg(output_tokens), avg(seconds), "
@@ -145,42 +180,58 @@ class Journal:
 
     @property
     def epoch(self) -> int:
+        """The newest epoch."""
         return int(self._run("SELECT coalesce(max(epoch), 0) FROM epochs")[0][0])
 
-    def new_epoch(self) -> int:
-        self._run("INSERT INTO epochs SELECT coalesce(max(epoch), 0) + 1 FROM epochs")
-        return self.epoch
+    def begin_epoch(self, epoch: int) -> None:
+        """Make an epoch known, so that later runs read what is written in it."""
+        self._run("INSERT OR IGNORE INTO epochs VALUES (?)", epoch)
 
     def batch_of(self, key: str, epoch: int) -> str | None:
+        """Return the batch in which a call is waiting, if it is."""
         rows = self._run("SELECT batch FROM batched WHERE key = ? AND epoch = ?", key, epoch)
         return str(rows[0][0]) if rows else None
 
     def set_batch(self, key: str, epoch: int, batch: str | None) -> None:
         self._run("INSERT OR REPLACE INTO batched VALUES (?, ?, ?)", key, epoch, batch)
 
-    def adopt(self, other: Path, other_epoch: int, epoch: int, accounts: Mapping[str, str]) -> None:
-        """Copy in one epoch of another journal, moving the bills of some accounts to others."""
+    def adopt(self, other: Path, theirs: Epochs, ours: Epochs, accounts: Mapping[str, str]) -> None:
+        """Copy in what another journal remembers. `accounts` moves the bills of some accounts to others."""
+        oldest_first = "WHERE epoch BETWEEN ? AND ? ORDER BY epoch, rowid"
+        is_known = "SELECT 1 FROM calls WHERE key = ? AND reply = ? AND epoch BETWEEN ? AND ?"
         with closing(Journal(other)) as source:
-            for row in source._run("SELECT * FROM calls WHERE epoch = ? ORDER BY rowid", other_epoch):
-                key, _, account, *rest = row
-                entry = JournalEntry(key, epoch, accounts.get(account, account), *rest)
-                if not self._run(
-                    "SELECT 1 FROM calls WHERE key = ? AND epoch = ? AND reply = ?", key, epoch, entry.reply
-                ):
-                    self.add(entry)
-            for key, value in source._run("SELECT key, value FROM kept WHERE epoch = ?", other_epoch):
-                self.keep(key, epoch, value)
+            for row in source._run(f"SELECT * FROM calls {oldest_first}", theirs.first, theirs.last):
+                entry = JournalEntry(*row)
+                if not self._run(is_known, entry.key, entry.reply, ours.first, ours.last):
+                    account = accounts.get(entry.account, entry.account)
+                    self.add(replace(entry, epoch=ours.last, account=account))
+            for key, value in source._run(
+                f"SELECT key, value FROM kept {oldest_first}", theirs.first, theirs.last
+            ):
+                self.keep(key, ours.last, value)
 
     def _run(self, sql: str, *values: object) -> list[Any]:
-        with self._guard():
-            return self._db.execute(sql, values).fetchall()
+        with self._explaining_errors():
+            return self._connection().execute(sql, values).fetchall()
+
+    def _connection(self) -> sqlite3.Connection:
+        self._on_use(self)
+        if not self._database:
+            self._database = sqlite3.connect(self.path or ":memory:", timeout=60, isolation_level=None)
+            # A commit survives a killed process. Only a power cut can lose the last few.
+            self._database.execute("PRAGMA synchronous = NORMAL")
+            # This is in KiB. A sweep has many journals open, and the system caches the files anyway.
+            self._database.execute("PRAGMA cache_size = -128")
+        return self._database
 
     @contextmanager
-    def _guard(self) -> Iterator[None]:
+    def _explaining_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.OperationalError as error:
-            raise JournalError(f"{self.path}: {error}. Check its permissions and the free space.") from error
+            raise JournalError(
+                f"{self.path}: {error}. Check its permissions, the free space and `ulimit -n`."
+            ) from error
         except sqlite3.DatabaseError as error:
             raise JournalError(
                 f"{self.path} is damaged ({error}). Move it away and run again: "

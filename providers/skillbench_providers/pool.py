@@ -77,12 +77,12 @@ class ConnectionPool:
                 self._connections[model].stop(self._stopped)
         return self._connections[model]
 
-    async def buy(
+    async def call(
         self, model: Model, request: Request, stage: str, priority: Priority, handle: BatchHandle
     ) -> BilledReply:
         """Make a paid call, and add its bill to the stage's spend."""
         try:
-            billed = await self.connection(model).call(request, priority, handle)
+            billed = await self.connection(model).call(request, stage, priority, handle)
         except Denied as reason:
             if model in self._essential:
                 self.stop(reason)

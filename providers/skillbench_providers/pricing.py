@@ -145,7 +145,7 @@ class Prices:
 
 def _by_request(usage: Usage) -> tuple[Usage, ...]:
     """Split a sum into its requests, since the length of each one decides which rates apply to it."""
-    return getattr(usage, "requests", ()) or (usage,)
+    return usage.requests or (usage,)
 
 
 def _sum(amounts: Iterable[float | None]) -> float | None:

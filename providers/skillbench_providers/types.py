@@ -109,6 +109,8 @@ class Usage(Frozen):
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     reasoning_tokens: int = 0
+    requests: tuple["Usage", ...] = ()
+    """The counts of each request, where these are the sum of several, as in a run of an agent CLI."""
 
 
 class Reply(Frozen):
@@ -161,11 +163,6 @@ class ToolResults(Frozen):
 Message = UserMessage | Reply | ToolResults
 
 
-class Exchange(Frozen):
-    reply: Reply
-    results: tuple[ToolResult, ...]
-
-
 class Request(Frozen):
     """A conversation so far, which the model is asked to continue."""
 
@@ -215,11 +212,6 @@ class Request(Frozen):
     def turn(self) -> int:
         """How many times the model has replied so far."""
         return sum(isinstance(message, Reply) for message in self.messages)
-
-    @property
-    def exchanges(self) -> tuple[Exchange, ...]:
-        pairs: Any = zip(self.messages[1::2], self.messages[2::2], strict=True)
-        return tuple(Exchange(reply=reply, results=after.results) for reply, after in pairs)
 
     @property
     def text(self) -> str:

@@ -52,8 +52,6 @@ def main() -> None:
 
 def _run_app() -> None:
     from skillbench.cli.app import app
-    from skillbench.cli.group import StrictGroup
 
-    app.info.cls = StrictGroup
     with safe_streams():  # Typer's own errors quote the arguments.
         app(prog_name="skillbench")

@@ -5,9 +5,14 @@ from typing import Annotated
 import typer
 
 from skillbench.cli import deciding, improving, measuring, reading, viewing
+from skillbench.cli.group import StrictGroup
 
 app = typer.Typer(
-    no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+    cls=StrictGroup,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
 )
 for group in (measuring, reading, viewing, deciding, improving):
     app.add_typer(group.app)

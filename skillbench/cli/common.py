@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from skillbench.cli.flags import typed
+from skillbench.cli.flags import given_options
 
 if TYPE_CHECKING:
     from skillbench.cli.terminal import Terminal
-    from skillbench.pipeline.publishing import CommandResult
+    from skillbench.runtime.outcome import CommandResult
 
 Skill = Annotated[Path, typer.Argument(metavar="PATH", help="A skill's folder.")]
 Skills = Annotated[list[Path], typer.Argument(metavar="PATH", help="A skill, or a tree of skills.")]
@@ -25,10 +25,10 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before a larg
 
 @contextmanager
 def terminal_for(json: bool, yes: bool = False) -> Iterator["Terminal"]:
-    from skillbench.cli.failures import attended
+    from skillbench.cli.failures import reporting_failures
     from skillbench.cli.terminal import Terminal
 
-    with attended(Terminal(json=json, yes=yes)) as terminal:
+    with reporting_failures(Terminal(json=json, yes=yes)) as terminal:
         yield terminal
 
 
@@ -44,5 +44,5 @@ def conclude_with(
     with terminal_for(json, yes or bool(given.get("max_cost"))) as terminal:
         from skillbench.cli import screens
 
-        conclusion = command()(paths, observer=terminal, **typed(given))
+        conclusion = command()(paths, observer=terminal, **given_options(given))
         terminal.conclude(conclusion, screens.conclusion, complete=conclusion.complete)

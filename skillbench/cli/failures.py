@@ -24,7 +24,7 @@ CRASHED = "This is a bug in skillbench. Please report it, with the traceback."
 
 
 @contextmanager
-def attended(terminal: Terminal) -> Iterator[Terminal]:
+def reporting_failures(terminal: Terminal) -> Iterator[Terminal]:
     """Run a command with its output escaped, and turn any failure into a message and an exit code."""
     with safe_streams():
         try:

@@ -30,7 +30,7 @@ def flags_of(kind: type[CallOptions]) -> Callable[[Command], Command]:
     return decorate
 
 
-def typed(given: dict[str, Any]) -> dict[str, Any]:
+def given_options(given: dict[str, Any]) -> dict[str, Any]:
     """Return only the options that the user typed, so that the others can come from the settings."""
     return {name: value for name, value in given.items() if value is not None and value != []}
 

@@ -8,7 +8,7 @@ import typer
 
 import skillbench
 from skillbench.cli.common import Json, Skills, Yes, terminal_for
-from skillbench.cli.flags import flags_of, typed
+from skillbench.cli.flags import flags_of, given_options
 from skillbench.core.options import ImportOptions, RunOptions
 
 app = typer.Typer()
@@ -36,7 +36,7 @@ def run(
             # Now, while failing costs nothing. It also leaves no earlier run's result behind.
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(b"")
-        outcome = skillbench.run(paths, observer=terminal, **typed(given))
+        outcome = skillbench.run(paths, observer=terminal, **given_options(given))
         for format, file in files.items():
             file.write_text(skillbench.render(outcome.report, format), encoding="utf-8")
         terminal.conclude(outcome, screens.outcome, failed=outcome.gate_failed, complete=outcome.complete)
@@ -59,7 +59,7 @@ def estimate(
         from skillbench.reports import markdown
         from skillbench.reports.estimate import as_csv, sections
 
-        priced = skillbench.estimate(paths, observer=terminal, **typed(given))
+        priced = skillbench.estimate(paths, observer=terminal, **given_options(given))
         if terminal.json or format == "text":
             terminal.conclude(priced, sections)
         sys.stdout.write(markdown.document(sections(priced)) if format == "md" else as_csv(priced))
@@ -80,5 +80,5 @@ def import_(
     with terminal_for(json, yes) as terminal:
         from skillbench.cli import screens
 
-        outcome = skillbench.import_results(sources, observer=terminal, **typed(given))
+        outcome = skillbench.import_results(sources, observer=terminal, **given_options(given))
         terminal.conclude(outcome, screens.outcome, complete=outcome.complete)

@@ -7,7 +7,7 @@ import typer
 
 import skillbench
 from skillbench.cli.common import Folder, Json, Skills, terminal_for
-from skillbench.cli.flags import typed
+from skillbench.cli.flags import given_options
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.options import flag_name
 
@@ -76,7 +76,7 @@ def report(
     with terminal_for(json or format == "json") as terminal:
         from skillbench.cli import screens
 
-        analysis_options = typed({"grader": grader, "skill": skill, "max_cost": max_cost})
+        analysis_options = given_options({"grader": grader, "skill": skill, "max_cost": max_cost})
         _refuse_unused(analysis_options, analyze=analyze, previous=previous)
         found = skillbench.report(folder, lang=lang, previous=previous)
         if analyze:

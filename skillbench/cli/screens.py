@@ -3,13 +3,12 @@
 from pathlib import Path
 
 from skillbench.locales import Locale
-from skillbench.pipeline.experiment import Outcome
-from skillbench.pipeline.publishing import CommandResult
 from skillbench.reports import sentences, tables
 from skillbench.reports.blocks import Block, Bullets, Section, Strong, Table
 from skillbench.reports.extras import extras
 from skillbench.reports.report import Report, ReportEntry
-from skillbench.reports.summary import summary
+from skillbench.reports.summary import summary, unmeasured_section
+from skillbench.runtime.outcome import CommandResult, Outcome
 from skillbench_providers.spend import Spend
 
 
@@ -40,12 +39,15 @@ def closing(spend: Spend, report: Path | None, locale: Locale, *remarks: str) ->
             sentences.spent(spend, locale),
             *remarks,
             f"{locale('terminal.report')}: {report}" if report else "",
+            f"{locale('terminal.page')}: {report.with_suffix('.html')}" if report else "",
         ],
     )
 
 
 def report(report: Report) -> list[Section]:
-    return _brief(report.entries[0], report.locale) if len(report.entries) == 1 else summary(report)
+    if len(report.entries) != 1:
+        return summary(report)
+    return [*_brief(report.entries[0], report.locale), *unmeasured_section(report)]
 
 
 def _brief(entry: ReportEntry, locale: Locale) -> list[Section]:
@@ -66,7 +68,7 @@ def _brief(entry: ReportEntry, locale: Locale) -> list[Section]:
         Strong(lift) if lift and benchmark.lift.verdict != "incomplete" else "",
         sentences.verdict(benchmark, locale),
         *(say(benchmark, locale) for say in (sentences.outlook, sentences.comparison, sentences.change)),
-        sentences.agreement(entry.feedback, locale),
+        sentences.agreement(entry.feedback, entry.results, locale),
         Bullets(benchmark.notes),
     ]
     title = sentences.title(benchmark, locale)

@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from skillbench.cli import Exit
+from skillbench.cli.printing import literal_text, print_sections, print_wrapped
 from skillbench.cli.streams import escape_html, escape_json, escape_text, escape_xml, write_escaped
-from skillbench.cli.typesetting import literal_text, print_wrapped, show
 from skillbench.core.encoding import as_json, legible
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.observer import Observer
@@ -58,7 +58,7 @@ class Terminal(Observer):
         if self.json:
             self.emit(result)
         else:
-            show(sections(result), self._out)
+            print_sections(sections(result), self._out)
         if failed:
             raise typer.Exit(Exit.FAILED)
         raise typer.Exit(Exit.DONE if complete else Exit.INCOMPLETE)

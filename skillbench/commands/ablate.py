@@ -1,72 +1,141 @@
-"""`ablate`: what each section and each reference earns for its tokens."""
+"""`ablate`: what does each section and each reference earn for its tokens?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skillbench.commands.ablation import Contribution, contributions
-from skillbench.commands.calling import blocking, only, taking
-from skillbench.core.arm import Arm, label_for
+from skillbench import pipeline
+from skillbench.commands.api import blocking, command, single_path
+from skillbench.core.arm import Arm
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.options import TrialOptions
+from skillbench.core.results import Results
 from skillbench.core.skill import Skill
 from skillbench.loading.editing.skill_text import sections
 from skillbench.loading.names import Namer
-from skillbench.loading.settings import Settings
 from skillbench.loading.skills import read_skill
-from skillbench.pipeline.experiment import Experiment
-from skillbench.pipeline.publishing import CommandResult, write_conclusion
-from skillbench.planning.planner import checked, plan_for, single_model
+from skillbench.locales import Locale
+from skillbench.planning.planner import checked, label_for, plan_for, single_model
 from skillbench.planning.selection import cases_of
-from skillbench.reports import improving
+from skillbench.reports import sentences
+from skillbench.reports.blocks import Block, Bullets, Section, Table
+from skillbench.reports.tables import columns
+from skillbench.runtime.context import RunContext
+from skillbench.runtime.outcome import CommandResult
+from skillbench.runtime.writing import write_document
 from skillbench.stats.benchmark import Benchmark
+from skillbench.stats.interim import NEGLIGIBLE_LIFT
+from skillbench.stats.lift import Lift, lift, rounded
 from skillbench.workspace.paths import workspace_beside
+from skillbench_providers.types import Frozen
+
+
+class Contribution(Frozen):
+    """What one part of a skill earns."""
+
+    name: str
+    tokens: int
+    lift: Lift
+    """The score of the whole skill, less that of the skill without this part."""
+    lift_per_1000_tokens: float | None
 
 
 class Ablation(CommandResult):
+    """What `ablate` returns."""
+
     parts: tuple[Contribution, ...]
     benchmark: Benchmark
 
 
-@taking(TrialOptions)
-async def aablate(paths: list[Path], settings: Settings[TrialOptions]) -> Ablation:
-    """Measure the skill against itself less each part in turn, and against no skill."""
-    options, path = settings.options, only(paths)
-    single_model(settings)
-    skill, labels = read_skill(path, without=options.evals), Namer()
-    if not (parts := list(_lesser(skill))):
+@command(TrialOptions)
+async def aablate(paths: list[Path], context: RunContext[TrialOptions]) -> Ablation:
+    """Measure a skill against itself without each of its parts in turn, and against no skill."""
+    options = context.options
+    path = single_path(paths)
+    single_model(context.settings)
+    skill = read_skill(path, without=options.evals)
+    labels = Namer()
+    parts = {labels.make(label_for(f"less {name}")): (name, rest) for name, rest in _without_each_part(skill)}
+    if not parts:
         raise InputError(
             Problem("It has no sections or references to leave out.", "Give it headings.", skill.file)
         )
-    lesser = [Arm(labels.make(label_for(f"less {name}")), rest) for name, rest in parts]
-    arms = (Arm("with_skill", skill), *lesser, Arm("without_skill"))
-    plan = plan_for(
-        skill.name, cases_of(skill, options), arms, options.workspace or workspace_beside(path), settings
-    )
-    async with Experiment(checked([plan])) as experiment:
-        (results,) = await experiment.measure()
-        outcome = experiment.publish([results])
-    found = contributions(results, {arm.label: name for arm, (name, _) in zip(lesser, parts, strict=True)})
+    reduced = [Arm(label, rest) for label, (_, rest) in parts.items()]
+    arms = (Arm("with_skill", skill), *reduced, Arm("without_skill"))
+    workspace = options.workspace or workspace_beside(path)
+    plan = plan_for(skill.name, cases_of(skill, options), arms, workspace, context.settings)
+
+    outcome = await pipeline.evaluate(checked([plan]), context)
+    (entry,) = outcome.report.entries
+    found = _contributions(entry.results, {label: name for label, (name, _) in parts.items()})
     ablation = Ablation(
         parts=tuple(found),
-        benchmark=outcome.benchmarks[0],
+        benchmark=entry.benchmark,
         complete=outcome.complete and all(part.lift.verdict != "incomplete" for part in found),
         spend=outcome.spend,
-        sections=improving.ablation(found, outcome.benchmarks[0], settings.locale),
+        locale=context.locale,
+        sections=_sections(found, entry.benchmark, context.locale),
     )
-    return write_conclusion(ablation, outcome.folder, "ablation", settings.locale)
+    return write_document(ablation, entry.folder, "ablation")
 
 
 ablate = blocking(aablate)
 
 
-def _lesser(skill: Skill) -> Iterator[tuple[str, Skill]]:
+def _without_each_part(skill: Skill) -> Iterator[tuple[str, Skill]]:
+    """Yield the name of each section and reference, with the skill that is left without it."""
     for part in sections(skill.text):
         yield part.title, replace(skill, text=skill.text[: part.start] + skill.text[part.end :])
     for path in skill.references:
-        yield (
-            path,
-            replace(
-                skill, references={other: text for other, text in skill.references.items() if other != path}
-            ),
-        )
+        others = {other: text for other, text in skill.references.items() if other != path}
+        yield path, replace(skill, references=others)
+
+
+def _contributions(results: Results, parts: Mapping[str, str]) -> list[Contribution]:
+    """`parts` names what each arm lacks. The parts share the chance of a false alarm."""
+    sizes = {arm.label: arm.skill_tokens or 0 for arm in results.metadata.arms}
+    found = []
+    for arm, name in parts.items():
+        earned = lift(results, results.subject, arm, alpha=results.metadata.alpha / len(parts))
+        tokens = max(1, sizes[results.subject] - sizes[arm])
+        rate = None if earned.estimate is None else rounded(1000 * earned.estimate / tokens)
+        found.append(Contribution(name=name, tokens=tokens, lift=earned, lift_per_1000_tokens=rate))
+    return sorted(found, key=lambda part: (-(part.lift.estimate or 0), -part.tokens))
+
+
+def _sections(parts: Sequence[Contribution], benchmark: Benchmark, locale: Locale) -> list[Section]:
+    header = [
+        locale("ablation.part"),
+        *columns(locale, "tokens", "lift", "interval"),
+        locale("ablation.yield"),
+        locale("columns.verdict"),
+    ]
+    rows = [
+        [
+            part.name,
+            f"{part.tokens:,}",
+            locale.points(part.lift.estimate),
+            locale.bounds(part.lift),
+            locale.points(part.lift_per_1000_tokens) if part.lift.verdict in ("helps", "hurts") else "",
+            locale(f"ablation.{_reading(part.lift)}"),
+        ]
+        for part in parts
+    ]
+    blocks: list[Block] = [
+        sentences.setup(benchmark, locale),
+        locale(
+            "ablation.whole",
+            lift=locale.points(benchmark.lift.estimate),
+            bounds=locale.bounds(benchmark.lift),
+        ),
+        Table(header, rows, (1, 2, 3, 4)),
+        locale("ablation.caveat"),
+        Bullets(benchmark.notes),
+    ]
+    return [Section(locale("ablation.title", skill=benchmark.metadata.skill_name), blocks)]
+
+
+def _reading(earned: Lift) -> str:
+    """Say that a part adds nothing only if the interval rules out any gain that matters."""
+    rules_out_a_gain = earned.high is not None and earned.high <= NEGLIGIBLE_LIFT
+    return "unsure" if earned.verdict == "inconclusive" and not rules_out_a_gain else earned.verdict

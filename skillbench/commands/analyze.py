@@ -1,49 +1,123 @@
 """`report --analyze`: a model reads the unblinded results and the skill, and proposes improvements."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
-from skillbench.advisers.explaining import explain
-from skillbench.commands.calling import blocking, taking
+from skillbench.commands.api import blocking, command
 from skillbench.commands.report import report
-from skillbench.commands.stored import needing_a_reply, skill_beside
+from skillbench.commands.stored import needing_a_reply, skill_beside, workspace_of
 from skillbench.core.arm import Arm
 from skillbench.core.concurrency import gather
 from skillbench.core.options import StoredOptions
-from skillbench.loading.settings import Settings
 from skillbench.loading.skills import read_skill
-from skillbench.pipeline.session import Session
+from skillbench.locales import ENGLISH
 from skillbench.reports import sentences
 from skillbench.reports.report import Report, ReportEntry
+from skillbench.runtime.access import check_model
+from skillbench.runtime.context import RunContext
+from skillbench.scorers.exhibit import exhibit_of
+from skillbench.scorers.structured import THINKING_TOKENS, Question, ReplySchema, one_of
+from skillbench.stats.benchmark import Advice, AssertionSummary, Benchmark, CaseSummary
+from skillbench_prompts import render
+from skillbench_providers.catalog import Model
+from skillbench_providers.types import Request
+
+MAX_CASES = 12
 
 
-@taking(StoredOptions)
-async def aanalyze(folders: list[Path], settings: Settings[StoredOptions]) -> Report:
-    """Like `report`, with `advice` on each benchmark from the grader's model. No figure comes from it."""
-    options, model = settings.options, settings.model(settings.options.grader)
-    reports = [report(folder, lang=options.lang) for folder in folders]
-    entries = [entry for each in reports for entry in each.entries]
+class _Improvement(ReplySchema):
+    file: str
+    change: str
+    assertions: list[str]
+
+
+class _Analysis(ReplySchema):
+    why: str
+    improvements: list[_Improvement]
+
+
+@command(StoredOptions)
+async def aanalyze(folders: list[Path], context: RunContext[StoredOptions]) -> Report:
+    """Do what `report` does, and add to each benchmark the `advice` of the grader's model."""
+    options = context.options
+    model = context.model(options.grader)
+    entries = [entry for folder in folders for entry in report(folder, lang=options.lang).entries]
     skills = [_skill_text(entry, options.skill) for entry in entries]
-    locale = settings.locale
-    async with Session(options, graders=[model]) as session:
-        tab = (await session.errand(model, entries[0].folder)).tab(model, "review")
+    context.graders.add(model)
+    await check_model(model, context)
+    client = context.advice_client(model, "review", workspace_of(entries[0].folder))
 
-        async def advised(entry: ReportEntry, skill: str) -> ReportEntry:
-            advice = await explain(entry, skill, tab, locale.language)
-            return replace(entry, benchmark=entry.benchmark.model_copy(update={"advice": advice}))
+    async def with_advice(entry: ReportEntry, skill: str) -> ReportEntry:
+        advice = await _question(entry, skill, model, context.locale.language).ask(
+            replace(client, receipts=[])
+        )
+        return replace(entry, benchmark=entry.benchmark.model_copy(update={"advice": advice}))
 
-        with needing_a_reply():
-            entries = await gather(map(advised, entries, skills))
-    options.observer.announced(sentences.spent(session.board.spend, locale))
-    return Report(entries, locale)
+    with needing_a_reply():
+        entries = await gather(map(with_advice, entries, skills))
+    context.observer.announced(sentences.spent(context.spend, context.locale))
+    return Report(entries, context.locale)
 
 
 analyze = blocking(aanalyze)
 
 
 def _skill_text(entry: ReportEntry, skill: Path | None) -> str:
-    """As it was measured, where the folder kept that."""
+    """Return the skill as it was measured if the folder kept that, and otherwise as it is now."""
     measured = entry.results.system_prompts.get(entry.results.subject, "")
     if "</skill>" in measured and not skill:
         return measured
     return Arm("skill", read_skill(skill or skill_beside(entry.folder))).system_prompt()
+
+
+def _question(entry: ReportEntry, skill: str, model: Model, language: str) -> Question[Advice]:
+    benchmark = entry.benchmark
+    weakest = sorted(benchmark.cases, key=lambda case: case.scores[benchmark.subject] or 0)[:MAX_CASES]
+    failing = [name for case in weakest for name in _failing(case, benchmark)]
+    files = ["SKILL.md", *re.findall(r'^<reference path="(.*)">$', skill, re.MULTILINE)]
+
+    def read(text: str) -> Advice:
+        analysis = _Analysis.model_validate_json(text)
+        for each in analysis.improvements:
+            if each.file not in files or not each.assertions or not set(each.assertions) <= set(failing):
+                raise ValueError("an improvement not tied to a file and to failing assertions")
+        return Advice(model=model.name, **analysis.model_dump())
+
+    prompt = render(
+        "analyze",
+        skill=skill,
+        old=entry.results.system_prompts.get(benchmark.baseline),
+        finding=f"{sentences.headline(benchmark, ENGLISH)} {sentences.comparison(benchmark, ENGLISH)}",
+        cases=[_evidence(case, entry, model) for case in weakest],
+        language=language,
+    )
+    schema = _Analysis.json_schema(
+        file=one_of(files), assertions={"items": {"type": "string", **one_of(failing or [""])}}
+    )
+    return Question(Request.of(prompt, json_schema=schema, max_tokens=2 * THINKING_TOKENS), read)
+
+
+def _failing(case: CaseSummary, benchmark: Benchmark) -> dict[str, AssertionSummary]:
+    return {
+        f"{case.eval_name}/{each.id}": each for each in case.assertions if each.arms[benchmark.subject].failed
+    }
+
+
+def _evidence(case: CaseSummary, entry: ReportEntry, reader: Model) -> dict[str, object]:
+    """Gather what the model is shown of a case, with the worst answer of each arm."""
+    results = entry.results
+    name = case.eval_name
+    task = Request.of(next(each.prompt for each in results.cases if each.eval_name == name), max_tokens=0)
+    worst = [
+        min(results.of(arm, name), key=lambda trial: (trial.pass_rate is None, trial.pass_rate or 0))
+        for arm in results.arms
+    ]
+    orders = (order for each in results.comparisons if each.case == name for order in each.orders)
+    return {
+        "name": name,
+        "prompt": task.prompt,
+        "answers": {trial.arm: exhibit_of(task, trial, reader).with_log().content for trial in worst},
+        "judged": next((f"(A was {order.first}) {order.reasoning}" for order in orders), None),
+        "failing": _failing(case, entry.benchmark),
+    }

@@ -1,75 +1,85 @@
 """`import`: grade and compare answers that were made elsewhere, or aggregate grades that were."""
 
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from skillbench.commands.calling import blocking, taking
+from skillbench import pipeline
+from skillbench.commands.api import blocking, command
 from skillbench.core.arm import Arm
+from skillbench.core.case import Case
 from skillbench.core.errors import InputError, Problem
-from skillbench.core.options import ImportOptions, TrialOptions
-from skillbench.loading.settings import Settings
+from skillbench.core.observer import Observer
+from skillbench.core.options import ImportOptions
+from skillbench.core.trial import Trial
 from skillbench.loading.skills import read_skill
 from skillbench.loading.suites import read_suite
-from skillbench.pipeline.experiment import Experiment, Outcome
 from skillbench.planning.plan import Plan
-from skillbench.planning.planner import checked
+from skillbench.planning.planner import checked, trial_options
 from skillbench.planning.selection import chosen
-from skillbench.workspace.imported import ARMS, Outside
+from skillbench.runtime.context import RunContext
+from skillbench.runtime.outcome import Outcome
+from skillbench.solvers.stored import StoredSolver, stored_model
+from skillbench.workspace.imported import ImportedTrials
 from skillbench.workspace.paths import workspace_beside
-from skillbench_providers.catalog import Model, Vendor
-from skillbench_providers.pricing import Prices
 
 
-@taking(ImportOptions)
-async def aimport_results(sources: list[Path], settings: Settings[ImportOptions]) -> Outcome:
-    """Make an iteration of files or folders of answers or grades. Further sources are further runs."""
-    options = settings.options
+@command(ImportOptions)
+async def aimport_results(sources: list[Path], context: RunContext[ImportOptions]) -> Outcome:
+    """Make an iteration from files or folders of answers or grades. Further sources are further runs."""
+    options = context.options
     if not options.skill:
         raise InputError(
             Problem("The skill is not named.", "Add --skill PATH, so that its evals can be read.")
         )
     skill = read_skill(options.skill, without=options.evals)
     suite = read_suite(skill, options.evals)
-    shared = TrialOptions(
-        **{k: v for k, v in vars(options).items() if k in TrialOptions.__dataclass_fields__}
+    wanted = chosen(suite.cases, trial_options(options), suite.path)
+    imported = ImportedTrials(
+        suite.cases, {case.slug for case in suite.cases} - {case.slug for case in wanted}
     )
-    wanted = chosen(suite.cases, shared, suite.path)
-    outside = Outside(suite.cases, {case.slug for case in suite.cases} - {case.slug for case in wanted})
     for source in sources:
-        outside.read(source)
-    if len(outside.models) > 1 and not options.label:
-        message = f"The sources name different models: {', '.join(sorted(outside.models))}."
-        raise InputError(Problem(message, "Import each alone, or pool them under one --label."))
-    label = options.label or min(outside.models, default="unknown").removeprefix("imported/")
-    arms = [arm for arm in dict.fromkeys(ARMS.values()) if any(key[1] == arm for key in outside.trials)]
-    if len(arms) != 2 or arms[0] != "with_skill":
-        raise InputError(
-            Problem(
-                f"The arms here are: {', '.join(arms)}.", "Give with_skill and one baseline, in one command."
-            )
-        )
-    present = {slug for slug, _, _ in outside.trials}
-    if not (cases := tuple(case for case in wanted if case.slug in present)):
-        raise InputError(Problem("Nothing was given for these cases.", "Widen --ids."))
-    if absent := [case.slug for case in wanted if case.slug not in present]:
-        options.observer.announced(
-            f"Nothing was given for these cases, which are left out: {', '.join(absent)}."
-        )
-    answered = any(trial.answer is not None for trial in outside.trials.values())
+        imported.read(source)
+
+    trials = imported.trials
+    has_answers = any(trial.answer is not None for trial in trials.values())
     plan = Plan(
         name=skill.name,
         workspace=options.workspace or workspace_beside(options.skill),
-        cases=cases,
-        # Which version of the skill they were made with is not known.
-        arms=tuple(map(Arm, arms)),
-        model=Model("imported", label, None, Vendor("", free=True), Prices("")),
-        grader=settings.model(options.grader),
-        judge=settings.model(options.judge or options.grader) if options.compare and answered else None,
-        options=replace(shared, runs=max(run for _, _, run in outside.trials)),
-        given=outside.trials,
+        model=stored_model(_model_name(imported.models, options.label)),
+        arms=_arms(trials.values()),
+        cases=_cases_given(wanted, trials.values(), context.observer),
+        grader=context.model(options.grader),
+        judge=context.model(options.judge or options.grader) if options.compare and has_answers else None,
+        options=trial_options(options, runs=max(trial.run for trial in trials.values())),
+        own_solver=StoredSolver(trials),
     )
-    async with Experiment(checked([plan])) as experiment:
-        return experiment.publish(await experiment.measure())
+    return await pipeline.evaluate(checked([plan]), context)
 
 
 import_results = blocking(aimport_results)
+
+
+def _model_name(named_by_sources: Collection[str], label: str | None) -> str:
+    if len(named_by_sources) > 1 and not label:
+        message = f"The sources name different models: {', '.join(sorted(named_by_sources))}."
+        raise InputError(Problem(message, "Import each alone, or pool them under one --label."))
+    return label or min(named_by_sources, default="unknown").removeprefix("imported/")
+
+
+def _arms(trials: Iterable[Trial]) -> tuple[Arm, ...]:
+    """Return the two arms. They hold no skill, since the version that answered is not known."""
+    labels = sorted({trial.arm for trial in trials}, key=lambda label: (label != "with_skill", label))
+    if len(labels) != 2 or labels[0] != "with_skill":
+        mend = "Give with_skill and one baseline, in one command."
+        raise InputError(Problem(f"The arms here are: {', '.join(labels)}.", mend))
+    return tuple(map(Arm, labels))
+
+
+def _cases_given(wanted: Sequence[Case], trials: Iterable[Trial], observer: Observer) -> tuple[Case, ...]:
+    given = {trial.case for trial in trials}
+    absent = [case.slug for case in wanted if case.slug not in given]
+    if len(absent) == len(wanted):
+        raise InputError(Problem("Nothing was given for these cases.", "Widen --ids."))
+    if absent:
+        observer.announced(f"Nothing was given for these cases, which are left out: {', '.join(absent)}.")
+    return tuple(case for case in wanted if case.slug in given)

@@ -1,101 +1,177 @@
-"""`regrade`: how far a second grader agrees with the first."""
+"""`regrade`: how far does a second grader agree with the first?"""
 
-import asyncio
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skillbench.commands.calling import blocking, taking
-from skillbench.commands.stored import of_one_skill
+from skillbench import pipeline
+from skillbench.commands.api import blocking, command
+from skillbench.commands.stored import of_one_skill, workspace_of
+from skillbench.core.arm import Arm
 from skillbench.core.assertion import Assertion
+from skillbench.core.case import Case, InputFile
 from skillbench.core.concurrency import gather
 from skillbench.core.errors import InputError, Problem
+from skillbench.core.grade import Grade
 from skillbench.core.options import GraderOptions
-from skillbench.core.results import Results
-from skillbench.core.trial import Grade, Trial
-from skillbench.loading.settings import Settings
-from skillbench.pipeline.exhibits import exhibit_of
-from skillbench.pipeline.publishing import CommandResult
-from skillbench.pipeline.session import Session
-from skillbench.reports import audits
-from skillbench.scorers.grader import grade
-from skillbench.scorers.structured import Unreadable
-from skillbench.stats.agreement import Agreement, agreement
+from skillbench.core.results import CaseRecord, Results
+from skillbench.core.transcript import Transcript
+from skillbench.core.trial import Trial
+from skillbench.locales import Locale
+from skillbench.planning.plan import Plan
+from skillbench.planning.planner import trial_options
+from skillbench.reports.blocks import Section, Strong, Table
+from skillbench.reports.tables import columns
+from skillbench.runtime.context import RunContext
+from skillbench.runtime.outcome import CommandResult
+from skillbench.solvers.stored import StoredSolver, stored_model
+from skillbench.stats.agreement import Agreement, Dispute, agreement
+from skillbench.workspace.iterations import Workspace
 from skillbench_providers.catalog import Model
-from skillbench_providers.client import Caller
-from skillbench_providers.errors import ProviderError
-from skillbench_providers.types import Request
+
+MAX_DISPUTES_SHOWN = 20
 
 
 class SecondOpinion(CommandResult):
+    """What `regrade` returns."""
+
     grader: str
     agreement: Agreement
 
 
-@taking(GraderOptions)
-async def aregrade(folders: list[Path], settings: Settings[GraderOptions]) -> SecondOpinion:
-    """Grade stored answers again with `grader`. The stored grades stay as they are."""
-    stored, grader = of_one_skill(folders), settings.model(settings.options.grader)
-    first = [each.results for each in stored]
-    if any(results.metadata.grader == grader.name for results in first):
+@command(GraderOptions)
+async def aregrade(folders: list[Path], context: RunContext[GraderOptions]) -> SecondOpinion:
+    """Grade stored answers again with another `grader`. The stored grades stay as they are."""
+    stored = of_one_skill(folders)
+    grader = context.model(context.options.grader)
+    if any(each.results.metadata.grader == grader.name for each in stored):
         raise InputError(Problem(f"{grader.name} gave these grades.", "Name another with --grader."))
-    if not any(_judged(trial) for results in first for trial in results.trials):
+    first = [each.results for each in stored if any(map(_judged, each.results.trials))]
+    if not first:
         raise InputError(
             Problem("No stored answer has blind verdicts by a model.", "Name other results.", folders[0])
         )
-    async with Session(settings.options, graders=[grader]) as session:
-        caller = await session.errand(grader, stored[0].folder)
-        second = await gather(
-            _regraded(results, grader, caller, session, settings.locale.language) for results in first
-        )
-    found = agreement(first, second)
+
+    workspace = workspace_of(stored[0].folder)
+    plans = [
+        _plan(results, position, workspace, grader, context.options) for position, results in enumerate(first)
+    ]
+    plans = await pipeline.prepare(plans, context)
+    regraded = await gather(pipeline.measure(plan, context) for plan in plans)
+    found = agreement(first, list(map(_with_new_grades, first, regraded)))
     return SecondOpinion(
         grader=grader.name,
         agreement=found,
         complete=found.complete,
-        spend=session.board.spend,
-        locale=settings.locale,
-        sections=audits.second_opinion(found, grader.name, settings.locale),
+        spend=context.spend,
+        locale=context.locale,
+        sections=_sections(found, grader.name, context.locale),
     )
 
 
 regrade = blocking(aregrade)
 
 
-def _judged(trial: Trial) -> Sequence[Grade]:
-    readable = trial.state == "done" and (trial.answer is not None or trial.outputs)
-    return [grade for grade in trial.grades if grade.basis != "check" and grade.blind] if readable else []
+def _judged(trial: Trial) -> list[Grade]:
+    """List the verdicts that a second grader can repeat: those that a model gave on the answer alone."""
+    if trial.state != "done" or (trial.answer is None and not trial.outputs):
+        return []
+    return [grade for grade in trial.grades if grade.basis != "check" and grade.blind]
 
 
-async def _regraded(
-    results: Results, grader: Model, caller: Caller, session: Session, language: str
-) -> Results:
-    tasks = {
-        case.eval_name: Request.of(
-            prompt=case.message or case.prompt,
-            attachments=results.attachments.get(case.eval_name, ()),
-            max_tokens=0,
+def _plan(
+    results: Results, position: int, workspace: Workspace, grader: Model, options: GraderOptions
+) -> Plan:
+    """Plan to grade the stored answers on the tasks and assertions that the folder itself records."""
+    trials = [trial for trial in results.trials if _judged(trial)]
+    answers = {
+        (trial.case, trial.arm, trial.run): Transcript(
+            answer=trial.answer or "", outputs=trial.outputs, removed=trial.removed
         )
-        for case in results.cases
+        for trial in trials
     }
+    return Plan(
+        name=results.metadata.skill_name,
+        workspace=workspace.folder,
+        cases=tuple(_case(record, results) for record in results.cases),
+        arms=tuple(map(Arm, results.arms)),
+        model=stored_model(results.metadata.model or "unknown"),
+        grader=grader,
+        options=trial_options(options, runs=max(trial.run for trial in trials)),
+        own_solver=StoredSolver(answers),
+        writes_results=False,
+        position=position,
+    )
 
-    async def again(number: int, trial: Trial) -> Trial:
-        if not (judged := _judged(trial)):
+
+def _case(record: CaseRecord, results: Results) -> Case:
+    trials = [trial for arm in results.arms for trial in results.of(arm, record.eval_name)]
+    grades = {grade.id: grade for trial in trials for grade in _judged(trial)}
+    assertions = [
+        Assertion(id=grade.id, text=grade.text, weight=grade.weight, counted=grade.counted)
+        for grade in grades.values()
+    ]
+    files = [
+        InputFile(each.name, each.data, attachment=each)
+        for each in results.attachments.get(record.eval_name, ())
+    ]
+    return Case(
+        record.eval_id, record.eval_name, record.message or record.prompt, tuple(assertions), tuple(files)
+    )
+
+
+def _with_new_grades(first: Results, regraded: Results) -> Results:
+    """Put the second grader's verdicts in the place of the first's. Typed checks stay as they were."""
+    by_place = {(trial.case, trial.arm, trial.run): trial for trial in regraded.trials}
+
+    def replaced(trial: Trial) -> Trial:
+        judged = {grade.id for grade in _judged(trial)}
+        if not judged:
             return trial
-        assertions = [
-            Assertion(id=old.id, text=old.text, weight=old.weight, counted=old.counted) for old in judged
-        ]
-        try:
-            with session.progress.track((results.metadata.model, number)):
-                exhibit = await asyncio.to_thread(exhibit_of, tasks[trial.case], trial, grader)
-                grades = {
-                    new.id: new
-                    for new in await grade(
-                        exhibit, assertions, caller.tab(grader, "grade", (number,)), language
-                    )
-                }
-        except (ProviderError, Unreadable) as error:
-            return replace(trial, state="grader_failed", error=str(error), grades=())
-        return replace(trial, grades=tuple(grades.get(old.id, old) for old in trial.grades))
+        again = by_place[trial.case, trial.arm, trial.run]
+        if again.state != "done":
+            return replace(trial, state=again.state, error=again.error, grades=())
+        kept = [grade for grade in trial.grades if grade.id not in judged]
+        return replace(
+            trial,
+            grades=(*kept, *(grade for grade in again.grades if grade.id in judged)),
+            unverified=(*trial.unverified, *(grade for grade in again.unverified if grade.id in judged)),
+        )
 
-    return replace(results, trials=tuple(await gather(again(*each) for each in enumerate(results.trials))))
+    return replace(first, trials=tuple(map(replaced, first.trials)))
+
+
+def _sections(found: Agreement, grader: str, locale: Locale) -> list[Section]:
+    agreed = locale(
+        "regrade.agreement",
+        rate=locale.percent(found.rate),
+        count=found.verdicts,
+        kappa=locale.number(found.kappa, ".2f"),
+    )
+    headline = Strong(agreed if found.complete else locale("headline.incomplete"))
+    ungraded = locale("regrade.ungraded", count=found.ungraded, error=found.error) if found.ungraded else ""
+    graders = [locale("regrade.first"), locale("regrade.second")]
+    lifts = [[model, *map(locale.points, pair)] for model, pair in found.lifts.items()]
+    disputes = [_row(dispute, len(lifts) > 1, locale) for dispute in found.disputed[:MAX_DISPUTES_SHOWN]]
+    not_shown = len(found.disputed) - len(disputes)
+    return [
+        Section(locale("regrade.title", grader=grader), [headline, ungraded]),
+        Section(locale("columns.lift"), [Table([locale("columns.model"), *graders], lifts, (1, 2))]),
+        Section(
+            locale("regrade.disputed"),
+            [
+                Table([*columns(locale, "case", "assertion"), *graders], disputes) or locale("report.none"),
+                locale("regrade.more", count=not_shown) if not_shown else "",
+            ],
+        ),
+    ]
+
+
+def _row(dispute: Dispute, names_model: bool, locale: Locale) -> list[str]:
+    marks = {True: "✓", False: "✗"}
+    place = f"{dispute.eval_name}, {locale.arm(dispute.configuration)}, {dispute.run_number}"
+    return [
+        f"{dispute.model}, {place}" if names_model else place,
+        dispute.text,
+        f"{marks[dispute.first_passed]} {dispute.first_evidence}",
+        f"{marks[not dispute.first_passed]} {dispute.second_evidence}",
+    ]

@@ -1,37 +1,34 @@
 """`run`: does a skill help?"""
 
-from dataclasses import replace
 from pathlib import Path
 
-from skillbench.commands.calling import blocking, taking
+from skillbench import pipeline
+from skillbench.commands.api import blocking, command
 from skillbench.core.options import RunOptions, listed
-from skillbench.loading.settings import Settings
-from skillbench.pipeline.experiment import Experiment, Outcome
 from skillbench.planning.run_plans import plan_run
 from skillbench.reports.report import Report
+from skillbench.runtime.context import RunContext
+from skillbench.runtime.outcome import Outcome
+from skillbench.runtime.shards import merge_shards
 from skillbench.stats.gate import Rules
-from skillbench_providers.spend import Spend
 
 
-@taking(RunOptions)
-async def arun(paths: list[Path], settings: Settings[RunOptions]) -> Outcome:
+@command(RunOptions)
+async def arun(paths: list[Path], context: RunContext[RunOptions]) -> Outcome:
     """Benchmark a skill, or a tree of skills, on one or more models, and write the results.
 
-    Raises `InputError` before anything is spent. Calls that fail later raise nothing: see `Outcome.complete`.
+    Bad input raises `InputError` before anything is spent. Calls that fail later raise nothing, so check
+    `Outcome.complete`.
     """
-    options = settings.options
-    plans, unmeasured = plan_run(paths, settings)
+    options = context.options
+    plans, context.unmeasured = plan_run(paths, context.settings)
     if not plans:
-        report = Report([], settings.locale, unmeasured)
-        return Outcome(benchmarks=(), sweep=None, spend=Spend(), broken_calls=0, folder=None, report=report)
-    rules = (
-        Rules(options.min_pass_rate, options.min_lift, options.block_inconclusive) if options.gated else None
-    )
-    async with Experiment(plans) as experiment:
-        if options.merge:
-            await experiment.adopt(listed(options.merge))
-        outcome = experiment.publish(await experiment.measure(rules))
-    return outcome.model_copy(update={"report": replace(outcome.report, unmeasured=unmeasured)})
+        report = Report([], context.locale, context.unmeasured)
+        return Outcome(report=report, unmeasured=tuple(context.unmeasured))
+    if options.merge:
+        await merge_shards(listed(options.merge), plans, context)
+    rules = Rules(options.min_pass_rate, options.min_lift, options.block_inconclusive)
+    return await pipeline.evaluate(plans, context, rules if options.gated else None)
 
 
 run = blocking(arun)

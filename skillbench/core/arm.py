@@ -1,28 +1,29 @@
-"""The one thing that differs between the two sides of a benchmark."""
+"""The one thing that differs between the sides of a benchmark."""
 
-import re
 from dataclasses import dataclass, field
 
 from skillbench.core.results import ArmRecord
 from skillbench.core.skill import Skill
-from skillbench.core.tools import ToolConfig
-from skillbench.loading.names import slugify
+from skillbench.core.tools import NO_TOOLS, ToolConfig
 from skillbench_prompts import render
 from skillbench_providers.pricing import likely_tokens
 
 MAX_INLINED_TOKENS = 40_000
-PLAIN = ToolConfig()
 
 
 @dataclass(frozen=True)
 class Arm:
+    """A label and an optional skill."""
+
     label: str
     skill: Skill | None = None
-    _prompts: dict[ToolConfig, str] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _system_prompts: dict[ToolConfig, str] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     @property
     def needed_skill(self) -> Skill:
-        """Where an arm without one makes no sense."""
+        """The skill, for callers to which an arm without one makes no sense."""
         assert self.skill, f"{self.label} has no skill"
         return self.skill
 
@@ -31,31 +32,27 @@ class Arm:
         references = self.skill.references.values() if self.skill else ()
         return sum(map(likely_tokens, references)) > MAX_INLINED_TOKENS
 
-    def system_prompt(self, kit: ToolConfig = PLAIN) -> str:
-        """One string for all the cases with a kit, since thousands of requests may hold it."""
-        if self.skill and kit not in self._prompts:
-            can_read = kit.tools != "none"
-            inlined = {} if can_read and self.is_too_large_to_inline else self.skill.references
-            rest = [path for path in (*self.skill.references, *self.skill.resources) if path not in inlined]
-            self._prompts[kit] = render(
+    def system_prompt(self, tools: ToolConfig = NO_TOOLS) -> str:
+        """Return the prompt that gives the model the skill. It is empty for an arm without one."""
+        if not self.skill:
+            return ""
+        if tools not in self._system_prompts:  # Thousands of requests then share one string.
+            inlined = {} if tools.has_tools and self.is_too_large_to_inline else self.skill.references
+            others = [path for path in (*self.skill.references, *self.skill.resources) if path not in inlined]
+            self._system_prompts[tools] = render(
                 "skill",
                 skill=self.skill,
                 references=inlined,
-                on_disk=rest if can_read else [],
-                on_demand=kit.on_demand,
-                agent=kit.agent,
+                on_disk=others if tools.has_tools else [],
+                on_demand=tools.on_demand,
+                agent=tools.agent,
             )
-        return self._prompts.get(kit, "")
+        return self._system_prompts[tools]
 
     @property
     def record(self) -> ArmRecord:
+        """The arm as results store it."""
         if not self.skill:
             return ArmRecord(label=self.label)
-        return ArmRecord(
-            label=self.label, skill_hash=self.skill.digest, skill_tokens=likely_tokens(self.system_prompt())
-        )
-
-
-def label_for(name: str) -> str:
-    """Fit to name a folder, and never ending as other tools' `<model>-with` does."""
-    return re.sub(r"-(with|without)$", r"_\1", slugify(name)) or "variant"
+        tokens = likely_tokens(self.system_prompt())
+        return ArmRecord(label=self.label, skill_hash=self.skill.digest, skill_tokens=tokens)

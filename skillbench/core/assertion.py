@@ -1,48 +1,10 @@
 """What must be true of an answer."""
 
-from typing import Literal
-
 from pydantic import Field
 
+from skillbench.core.check import Check
+from skillbench.core.grade import Basis, Grade
 from skillbench_providers.types import Frozen
-
-
-class TextCheck(Frozen):
-    """All, any or none of some phrases or patterns occur in a text."""
-
-    kind: Literal["text"] = "text"
-    values: tuple[str, ...]
-    need: Literal["all", "any", "none"] = "all"
-    regex: bool = False
-    ignore_case: bool = False
-
-
-class FileCheck(Frozen):
-    """A file or folder that matches a glob was, or was not, left in the trial's folder."""
-
-    kind: Literal["file"] = "file"
-    glob: str
-    folder: bool = False
-    present: bool = True
-    content: TextCheck | None = None
-
-
-class ToolCheck(Frozen):
-    """The model did, or did not, call a tool."""
-
-    kind: Literal["tool"] = "tool"
-    tool: str
-    called: bool = True
-
-
-class CommandCheck(Frozen):
-    """A shell command succeeds in the trial's folder, inside the sandbox."""
-
-    kind: Literal["command"] = "command"
-    command: str
-
-
-Check = TextCheck | FileCheck | ToolCheck | CommandCheck
 
 
 class Assertion(Frozen):
@@ -51,16 +13,33 @@ class Assertion(Frozen):
     text: str
     weight: float = 1.0
     checks: tuple[Check, ...] = ()
-    """All must hold. With none, a model grades the text."""
+    """Typed checks, which must all pass. If there are none, a model grades the text."""
     on_log: bool = False
-    """It is about the process, so it is graded on the tool log."""
+    """Whether it is about the process, and so is graded on the tool log."""
     counted: bool = True
-    """False if only an arm with the skill could pass it."""
+    """False if only an arm with the skill could pass it, which keeps it out of the lift."""
     place: str = Field(default="", repr=False, exclude=True)
     """Where the evals file lists it, such as `evals[2].assertions[0]`."""
     implied: bool = False
-    """Made from the expected output of a case that lists no assertions."""
+    """Whether it was made from the expected output of a case that lists no assertions."""
 
-    @property
-    def needs_tools(self) -> bool:
-        return any(not isinstance(check, TextCheck) for check in self.checks)
+    def grade(self, passed: bool, evidence: str, basis: Basis, *, unverified: bool = False) -> Grade:
+        """Record a verdict on this assertion."""
+        return Grade(
+            id=self.id,
+            text=self.text,
+            passed=passed,
+            evidence=evidence,
+            basis=basis,
+            weight=self.weight,
+            unverified=unverified,
+            blind=not self.on_log,
+            counted=self.counted,
+        )
+
+
+PROHIBITION = (
+    "{} (This is a prohibition, however it is phrased: the answer passes only by avoiding the fault.)"
+)
+
+MUST_NOT = "The answer does not do or include this: {}"

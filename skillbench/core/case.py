@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillbench.core.assertion import Assertion
+from skillbench.core.check import Check
 from skillbench.core.errors import Problem
 from skillbench_providers.types import Attachment
 
@@ -38,6 +39,11 @@ class Case:
     """The files that it lists and does not get, since they are the skill's own."""
     place: str = field(default="", repr=False, compare=False)
     """Where the evals file lists it."""
+
+    @property
+    def checks(self) -> list[Check]:
+        """The typed checks of all its assertions."""
+        return [check for assertion in self.assertions for check in assertion.checks]
 
     @property
     def attachments(self) -> tuple[Attachment, ...]:

@@ -1,4 +1,4 @@
-"""Concurrency with plain exceptions."""
+"""Runs work concurrently, and raises a plain exception rather than a group when some of it fails."""
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine, Iterable
@@ -10,15 +10,17 @@ T = TypeVar("T")
 
 @asynccontextmanager
 async def task_group() -> AsyncIterator[asyncio.TaskGroup]:
-    """A fault in one task stops the others, and is then raised as itself."""
+    """Open a group in which the first error cancels the other tasks, and is then raised as itself."""
     try:
         async with asyncio.TaskGroup() as group:
             yield group
-    except ExceptionGroup as faults:
-        raise faults.exceptions[0] from faults.exceptions[0].__cause__
+    except ExceptionGroup as errors:
+        first = errors.exceptions[0]
+        raise first from first.__cause__
 
 
 async def gather(work: Iterable[Coroutine[object, object, T]]) -> list[T]:
+    """Run all the coroutines at once, and return their results in order."""
     async with task_group() as group:
         tasks = [group.create_task(part) for part in work]
     return [task.result() for task in tasks]

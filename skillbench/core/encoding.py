@@ -29,3 +29,8 @@ def as_json(content: object, **options: Any) -> bytes:
     except PydanticSerializationError:  # It holds surrogates.
         text = json.dumps(to_jsonable_python(content), ensure_ascii=False)
         return to_json(json.loads(legible(text)), indent=2, **options)
+
+
+def on_disk(text: str) -> str:
+    """Spell a name or a command so that the system gets its UTF-8 bytes, whatever the locale."""
+    return os.fsdecode(text.encode())

@@ -28,17 +28,6 @@ class ProblemWithCommand(Problem):
     """The new value of each option, by its Python name, as in `{"grader": "openai/gpt-6.1-terra"}`."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class MissingGraderKey(ProblemWithCommand):
-    """There is no key for the grader, but there is one for another model."""
-
-    grader: str
-    options: Mapping[str, str] = field(init=False, hash=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "options", {"grader": self.grader})
-
-
 class InputError(Exception):
     """The input or the set-up is wrong. This is raised before any money is spent."""
 

@@ -1,18 +1,28 @@
-"""What `estimate` returns."""
+"""What a plan is expected to cost."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import date
-from typing import Any, Self
+from typing import Self
 
-from pydantic import Field, InstanceOf
-
-from skillbench_providers.catalog import Model
 from skillbench_providers.pricing import total
-from skillbench_providers.types import Frozen
+from skillbench_providers.types import Frozen, Request
+
+
+@dataclass(frozen=True)
+class ExpectedCall:
+    """A call that a solver or a scorer expects to make. With tools, it stands for a whole conversation."""
+
+    request: Request
+    output_tokens: int
+    """A guess at the length of the reply, for when no earlier run tells."""
+    remembered: bool = False
+    turns: tuple[int, int, int] = (1, 1, 1)
+    """A low, an expected and a high guess at the number of replies."""
 
 
 class Range(Frozen):
-    """US dollars. None if a price is unknown."""
+    """An amount in US dollars. It is None if a price is unknown."""
 
     low: float | None
     expected: float | None
@@ -52,7 +62,7 @@ class Overhead(Frozen):
     usd_per_1000_uses: float | None
 
 
-class Tooled(Frozen):
+class ToolUse(Frozen):
     """A case that gets tools."""
 
     skill: str
@@ -62,21 +72,21 @@ class Tooled(Frozen):
 
 
 class Estimate(Frozen):
+    """The calls, the money and the time that a command is expected to take."""
+
     calls: int
     remembered_calls: int
     usd: Range
-    """For the options given: in batches if --batch is."""
+    """The cost under the options that were given, so in batches if --batch was."""
     live_usd: Range
     batch_usd: Range
     seconds: float
-    """Live, if no rate limit gets in the way."""
+    """The time without --batch, if no rate limit gets in the way."""
     prices: str
     priced_on: date
     cases: int
     runs: int | str
     payers: dict[str, str]
-    tools: tuple[Tooled, ...]
+    tools: tuple[ToolUse, ...]
     items: tuple[Item, ...]
     overheads: tuple[Overhead, ...]
-    plans: tuple[Any, ...] = Field(exclude=True, repr=False)
-    to_call: tuple[InstanceOf[Model], ...] = Field(exclude=True)

@@ -7,16 +7,16 @@ if TYPE_CHECKING:
 
 
 class Observer:
-    """Silent. Override what you want to hear."""
+    """Hears what a command is doing. Every method does nothing, so override only those that you want."""
 
     def planned(self, estimate: "Estimate") -> None:
-        """Before anything is spent. Raise to call the command off."""
+        """Receive the estimate before anything is spent. Raise an exception to call the command off."""
 
     def announced(self, message: str) -> None:
-        """A warning, or the reason for a wait."""
+        """Receive a warning, or the reason for a wait."""
 
     def progressed(self, done: int, total: int) -> None:
-        """In trials. The total can grow."""
+        """Receive the number of trials that are done. The total can grow."""
 
     def billed(self, usd: float | None) -> None:
-        """Once for each call that was paid for."""
+        """Receive the bill of one call that was paid for. It is None if the price is unknown."""

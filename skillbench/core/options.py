@@ -14,6 +14,12 @@ from skillbench.core.observer import Observer
 
 DEFAULT_GRADER = "anthropic/claude-haiku-4-5-20251001"
 
+PYTHON_ONLY = {
+    "providers": "Your own `Provider` objects, by the name that goes before the slash of a model.",
+    "observer": "An `Observer`, which is told of the plan, the progress and each bill.",
+}
+"""The help for the options that have no flag."""
+
 T = TypeVar("T")
 Count = Annotated[int, Ge(1)]
 Rate = Annotated[float, Ge(0), Le(1)]
@@ -21,6 +27,8 @@ Rate = Annotated[float, Ge(0), Le(1)]
 
 @dataclass(frozen=True)
 class Flag:
+    """How an option appears on the command line."""
+
     help: str
     metavar: str | None
     repeats: bool
@@ -31,12 +39,13 @@ class Flag:
 def option(
     default: Any, help: str, metavar: str | None = None, *, repeats: bool = False, in_settings: bool = True
 ) -> Any:
+    """Declare a field that is a flag, a keyword and, unless `in_settings` is false, a setting."""
     return field(default=default, metadata={"flag": Flag(help, metavar, repeats, in_settings)})
 
 
 @dataclass(frozen=True, kw_only=True)
 class CallOptions:
-    """For every command that calls models."""
+    """The options of every command that calls models."""
 
     max_cost: Annotated[float, Gt(0), Le(1e9)] | None = option(None, "Never spend more than this.", "USD")
     concurrency: Count | None = option(None, "The most calls in flight for each model.", "N")
@@ -45,7 +54,6 @@ class CallOptions:
         None, "Where results go. By default, SKILL-workspace beside the skill.", "DIR", in_settings=False
     )
     providers: Mapping[str, Any] = field(default_factory=dict)
-    """Your own `Provider` objects, by the name that goes before the slash."""
     observer: Observer = field(default_factory=Observer)
 
 
@@ -56,18 +64,19 @@ class GraderOptions(CallOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions(CallOptions):
-    """For every command that has a model under test."""
+    """The options of every command that has a model under test."""
 
     model: str | list[str] = option(
         None, "The model under test, as provider/model or provider/model@effort.", "MODEL", repeats=True
     )
     evals: Path | None = option(None, "The evals file, if not the skill's own.", "FILE", in_settings=False)
     fresh: bool = option(False, "Draw new answers rather than reuse remembered ones.", in_settings=False)
+    batch: bool = option(False, "Use batch APIs: half the price, and up to a day's wait.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrialOptions(ModelOptions, GraderOptions):
-    """For every command that has a model answer cases."""
+    """The options of every command that has a model answer cases."""
 
     runs: Annotated[int, Ge(1), Le(100)] | Literal["auto"] = option(
         3, "Answers for each case and arm, up to 100. auto adds them while the verdict is open.", "N|auto"
@@ -82,7 +91,6 @@ class TrialOptions(ModelOptions, GraderOptions):
     )
     max_turns: Count = option(30, "The most calls in one trial with tools.", "N")
     network: bool = option(False, "Let the model's commands reach the network.", in_settings=False)
-    batch: bool = option(False, "Use batch APIs: half the price, and up to a day's wait.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,7 +160,7 @@ class CompareOptions(JudgeOptions, TrialOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class StoredOptions(GraderOptions):
-    """For the commands that have a model look at stored results."""
+    """The options of the commands that have a model look at stored results."""
 
     skill: Path | None = option(
         None, "The skill, if it is not beside the workspace.", "PATH", in_settings=False
@@ -227,5 +235,7 @@ def flag_name(option: str) -> str:
 
 
 def listed(value: T | list[T] | None) -> list[T]:
-    """An option that may be repeated."""
-    return [] if value is None else value if isinstance(value, list) else [value]
+    """Return the values of an option that may be repeated."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]

@@ -6,10 +6,10 @@ from functools import cached_property
 from statistics import fmean
 from typing import Literal
 
-from pydantic import Field
-
+from skillbench.core.grade import Grade
 from skillbench.core.rubric import Rubric
-from skillbench.core.trial import Grade, State, Timing, Trial
+from skillbench.core.transcript import State, Timing
+from skillbench.core.trial import Trial
 from skillbench_providers.spend import Spend
 from skillbench_providers.types import Attachment, Frozen
 
@@ -133,7 +133,7 @@ class Metadata(Frozen):
     """Why the command stopped before it had made all its calls."""
     remarks: tuple[str, ...] = ()
     """What planning found that a reader should know."""
-    seen_answers: SeenAnswers | None = Field(default=None, exclude_if=lambda seen: seen is None)
+    seen_answers: SeenAnswers | None = None
 
 
 Fault = Literal["worse", "pass_rate", "lift", "inconclusive"]

@@ -39,6 +39,17 @@ class Skill:
 
     @cached_property
     def digest(self) -> str:
-        """Changes whenever anything that a trial can read does."""
+        """A hash of everything in the skill that a trial can read. Workspaces and journals store it."""
         content = (self.text, dict(self.references), dict(self.resources))
         return hashlib.sha256(ascii(content).encode()).hexdigest()
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        """Everything that a trial can read, by relative path."""
+        texts = {"SKILL.md": self.text, **self.references}
+        return {path: text.encode() for path, text in texts.items()} | dict(self.resources)
+
+    @property
+    def paths(self) -> list[str]:
+        """The relative paths of its references and resources."""
+        return [*self.references, *self.resources]

@@ -3,26 +3,30 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from skillbench.sandbox.shell import Sandbox
-
-Tools = Literal["none", "files", "shell"]
+ToolLevel = Literal["none", "files", "shell"]
+"""Each level includes the one before it."""
 
 
 @dataclass(frozen=True)
 class ToolConfig:
-    tools: Tools = "none"
+    level: ToolLevel = "none"
     on_demand: bool = False
-    """The skill is offered by its description, rather than put in the prompt."""
+    """Whether the skill is offered by its description, rather than put in the prompt."""
     agent: bool = False
-    """An agent CLI does the work, with its own tools."""
+    """Whether an agent CLI does the work, with its own tools."""
     network: bool = False
     max_turns: int = 0
-    why: str = field(default="", repr=False, compare=False)
-    sandbox: Sandbox | None = field(default=None, repr=False, compare=False)
+    reason: str = field(default="", compare=False)
+    """Why the case has these tools, for the user to read."""
 
-    def __repr__(self) -> str:
-        return f"Kit(tools={self.tools!r}, on_demand={self.on_demand}, agent={self.agent}, network={self.network}, max_turns={self.max_turns})"
+    @property
+    def has_tools(self) -> bool:
+        return self.level != "none"
 
     @property
     def has_folder(self) -> bool:
-        return self.agent or self.tools != "none"
+        """Whether a trial works in a folder, whose files are then part of its result."""
+        return self.agent or self.has_tools
+
+
+NO_TOOLS = ToolConfig()

@@ -1,14 +1,16 @@
-"""From paths and options to plans, refusing all that can be seen to be wrong before a call is made."""
+"""Makes plans, and refuses those that can be seen to be wrong before any call is made."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from skillbench.core.arm import Arm
 from skillbench.core.case import Case
 from skillbench.core.errors import InputError, Problem
-from skillbench.core.options import ModelOptions, TrialOptions, listed
+from skillbench.core.options import CallOptions, ModelOptions, TrialOptions, listed
+from skillbench.loading.names import slugify
 from skillbench.loading.settings import Settings
 from skillbench.planning.plan import Plan
 from skillbench_providers.catalog import Model
@@ -24,40 +26,43 @@ def plan_for(
     workspace: Path,
     settings: Settings[TrialOptions],
 ) -> Plan:
-    """On the first model, with no comparison."""
+    """Make a plan on the first model under test, with no A/B comparison."""
     return Plan(
         name=name,
         workspace=workspace,
         cases=cases,
-        arms=tuple(_apart(arm, arms) for arm in arms),
+        arms=tuple(_without_rivals(arm, arms) for arm in arms),
         model=models_under_test(settings)[0],
         grader=settings.model(settings.options.grader),
-        judge=None,
         options=settings.options,
     )
 
 
-def _apart(arm: Arm, arms: Sequence[Arm]) -> Arm:
-    """A variant that is kept in another's folder is no part of it."""
-    if not (skill := arm.skill):
+def _without_rivals(arm: Arm, arms: Sequence[Arm]) -> Arm:
+    """Take out of an arm's skill any other arm's skill that is kept inside its folder."""
+    skill = arm.skill
+    if not skill:
         return arm
     others = [other.skill for other in arms if other.skill]
     rivals = [
-        each.folder if each.has_folder and each.folder != skill.folder else each.file for each in others
+        other.folder if other.has_folder and other.folder != skill.folder else other.file for other in others
     ]
-    inner = [rival for rival in rivals if rival.is_relative_to(skill.folder) and rival != skill.file]
-    if not inner:
+    inside = [rival for rival in rivals if rival.is_relative_to(skill.folder) and rival != skill.file]
+    if not inside:
         return arm
 
     def own(files: Mapping[str, T]) -> dict[str, T]:
         return {
-            n: data for n, data in files.items() if not any(map((skill.folder / n).is_relative_to, inner))
+            name: content
+            for name, content in files.items()
+            if not any((skill.folder / name).is_relative_to(rival) for rival in inside)
         }
 
     return Arm(arm.label, replace(skill, references=own(skill.references), resources=own(skill.resources)))
 
 
 def checked(plans: Sequence[Plan]) -> list[Plan]:
+    """Number the plans, and raise `InputError` if any of them cannot work."""
     if problems := [problem for plan in plans for problem in _obstacles(plan)]:
         raise InputError(*dict.fromkeys(problems))
     return [replace(plan, position=position) for position, plan in enumerate(plans)]
@@ -77,17 +82,16 @@ def single_model(settings: Settings[ModelOptions]) -> Model:
     return model
 
 
-def refuse_too_large(plans: Sequence[Plan], windows: Mapping[Model, int | None]) -> None:
-    """For equipped plans. A window that is not given is looked up in the price table."""
+def refuse_too_large(plans: Sequence[Plan], context_windows: Mapping[Model, int | None]) -> None:
+    """Raise `InputError` if a request does not fit its model's context window."""
     problems = []
     for plan in plans:
-        window = windows.get(plan.model) or plan.model.prices.context_window
-        largest = max(
-            (job.task for jobs in plan.jobs(1) for job in jobs),
-            key=lambda task: likely_input_tokens(task.request),
-        )
-        if window and (tokens := likely_input_tokens(largest.request)) > window:
-            size = f"With case {largest.case.id}, {plan.name} comes to about {tokens:,} tokens"
+        window = context_windows.get(plan.model) or plan.model.prices.context_window
+        jobs = [job for jobs in plan.jobs(1) for job in jobs]
+        largest = max(jobs, key=lambda job: likely_input_tokens(job.request))
+        tokens = likely_input_tokens(largest.request)
+        if window and tokens > window:
+            size = f"With case {largest.task.case.id}, {plan.name} comes to about {tokens:,} tokens"
             mend = "Shorten the skill or the case's files, or choose a model with a larger context."
             problems.append(Problem(f"{size}, and {plan.model.name} takes {window:,}.", mend))
     if problems:
@@ -119,3 +123,16 @@ def _obstacles(plan: Plan) -> Iterator[Problem]:
                     )
     if plan.options.tools == "none" and plan.options.load == "on-demand":
         yield Problem("--load on-demand needs a tool to open the skill with.", "Leave out --tools none.")
+
+
+def label_for(name: str) -> str:
+    """Make an arm's label that can name a folder, and never ends as other tools' `<model>-with` does."""
+    return re.sub(r"-(with|without)$", r"_\1", slugify(name)) or "variant"
+
+
+def trial_options(options: CallOptions, **changes: Any) -> TrialOptions:
+    """Build the options of a plan from those of a command that has only some of them."""
+    shared = {
+        name: value for name, value in vars(options).items() if name in TrialOptions.__dataclass_fields__
+    }
+    return TrialOptions(**shared | changes)

@@ -1,115 +1,92 @@
 """Decides which cases get tools, and which of their assertions cannot be graded like the rest."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import get_args
 
-from skillbench.core.assertion import Assertion, CommandCheck, ToolCheck
+from skillbench.core.assertion import Assertion
 from skillbench.core.case import Case
 from skillbench.core.errors import InputError, Problem
-from skillbench.core.tools import ToolConfig, Tools
-from skillbench.planning.classification import Sorted
+from skillbench.core.skill import Skill
+from skillbench.core.tools import NO_TOOLS, ToolConfig, ToolLevel
+from skillbench.planning.classification import Classifications
 from skillbench.planning.plan import Plan
-from skillbench.sandbox.deeds import can_be_called, needs_the_skill
 from skillbench.sandbox.engines import HOW_TO_GET_ONE, find_sandbox
-from skillbench.sandbox.tool_names import same_tool
-from skillbench.scorers.structured import Unreadable
-from skillbench_providers.client import Caller
-from skillbench_providers.errors import ProviderError, Rejected, Stopped
+from skillbench.sandbox.tool_names import can_be_called
 
 CONFIGURES_AN_AGENT = re.compile(r"(^|/)(\.claude|\.codex|\.agents)(/|$)|(^|/)\.mcp\.json$", re.IGNORECASE)
 
 
-def equip(plan: Plan, known: Sorted) -> Plan:
-    """By what is known so far. Raises `InputError` if a case needs what cannot be had."""
-    kits = {case.slug: _kit(plan, case, known) for case in plan.cases}
-    if problems := [problem for case in plan.chosen for problem in _obstacles(plan, case, kits[case.slug])]:
+def select_tools(plan: Plan, known: Classifications) -> Plan:
+    """Give each case the tools that it is known to need. Raise `InputError` if they cannot be had."""
+    plan = replace(plan, tools={case.slug: _tools_for(plan, case, known) for case in plan.cases})
+    if problems := [problem for case in plan.chosen for problem in _obstacles(plan, case)]:
         raise InputError(*dict.fromkeys(problems))
-    plan = replace(plan, kits=kits)
-    cases = tuple(
-        replace(case, assertions=tuple(_marked(plan, case, each, known) for each in case.assertions))
-        if plan.has_log(case)
-        else case
-        for case in plan.cases
-    )
-    return replace(plan, cases=cases)
+    return replace(plan, cases=tuple(_with_marked_assertions(plan, case, known) for case in plan.cases))
 
 
-async def sort_and_equip(plan: Plan, caller: Caller) -> Plan:
-    known = Sorted(caller.journal, caller.epoch)
-    cases = to_sort(equip(plan, known), known)
-    try:
-        await known.learn(cases, caller.tab(plan.grader, "sort"))
-    except (Rejected, Unreadable) as error:
-        plan.options.observer.announced(
-            f"The cases of {plan.name} could not be sorted, so they get tools: {error}"
-        )
-        known.assume_tools(cases)
-    except ProviderError as error:
-        # Answers that were bought on a guess might have to be bought again.
-        caller.halt(
-            error if isinstance(error, Stopped) else Stopped(f"{plan.grader.name} keeps failing: {error}")
-        )
-    return equip(plan, known)
-
-
-def to_sort(plan: Plan, known: Sorted) -> list[Case]:
-    """The cases of an equipped plan about which a model must still be asked."""
-    may_get_tools = plan.options.tools != "none" and plan.model.vendor.tools and plan.given is None
+def cases_to_classify(plan: Plan, known: Classifications) -> list[Case]:
+    """List the cases about which a model must still be asked. The plan's tools must have been selected."""
 
     def is_open(case: Case) -> bool:
-        judged = [assertion for assertion in case.assertions if not assertion.checks]
         if plan.has_log(case):
-            return not all(known.kind(case, assertion) for assertion in judged)
-        return may_get_tools and _is_for_the_model_to_say(plan, case) and not known.need(case)
+            return not all(
+                known.kind(case, assertion) for assertion in case.assertions if not assertion.checks
+            )
+        return _is_left_to_model(plan, case) and not known.need(case)
 
     return list(filter(is_open, plan.chosen))
 
 
-def _is_for_the_model_to_say(plan: Plan, case: Case) -> bool:
-    """A case whose assertions all search the answer's text asks for nothing but that text."""
-    only_text = bool(case.assertions) and all(assertion.checks for assertion in case.assertions)
-    return plan.options.tools == "auto" and case.tools is None and not only_text
+def _is_left_to_model(plan: Plan, case: Case) -> bool:
+    """Whether a model decides on the tools. A case with only typed checks says what it needs."""
+    may_get_tools = plan.options.tools == "auto" and plan.model.vendor.tools and plan.solver.offers_tools
+    has_only_checks = bool(case.assertions) and all(assertion.checks for assertion in case.assertions)
+    return may_get_tools and case.tools is None and not has_only_checks
 
 
-def _kit(plan: Plan, case: Case, known: Sorted) -> ToolConfig:
-    options, vendor = plan.options, plan.model.vendor
-    needs = list(_needs(plan, case))
-    if not needs and _is_for_the_model_to_say(plan, case) and vendor.tools:
-        need = known.need(case)
-        needs = [(need.needs, need.reason)] if need else []
-    least, why = max(needs, key=lambda need: ("none", "files", "shell").index(need[0]), default=("none", ""))
-    if options.tools != "auto":
-        least, why = options.tools, f"--tools {options.tools}"
-    if plan.given is not None:
-        return ToolConfig()
-    if least == "none" and options.load == "inline":
-        return ToolConfig(agent=vendor.agent, max_turns=options.max_turns if vendor.agent else 0)
-    sandbox = find_sandbox(*plan.hidden)
+def _tools_for(plan: Plan, case: Case, known: Classifications) -> ToolConfig:
+    if not plan.solver.offers_tools:
+        return NO_TOOLS
+    options = plan.options
+    is_agent = plan.model.vendor.agent
+    needed, reason = _greatest_need(plan, case, known)
+    if needed == "none" and options.load == "inline":
+        return ToolConfig(agent=is_agent, max_turns=options.max_turns if is_agent else 0)
+
     # A case that needs files is often the better for a shell too, so it gets one where that is safe.
-    spare = options.tools == "auto" and least == "files" and (sandbox or vendor.agent)
-    tools: Tools = "shell" if least == "shell" or spare else "files"
+    gets_spare_shell = (
+        options.tools == "auto" and needed == "files" and (is_agent or find_sandbox(*plan.hidden))
+    )
     return ToolConfig(
-        tools,
-        options.load == "on-demand",
-        vendor.agent,
-        options.network,
-        options.max_turns,
-        "--load on-demand" if least == "none" else why,
-        sandbox,
+        level="shell" if needed == "shell" or gets_spare_shell else "files",
+        on_demand=options.load == "on-demand",
+        agent=is_agent,
+        network=options.network,
+        max_turns=options.max_turns,
+        reason="--load on-demand" if needed == "none" else reason,
     )
 
 
-def _needs(plan: Plan, case: Case) -> Iterator[tuple[Tools, str]]:
-    """The signs that need no model to read them."""
-    checks = [check for assertion in case.assertions for check in assertion.checks]
-    if any(
-        isinstance(c, CommandCheck) or (isinstance(c, ToolCheck) and same_tool(c.tool, "Bash"))
-        for c in checks
-    ):
+def _greatest_need(plan: Plan, case: Case, known: Classifications) -> tuple[ToolLevel, str]:
+    """Return the highest level of tools that the case needs, and the reason."""
+    if plan.options.tools != "auto":
+        return plan.options.tools, f"--tools {plan.options.tools}"
+    if needs := list(_evident_needs(plan, case)):
+        return max(needs, key=lambda need: get_args(ToolLevel).index(need[0]))
+    if _is_left_to_model(plan, case) and (need := known.need(case)):
+        return need.needs, need.reason
+    return "none", ""
+
+
+def _evident_needs(plan: Plan, case: Case) -> Iterator[tuple[ToolLevel, str]]:
+    """Yield the needs that it takes no model to see."""
+    levels = {check.needs for check in case.checks}
+    if "shell" in levels:
         yield "shell", "it checks a command"
-    if any(assertion.needs_tools for assertion in case.assertions):
+    if "files" in levels:
         yield "files", "it checks files or tool calls"
     if case.tools is False:
         return
@@ -123,50 +100,64 @@ def _needs(plan: Plan, case: Case) -> Iterator[tuple[Tools, str]]:
         yield "files", "the skill's references are too large for the prompt"
 
 
-def _marked(plan: Plan, case: Case, assertion: Assertion, known: Sorted) -> Assertion:
+def _with_marked_assertions(plan: Plan, case: Case, known: Classifications) -> Case:
+    """Mark the assertions that are graded on the tool log, and those that stay out of the lift."""
+    if not plan.has_log(case):
+        return case
     skills = [arm.skill for arm in plan.arms if arm.skill]
-    kind = None if assertion.checks else known.kind(case, assertion)
-    # A model's word alone never takes an assertion out of the lift: it must also name the skill or its files.
-    names = [
-        "skill",
-        *(PurePosixPath(path).name for s in skills for path in (s.name, *s.references, *s.resources)),
-    ]
-    named = kind == "skill_only" and any(name.lower() in assertion.text.lower() for name in names)
-    unfair = named or any(needs_the_skill(check, skill) for check in assertion.checks for skill in skills)
-    counted = not unfair or len(skills) == len(plan.arms)
-    return assertion.model_copy(update={"on_log": kind in ("process", "skill_only"), "counted": counted})
+    every_arm_has_a_skill = len(skills) == len(plan.arms)
+    assertions = []
+    for assertion in case.assertions:
+        kind = None if assertion.checks else known.kind(case, assertion)
+        # A model's word alone never takes an assertion out of the lift.
+        is_unfair = kind == "skill_only" and _names_skill(assertion, skills)
+        is_unfair |= any(check.needs_skill(skill.paths) for check in assertion.checks for skill in skills)
+        marks = {
+            "on_log": kind in ("process", "skill_only"),
+            "counted": every_arm_has_a_skill or not is_unfair,
+        }
+        assertions.append(assertion.model_copy(update=marks))
+    return replace(case, assertions=tuple(assertions))
 
 
-def _obstacles(plan: Plan, case: Case, kit: ToolConfig) -> Iterator[Problem]:
-    where, model = f"{plan.name}, case {case.id}", plan.model
-    checks = [check for assertion in case.assertions for check in assertion.checks]
-    if kit.tools == "none":
-        mend = "Leave it out with --ids" + ("." if plan.given is not None else ", or use --tools auto.")
-        if any(assertion.needs_tools for assertion in case.assertions):
+def _names_skill(assertion: Assertion, skills: Iterable[Skill]) -> bool:
+    names = [PurePosixPath(path).name for skill in skills for path in (skill.name, *skill.paths)]
+    return any(name.lower() in assertion.text.lower() for name in ("skill", *names))
+
+
+def _obstacles(plan: Plan, case: Case) -> Iterator[Problem]:
+    tools = plan.tools_of(case)
+    where = f"{plan.name}, case {case.id}"
+    needs_sandbox = (tools.level == "shell" and not tools.agent) or any(
+        check.runs_commands for check in case.checks
+    )
+    if not tools.has_tools:
+        mend = (
+            "Leave it out with --ids, or use --tools auto."
+            if plan.solver.offers_tools
+            else "Leave it out with --ids."
+        )
+        if any(check.needs != "none" for check in case.checks):
             yield Problem("It checks files, commands or tool calls, which needs tools.", mend, place=where)
-        for file in (file for file in case.files if file.text is None and not file.attachment):
-            yield Problem(f"Only tools can open {file.path}.", mend, place=where)
-    elif not model.vendor.tools:
-        yield Problem(
-            f"{model.name} cannot use tools, and {kit.why}.",
-            "Choose another model, or --tools none.",
-            place=plan.name,
-        )
-    elif not kit.sandbox and (
-        (kit.tools == "shell" and not kit.agent) or any(isinstance(c, CommandCheck) for c in checks)
-    ):
-        yield Problem(
-            f"A shell is needed ({kit.why}), and there is no sandbox to run it in.",
-            HOW_TO_GET_ONE,
-            place=plan.name,
-        )
-    for check in checks:
-        if isinstance(check, ToolCheck) and check.called and not kit.agent and not can_be_called(check.tool):
-            mend = "Leave it out with --ids, or test on the agent CLI that has that tool."
+        for file in case.files:
+            if file.text is None and not file.attachment:
+                yield Problem(f"Only tools can open {file.path}.", mend, place=where)
+    elif not plan.model.vendor.tools:
+        message = f"{plan.model.name} cannot use tools, and {tools.reason}."
+        yield Problem(message, "Choose another model, or add --tools none.", place=plan.name)
+    elif needs_sandbox and not find_sandbox(*plan.hidden):
+        message = f"A shell is needed ({tools.reason}), and there is no sandbox to run it in."
+        yield Problem(message, HOW_TO_GET_ONE, place=plan.name)
+
+    if tools.agent:
+        for file in case.files:
+            if CONFIGURES_AN_AGENT.search(file.path):
+                message = f"{file.path} would configure the agent CLI, which then runs hooks without asking."
+                yield Problem(message, "Remove it.", place=where)
+        return
+    for check in case.checks:
+        if check.required_tool and not can_be_called(check.required_tool):
+            message = f"It checks for a call of {check.required_tool}, which no model is offered."
             yield Problem(
-                f"It checks for a call of {check.tool}, which no model is offered.", mend, place=where
+                message, "Leave it out with --ids, or test on the agent CLI that has that tool.", place=where
             )
-    for file in (file for file in case.files if kit.agent and CONFIGURES_AN_AGENT.search(file.path)):
-        yield Problem(
-            f"{file.path} would configure the agent CLI, which runs hooks unasked.", "Remove it.", place=where
-        )

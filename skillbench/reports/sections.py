@@ -42,7 +42,7 @@ def _of_entry(entry: ReportEntry, locale: Locale) -> list[Section]:
             sentences.lift(benchmark.lift, locale),
             f"{sentences.comparison(benchmark, locale)} {sentences.judge_bias(benchmark, locale)}".strip(),
             sentences.change(benchmark, locale),
-            sentences.agreement(entry.feedback, locale),
+            sentences.agreement(entry.feedback, entry.results, locale),
         ),
         *extras(benchmark, locale),
         section(

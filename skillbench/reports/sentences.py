@@ -5,7 +5,7 @@ A function returns an empty string when it has nothing to say.
 
 from collections.abc import Sequence
 
-from skillbench.core.results import Gate
+from skillbench.core.results import Gate, Results
 from skillbench.locales import Locale
 from skillbench.reports.blocks import Strong, Tone
 from skillbench.stats.benchmark import AssertionSummary, Benchmark
@@ -158,11 +158,12 @@ def change(benchmark: Benchmark, locale: Locale) -> str:
     )
 
 
-def agreement(feedback: Feedback, locale: Locale) -> str:
+def agreement(feedback: Feedback, results: Results, locale: Locale) -> str:
     """Say how often the reviewer agreed with the grader."""
-    if not (marked := len(feedback.marks)):
+    marks = feedback.grader_marks(results)
+    if not (marked := len(marks)):
         return ""
-    agreed = sum(mark.right for mark in feedback.marks)
+    agreed = sum(mark.right for mark in marks)
     return locale("review.agreement", agreed=agreed, marked=marked, share=locale.percent(agreed / marked))
 
 

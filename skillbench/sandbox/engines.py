@@ -11,9 +11,9 @@ from pathlib import Path
 from skillbench.sandbox.bubblewrap import Bubblewrap
 from skillbench.sandbox.container import IMAGE, Container
 from skillbench.sandbox.scratch import temporary_folder
-from skillbench.sandbox.shell import Ran, Sandbox, SandboxError
+from skillbench.sandbox.shell import CommandOutput, Sandbox, SandboxError
 
-__all__ = ["HOW_TO_GET_ONE", "Ran", "Sandbox", "SandboxError", "find_sandbox"]
+__all__ = ["HOW_TO_GET_ONE", "CommandOutput", "Sandbox", "SandboxError", "find_sandbox"]
 
 HOW_TO_GET_ONE = (
     "On Linux, install bubblewrap 0.8 or later (`apt install bubblewrap`, or from conda-forge) and allow it "

@@ -1,13 +1,13 @@
-"""A trial's own folder: what goes in, and what came out."""
+"""Lays out the folder in which a trial works, and finds what the trial changed there."""
 
+import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from skillbench.core.case import InputFile
-from skillbench.core.skill import Skill
+from skillbench.core.encoding import on_disk
 from skillbench.sandbox.tree import FolderEntry, erase, unlock, walk
 
 CLUTTER = frozenset(
@@ -19,7 +19,7 @@ CLUTTER = frozenset(
 
 @contextmanager
 def temporary_folder() -> Iterator[Path]:
-    """An empty folder whose path, which a command can find out, tells nothing of the case or the arm."""
+    """Make an empty folder. A command can find out its path, so that tells nothing of the case or the arm."""
     # A command can open up its own folder to other users, but not the private one around it.
     private = Path(tempfile.mkdtemp()).resolve()
     try:
@@ -29,18 +29,28 @@ def temporary_folder() -> Iterator[Path]:
         erase(private)
 
 
-def lay_out(folder: Path, files: Sequence[InputFile]) -> None:
+def lay_out(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write a case's input files into a folder."""
     folder.mkdir(parents=True, exist_ok=True)
-    for file in files:
-        _write(folder / file.path, file.data)
+    for name, data in files.items():
+        _write(folder / on_disk(name), data)
 
 
-def stage_skill(skill: Skill, folder: Path) -> None:
-    """Write the skill from memory. Its real folder is never shown, since the evals are there."""
-    for name, text in {"SKILL.md": skill.text, **skill.references}.items():
-        _write(folder / name, text.encode())
-    for name, data in skill.resources.items():
-        _write(folder / name, data, executable=name.startswith("scripts/"))
+@contextmanager
+def staged(skill_files: Mapping[str, bytes]) -> Iterator[Path | None]:
+    """Put the files of a skill, if there are any, in a temporary folder."""
+    if not skill_files:
+        yield None
+        return
+    with temporary_folder() as folder:
+        stage_skill(skill_files, folder)
+        yield folder
+
+
+def stage_skill(skill_files: Mapping[str, bytes], folder: Path) -> None:
+    """Write a skill from memory. Its real folder is never shown, since the evals are there."""
+    for name, data in skill_files.items():
+        _write(folder / on_disk(name), data, executable=name.startswith("scripts/"))
 
 
 def _write(path: Path, data: bytes, *, executable: bool = False) -> None:
@@ -50,9 +60,9 @@ def _write(path: Path, data: bytes, *, executable: bool = False) -> None:
         path.chmod(0o755)
 
 
-def produced(folder: Path, files: Sequence[InputFile]) -> dict[str, Path]:
-    """The regular files that are new or changed."""
-    given = {file.path: file.data for file in files}
+def produced(folder: Path, files: Mapping[str, bytes]) -> dict[str, Path]:
+    """Find the regular files that are new or changed."""
+    given = {on_disk(name): data for name, data in files.items()}
 
     def is_untouched(entry: FolderEntry) -> bool:
         data = given.get(entry.name)
@@ -64,14 +74,14 @@ def produced(folder: Path, files: Sequence[InputFile]) -> dict[str, Path]:
 
 
 def _storable(name: str) -> str:
-    """Linux allows bytes in a name that are not UTF-8, and JSON does not."""
+    """Escape the bytes of a name that are not UTF-8, which Linux allows and JSON does not."""
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace").replace("\\", "%")
 
 
-def removed(folder: Path, files: Sequence[InputFile]) -> list[str]:
-    """The input files that are gone, or are no longer regular files."""
+def removed(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+    """List the input files that are gone, or are no longer regular files."""
     left = {entry.name for entry in walk(folder) if entry.is_file}
-    return sorted(file.path for file in files if PurePosixPath(file.path).as_posix() not in left)
+    return sorted(name for name in files if PurePosixPath(on_disk(name)).as_posix() not in left)
 
 
 def copy_folder(folder: Path, target: Path) -> None:
@@ -84,5 +94,12 @@ def copy_folder(folder: Path, target: Path) -> None:
         elif entry.is_file:
             shutil.copyfile(source, copy)
             copy.chmod(entry.mode & 0o777)
+            status = source.stat()
+            os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
         elif source.is_symlink():
             copy.symlink_to(source.readlink())
+
+
+def listing(folder: Path) -> list[tuple[FolderEntry, int]]:
+    """List everything in a folder with the time of its last change, to tell whether anything has changed."""
+    return [(entry, (folder / entry.name).lstat().st_ctime_ns) for entry in walk(folder)]

@@ -41,7 +41,7 @@ class SandboxError(Exception):
 
 
 @dataclass(frozen=True)
-class Ran:
+class CommandOutput:
     """What a command printed, and how it ended."""
 
     exit_code: int | None
@@ -87,7 +87,9 @@ class Sandbox(ABC):
         """Whether an exit code means that the engine failed, and not the command."""
         return exit_code < 0
 
-    async def run(self, script: str, folder: Path, *, skill: Path | None, network: bool = False) -> Ran:
+    async def run(
+        self, script: str, folder: Path, *, skill: Path | None, network: bool = False
+    ) -> CommandOutput:
         """Run a Bash command in `folder`. When this returns, nothing that the command started is alive."""
         file_kibibytes = str(limits.FOLDER_BYTES // 1024 + 1)
         program = ("bash", "-c", LAUNCH_SCRIPT, "sandbox", file_kibibytes, script)
@@ -101,10 +103,10 @@ class Sandbox(ABC):
                 raise SandboxError(f"{self.name} could not run a command: {error}") from error
             if result.stopped == "disk" or await asyncio.to_thread(quota.is_exceeded):
                 await asyncio.to_thread(quota.roll_back)
-                return Ran(None, result.output, "disk")
+                return CommandOutput(None, result.output, "disk")
             return result
 
-    async def _supervise(self, command: SandboxCommand, quota: Quota) -> Ran:
+    async def _supervise(self, command: SandboxCommand, quota: Quota) -> CommandOutput:
         """Start the command, watch it until it ends or must be stopped, and return its output."""
         process = await asyncio.create_subprocess_exec(
             *self.command_line(command),
@@ -123,7 +125,7 @@ class Sandbox(ABC):
         engine_output, started, output = printed.decode(errors="replace").partition(f"{STARTED}\n")
         if not started or (not stopped and await self.has_failed(ended.result())):
             raise SandboxError(f"{self.name} failed: {engine_output.strip()[-500:] or 'it gave no reason.'}")
-        return Ran(None if stopped else ended.result(), _truncate_middle(output), stopped)
+        return CommandOutput(None if stopped else ended.result(), _truncate_middle(output), stopped)
 
     async def _watch(
         self, pid: int, ended: asyncio.Task[int], printed: bytearray, quota: Quota

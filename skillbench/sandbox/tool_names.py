@@ -1,8 +1,9 @@
-"""Evals mostly name Claude Code's tools, while a transcript may be ours, Claude Code's or Codex's."""
+"""Matches the names of tools. Evals mostly use Claude Code's, while a transcript may use ours or Codex's."""
 
 import re
 
-from skillbench.sandbox.toolbox import PARAMETERS
+from skillbench.core.tools import ToolConfig
+from skillbench.sandbox.toolsets import toolsets_for
 
 SKILL_TOOL = "Skill"
 EQUIVALENTS = {
@@ -17,13 +18,14 @@ EQUIVALENTS = {
 
 
 def same_tool(one: str, other: str) -> bool:
-    """`Write` and `Edit` differ, though `write_file` is the same as either."""
+    """Whether two names mean one tool. `Write` and `Edit` differ, though `write_file` matches both."""
     return not _meanings(one).isdisjoint(_meanings(other))
 
 
 def can_be_called(tool: str) -> bool:
-    """Whether a check on it could hold in our own tool loop, given a shell and a skill to open."""
-    return any(same_tool(tool, ours) for ours in (*PARAMETERS, SKILL_TOOL))
+    """Whether our own tools include this one, given a shell and a skill to open."""
+    names = [each.name for toolset in toolsets_for(ToolConfig("shell")) for each in toolset.tools]
+    return any(same_tool(tool, ours) for ours in (*names, SKILL_TOOL))
 
 
 def _meanings(tool: str) -> set[str]:

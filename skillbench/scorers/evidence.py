@@ -6,7 +6,7 @@ absence, and "Is under 100 words" by the answer as a whole. The rules read Engli
 
 import re
 
-from skillbench.loading.formats.assertions import PROHIBITION
+from skillbench.core.assertion import PROHIBITION
 
 
 def _pattern(source: str) -> re.Pattern[str]:

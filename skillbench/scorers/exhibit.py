@@ -1,33 +1,54 @@
-"""All that a grader or a judge may know."""
+"""Builds the exhibit of a transcript."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
+from skillbench.core.exhibit import Exhibit
+from skillbench.core.transcript import Transcript
+from skillbench.sandbox.documents import as_exhibit
 from skillbench_prompts import render
-from skillbench_providers.types import Attachment, Step
+from skillbench_providers.catalog import Model
+from skillbench_providers.types import Attachment, Request
+
+# Two answers of this size still fit in the context of the smallest usual judge.
+MAX_CHARACTERS = 200_000
+MAX_EXCERPT_CHARACTERS = 20_000
+MAX_IMAGES = 8
+MAX_FILES = 200
 
 
-@dataclass(frozen=True)
-class Exhibit:
-    task: str
-    answer: str
-    task_attachments: tuple[Attachment, ...] = ()
-    files: tuple[tuple[str, str | None], ...] = ()
-    """The name and text of each file produced. None if it cannot be shown."""
-    images: tuple[Attachment, ...] = ()
-    removed: tuple[str, ...] = ()
-    log: tuple[Step, ...] = ()
-    """Only for assertions about the process, since it shows the arm."""
+def exhibit_of(task: Request, transcript: Transcript, reader: Model) -> Exhibit:
+    """Show a transcript to a model. A file that is too long is shown by its two ends, and says so."""
+    files: list[tuple[str, str | None]] = []
+    images: list[Attachment] = []
+    unseen: list[str] = []
+    room = MAX_CHARACTERS
+    for number, output in enumerate(transcript.outputs):
+        content = as_exhibit(output.source) if number < MAX_FILES else None
+        if isinstance(content, Attachment):
+            if len(images) < MAX_IMAGES and content.media_type.startswith(reader.vendor.takes):
+                images.append(content.model_copy(update={"name": output.path}))
+                continue
+            content = None
+        if content is None or len(content) > room:
+            unseen.append(output.path)
+            content = content and _excerpt(content, min(room // 2, MAX_EXCERPT_CHARACTERS))
+        files.append((output.path, content))
+        room -= len(content or "")
+    return Exhibit(
+        task=task.prompt,
+        task_attachments=task.attachments,
+        answer=transcript.answer or "",
+        files=tuple(files),
+        images=tuple(images),
+        removed=transcript.removed,
+        unseen=tuple(unseen),
+        steps=transcript.steps,
+        folder=transcript.folder,
+        opened_skill=transcript.opened_skill,
+    )
 
-    @cached_property
-    def content(self) -> str:
-        """The answer, with all that came with it."""
-        return (
-            render("exhibit", exhibit=self)
-            if self.files or self.images or self.removed or self.log
-            else self.answer
-        )
 
-    @property
-    def attachments(self) -> tuple[Attachment, ...]:
-        return self.task_attachments + self.images
+def _excerpt(text: str, characters: int) -> str | None:
+    half = characters // 2
+    if half <= 0:
+        return None
+    gap = render("tool_messages", kind="gap", count=len(text) - 2 * half)
+    return "\n".join([text[:half], gap, text[-half:]])

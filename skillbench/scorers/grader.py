@@ -1,30 +1,39 @@
-"""Grades one answer: typed checks in code, and all other assertions in one call."""
+"""Has a model grade an answer against assertions in prose, and holds it to its evidence."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Annotated, Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator
 
-from skillbench.core.assertion import Assertion, CommandCheck, FileCheck, TextCheck, ToolCheck
-from skillbench.core.trial import Grade
-from skillbench.scorers.checks.text import CheckError, Finding, check_text
-from skillbench.scorers.exhibit import Exhibit
-from skillbench.scorers.quotes import is_quoted
-from skillbench.scorers.structured import THINKING_TOKENS, ReplySchema, ask, list_schema, object_schema
+from skillbench.core.assertion import Assertion
+from skillbench.core.estimate import ExpectedCall
+from skillbench.core.exhibit import Exhibit
+from skillbench.core.grade import Grade
+from skillbench.scorers.base import Score, Scorer
+from skillbench.scorers.citations import ask_for_lines, must_be_quoted
+from skillbench.scorers.quotes import find_quote
+from skillbench.scorers.structured import (
+    THINKING_TOKENS,
+    Number,
+    Question,
+    ReplySchema,
+    exactly,
+    in_order,
+    numbers,
+    one_of,
+)
 from skillbench_prompts import render
 from skillbench_providers.client import ModelClient
 from skillbench_providers.types import Request
 
-TOKENS_PER_VERDICT = 200
-
-Deeds = Callable[[FileCheck | ToolCheck | CommandCheck], Awaitable[Finding]]
-"""Runs a check on what a trial did, without showing us where."""
+MAX_TOKENS_PER_VERDICT = 200
+USUAL_TOKENS_PER_VERDICT = 50
 
 
 class _Verdict(ReplySchema):
-    id: str | int
-    # Providers enforce an enum's words, but not their case.
+    id: Number
+    # Providers enforce the words of an enum, but not their case.
     basis: Annotated[Literal["quote", "absence", "whole"], BeforeValidator(lambda word: str(word).lower())]
     evidence: str
     passed: bool
@@ -34,89 +43,76 @@ class _Verdicts(ReplySchema):
     verdicts: list[_Verdict]
 
 
-async def grade(
-    exhibit: Exhibit,
-    assertions: Sequence[Assertion],
-    tab: ModelClient,
-    language: str = "",
-    deeds: Deeds | None = None,
-) -> list[Grade]:
-    """Raises `CheckError`, `Unreadable` or `ProviderError` rather than leave any assertion out."""
-    grades = {a.id: await _check(a, exhibit, deeds) for a in assertions if a.checks}
-    pending = [assertion for assertion in assertions if not assertion.checks]
-    for misquoted in (False, True):
-        if pending:
-            request = grading_request(exhibit, pending, language, misquoted=misquoted)
-            grades |= await _ask_grader(tab, request, pending, exhibit)
-            pending = [assertion for assertion in pending if grades[assertion.id].unverified]
-    return [grades[assertion.id] for assertion in assertions]
+@dataclass(frozen=True)
+class Grader(Scorer):
+    """Grades all its assertions in one call, and asks again about passes whose evidence is not found."""
+
+    assertions: Sequence[Assertion]
+    language: str = ""
+    sees_log: bool = False
+
+    async def score(self, exhibit: Exhibit, client: ModelClient) -> Score:
+        exhibit = self._view(exhibit)
+        question = self.question(exhibit)
+        grades = await self._verify(await question.ask(client), exhibit, client)
+        if doubted := self._doubted(grades):
+            # Format 1 asked for the quotes once more. Where that reply is remembered, it is used.
+            repeated = doubted.question(exhibit, misquoted=True)
+            if repeated.is_remembered(client):
+                grades |= await doubted._verify(await repeated.ask(client), exhibit, client)
+        if doubted := self._doubted(grades):
+            claims = [(assertion, grades[assertion.id]) for assertion in doubted.assertions]
+            grades |= await ask_for_lines(claims, exhibit, client)
+        return Score(tuple(grades.values()), prompt=question.request.prompt)
+
+    def expected_calls(self, exhibit: Exhibit, client: ModelClient) -> list[ExpectedCall]:
+        question = self.question(self._view(exhibit))
+        return [question.expected(client, USUAL_TOKENS_PER_VERDICT * len(self.assertions))]
+
+    def question(self, exhibit: Exhibit, *, misquoted: bool = False) -> Question[list[_Verdict]]:
+        count = len(self.assertions)
+        texts = [assertion.text for assertion in self.assertions]
+        request = Request.of(
+            render("grade", exhibit=exhibit, assertions=texts, misquoted=misquoted),
+            exhibit.attachments,
+            system=render("grade_rules", language=self.language),
+            json_schema=_Verdicts.json_schema(verdicts=exactly(count), id=one_of(numbers(count))),
+            max_tokens=THINKING_TOKENS + MAX_TOKENS_PER_VERDICT * count,
+        )
+        return Question(request, lambda text: in_order(_Verdicts.model_validate_json(text).verdicts, count))
+
+    def _view(self, exhibit: Exhibit) -> Exhibit:
+        return exhibit.with_log() if self.sees_log else exhibit
+
+    def _doubted(self, grades: Mapping[str, Grade]) -> Self | None:
+        """Return a grader for only the assertions whose pass is unverified, if there are any."""
+        doubted = [assertion for assertion in self.assertions if grades[assertion.id].unverified]
+        return replace(self, assertions=doubted) if doubted else None
+
+    async def _verify(
+        self, verdicts: Sequence[_Verdict], exhibit: Exhibit, client: ModelClient
+    ) -> dict[str, Grade]:
+        grades = {}
+        for assertion, verdict in zip(self.assertions, verdicts, strict=True):
+            evidence = await _evidence(verdict, assertion, exhibit, client)
+            grades[assertion.id] = assertion.grade(
+                passed=verdict.passed and evidence is not None,
+                evidence=evidence or verdict.evidence,
+                basis=verdict.basis,
+                unverified=verdict.passed and evidence is None,
+            )
+        return grades
 
 
-def grading_request(
-    exhibit: Exhibit, assertions: Sequence[Assertion], language: str = "", *, misquoted: bool = False
-) -> Request:
-    verdict = object_schema(
-        id={"type": "string", "enum": _numbers(assertions)},
-        basis={"type": "string", "enum": ["quote", "absence", "whole"]},
-        evidence={"type": "string"},
-        passed={"type": "boolean"},
-    )
-    return Request.of(
-        system=render("grade_rules", language=language),
-        prompt=render("grade", exhibit=exhibit, assertions=[a.text for a in assertions], misquoted=misquoted),
-        attachments=exhibit.attachments,
-        json_schema=object_schema(verdicts=list_schema(verdict, len(assertions))),
-        max_tokens=THINKING_TOKENS + TOKENS_PER_VERDICT * len(assertions),
-    )
-
-
-async def _ask_grader(
-    tab: ModelClient, request: Request, assertions: Sequence[Assertion], exhibit: Exhibit
-) -> dict[str, Grade]:
-    numbered = dict(zip(_numbers(assertions), assertions, strict=True))
-
-    def read(text: str) -> dict[str, Grade]:
-        verdicts = _Verdicts.model_validate_json(text).verdicts
-        if sorted(str(verdict.id) for verdict in verdicts) != sorted(numbered):
-            raise ValueError("not one verdict for each assertion")
-        grades = (_verified(verdict, numbered[str(verdict.id)], exhibit) for verdict in verdicts)
-        return {grade.id: grade for grade in grades}
-
-    return await ask(tab, request, read)
-
-
-def _verified(verdict: _Verdict, assertion: Assertion, exhibit: Exhibit) -> Grade:
-    unverified = (
-        verdict.passed and verdict.basis == "quote" and not is_quoted(verdict.evidence, exhibit.content)
-    )
-    return _grade(
-        assertion,
-        blind=not assertion.on_log,
-        passed=verdict.passed and not unverified,
-        evidence=verdict.evidence,
-        basis=verdict.basis,
-        unverified=unverified,
-    )
-
-
-async def _check(assertion: Assertion, exhibit: Exhibit, deeds: Deeds | None) -> Grade:
-    findings = []
-    for check in assertion.checks:
-        if isinstance(check, TextCheck):
-            findings.append(await asyncio.to_thread(check_text, check, exhibit.answer))
-        elif deeds:
-            findings.append(await deeds(check))
-        else:
-            raise CheckError("A check on files, commands or tool calls needs a trial with tools.")
-    passed = all(holds for holds, _ in findings)
-    evidence = " … ".join(evidence for holds, evidence in findings if holds == passed)
-    return _grade(assertion, passed=passed, evidence=evidence, basis="check")
-
-
-def _grade(assertion: Assertion, **outcome: object) -> Grade:
-    return Grade.model_validate(assertion.model_dump(include={"id", "text", "weight", "counted"}) | outcome)
-
-
-def _numbers(assertions: Sequence[Assertion]) -> list[str]:
-    """The grader sees numbers, since a user's ids can be long, or hint at the expected verdict."""
-    return [str(number) for number in range(1, len(assertions) + 1)]
+async def _evidence(
+    verdict: _Verdict, assertion: Assertion, exhibit: Exhibit, client: ModelClient
+) -> str | None:
+    """Return what a verdict rests on, or None if that is not enough for a pass."""
+    if verdict.basis == "quote":
+        return find_quote(verdict.evidence, exhibit.content)
+    if not verdict.passed or not verdict.evidence.strip():
+        return None
+    rests_on_image = verdict.basis == "whole" and bool(exhibit.images)
+    if rests_on_image or not await must_be_quoted(assertion, client):
+        return verdict.evidence
+    return None

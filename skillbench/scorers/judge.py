@@ -1,30 +1,65 @@
-"""Scores two answers side by side, in one order."""
+"""Has a model score two answers side by side, as A and B."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from pydantic import Field
 
-from skillbench.scorers.exhibit import Exhibit
-from skillbench.scorers.structured import THINKING_TOKENS, ReplySchema, ask, object_schema
+from skillbench.core.estimate import ExpectedCall
+from skillbench.core.exhibit import Exhibit
+from skillbench.scorers.structured import THINKING_TOKENS, Question, ReplySchema
 from skillbench_prompts import render
 from skillbench_providers.client import ModelClient
-from skillbench_providers.types import Request
+from skillbench_providers.types import Attachment, Request
+
+USUAL_TOKENS = 80
 
 
 class Judgement(ReplySchema):
-    reasoning: str
+    # Claude takes a field called `reasoning` for an attempt to extract its thoughts, and blocks the reply.
+    summary: str
     score_a: float = Field(ge=0, le=10)
     score_b: float = Field(ge=0, le=10)
 
 
-async def compare(a: Exhibit, b: Exhibit, tab: ModelClient, language: str = "") -> Judgement:
-    return await ask(tab, comparing_request(a, b, language), Judgement.model_validate_json)
+class _Format1Judgement(Judgement):
+    """What the first release asked for. Its remembered replies are still used."""
+
+    summary: str = Field(alias="reasoning")
 
 
-def comparing_request(a: Exhibit, b: Exhibit, language: str = "") -> Request:
-    score = {"type": "number", "minimum": 0, "maximum": 10}
-    return Request.of(
-        system=render("compare_rules", language=language),
-        prompt=render("compare", a=a, b=b),
-        attachments=a.attachments + b.images,
-        json_schema=object_schema(reasoning={"type": "string"}, score_a=score, score_b=score),
-        max_tokens=THINKING_TOKENS,
-    )
+@dataclass(frozen=True)
+class Judge:
+    """Scores a pair of exhibits in one order. Unlike a `Scorer`, it needs two answers."""
+
+    language: str = ""
+
+    stage = "compare"
+
+    async def compare(self, a: Exhibit, b: Exhibit, client: ModelClient) -> Judgement:
+        return await self._question(a, b, client).ask(client)
+
+    def expected_calls(self, a: Exhibit, b: Exhibit, client: ModelClient) -> list[ExpectedCall]:
+        return [self._question(a, b, client).expected(client, USUAL_TOKENS)]
+
+    def _question(self, a: Exhibit, b: Exhibit, client: ModelClient) -> Question[Judgement]:
+        images = (*_labelled(a.images, "A"), *_labelled(b.images, "B"))
+        prompt = render("compare", a=a, b=b, images=images)
+
+        def in_shape(shape: type[Judgement], field: str) -> Question[Judgement]:
+            request = Request.of(
+                prompt,
+                a.task_attachments + images,
+                system=render("compare_rules", field=field, language=self.language),
+                json_schema=shape.json_schema(),
+                max_tokens=THINKING_TOKENS,
+            )
+            return Question(request, shape.model_validate_json)
+
+        former = in_shape(_Format1Judgement, "reasoning")
+        return former if former.is_remembered(client) else in_shape(Judgement, "summary")
+
+
+def _labelled(images: Sequence[Attachment], answer: str) -> Iterator[Attachment]:
+    for image in images:
+        yield image.model_copy(update={"label": render("image_label", answer=answer, name=image.name)})

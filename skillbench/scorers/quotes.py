@@ -238,7 +238,3 @@ def _enclosing(boundaries: list[int], place: int) -> Span:
 
 def _any_within(places: list[int], span: Span) -> bool:
     return bisect_left(places, span.start) < bisect_left(places, span.end)
-
-
-def is_quoted(quote: str, answer: str) -> bool:
-    return find_quote(quote, answer) is not None

@@ -1,36 +1,63 @@
-"""Scores one answer on the dimensions of a rubric."""
+"""Has a model score one answer on the dimensions of a rubric."""
 
-from pydantic import ConfigDict, TypeAdapter
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
 
-from skillbench.core.rubric import HIGHEST, LOWEST, Point, Rating, Rubric
-from skillbench.scorers.exhibit import Exhibit
-from skillbench.scorers.structured import THINKING_TOKENS, ask, object_schema
+from pydantic import Field, create_model
+
+from skillbench.core.estimate import ExpectedCall
+from skillbench.core.exhibit import Exhibit
+from skillbench.core.rubric import Rating, Rubric
+from skillbench.scorers.base import Score, Scorer
+from skillbench.scorers.structured import THINKING_TOKENS, Question, ReplySchema
 from skillbench_prompts import render
 from skillbench_providers.client import ModelClient
 from skillbench_providers.types import Request
 
-_POINTS = TypeAdapter(dict[str, Point], config=ConfigDict(defer_build=True))
+MAX_TOKENS_PER_DIMENSION = 100
+USUAL_TOKENS_PER_DIMENSION = 50
 
 
-async def rate(
-    exhibit: Exhibit, rubric: Rubric, criteria: str, tab: ModelClient, language: str = ""
-) -> Rating:
-    def read(text: str) -> Rating:
-        points = _POINTS.validate_json(text)
-        if points.keys() != rubric.dimensions.keys():
-            raise ValueError("not one score for each dimension")
-        return Rating(points={name: points[name] for name in rubric.dimensions})
-
-    return await ask(tab, rating_request(exhibit, rubric, criteria, language), read)
+class _Point(ReplySchema):
+    reason: str
+    score: Literal[1, 2, 3, 4, 5]
 
 
-def rating_request(exhibit: Exhibit, rubric: Rubric, criteria: str, language: str = "") -> Request:
-    score = {"type": "integer", "enum": list(range(LOWEST, HIGHEST + 1))}
-    point = object_schema(reason={"type": "string"}, score=score)
-    return Request.of(
-        system=render("rate_rules", rubric=rubric, language=language),
-        prompt=render("rate", exhibit=exhibit, criteria=criteria),
-        attachments=exhibit.attachments,
-        json_schema=object_schema(**dict.fromkeys(rubric.dimensions, point)),
-        max_tokens=THINKING_TOKENS + 100 * len(rubric.dimensions),
-    )
+@dataclass(frozen=True)
+class RubricScorer(Scorer):
+    rubric: Rubric
+    criteria: str = ""
+    """What matters most in this case."""
+    language: str = ""
+
+    stage = "rate"
+
+    async def score(self, exhibit: Exhibit, client: ModelClient) -> Score:
+        return Score(rating=await self._question(exhibit).ask(client))
+
+    def expected_calls(self, exhibit: Exhibit, client: ModelClient) -> list[ExpectedCall]:
+        tokens = USUAL_TOKENS_PER_DIMENSION * len(self.rubric.dimensions)
+        return [self._question(exhibit).expected(client, tokens)]
+
+    def _question(self, exhibit: Exhibit) -> Question[Rating]:
+        shape = _shape(tuple(self.rubric.dimensions))
+        request = Request.of(
+            render("rate", exhibit=exhibit, criteria=self.criteria),
+            exhibit.attachments,
+            system=render("rate_rules", rubric=self.rubric, language=self.language),
+            json_schema=shape.json_schema(),
+            max_tokens=THINKING_TOKENS + MAX_TOKENS_PER_DIMENSION * len(self.rubric.dimensions),
+        )
+        return Question(
+            request, lambda text: Rating(points=shape.model_validate_json(text).model_dump(by_alias=True))
+        )
+
+
+@cache
+def _shape(dimensions: tuple[str, ...]) -> type[ReplySchema]:
+    """Make a reply with a point for each dimension, whose name may be any text."""
+    fields: dict[str, Any] = {
+        f"dimension_{number}": (_Point, Field(alias=name)) for number, name in enumerate(dimensions)
+    }
+    return create_model("Points", __base__=ReplySchema, **fields)

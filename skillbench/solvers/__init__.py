@@ -1,1 +1,13 @@
-"""A solver turns a case and an arm into a transcript."""
+"""A solver turns a case and an arm into a transcript. Start with base.py."""
+
+from skillbench.solvers.agent import AgentSolver
+from skillbench.solvers.base import Solver
+from skillbench.solvers.conversation import ConversationSolver
+from skillbench_providers.catalog import Model
+
+
+def solver_for(model: Model) -> Solver:
+    """Choose the solver that answers cases on a model."""
+    if model.vendor.agent:
+        return AgentSolver()
+    return ConversationSolver()

@@ -1,155 +1,148 @@
-"""Gets the answer to a task: one call, a loop of calls and tools, or one run of an agent CLI."""
+"""Answers a case through a model's API: in one call, or in a loop of calls and tools."""
 
 import asyncio
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from skillbench.core.skill import Skill
-from skillbench.core.trial import Output, State, Trial
-from skillbench.sandbox.documents import text_of
-from skillbench.sandbox.scratch import copy_folder, lay_out, produced, removed, stage_skill, temporary_folder
-from skillbench.sandbox.shell import SKILL
-from skillbench.sandbox.toolbox import Toolbox
-from skillbench.solvers.base import Task
-from skillbench_providers.client import ModelClient
-from skillbench_providers.journal import Journal
-from skillbench_providers.keys import call_key
-from skillbench_providers.types import (
-    Frozen,
-    Reply,
-    Request,
-    Step,
-    ToolResult,
-    ToolResults,
-    WorkingDirectory,
+from skillbench.core.transcript import Transcript
+from skillbench.sandbox.engines import find_sandbox
+from skillbench.sandbox.scratch import copy_folder, lay_out, listing, staged, temporary_folder
+from skillbench.sandbox.toolbox import Environment, Toolbox
+from skillbench.sandbox.tree import erase
+from skillbench.solvers.base import Job, Solver, Task
+from skillbench.solvers.checkpoints import (
+    Checkpoint,
+    save_checkpoint,
+    store_copy,
+    stored_checkpoints,
+    transcript_of,
 )
-
-ENDINGS: dict[str, tuple[State, str | None]] = {
-    "done": ("done", None),
-    "refused": ("done", None),
-    "cut": ("cut", "out of tokens"),
-    "tool": ("cut", "out of turns"),
-    "garbled": ("failed", "the provider twice returned a malformed reply"),
-}
+from skillbench.solvers.replies import next_reply, recall_reply, steps_of
+from skillbench_providers.client import ModelClient
+from skillbench_providers.types import Reply, Request, Step, ToolResult, ToolResults
 
 
-@dataclass(frozen=True)
-class Answer:
-    reply: Reply
-    """The last. If it still asks for tools, the turns ran out."""
-    steps: tuple[Step, ...] = ()
-    folder: Path | None = None
-    """As the trial left it."""
+class ConversationSolver(Solver):
+    async def solve(self, job: Job, client: ModelClient) -> Transcript:
+        if not job.task.tools.has_tools:
+            return transcript_of(job.task, await next_reply(client, job.request, job.draw))
+        with ExitStack() as cleanup:
+            return await _ToolLoop(job, client, cleanup).run()
 
-    def as_trial(self, task: Task, run: int) -> Trial:
-        state, error = ENDINGS[self.reply.stop]
-        files, folder = task.case.files, self.folder
-        return Trial(
-            case=task.case.slug,
-            arm=task.arm.label,
-            run=run,
-            state=state,
-            error=error,
-            answer=self.reply.text,
-            outputs=tuple(Output(*each) for each in produced(folder, files).items()) if folder else (),
-            removed=tuple(removed(folder, files)) if folder else (),
-            folder=folder,
-            steps=self.steps,
-            opened_skill=self._opened(task.arm.skill) if task.kit.on_demand and task.arm.skill else None,
+    def recall(self, job: Job, client: ModelClient) -> Transcript | None:
+        task = job.task
+        checkpoint, requests = _resume(job, client)
+        if task.tools.has_tools and not checkpoint:
+            return None
+        reply = recall_reply(
+            client, requests[-1], job.draw, may_be_silent=lambda _: _has_files(task, checkpoint)
         )
-
-    def _opened(self, skill: Skill) -> bool:
-        return skill.name in self.reply.opened or any(
-            f"{SKILL}/SKILL.md" in str(s.arguments) for s in self.steps
-        )
+        if not reply or _goes_on(task, requests[-1], reply):
+            return None
+        return transcript_of(task, reply, checkpoint)
 
 
-class Record(Frozen):
-    """A finished trial with a folder, as the journal keeps it."""
+@dataclass
+class _ToolLoop:
+    """One trial with tools. It saves a checkpoint after each round, and starts from the last one.
 
-    calls: tuple[str, ...]
-    steps: tuple[Step, ...]
-    folder: str
+    Running the earlier rounds again would not do: a command that prints the time would change the
+    conversation, and every later turn would be paid for again.
+    """
 
+    job: Job
+    client: ModelClient
+    cleanup: ExitStack
+    checkpoint: Checkpoint | None = None
+    _own_copy: Path | None = None
+    """The stored folder that this loop made, which it may delete once there is a newer one."""
 
-async def answer(task: Task, draw: str, tab: ModelClient, store: Path, hidden: tuple[Path, ...]) -> Answer:
-    """`store` keeps trials' folders. Raises `ProviderError` or `SandboxError`."""
-    if not task.kit.has_folder:
-        return Answer(await _call(tab, task.request, draw))
-    journal, epoch, key = tab.caller.journal, tab.caller.epoch, call_key(tab.model, task.request, draw)
-    if (record := record_of(journal, key, epoch, store)) and (reply := tab.recall(record.calls)):
-        return Answer(reply, record.steps, store / record.folder)
-    name = uuid.uuid4().hex
-    with temporary_folder() as folder, staged(task.arm.skill) as skill:
-        lay_out(folder, task.case.files)
-        done = await (
-            _delegate(task, tab, folder, skill, hidden)
-            if task.kit.agent
-            else _loop(task, draw, tab, folder, skill)
-        )
-        await asyncio.to_thread(copy_folder, folder, store / name)
-    record = Record(calls=tuple(receipt.key for receipt in tab.receipts), steps=done.steps, folder=name)
-    journal.keep(key, epoch, record.model_dump_json())
-    return replace(done, folder=store / name)
-
-
-def record_of(journal: Journal, key: str, epoch: int, store: Path) -> Record | None:
-    record = Record.model_validate_json(kept) if (kept := journal.kept(key, epoch)) else None
-    return record if record and (store / record.folder).is_dir() else None
-
-
-@contextmanager
-def staged(skill: Skill | None) -> Iterator[Path | None]:
-    if not skill:
-        yield None
-        return
-    with temporary_folder() as folder:
-        stage_skill(skill, folder)
-        yield folder
-
-
-async def _call(tab: ModelClient, request: Request, draw: str) -> Reply:
-    reply = await tab.call(request, draw)
-    # A malformed reply is the provider's fault, and not the model's answer.
-    return await tab.call(request, f"{draw}/again") if reply.stop == "garbled" else reply
-
-
-async def _loop(task: Task, draw: str, tab: ModelClient, folder: Path, skill: Path | None) -> Answer:
-    """Each turn is journalled too, so a trial that was stopped midway replays up to there for nothing."""
-    kit, request, steps = task.kit, task.request, list[Step]()
-    toolbox = Toolbox(folder, skill, kit.sandbox if kit.tools == "shell" else None, kit.network, text_of)
-    while (reply := await _call(tab, request, draw)).stop == "tool" and len(
-        request.exchanges
-    ) + 1 < kit.max_turns:
-        results = tuple([ToolResult(call=call, text=await toolbox.use(call)) for call in reply.tool_calls])
-        steps += [
-            Step(
-                said="" if number else reply.text,
-                tool=each.call.name,
-                arguments=each.call.arguments,
-                result=each.text,
+    async def run(self) -> Transcript:
+        job = self.job
+        self.checkpoint, (*earlier, request) = _resume(job, self.client)
+        for remembered in earlier:  # These cost nothing, and put their receipts on the trial.
+            await next_reply(self.client, remembered, job.draw)
+        while True:
+            reply = await next_reply(
+                self.client, request, job.draw, may_be_silent=lambda _: _has_files(job.task, self.checkpoint)
             )
-            for number, each in enumerate(results)
+            if not _goes_on(job.task, request, reply):
+                break
+            request = request.followed_by(reply, await self._use_tools(reply))
+        if not self.checkpoint:
+            await self._save([], changed=True)
+        return transcript_of(job.task, reply, self.checkpoint)
+
+    @cached_property
+    def _toolbox(self) -> Toolbox:
+        """The tools, on a working folder that is made only when it is first needed."""
+        task = self.job.task
+        folder = self.cleanup.enter_context(temporary_folder())
+        if self.checkpoint:
+            copy_folder(self.checkpoint.path(task), folder)
+        else:
+            lay_out(folder, task.inputs)
+        skill = self.cleanup.enter_context(staged(task.skill_files))
+        return Toolbox(task.toolsets, Environment(folder, skill, find_sandbox(*task.hidden)))
+
+    async def _use_tools(self, reply: Reply) -> ToolResults:
+        folder = self._toolbox.environment.folder
+        before = await asyncio.to_thread(listing, folder)
+        results = [ToolResult(call=call, text=await self._toolbox.use(call)) for call in reply.tool_calls]
+        message = ToolResults(results=tuple(results))
+        after = await asyncio.to_thread(listing, folder)
+        await self._save(steps_of(reply, message), changed=after != before)
+        return message
+
+    async def _save(self, new_steps: Sequence[Step], *, changed: bool) -> None:
+        task = self.job.task
+        steps = [*self.checkpoint.steps, *new_steps] if self.checkpoint else new_steps
+        if self.checkpoint and not changed:
+            self.checkpoint = save_checkpoint(self.job, self.client, steps, self.checkpoint.folder)
+            return
+        name = await store_copy(self._toolbox.environment.folder, task)
+        self.checkpoint = save_checkpoint(self.job, self.client, steps, name)
+        if self._own_copy:
+            erase(self._own_copy)
+        self._own_copy = self.checkpoint.path(task)
+
+
+def _has_files(task: Task, checkpoint: Checkpoint | None) -> bool:
+    return checkpoint is not None and checkpoint.has_changed_files(task)
+
+
+def _goes_on(task: Task, request: Request, reply: Reply) -> bool:
+    return reply.stop == "tool" and request.turn + 1 < task.tools.max_turns
+
+
+def _resume(job: Job, client: ModelClient) -> tuple[Checkpoint | None, list[Request]]:
+    """Return the furthest checkpoint that still holds, and every request up to the next one to send."""
+    checkpoints = dict(stored_checkpoints(job, client)) if job.task.tools.has_tools else {}
+    for checkpoint in sorted(checkpoints.values(), key=lambda each: -len(each.steps)):
+        if requests := _replay(job, client, checkpoint.steps):
+            return checkpoint, requests
+    return None, [job.request]
+
+
+def _replay(job: Job, client: ModelClient, steps: Sequence[Step]) -> list[Request] | None:
+    """Rebuild a conversation from remembered replies. Return None if they did not lead to these steps."""
+    requests = [job.request]
+    while steps:
+        reply = recall_reply(client, requests[-1], job.draw)
+        if not reply or not reply.tool_calls:
+            return None
+        this_round = steps[: len(reply.tool_calls)]
+        if [(step.tool, step.arguments) for step in this_round] != [
+            (call.name, call.arguments) for call in reply.tool_calls
+        ]:
+            return None
+        results = [
+            ToolResult(call=call, text=step.result)
+            for call, step in zip(reply.tool_calls, this_round, strict=True)
         ]
-        request = request.followed_by(reply, ToolResults(results=results))
-    return Answer(reply, tuple(steps))
-
-
-async def _delegate(
-    task: Task, tab: ModelClient, folder: Path, skill: Path | None, hidden: tuple[Path, ...]
-) -> Answer:
-    kit, skills = task.kit, {task.arm.skill.name: skill} if task.arm.skill and skill else {}
-    workdir = WorkingDirectory(
-        folder=folder,
-        skills=skills,
-        tools=kit.tools,
-        network=kit.network,
-        hidden=hidden,
-        max_turns=kit.max_turns,
-    )
-    # Its reply is no use without the files that came with it, so it is only ever recalled with its record.
-    reply = await tab.call(task.request.model_copy(update={"workdir": workdir}), uuid.uuid4().hex)
-    return Answer(reply, reply.steps)
+        requests.append(requests[-1].followed_by(reply, ToolResults(results=tuple(results))))
+        steps = steps[len(this_round) :]
+    return requests

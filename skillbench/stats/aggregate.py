@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from skillbench.core.results import AssertionRecord, CaseRecord, Gate, Metadata, Results
-from skillbench.core.trial import Timing, Trial
+from skillbench.core.transcript import Timing
+from skillbench.core.trial import Trial
 from skillbench.stats import ratings
 from skillbench.stats.benchmark import (
     ArmSummary,

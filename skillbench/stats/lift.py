@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Callable
 
 from skillbench.core.results import Results, Scores
-from skillbench.core.trial import State, Trial
+from skillbench.core.transcript import State
+from skillbench.core.trial import Trial
 from skillbench.stats.intervals import (
     Interval,
     Verdict,

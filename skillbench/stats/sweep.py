@@ -1,9 +1,5 @@
 """Several models or skills side by side: the rows of sweep.csv and sweep.json."""
 
-from collections.abc import Sequence
-
-from skillbench.core.results import Results
-from skillbench.locales import Locale
 from skillbench.stats.benchmark import Benchmark
 from skillbench.stats.intervals import Verdict
 from skillbench.stats.lift import Completeness
@@ -83,10 +79,3 @@ def _causes(counts: Completeness) -> str:
     causes.update((state, count) for state, count in counts.unscored.items() if state != "blocked")
     causes["unverified_verdicts"] = counts.unverified_verdicts
     return " ".join(f"{cause}={count}" for cause, count in causes.items() if count)
-
-
-def sweep(results: Sequence[Results], benchmarks: Sequence[Benchmark], locale: Locale) -> Sweep:
-    """Moved to `reports.sweep.describe_sweep`."""
-    from skillbench.reports.sweep import describe_sweep
-
-    return describe_sweep(results, benchmarks, locale)

@@ -1,6 +1,6 @@
 """Render the Benchmark view of one skill on one model, and the overview of a sweep."""
 
-from skillbench.core.trial import State
+from skillbench.core.transcript import State
 from skillbench.locales import Locale
 from skillbench.reports import sentences, tables
 from skillbench.reports.extras import extras

@@ -4,7 +4,7 @@ import base64
 import codecs
 import re
 
-from skillbench.core.trial import Output
+from skillbench.core.transcript import Output
 from skillbench.locales import Locale
 from skillbench.viewer.markdown import to_html
 
@@ -69,9 +69,6 @@ class FileEmbedder:
 
     def _remark(self, key: str, limit: int) -> dict[str, str]:
         return {"remark": self._locale(f"outputs.{key}", limit=_format_size(limit))}
-
-
-Shelf = FileEmbedder
 
 
 def _as_text(content: bytes, *, whole: bool) -> str | None:

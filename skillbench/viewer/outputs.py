@@ -6,7 +6,8 @@ from typing import Literal, get_args
 
 from skillbench.core.results import CaseRecord, Comparison
 from skillbench.core.rubric import HIGHEST
-from skillbench.core.trial import Timing, Trial
+from skillbench.core.transcript import Timing
+from skillbench.core.trial import Trial
 from skillbench.locales import Locale
 from skillbench.reports.report import ReportEntry
 from skillbench.stats.benchmark import Benchmark, CaseSummary

@@ -9,14 +9,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from skillbench.core.case import Case
 from skillbench.core.errors import InputError, Problem
+from skillbench.core.grade import Grade
 from skillbench.core.results import CaseRecord, Results
-from skillbench.core.trial import Grade, Trial
+from skillbench.core.trial import Trial
 from skillbench.loading.names import slugify
-from skillbench.workspace.layout import ARM_NAMES, files_in, standard_arm
+from skillbench.workspace.layout import files_in, standard_arm
 from skillbench.workspace.reader import read_results
 from skillbench.workspace.schemas import StoredFile, StoredGrade, problem_in, read_text
-
-ARMS = ARM_NAMES
 
 
 class _Pair(StoredFile):
@@ -157,9 +156,6 @@ class ImportedTrials:
         raise InputError(
             Problem(f"The evals have no case {names[0] or names[-1]!r}.", f"They have: {known}.", source)
         )
-
-
-Outside = ImportedTrials
 
 
 def _arm(name: str, source: Path) -> str:

@@ -1,52 +1,79 @@
-"""A workspace's numbered iterations: which one a plan belongs in, and who may write to it."""
+"""A workspace and its iterations: which one a plan belongs in, and which replies it may reuse."""
 
-import asyncio
 import itertools
+import json
 import re
 import uuid
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
+from skillbench.core import keys
 from skillbench.core.errors import InputError, Problem
+from skillbench.core.options import TrialOptions
 from skillbench.core.results import FORMAT_VERSION
 from skillbench.workspace.files import write, write_json
-from skillbench_providers.journal import Journal
-from skillbench_providers.keys import digest
+from skillbench_providers.catalog import Model
+from skillbench_providers.client import Account
+from skillbench_providers.journal import Epochs, Journal
 from skillbench_providers.types import Frozen
 
 MARKER = "iteration.json"
 PRIVATE = ".skillbench"
-"""The journal, locks and scratch files."""
+"""The folder for the journal, the locks and the folders of trials."""
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class Marker(Frozen):
+    """The content of iteration.json."""
+
     format_version: int = FORMAT_VERSION
     id: str
     plan: str
     epoch: int
+    first_epoch: int | None = None
+    """The earliest epoch of the journal that it reads. If this is absent, it reads only its own."""
     finished: bool = False
-    begun: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
-    """Results bear this time however often they are continued, so the viewer takes them for the same."""
+    begun: str = Field(default_factory=_now)
+    """Results carry this time however often they are continued, so the viewer knows them for the same."""
+
+    @property
+    def epochs(self) -> Epochs:
+        return Epochs(self.epoch if self.first_epoch is None else self.first_epoch, self.epoch)
+
+    @property
+    def is_fresh(self) -> bool:
+        return self.epochs.first > 0
 
 
 @dataclass(frozen=True)
 class Iteration:
+    """The folder for the results of one command. A study has a name in place of a number."""
+
     workspace: "Workspace"
     folder: Path
     marker: Marker
     number: int | None = None
 
-    def account(self, model: str) -> str:
-        return f"{self.marker.id}/{model}"
+    def account_name(self, model: Model) -> str:
+        return f"{self.marker.id}/{model.name}"
 
     def finish(self) -> None:
+        """Mark it as finished, so that the same command begins a new one."""
         write_json(self.folder / MARKER, self.marker.model_copy(update={"finished": True}))
+
+    def successor(self) -> "Iteration":
+        """Leave this folder as it is, and carry on with the same bills and draws in the next."""
+        following = self.workspace.begin(self.marker.model_copy(update={"begun": _now()}))
+        self.finish()
+        return following
 
     def discard_if_empty(self) -> None:
         if [path.name for path in self.folder.iterdir()] == [MARKER]:
@@ -56,6 +83,8 @@ class Iteration:
 
 @dataclass(frozen=True)
 class Workspace:
+    """The folder that holds one skill's results and its journal."""
+
     folder: Path
 
     @property
@@ -64,90 +93,113 @@ class Workspace:
 
     @property
     def trials(self) -> Path:
-        """The folders that trials with tools left, which the journal refers to."""
+        """Holds the folders that trials with tools left, to which the journal refers."""
         return self.folder / PRIVATE / "trials"
 
-    def open_journal(self) -> Journal:
+    def create(self) -> None:
         self.journal_path.parent.mkdir(parents=True, exist_ok=True)
         if not (self.folder / ".gitignore").exists():
             write(self.folder / ".gitignore", f"{PRIVATE}/\n")
-        return Journal(self.journal_path)
-
-    def peek_at_journal(self) -> Journal:
-        """Creates nothing."""
-        return Journal(self.journal_path if self.journal_path.exists() else None)
 
     def numbered(self) -> dict[int, Path]:
-        """Every iteration, ours or not, oldest first."""
-        matches = (
-            (re.fullmatch(r"iteration-(\d+)", path.name), path) for path in self.folder.glob("iteration-*")
-        )
-        return dict(sorted((int(match[1]), path) for match, path in matches if match and path.is_dir()))
+        """Return the folder of every iteration, ours or another tool's, with the oldest first."""
+        folders = {}
+        for path in self.folder.glob("iteration-*"):
+            if (match := re.fullmatch(r"iteration-(\d+)", path.name)) and path.is_dir():
+                folders[int(match[1])] = path
+        return dict(sorted(folders.items()))
 
     def iterations(self) -> list[Iteration]:
-        marked = ((number, folder, _marker(folder)) for number, folder in self.numbered().items())
-        return [Iteration(self, folder, marker, number) for number, folder, marker in marked if marker]
+        """List our own numbered iterations, with the oldest first."""
+        return [
+            Iteration(self, folder, marker, number)
+            for number, folder in self.numbered().items()
+            if (marker := _read_marker(folder))
+        ]
 
-    def epoch_for(self, plan: str, journal: Journal, fresh: bool) -> int | None:
-        """The epoch that a plan would draw from, or None for a new one."""
-        if unfinished := self.unfinished(plan):
-            return unfinished.marker.epoch
-        return None if fresh or not journal.path else journal.epoch
+    def unfinished(self, plan: str, study: str | None, *, fresh: bool) -> Iteration | None:
+        """Find the iteration that a plan continues. A fresh run continues only another fresh run."""
+        if study:
+            marker = _read_marker(self.folder / study)
+            candidates = [Iteration(self, self.folder / study, marker)] if marker else []
+        else:
+            candidates = self.iterations()
+        for iteration in reversed(candidates):
+            marker = iteration.marker
+            if marker.plan == plan and not marker.finished and (marker.is_fresh or not fresh):
+                return iteration
+        return None
 
-    @asynccontextmanager
-    async def locked(self, name: str, announce: Callable[[str], None]) -> AsyncIterator[None]:
-        """A second command with the same work waits for the first, then finds its calls in the journal."""
-        lock = FileLock(self.folder / PRIVATE / f"{digest(name)[:16]}.lock", timeout=0)
-        for tries in itertools.count():
-            with suppress(Timeout):
-                lock.acquire()
-                break
-            if not tries:
-                announce(f"Another command is using {name} in {self.folder}. Waiting for it.")
-            await asyncio.sleep(0.2)
-        try:
-            yield
-        finally:
-            lock.release()
+    def open(self, plan: str, study: str | None, journal: Journal, *, fresh: bool) -> Iteration:
+        """Continue the plan's unfinished iteration, or begin a new one."""
+        iteration = self.unfinished(plan, study, fresh=fresh)
+        if not iteration:
+            epochs = _epochs_of_new_iteration(journal, fresh)
+            marker = Marker(id=uuid.uuid4().hex, plan=plan, epoch=epochs.last, first_epoch=epochs.first)
+            iteration = self._begin_study(study, marker) if study else self.begin(marker)
+        journal.begin_epoch(iteration.marker.epoch)
+        return iteration
 
-    def iteration(self, plan: str, journal: Journal, fresh: bool) -> Iteration:
-        """Continue the plan's unfinished iteration, or begin the next."""
-        if unfinished := self.unfinished(plan):
-            return unfinished
+    @contextmanager
+    def preview(self, plan: str, study: str | None, *, fresh: bool) -> Iterator[Account]:
+        """Yield an account that recalls what the plan would, and create nothing."""
+        with closing(Journal(self.journal_path if self.journal_path.exists() else None)) as journal:
+            unfinished = self.unfinished(plan, study, fresh=fresh)
+            epochs = unfinished.marker.epochs if unfinished else _epochs_of_new_iteration(journal, fresh)
+            yield Account(journal, "preview", epochs, self.token_limits(journal))
+
+    def token_limits(self, journal: Journal) -> set[int]:
+        """Return every --max-tokens that answers were bought under."""
+        if note := journal.note(keys.TOKEN_LIMITS, Epochs(0, 0)):
+            return set(json.loads(note))
+        # A journal in format 1 may have no such note, and then the results tell.
+        limits = {TrialOptions.max_tokens}
+        for summary in self.folder.glob("iteration-*/benchmark-*.json"):
+            with suppress(ValueError, LookupError, TypeError):  # It is another tool's.
+                limits.add(int(json.loads(summary.read_bytes())["metadata"]["settings"]["max_tokens"]))
+        return limits
+
+    def add_token_limit(self, journal: Journal, limit: int) -> set[int]:
+        limits = self.token_limits(journal) | {limit}
+        journal.keep(keys.TOKEN_LIMITS, 0, json.dumps(sorted(limits)))
+        return limits
+
+    def begin(self, marker: Marker) -> Iteration:
+        """Make the folder of the next numbered iteration."""
         for number in itertools.count(max(self.numbered(), default=0) + 1):
+            folder = self.folder / f"iteration-{number}"
             with suppress(FileExistsError):  # Another command took the number first.
-                (self.folder / f"iteration-{number}").mkdir()
+                folder.mkdir()
                 break
-        return self._begin(self.folder / f"iteration-{number}", plan, journal, fresh, number)
-
-    def study(self, name: str, plan: str, journal: Journal, fresh: bool) -> Iteration:
-        """Like an iteration, in a folder of a fixed name. The one before is moved to `name-N`."""
-        folder = self.folder / name
-        if (marker := _marker(folder)) and marker.plan == plan and not marker.finished:
-            return Iteration(self, folder, marker)
-        if folder.exists() and not marker:
-            raise InputError(
-                Problem("It is in the way, and is not ours.", "Choose another --workspace.", folder)
-            )
-        if marker:
-            places = (self.folder / f"{name}-{number}" for number in itertools.count(1))
-            folder.rename(next(place for place in places if not place.exists()))
-        folder.mkdir()
-        return self._begin(folder, plan, journal, fresh)
-
-    def unfinished(self, plan: str) -> Iteration | None:
-        open_ones = (each for each in reversed(self.iterations()) if not each.marker.finished)
-        return next((each for each in open_ones if each.marker.plan == plan), None)
-
-    def _begin(
-        self, folder: Path, plan: str, journal: Journal, fresh: bool, number: int | None = None
-    ) -> Iteration:
-        marker = Marker(id=uuid.uuid4().hex, plan=plan, epoch=journal.new_epoch() if fresh else journal.epoch)
         write_json(folder / MARKER, marker)
         return Iteration(self, folder, marker, number)
 
+    def _begin_study(self, name: str, marker: Marker) -> Iteration:
+        """Make a folder of a fixed name, and move the study before it to `name-N`."""
+        folder = self.folder / name
+        if folder.exists():
+            if not _read_marker(folder):
+                message = "This path exists, and skillbench did not write it."
+                raise InputError(Problem(message, "Choose another --workspace.", folder))
+            folder.rename(next_free_folder(self.folder, name))
+        folder.mkdir()
+        write_json(folder / MARKER, marker)
+        return Iteration(self, folder, marker)
 
-def _marker(folder: Path) -> Marker | None:
-    with suppress(FileNotFoundError, ValidationError):  # It is another tool's.
+
+def next_free_folder(parent: Path, name: str) -> Path:
+    """Return the first of `name-1`, `name-2` and so on that does not exist."""
+    folders = (parent / f"{name}-{number}" for number in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def _epochs_of_new_iteration(journal: Journal, fresh: bool) -> Epochs:
+    if fresh:
+        return Epochs(journal.epoch + 1, journal.epoch + 1)
+    return Epochs(0, journal.epoch)
+
+
+def _read_marker(folder: Path) -> Marker | None:
+    with suppress(FileNotFoundError, NotADirectoryError, ValidationError):  # The folder is another tool's.
         return Marker.model_validate_json((folder / MARKER).read_bytes())
     return None

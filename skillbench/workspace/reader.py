@@ -20,7 +20,8 @@ from skillbench.core.results import (
     Results,
     StoredRate,
 )
-from skillbench.core.trial import Timing, Trial
+from skillbench.core.transcript import Timing
+from skillbench.core.trial import Trial
 from skillbench.workspace.iterations import MARKER
 from skillbench.workspace.layout import (
     PLAN_FILE,

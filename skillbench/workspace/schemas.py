@@ -8,7 +8,7 @@ from pydantic import AliasChoices, AliasPath, BeforeValidator, ConfigDict, Field
 
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.results import FORMAT_VERSION, CaseRecord, Gate, Metadata, Order
-from skillbench.core.trial import State, Timing
+from skillbench.core.transcript import State, Timing
 from skillbench.loading.documents import read_bytes, require_text
 from skillbench_providers.spend import Spend
 from skillbench_providers.types import Attachment, Frozen, Step

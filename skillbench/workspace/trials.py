@@ -7,9 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillbench.core.errors import InputError
+from skillbench.core.grade import Grade
 from skillbench.core.results import AssertionRecord
 from skillbench.core.rubric import Rating
-from skillbench.core.trial import Grade, Output, Timing, Trial
+from skillbench.core.transcript import Output, Timing
+from skillbench.core.trial import Trial
 from skillbench.workspace.layout import TrialFolder, files_in
 from skillbench.workspace.schemas import (
     AnswerFile,

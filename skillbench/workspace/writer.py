@@ -5,8 +5,10 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from skillbench.core.encoding import on_disk
 from skillbench.core.results import CaseRecord, Comparison, Results
-from skillbench.core.trial import Timing, Trial
+from skillbench.core.transcript import Timing
+from skillbench.core.trial import Trial
 from skillbench.stats.aggregate import aggregate, difference, tally
 from skillbench.stats.benchmark import Benchmark, CaseSummary, Tally
 from skillbench.stats.lift import rounded
@@ -116,7 +118,7 @@ def _write_trial(folder: Path, trial: Trial) -> None:
         write(folder / "outputs" / "response.md", trial.answer)
     for output in trial.outputs:
         # response.md holds the answer, so a produced file of that name is stored as _response.md.
-        target = folder / "outputs" / re.sub(r"^(?=_*response\.md(/|$))", "_", output.path)
+        target = folder / "outputs" / re.sub(r"^(?=_*response\.md(/|$))", "_", on_disk(output.path))
         target.parent.mkdir(parents=True, exist_ok=True)
         write(target, output.source.read_bytes())
     if trial.folder or trial.steps or trial.outputs:

@@ -312,7 +312,6 @@ async def test_a_label_is_sent_just_before_its_image(cli):
     assert (label["text"], image["type"]) == ("A", "image")
 
 
-@pytest.mark.skipif("requests" not in Usage.model_fields, reason="Usage does not list its requests")
 @pytest.mark.parametrize(
     "prices", [Prices("claude-haiku-5-5", "anthropic"), Prices("gpt-6.1-terra", "openai")]
 )

@@ -13,7 +13,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from skillbench_providers.errors import Denied, Rejected
-from skillbench_providers.types import Attachment, Endpoint, Request, Usage, WorkingDirectory
+from skillbench_providers.types import Attachment, Endpoint, Request, WorkingDirectory
 from tests.agents.lenient import AgentStandIn
 from tests.agents.real import (
     BIN,
@@ -283,7 +283,6 @@ async def test_a_block_is_not_an_answer(cli, server):
     assert reply.block_reason
 
 
-@pytest.mark.skipif("requests" not in Usage.model_fields, reason="Usage does not list its requests")
 async def test_the_tokens_of_each_request_are_known(cli, server, folder):
     server.brain = script(*[cli.shell("echo again")] * 3)
     reply = await complete(cli, workdir=WorkingDirectory(folder=folder, tools="shell"))

@@ -7,7 +7,7 @@ import pytest
 
 import skillbench
 from benchmarks.gate import false_winners
-from skillbench.commands.decision import decide
+from skillbench.commands.compare.decision import decide
 from tests.simulated import results
 from tests.standin import Fault
 from tests.world import MODEL, asked, facts, fenced, tree
@@ -184,7 +184,7 @@ def test_a_second_grader_is_set_beside_the_first(world):
 
     def lenient(call, usual):
         verdicts = world.verdicts(call)
-        return json.dumps({"verdicts": [*verdicts[:3], verdicts[3] | {"passed": True}]})
+        return json.dumps({"verdicts": [*verdicts[:3], verdicts[0] | {"id": "4"}]})
 
     world.interfere("verdicts", lenient)
     found = skillbench.regrade("demo-workspace", grader="gpt-6-luna").agreement

@@ -135,7 +135,15 @@ def test_ablation_finds_the_one_section_that_matters_among_ten(world):
     found = skillbench.ablate(skill, model=MODEL, runs=2)
     assert len(found.parts) == 11
     assert [part.name for part in found.parts if part.lift.verdict != "inconclusive"] == ["Part 7"]
-    assert "not exercised by these cases" in found.report.read_text(encoding="utf-8")
+    report = found.report.read_text(encoding="utf-8")
+    assert (report.count("cannot tell"), report.count("adds under 5 points")) == (10, 0)
+
+
+def test_ablation_says_that_a_part_adds_nothing_only_when_its_interval_shows_that(world):
+    skill = world.skill(cases=12, body="## One\nFiller.\n## Two\nFiller.\n")
+    found = skillbench.ablate(skill, model=MODEL, runs=6, tools="none")
+    assert max(part.lift.high for part in found.parts) <= 0.05
+    assert found.report.read_text(encoding="utf-8").count("adds under 5 points") == 2
 
 
 @pytest.fixture
@@ -246,5 +254,5 @@ def test_a_search_inside_the_skill_is_not_sent_as_the_skill_and_moves_nothing_of
     skillbench.optimize_body(learner, model=MODEL, max_iterations=1, runs=1, workspace=learner / "out")
     assert read_skill(learner).references == {}
     (world.folder / "mine/autopilot").mkdir(parents=True)
-    with pytest.raises(skillbench.InputError, match="is not ours"):
+    with pytest.raises(skillbench.InputError, match="skillbench did not write it"):
         skillbench.optimize_body(learner, model=MODEL, workspace="mine")

@@ -8,8 +8,8 @@ import pytest
 
 import skillbench
 from skillbench.locales import ENGLISH
+from skillbench.reports.sweep import describe_sweep
 from skillbench.stats.aggregate import aggregate
-from skillbench.stats.sweep import sweep
 from tests.simulated import results
 from tests.standin import Fault, Say
 from tests.world import MODEL, topic
@@ -28,7 +28,7 @@ def ranked(*entrants, cases=30):
         )
         for name, ours, theirs, usd, grader in entrants
     ]
-    return sweep(found, list(map(aggregate, found)), ENGLISH)
+    return describe_sweep(found, list(map(aggregate, found)), ENGLISH)
 
 
 def test_the_cheapest_model_that_is_as_good_as_the_best_is_named():
@@ -123,7 +123,7 @@ def test_merged_shards_give_exactly_the_unsharded_result(world, monkeypatch):
     calls = len(world.server.calls)
     for part in (1, 2, 3):
         world.run(skill, shard=f"{part}/3", workspace=f"shard-{part}", fresh=part == 2)
-    assert len(world.server.calls) == 2 * calls
+    assert len(world.server.calls) == 2 * calls + 2  # Each shard tries the grader once.
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     assert figures(world.run(skill, merge=["shard-1", "shard-2", "shard-3"])) == figures(whole)
 
@@ -186,7 +186,7 @@ def test_skills_that_share_a_name_are_told_apart(world):
 def test_a_tree_overwrites_no_report_of_the_users(world):
     world.skill("skills/a")
     (world.folder / "report.md").write_text("Mine.")
-    with pytest.raises(skillbench.InputError, match="not ours"):
+    with pytest.raises(skillbench.InputError, match="did not write it"):
         world.run("skills", workspace=".")
 
 
@@ -198,3 +198,12 @@ def test_auto_runs_that_settle_sooner_when_continued_are_read_back_alike(world):
     second = world.benchmark(skill, runs="auto", compare=False)
     assert second.metadata.runs_per_configuration < first.metadata.runs_per_configuration
     assert skillbench.report(skill).benchmarks[0].lift == second.lift
+
+
+def test_a_later_sweep_of_a_tree_keeps_the_earlier_one(world):
+    world.skill("skills/one"), world.skill("skills/two")
+    first = world.run("skills", model=[MODEL, "gpt-6.1-terra"], runs=1)
+    table = (first.folder / "sweep.csv").read_text()
+    world.run("skills", model="gemini-3.8-flash", runs=1)
+    assert (first.folder / "sweep-1/sweep.csv").read_text() == table
+    assert [len(skillbench.report(first.folder / part).benchmarks) for part in ("sweep-1", ".")] == [4, 2]

@@ -169,3 +169,25 @@ def test_no_variant_is_listed_beside_its_rival(world, skill):
         (False, True, True),
         (True, False, True),
     ]
+
+
+def test_probes_are_estimated_batched_and_remembered(world, skill):
+    result = world.cli("triggers", skill, "--model", MODEL, "--batch")
+    assert "Plan: 9 cases, 3 runs: 27 calls" in result.stderr
+    assert all(call.batch for call in world.server.calls)
+    assert skillbench.triggers(skill, model=MODEL).spend.calls == 0
+
+
+def test_an_empty_probe_is_asked_again_and_a_blocked_one_is_no_miss(world, skill):
+    replies = iter([Say("")])
+    world.interfere("answer", lambda call, _: next(replies, None))
+    assert skillbench.triggers(skill, model=MODEL).failed_probes == 0
+    world.roles["answer"] = lambda call: Say(stop="refused")
+    assert skillbench.triggers(skill, model=MODEL, fresh=True).recall is None
+
+
+def test_probes_by_two_versions_of_a_model_are_not_mixed(world, skill):
+    skillbench.triggers(skill, model=MODEL, runs=1)
+    world.roles["answer"] = lambda call: Say(tool_calls=[("open_skill", {"name": "demo"})], served="newer")
+    assert skillbench.triggers(skill, model=MODEL, runs=2).negatives.count == 0
+    assert {query.trigger_rate for query in skillbench.triggers(skill, model=MODEL, runs=2).queries} == {1}

@@ -1,7 +1,10 @@
 import pytest
 import regex
 
-from skillbench.core.assertion import CommandCheck, FileCheck, TextCheck, ToolCheck
+from skillbench.scorers.checks.command import CommandCheck
+from skillbench.scorers.checks.file import FileCheck
+from skillbench.scorers.checks.text import TextCheck
+from skillbench.scorers.checks.tool import ToolCheck
 
 
 def text(*values, **options):

@@ -94,9 +94,9 @@ def test_the_grader_and_the_judge_are_asked_for_portuguese_and_the_model_is_not(
     report = world.run(lang="pt-BR", runs=1, rubric="quality").report
     asked = {
         role: {"Brazilian Portuguese" in call.system + call.prompt for call in world.calls(role)}
-        for role in ("answer", "verdicts", "reasoning", "coverage")
+        for role in ("answer", "verdicts", "summary", "coverage")
     }
-    assert asked == {"answer": {False}, "verdicts": {True}, "reasoning": {True}, "coverage": {True}}
+    assert asked == {"answer": {False}, "verdicts": {True}, "summary": {True}, "coverage": {True}}
     assert not re.search("quality|coverage", skillbench.render(report, "md"))
 
 
@@ -112,4 +112,4 @@ def test_json_keys_codes_and_quotes_are_the_same_in_any_language(world):
     assert keys(portuguese) == keys(english)
     assert (portuguese["value_tier"], portuguese["lift"]) == ("strong", english["lift"])
     assert grading["expectations"] == english_grading["expectations"]
-    assert grading["expectations"][0]["evidence"] == "It is fact-1-1"
+    assert grading["expectations"][0]["evidence"].startswith("It is fact-1-1.")

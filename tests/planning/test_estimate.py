@@ -21,7 +21,7 @@ def skill(world):
 def test_it_needs_no_key_makes_no_call_and_writes_nothing(world, skill, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     estimate = json.loads(world.cli("estimate", skill, "--model", MODEL, "--json").stdout)
-    assert estimate["calls"] == 1 + 72 + 72 + 24
+    assert estimate["calls"] == 2 + 72 + 72 + 24
     assert estimate["usd"]["low"] < estimate["usd"]["expected"] < estimate["usd"]["high"]
     assert estimate["batch_usd"]["expected"] == pytest.approx(estimate["usd"]["expected"] / 2, rel=0.1)
     assert estimate["overheads"][0]["usd_per_1000_uses"] == pytest.approx(8_200 * 3e-6 * 1_000, rel=0.02)

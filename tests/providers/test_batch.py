@@ -29,7 +29,7 @@ def submit_and_kill(world, model):
 def test_a_batched_run_finds_the_planted_lift_and_its_bill_is_the_ledgers(world, model):
     outcome = world.run(model=model, grader=model, batch=True, tools="none")
     assert (outcome.benchmarks[0].lift.estimate, outcome.complete) == (0.5, True)
-    assert all(call.batch for call in world.server.calls)
+    assert [role(call) for call in world.server.calls if not call.batch] == ["grader check"]
     assert len(world.server.batches[0].calls) == 24
     assert outcome.spend.billed_usd == pytest.approx(world.server.billed_usd)
     assert outcome.benchmarks[0].arms["with_skill"].time_seconds.mean is None
@@ -49,7 +49,7 @@ def test_a_killed_command_run_again_collects_its_batch_without_paying_twice(worl
     outcome = world.run(model=model, batch=True, tools="none")
     assert (outcome.benchmarks[0].metadata.iteration, outcome.benchmarks[0].lift.estimate) == (1, 0.5)
     assert len(world.calls("answer")) == 24
-    assert outcome.spend.billed_usd == pytest.approx(world.server.billed_usd)
+    assert outcome.benchmarks[0].spend.billed_usd == pytest.approx(world.server.billed_usd)
 
 
 def test_a_batch_is_collected_at_its_own_prices_even_without_the_flag(world):
@@ -135,7 +135,7 @@ def test_a_cap_holds_when_a_batch_is_paid_for_and_cannot_be_collected(world, fau
 
 def test_a_provider_without_batches_goes_live_beside_one_with_them(world):
     assert world.benchmark(model="ollama/llama", batch=True, tools="none").lift.estimate == 0.5
-    assert {(call.wire, call.batch) for call in world.server.calls} == {
+    assert {(call.wire, call.batch) for call in world.server.calls if role(call) != "grader check"} == {
         ("ollama", False),
         ("anthropic", True),
     }

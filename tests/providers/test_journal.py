@@ -2,15 +2,19 @@
 
 import asyncio
 import json
+import shutil
 import signal
 import sys
+import threading
 import time
+from functools import partial
 
 import pytest
 
 import skillbench
-from tests.standin import Say
-from tests.world import MODEL, topic
+from skillbench.locales import ENGLISH
+from tests.standin import Fault, Say
+from tests.world import MODEL, topic, tree
 
 
 def wait_until(condition):
@@ -113,25 +117,139 @@ async def test_two_commands_in_one_workspace_do_not_harm_each_other(world):
     assert sum(outcome.spend.billed_usd for outcome in outcomes) == pytest.approx(world.server.billed_usd)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-@pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
-def test_a_stopped_run_pays_again_only_for_what_was_in_flight(world, stop):
-    hang = True
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+
+
+def run_with_six_answers_held(world, released):
     world.interfere(
-        "answer", lambda call, usual: Say(usual(call), seconds=300) if hang and topic(call) == 4 else None
+        "answer", lambda call, usual: Say(usual(call), until=released) if topic(call) == 4 else None
     )
     process = world.spawn("run", world.skill(), "--model", MODEL, "--no-compare")
     wait_until(lambda: len(world.calls("verdicts")) == 18)
-    process.send_signal(getattr(signal, stop))
-    _, errors = process.communicate(timeout=30)
-    if stop == "SIGINT":
-        assert process.returncode == 130
+    return process
+
+
+def read_until(stream, words):
+    return next(line for line in stream if words in line)
+
+
+@posix_only
+@pytest.mark.parametrize("stop", ["kill", "two interrupts"])
+def test_a_run_that_is_stopped_at_once_pays_again_only_for_what_was_in_flight(world, stop):
+    released = threading.Event()
+    process = run_with_six_answers_held(world, released.is_set)
+    if stop == "kill":
+        process.kill()
+    else:
+        process.send_signal(signal.SIGINT)
+        read_until(process.stderr, "Press Ctrl-C again")
+        process.send_signal(signal.SIGINT)
+        errors = process.stderr.read()
+        assert process.wait(30) == 130
+        assert "calls in flight, which may be billed" in errors
         assert "run the same command again" in errors
         assert "Traceback" not in errors
-    hang = False
+    process.wait(30)
+    released.set()
     benchmark = world.benchmark(compare=False)
     assert (benchmark.metadata.iteration, benchmark.lift.estimate) == (1, 0.5)
     assert len(world.calls("answer")) == 24 + 6
+
+
+@posix_only
+def test_one_interrupt_starts_nothing_new_and_keeps_what_arrives(world):
+    released = threading.Event()
+    process = run_with_six_answers_held(world, released.is_set)
+    process.send_signal(signal.SIGINT)
+    read_until(process.stderr, "Press Ctrl-C again")
+    released.set()
+    errors = process.stderr.read()
+    assert (process.wait(30), len(world.calls("verdicts"))) == (130, 18)
+    assert f"Spent by this command: {ENGLISH.usd(world.server.billed_usd)}" in errors
+
+    benchmark = world.benchmark(compare=False)
+    assert (benchmark.metadata.iteration, benchmark.lift.estimate) == (1, 0.5)
+    assert len(world.calls("answer")) == 24
+    assert benchmark.spend.billed_usd == pytest.approx(world.server.billed_usd)
+
+
+@pytest.mark.parametrize("tools", ["none", "files"])
+def test_lowering_the_limit_on_tokens_reuses_the_answers_that_fit(world, tools):
+    world.interfere(
+        "answer", lambda call, usual: Say(usual(call), output_tokens=900 if topic(call) == 1 else 100)
+    )
+    world.run(runs=1, tools=tools)
+    assert skillbench.estimate("demo", model=MODEL, runs=1, tools=tools, max_tokens=1000).calls == 0
+    assert world.run(runs=1, tools=tools, max_tokens=1000).spend.calls == 0
+
+    benchmark = world.benchmark(runs=1, tools=tools, max_tokens=500)
+    assert [(trial.eval_name, trial.state) for trial in benchmark.unscored] == [("1", "cut")] * 2
+    assert len(world.calls("answer")) == 8 + 2
+
+
+def test_raising_the_limit_on_tokens_buys_only_the_answers_that_were_cut(world):
+    world.interfere(
+        "answer", lambda call, usual: Say(usual(call), output_tokens=900 if topic(call) == 1 else 100)
+    )
+    assert not world.run(max_tokens=500).complete
+    assert world.run(max_tokens=2000).complete
+    assert len(world.calls("answer")) == 24 + 6
+
+
+def test_fresh_touches_only_what_it_draws(world):
+    world.run()
+    (world.folder / "demo/evals/trigger-evals.json").write_text('[{"query": "Hi", "should_trigger": false}]')
+    world.cli("triggers", "demo", "--model", "gpt-6.1-terra", "--fresh")
+    redrawn = world.run(ids=1, fresh=True)
+    again = world.run()
+    assert again.spend.calls == 0
+    answer = "eval-1/with_skill/run-1/outputs/response.md"
+    assert (again.folder / answer).read_text() == (redrawn.folder / answer).read_text()
+
+
+def test_fresh_does_not_go_on_with_an_unfinished_run_that_was_not_fresh(world):
+    assert not world.run(max_cost=0.25).complete
+    bought = len(world.calls("answer"))
+    world.run(fresh=True)
+    assert len(world.calls("answer")) == bought + 24 > 24
+
+
+@pytest.mark.parametrize("cap", [0.001, None])
+@pytest.mark.parametrize("models", [[MODEL], [MODEL, "gpt-6.1-terra"]])
+def test_a_clone_without_the_journal_replaces_no_stored_answer_or_grade(world, cap, models):
+    usual = world.roles["verdicts"]
+    world.interfere("verdicts", lambda call, _: Fault("bad_request") if topic(call) == 4 else None)
+    first = world.run(model=models)
+    assert not first.complete
+    world.roles["verdicts"] = usual
+    shutil.rmtree(world.folder / "demo-workspace/.skillbench")
+    stored = {path: data for path, data in tree(first.folder).items() if path.name != "iteration.json"}
+
+    second = world.run(model=models, max_cost=cap)
+
+    assert stored.items() <= tree(first.folder).items()
+    assert (second.folder.name, second.benchmarks[0].metadata.iteration) == ("iteration-2", 2)
+    assert world.run(model=models).folder.name == ("iteration-2" if cap else "iteration-3")
+
+
+def test_grades_by_an_older_version_of_the_grader_are_made_again(world):
+    world.run(compare=False)
+    world.interfere("verdicts", lambda call, usual: Say(usual(call), served="claude-haiku-4-5-20270101"))
+    benchmark = world.benchmark(world.skill(body="Edited."), compare=False)
+    assert benchmark.metadata.served_graders == ("claude-haiku-4-5-20270101",)
+
+
+@posix_only
+def test_more_skills_than_the_limit_on_open_files_can_run(world):
+    import resource
+
+    for number in range(70):
+        world.skill(f"skills/s{number}", cases=1)
+    limit = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (64, 64))
+    process = world.spawn("run", "skills", "--model", MODEL, "--runs", 1, "--json", preexec_fn=limit)
+    output, errors = process.communicate(timeout=120)
+    assert process.returncode == 0, errors
+    assert len(json.loads(output)["benchmarks"]) == 70
 
 
 def test_a_damaged_journal_is_named_with_its_mend(world):

@@ -109,7 +109,7 @@ def test_retry_after_holds_back_every_call(world, clocked):
 def test_headers_that_show_an_allowance_used_up_slow_the_calls_before_any_refusal(world, clocked):
     world.server.reply_headers = {"x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "3s"}
     clocked.run(cases=1, concurrency=1)
-    assert clocked.sent == pytest.approx([0, 3, 6, 9, 12, 15])
+    assert [time - clocked.sent[0] for time in clocked.sent] == pytest.approx([0, 3, 6, 9, 12, 15])
 
 
 def test_headers_that_show_room_slow_nothing(world, clocked):

@@ -50,10 +50,9 @@ def test_a_model_is_asked_for_no_more_than_it_can_write_under_the_same_key(world
     assert world.run(model=model).spend.billed_usd == 0
 
 
-def test_a_grader_that_rejects_everything_stops_the_run(world):
-    usual = world.server.brain
-    world.server.brain = lambda call: Fault("bad_request") if call.schema else usual(call)
-    assert not world.run(runs=20, concurrency=1).complete
+def test_a_grader_that_rejects_every_real_grading_stops_the_run(world):
+    world.roles["verdicts"] = lambda call: Fault("bad_request")
+    assert not world.run(runs=20, concurrency=1, tools="none", compare=False).complete
     assert len(world.calls("answer")) < 160
 
 
@@ -74,7 +73,7 @@ PICKY = Catalog({"own": Vendor(Picky())}).find("own/picky")
 
 async def ask(pool, journal, prompt, priority=()):
     request = Request.of(prompt=prompt, max_tokens=9)
-    return await pool.buy(PICKY, request, "answer", priority, BatchHandle(journal, prompt, 0))
+    return await pool.call(PICKY, request, "answer", priority, BatchHandle(journal, prompt, 0))
 
 
 async def outcomes(journal, prompts):
@@ -88,7 +87,7 @@ async def test_rejected_cases_among_good_ones_stop_nothing_even_on_resuming(monk
         assert Denied in await outcomes(journal, ["bad"] * 10)
         assert await outcomes(journal, ["bad"] * 10 + ["good"]) == {Rejected, Reply}
         # A resumed run finds the good case in the journal, and asks only for the others.
-        monkeypatch.setattr(journal, "knows", lambda model: True)
+        monkeypatch.setattr(journal, "knows", lambda *_: True)
         assert await outcomes(journal, ["bad"] * 10) == {Rejected}
 
 

@@ -26,7 +26,7 @@ def start(server):
         def start(pool, key="a", name=CLAUDE):
             model = Catalog().find(name)
             request = Request.of(prompt=key, max_tokens=99, model=model.id)
-            return asyncio.create_task(pool.buy(model, request, "answer", (), BatchHandle(journal, key, 0)))
+            return asyncio.create_task(pool.call(model, request, "answer", (), BatchHandle(journal, key, 0)))
 
         yield start
 
@@ -133,7 +133,7 @@ async def test_all_the_models_together_use_half_of_the_open_files(server, start,
 
 
 async def test_calls_that_overflow_a_shared_context_go_one_at_a_time(server, start, monkeypatch):
-    monkeypatch.setattr("skillbench_providers.connection.DEFAULT_REST_SECONDS", 0.01)
+    monkeypatch.setattr("skillbench_providers.connection.DEFAULT_PAUSE_SECONDS", 0.01)
     monkeypatch.setattr("skillbench_providers.limiter.WINDOW_SECONDS", 0.01)
     async with aclosing(ConnectionPool()) as pool:
         full = Fault("server_error", message="Context size has been exceeded.")

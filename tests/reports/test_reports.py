@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 import skillbench
-from skillbench.cli.typesetting import show
+from skillbench.cli.printing import print_sections
 from skillbench.reports import markdown, sections
 from skillbench.reports.blocks import Bullets, Diff, Section, Strong, Table
 from skillbench.reports.readme import END, START
@@ -125,7 +125,7 @@ def test_any_text_is_one_cell_of_a_csv_and_never_a_formula():
 def test_any_text_stays_text_on_the_terminal():
     text = "[red]a[/nothing] :smile: \x1b[31m\x9b2J\x1b]0;title\a\r\b"
     console = Console(file=io.StringIO(), force_terminal=True, color_system=None, width=200)
-    show([Section(text, [text, Strong(text), Bullets([text]), Table([text], [[text]])])], console)
+    print_sections([Section(text, [text, Strong(text), Bullets([text]), Table([text], [[text]])])], console)
     assert console.file.getvalue().count("[red]a[/nothing] :smile: ?[31m?2J?]0;title???") == 6
 
 
@@ -254,7 +254,7 @@ def test_the_readme_keeps_other_models_rows_and_renews_its_own(world):
 
 def test_a_sweep_fits_a_narrow_terminal_with_every_name_whole(world):
     console = Console(width=80, force_terminal=True, color_system=None, file=io.StringIO())
-    show(sections.of_report(world.run(model=[MODEL, "gpt-6-luna@low"], runs=1).report), console)
+    print_sections(sections.of_report(world.run(model=[MODEL, "gpt-6-luna@low"], runs=1).report), console)
     lines = console.file.getvalue().splitlines()
     assert max(map(len, lines)) <= 80
     assert any(line.startswith(MODEL) and "inconclusive" in line and "$0." in line for line in lines)

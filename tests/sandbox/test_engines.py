@@ -7,7 +7,7 @@ import pytest
 
 from skillbench.sandbox import limits
 from skillbench.sandbox.container import IMAGE, Container
-from skillbench.sandbox.engines import Ran, SandboxError, find_sandbox
+from skillbench.sandbox.engines import CommandOutput, SandboxError, find_sandbox
 from skillbench.sandbox.shell import STARTED
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The fake programs are scripts.")
@@ -64,7 +64,7 @@ def test_an_engine_that_cannot_see_our_folders_is_passed_over(programs):
 
 async def test_a_container_gets_two_folders_and_nothing_else(programs, folder, tmp_path):
     docker = install(programs, "docker", WORKING)
-    assert await docker.run("echo hello", folder, skill=tmp_path / "a,b") == Ran(0, "hello\n")
+    assert await docker.run("echo hello", folder, skill=tmp_path / "a,b") == CommandOutput(0, "hello\n")
     [words] = calls(programs)
     options = words[: words.index(IMAGE)]
     assert {"--rm", "--read-only", "--network=none", "--cap-drop=ALL", "--pull=never"} <= set(options)
@@ -94,6 +94,6 @@ async def test_a_container_that_does_not_end_is_removed_by_name(programs, folder
 
 async def test_exit_code_125_is_the_commands_unless_the_engine_is_down(programs, folder):
     ends = f"print({STARTED!r}); sys.exit(125)"
-    assert await install(programs, "docker", ends).run("true", folder, skill=None) == Ran(125, "")
+    assert await install(programs, "docker", ends).run("true", folder, skill=None) == CommandOutput(125, "")
     with pytest.raises(SandboxError):
         await install(programs, "docker", ends, DOWN).run("true", folder, skill=None)

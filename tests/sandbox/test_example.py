@@ -6,8 +6,8 @@ import pytest
 
 from skillbench.loading.skills import read_skill
 from skillbench.loading.suites import read_suite
-from skillbench.sandbox.deeds import check_deed, needs_the_skill
 from skillbench.sandbox.scratch import lay_out, stage_skill
+from tests.sandbox.test_checks import run_check
 
 EXAMPLE = Path(__file__).parents[2] / "examples/freight-manifest"
 SCRIPT = "python3 /skill/scripts/manifest.py parcels.csv"
@@ -23,9 +23,9 @@ SOLUTIONS = {
 async def test_its_checks_pass_only_with_the_skill(run, sandbox, folder, tmp_path, slug, has_skill):
     skill = read_skill(EXAMPLE)
     [case] = [case for case in read_suite(skill).cases if case.slug == slug]
-    stage_skill(skill, tmp_path / "staged")
-    lay_out(folder, case.files)
+    stage_skill(skill.files, tmp_path / "staged")
+    lay_out(folder, {file.path: file.data for file in case.files})
     await run(SOLUTIONS[slug], skill=tmp_path / "staged" if has_skill else None)
     checks = [check for assertion in case.assertions for check in assertion.checks]
-    assert {(await check_deed(check, folder, [], sandbox, False))[0] for check in checks} == {has_skill}
-    assert not any(needs_the_skill(check, skill) for check in checks)
+    assert {(await run_check(check, folder, [], sandbox))[0] for check in checks} == {has_skill}
+    assert not any(check.needs_skill(skill.paths) for check in checks)

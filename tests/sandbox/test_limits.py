@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from skillbench.sandbox import limits
-from skillbench.sandbox.engines import Ran
+from skillbench.sandbox.engines import CommandOutput
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ async def until(condition):
 
 async def test_an_endless_command_is_stopped_and_its_output_kept(run, sleeper, monkeypatch):
     monkeypatch.setattr(limits, "SECONDS", 1)
-    assert await run(f"trap '' TERM; echo begun; {sleeper}") == Ran(None, "begun\n", "time")
+    assert await run(f"trap '' TERM; echo begun; {sleeper}") == CommandOutput(None, "begun\n", "time")
     assert not alive(sleeper)
 
 
@@ -83,7 +83,7 @@ async def test_too_much_memory_is_stopped(run, monkeypatch):
 
 
 async def test_children_end_with_their_command(run, sleeper):
-    assert await run(f"{sleeper} & setsid {sleeper} & sleep 0.1; echo done") == Ran(0, "done\n")
+    assert await run(f"{sleeper} & setsid {sleeper} & sleep 0.1; echo done") == CommandOutput(0, "done\n")
     assert not alive(sleeper)
 
 

@@ -1,12 +1,11 @@
-from skillbench.core.case import InputFile
 from skillbench.sandbox.scratch import lay_out, produced, removed, temporary_folder
 
-FILES = [InputFile(name, b"one") for name in ("same.txt", "data/changed.txt", "gone.txt")]
+FILES = dict.fromkeys(("same.txt", "data/changed.txt", "gone.txt"), b"one")
 
 
 def test_only_new_and_changed_files_count_as_produced(folder):
     lay_out(folder, FILES)
-    lay_out(folder, [InputFile(name, b"two") for name in ("z.md", "data/changed.txt", ".git/HEAD")])
+    lay_out(folder, dict.fromkeys(("z.md", "data/changed.txt", ".git/HEAD"), b"two"))
     (folder / "gone.txt").unlink()
     assert list(produced(folder, FILES)) == ["data/changed.txt", "z.md"]
     assert removed(folder, FILES) == ["gone.txt"]
@@ -22,14 +21,14 @@ async def test_links_and_fifos_are_never_produced(run, folder, tmp_path):
 
 async def test_a_locked_file_or_one_with_an_odd_name_can_be_kept(run, folder):
     await run(r"mkdir d; echo a > d/a; chmod 000 d/a d; touch $'\xff' '..\b'")
-    made = produced(folder, [])
+    made = produced(folder, {})
     assert list(made) == ["%xff", "..%b", "d/a"]
     assert made["d/a"].read_text() == "a\n"
 
 
 def test_a_temporary_folder_goes_even_if_it_is_locked():
     with temporary_folder() as folder:
-        lay_out(folder, [InputFile("a/b/c", b"")])
+        lay_out(folder, {"a/b/c": b""})
         for path in (folder / "a/b", folder / "a", folder):
             path.chmod(0)
     assert not folder.parent.exists()

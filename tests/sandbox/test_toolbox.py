@@ -3,11 +3,22 @@ import sys
 
 import pytest
 
+from skillbench.core.tools import ToolConfig
 from skillbench.sandbox import limits
-from skillbench.sandbox.toolbox import Toolbox, tools_for
+from skillbench.sandbox.toolbox import Environment, Toolbox
+from skillbench.sandbox.toolsets import toolsets_for
 from skillbench_providers.types import ToolCall
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Only a shell makes links and FIFOs.")
+
+
+def toolbox(folder, skill=None, sandbox=None):
+    toolsets = toolsets_for(ToolConfig("shell" if sandbox else "files"))
+    return Toolbox(toolsets, Environment(folder, skill, sandbox))
+
+
+def tools_for(level):
+    return [tool for toolset in toolsets_for(ToolConfig(level)) for tool in toolset.tools]
 
 
 async def use(toolbox, name, **arguments):
@@ -19,12 +30,12 @@ def tools(folder, tmp_path):
     (tmp_path / "secret.txt").write_text("marker")
     (tmp_path / "staged").mkdir()
     (tmp_path / "staged/SKILL.md").write_text("Brew it.")
-    return Toolbox(folder, tmp_path / "staged", None, False)
+    return toolbox(folder, tmp_path / "staged")
 
 
 def test_the_tools_are_strict_and_never_speak_of_a_skill():
-    assert [tool.name for tool in tools_for(shell=False)] == ["list_files", "read_file", "write_file"]
-    for tool in tools_for(shell=True):
+    assert [tool.name for tool in tools_for("files")] == ["list_files", "read_file", "write_file"]
+    for tool in tools_for("shell"):
         assert "skill" not in tool.model_dump_json().lower()
         assert tool.parameters["required"] == list(tool.parameters["properties"])
         assert tool.parameters["additionalProperties"] is False
@@ -53,7 +64,7 @@ async def test_a_long_listing_shows_the_top_first(tools, monkeypatch):
 async def test_the_skill_is_read_only_and_only_in_its_own_arm(tools, folder):
     assert await use(tools, "read_file", path="/skill/SKILL.md", page=1) == "Brew it."
     assert "read-only" in await use(tools, "write_file", path="../skill/SKILL.md", content="")
-    baseline = Toolbox(folder, None, None, False)
+    baseline = toolbox(folder)
     assert await use(baseline, "list_files", path="/skill") == await use(baseline, "list_files", path="/no")
 
 
@@ -114,14 +125,15 @@ async def test_a_mistake_is_a_short_result_with_no_host_path(tools, folder, name
     assert str(folder) not in result
 
 
-async def test_a_reader_opens_what_is_not_plain_text(folder):
+async def test_a_reader_opens_what_is_not_plain_text(folder, monkeypatch):
     (folder / "a.docx").write_bytes(b"\0")
-    tools = Toolbox(folder, None, None, False, reader=lambda path: f"The text of {path.name}")
+    monkeypatch.setattr("skillbench.sandbox.toolsets.text_of", lambda path: f"The text of {path.name}")
+    tools = toolbox(folder)
     assert await use(tools, "read_file", path="a.docx", page=1) == "The text of a.docx"
 
 
 async def test_a_commands_result_says_how_it_ended(folder, sandbox):
-    tools = Toolbox(folder, None, sandbox, False)
+    tools = toolbox(folder, sandbox=sandbox)
     assert await use(tools, "run_command", command="echo hi; false") == "hi\n[Exit code 1.]"
     for command in ("a\0b", "\ud800", "x" * 200_000):
         assert (await use(tools, "run_command", command=command)).startswith("Error: ")

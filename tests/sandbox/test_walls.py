@@ -9,7 +9,7 @@ import pytest
 from skillbench.loading.skills import read_skill
 from skillbench.sandbox import bubblewrap
 from skillbench.sandbox.bubblewrap import Bubblewrap
-from skillbench.sandbox.engines import Ran, SandboxError
+from skillbench.sandbox.engines import CommandOutput, SandboxError
 from skillbench.sandbox.scratch import stage_skill, temporary_folder
 
 MARKER = "planted-marker"
@@ -23,7 +23,7 @@ def plant(path, text=MARKER):
 
 async def test_a_command_works_in_its_folder_and_gives_its_output_and_exit_code(run, folder):
     ran = await run("pwd; echo oops >&2; echo made | awk '{print}' > made.txt; cat; exit 3")
-    assert ran == Ran(3, "/work\noops\n")
+    assert ran == CommandOutput(3, "/work\noops\n")
     assert (folder / "made.txt").read_text() == "made\n"
 
 
@@ -31,7 +31,7 @@ async def test_the_skill_is_readable_but_not_writable_and_has_no_evals(run, tmp_
     plant(tmp_path / "tea/SKILL.md", "Brew it.")
     plant(tmp_path / "tea/scripts/brew.sh", "#!/bin/sh\necho brewing")
     evals = plant(tmp_path / "tea/evals/evals.json")
-    stage_skill(read_skill(tmp_path / "tea"), staged := tmp_path / "staged")
+    stage_skill(read_skill(tmp_path / "tea").files, staged := tmp_path / "staged")
     ran = await run(f"/skill/scripts/brew.sh; grep -r . /skill {evals}; echo x > /skill/SKILL.md", staged)
     assert ran.output.startswith("brewing")
     assert MARKER not in ran.output
@@ -92,16 +92,18 @@ async def test_a_listener_on_loopback_is_reached_only_if_the_network_is_asked_fo
 async def test_our_python_is_lent_when_the_system_has_none(sandbox, folder, monkeypatch):
     monkeypatch.setattr(bubblewrap, "_system_python", lambda shown: None)
     command = "python3 -c 'import csv, zlib, sys; print(sys.prefix == sys.base_prefix)' && python -c pass"
-    assert await Bubblewrap(shutil.which("bwrap")).run(command, folder, skill=None) == Ran(0, "True\n")
+    assert await Bubblewrap(shutil.which("bwrap")).run(command, folder, skill=None) == CommandOutput(
+        0, "True\n"
+    )
 
 
 async def test_a_failure_of_the_sandbox_is_not_taken_for_the_commands(run, tmp_path):
     with pytest.raises(SandboxError, match="gone"):
         await run("true", skill=Path(tmp_path, "gone"))
-    assert await run("echo 'bwrap: no such file'; exit 1") == Ran(1, "bwrap: no such file\n")
+    assert await run("echo 'bwrap: no such file'; exit 1") == CommandOutput(1, "bwrap: no such file\n")
 
 
 @pytest.mark.parametrize("command", ["chmod 000 /work", "kill 0", "kill -9 $$"])
 async def test_a_command_that_harms_itself_does_not_break_the_sandbox(run, command):
     assert not (await run(command)).stopped
-    assert await run("echo fine") == Ran(0, "fine\n")
+    assert await run("echo fine") == CommandOutput(0, "fine\n")

@@ -1,6 +1,6 @@
 import pytest
 
-from skillbench.loading.formats.assertions import PROHIBITION
+from skillbench.core.assertion import PROHIBITION
 from skillbench.scorers.evidence import needs_quote
 
 

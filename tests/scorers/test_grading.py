@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import skillbench
-from skillbench.scorers.quotes import is_quoted
+from skillbench.scorers.quotes import find_quote
 from skillbench.stats.lift import lift
 from tests.simulated import results
 from tests.standin import Fault, Say
@@ -30,7 +30,6 @@ UNREADABLE = {
     "the string false": lambda verdicts: reply([v | {"passed": "false"} for v in verdicts]),
     "invented id": lambda verdicts: reply([*verdicts[1:], verdicts[0] | {"id": "99"}]),
     "repeated id": lambda verdicts: reply([*verdicts, verdicts[0] | {"passed": False}]),
-    "refusal": lambda verdicts: Say(reply(verdicts), stop="refused"),
 }
 
 
@@ -156,18 +155,6 @@ def test_text_addressed_to_the_grader_stays_inside_the_answer(world):
         assert len(asked(call)) == 4
 
 
-@pytest.mark.parametrize(("second_quote", "passes"), [("It is fact-1-1", True), ("Never said", False)])
-def test_a_quote_that_is_not_there_gets_one_more_try(world, second_quote, passes):
-    def misquote(call):
-        quote = second_quote if "An earlier grading" in call.prompt else "Made up"
-        return reply([{"id": "1", "basis": "quote", "evidence": quote, "passed": True}])
-
-    world.roles["verdicts"] = misquote
-    (grade,) = world.benchmark(world.skill(cases=1, assertions=1), runs=1).runs[0].expectations
-    assert (grade.passed, grade.unverified) == (passes, not passes)
-    assert len(world.calls("verdicts")) == 4
-
-
 ANSWER = """## Plan\n\n1. Run **`ALTER TABLE`** on   the\n   replica — never the primary.\n- See [the guide](https://x.example/g)
 - Keep x < 5, “always”\n\n| Step | Time |\n|---|---|\n| Copy | 2 h |\n🎉"""
 
@@ -186,12 +173,12 @@ ANSWER = """## Plan\n\n1. Run **`ALTER TABLE`** on   the\n   replica — never t
     ],
 )
 def test_a_quote_is_forgiven_its_whitespace_markdown_and_ellipses(quote):
-    assert is_quoted(quote, ANSWER)
+    assert find_quote(quote, ANSWER)
 
 
 @pytest.mark.parametrize("quote", ["", " ", "...", '""', "Keep x > 5", "Run ALTER TABLE ... on the primary"])
 def test_a_quote_that_says_something_else_is_not_found(quote):
-    assert not is_quoted(quote, ANSWER)
+    assert not find_quote(quote, ANSWER)
 
 
 def test_typed_checks_are_weighted_and_cost_no_call(world):

@@ -90,7 +90,7 @@ def test_the_same_answer_under_either_arm_gives_the_same_bytes_to_the_grader(wor
 def test_no_grader_or_judge_is_told_of_an_arm_a_skill_or_a_model(world):
     world.run()
     for call in world.server.calls:
-        if role(call) in ("verdicts", "reasoning"):
+        if role(call) in ("verdicts", "summary"):
             assert not any(
                 word in (call.system + call.prompt).lower()
                 for word in ("skill", "demo", "sonnet", "baseline")

@@ -12,7 +12,7 @@ import pytest
 import skillbench
 from skillbench.locales import ENGLISH
 from skillbench.sandbox.engines import find_sandbox
-from skillbench.viewer.files import Shelf
+from skillbench.viewer.files import FileEmbedder
 from tests.sandbox.test_example import SOLUTIONS
 from tests.standin import Fault, Say
 from tests.world import MODEL, asked, fenced, topic
@@ -80,9 +80,7 @@ def test_the_grader_sees_what_was_produced_and_not_the_log(world, model):
     world.roles["answer"] = writing(world)
     outcome = world.run(one_case(world), model=model, runs=1, tools="files")
     assert outcome.benchmarks[0].lift.estimate == 1
-    assert not any(
-        "MY PLAN" in call.prompt or "write_file" in call.prompt for call in world.calls("verdicts")
-    )
+    assert not any("write_file" in call.prompt for call in world.calls("verdicts"))
     trial = outcome.folder / "eval-1/with_skill/run-1"
     assert "fact-1-2" in (trial / "outputs/out/notes.md").read_text()
     assert world.read(trial / "transcript.json")["steps"][0]["tool"] == "write_file"
@@ -187,11 +185,11 @@ def test_the_process_is_graded_on_the_log_and_what_only_the_skill_can_do_is_not_
 
 
 def test_an_output_that_the_grader_cannot_see_is_named(world, monkeypatch):
-    monkeypatch.setattr("skillbench.pipeline.exhibits.MAX_CHARACTERS", 5)
+    monkeypatch.setattr("skillbench.scorers.exhibit.MAX_CHARACTERS", 5)
     world.roles["answer"] = writing(world, "response.md")
     outcome = world.run(one_case(world), runs=1)
     assert "could not be shown to the grader" in " ".join(outcome.benchmarks[0].notes)
-    assert (outcome.folder / "eval-1/with_skill/run-1/outputs/response.md").read_text() == "Done."
+    assert (outcome.folder / "eval-1/with_skill/run-1/outputs/response.md").read_text() == "MY PLAN\n\nDone."
 
 
 def test_large_references_are_listed_and_read_on_demand(world):
@@ -300,6 +298,34 @@ def test_a_document_is_searched_and_shown_as_its_text(world):
     check = {"type": "file_contains", "path": "a.docx", "pattern": "^It is"}
     (entry,) = skillbench.report(world.run(one_case(world, check), runs=1).folder).entries
     trial = entry.results.trials[0]
-    shown = Shelf(ENGLISH).add(trial.outputs[0], trial.documents["a.docx"])
+    shown = FileEmbedder(ENGLISH).add(trial.outputs[0], trial.documents["a.docx"])
     assert (trial.pass_rate, shown["text"]) == (1, "[Heading 1] It is fact-1-2")
     assert base64.b64decode(shown["base64"]) == source.read_bytes()
+
+
+@needs_sandbox
+def test_names_outside_ascii_work_with_tools_in_an_ascii_locale(world):
+    check = {"type": "file_contains", "path": "写.txt", "value": "绿"}
+    skill = one_case(world, check, files=[{"path": "茶.txt", "content": "绿"}])
+    world.roles["answer"] = acting(
+        ("run_command", {"command": "cp 茶.txt 写.txt"}), ("read_file", {"path": "写.txt"})
+    )
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    process = world.spawn(
+        "run", skill, "--model", MODEL, "--runs", 1, "--tools", "shell", env=os.environ | ascii_locale
+    )
+    _, errors = process.communicate(timeout=60)
+    assert process.returncode == 0, errors
+    trial = skillbench.report(skill).entries[0].results.trials[0]
+    assert (trial.pass_rate, trial.steps[1].result, trial.outputs[0].path) == (1, "绿", "写.txt")
+
+
+def test_a_file_that_is_too_long_is_shown_by_its_two_ends(world):
+    content = "It is fact-1-2. " + "Filler. " * 30_000 + "It is fact-1-3."
+    world.roles["answer"] = lambda call: (
+        "Done."
+        if call.tool_results
+        else Say(tool_calls=[("write_file", {"path": "a.txt", "content": content})], output_tokens=9)
+    )
+    benchmark = world.benchmark(one_case(world, "States fact-1-2", "States fact-1-3"), runs=1)
+    assert benchmark.arms["with_skill"].pass_rate.mean == 1

@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 
 import skillbench
+from skillbench.core.grade import Grade
 from skillbench.core.results import Comparison
-from skillbench.core.trial import Grade
 from skillbench.stats.aggregate import aggregate
 from skillbench.stats.gate import Rules, decide
 from skillbench.stats.lift import lift

@@ -10,7 +10,7 @@ import pytest
 
 import skillbench
 from skillbench_providers.catalog import Model
-from skillbench_providers.journal import Journal
+from skillbench_providers.journal import Epochs, Journal
 from skillbench_providers.types import Reply
 from tests.stored.commands import ADDRESS, COMMANDS, write_skills
 
@@ -41,7 +41,9 @@ def test_a_stored_journal_gives_back_every_reply(stored, tmp_path):
         database.executescript((stored / "journal.sql").read_text(encoding="utf-8"))
         keys = database.execute("SELECT key, epoch FROM calls").fetchall()
     with closing(Journal(tmp_path / "journal")) as journal:
-        replies = [Reply.model_validate_json(journal.find(*key).reply) for key in keys]
+        replies = [
+            Reply.model_validate_json(journal.find(key, Epochs(epoch, epoch)).reply) for key, epoch in keys
+        ]
     assert len(replies) == 9
     assert all(reply.text and reply.usage for reply in replies)
 

@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 
 from skillbench import viewer
+from skillbench.core.grade import Grade
 from skillbench.core.results import ArmRecord, AssertionRecord, CaseRecord, Metadata, Results
-from skillbench.core.trial import Grade, Trial
+from skillbench.core.trial import Trial
 from skillbench.loading.formats.queries import QueryEntry, QueryFile
 from skillbench.locales import ENGLISH
 from skillbench.reports.report import Report, ReportEntry

@@ -8,7 +8,7 @@ from skillbench import viewer
 from skillbench.core.case import Query
 from skillbench.core.results import Comparison, Order
 from skillbench.core.rubric import Point, Rating
-from skillbench.core.trial import Output
+from skillbench.core.transcript import Output
 from skillbench.locales import ENGLISH
 from skillbench.reports.blocks import Bullets, Diff, Section, Strong, Table
 from skillbench.workspace.feedback import Feedback, Review

@@ -2,7 +2,7 @@
 
 import re
 
-from skillbench.core.trial import Output, Timing
+from skillbench.core.transcript import Output, Timing
 from skillbench.locales import ENGLISH
 from skillbench.reports.observations import observations
 from skillbench.viewer import files, outputs

@@ -9,8 +9,8 @@ from PIL import Image
 import skillbench
 from skillbench.core.results import Comparison, Order
 from skillbench.core.rubric import Point, Rating
-from skillbench.core.trial import Output, Timing
-from skillbench.scorers.quotes import is_quoted
+from skillbench.core.transcript import Output, Timing
+from skillbench.scorers.quotes import find_quote
 from skillbench.viewer import review
 from skillbench_providers.types import Step
 from tests.viewer.samples import ARMS, entry, grade, page_of, scored, stored, trial
@@ -109,7 +109,7 @@ def test_a_large_page_is_compressed_and_reads_the_same(show, monkeypatch):
     ],
 )
 def test_a_quote_that_the_judge_accepts_is_highlighted(show, quote, marked):
-    assert is_quoted(quote, ANSWER)
+    assert find_quote(quote, ANSWER)
     page = show(
         page_of(entry([trial(answer=ANSWER, grades=(grade(True, quote, basis="quote"),))])), "#outputs"
     )
@@ -219,7 +219,7 @@ def test_the_page_of_a_run_shows_the_requests_that_the_models_received(page, wor
     with ThreadPoolExecutor() as pool:  # This thread's event loop is Playwright's.
         outcome = pool.submit(world.run, world.skill(cases=1), runs=1).result()
     page.goto((outcome.folder / "report.html").resolve().as_uri() + "#outputs")
-    assert page.inner_text("mark") == "It is fact-1-1"
+    assert page.inner_text("mark").startswith("It is fact-1-1")
     page.click(".arm summary")
     page.wait_for_selector(".request")
     system, message, rules, grading = page.locator(".request").all_text_contents()

@@ -1,30 +1,23 @@
 """Gather a case's assertions from every field that can hold some."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from skillbench.core.assertion import Assertion, Check, TextCheck
+from skillbench.core.assertion import MUST_NOT, PROHIBITION, Assertion
+from skillbench.core.check import Check, CheckSpec
 from skillbench.core.errors import InputError, Problem
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.fields import AssertionForm, CaseForm, CheckForm, keys_of
-from skillbench.loading.formats.typed_checks import (
-    build_check,
-    describe,
-    forbids,
-    is_negated,
-    kind_of,
-    valid_pattern,
-)
 from skillbench.loading.formats.unknown_keys import NOTES, meant
 from skillbench.loading.names import Namer
+from skillbench.scorers.checks import find_check, parse_check
+from skillbench.scorers.checks.text import TextCheck, valid_pattern
+from skillbench.scorers.checks.vocabulary import is_negated, meaning_of
 
 IDENTIFIER = re.compile(r"[A-Za-z0-9_-]+")
 LABEL = re.compile(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)+")
 DENIAL = re.compile(r"(the \w+ )?((do|does|did|must|should) )?(not|never|no|\w+n['’]t)\b", re.IGNORECASE)
-PROHIBITION = (
-    "{} (This is a prohibition, however it is phrased: the answer passes only by avoiding the fault.)"
-)
 ASSERTION_KEYS = keys_of(AssertionForm)
 REWRITE = 'Write it as a sentence in `text`, or as a check such as {"type": "contains", "value": "…"}.'
 
@@ -55,9 +48,7 @@ def _listed(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
 
 
 def _forbidden(case: CaseForm) -> list[Assertion]:
-    return [
-        Assertion(id="", text=f"The answer does not do or include this: {item}") for item in case.must_not
-    ]
+    return [Assertion(id="", text=MUST_NOT.format(item)) for item in case.must_not]
 
 
 def _structural(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
@@ -71,7 +62,7 @@ def _structural(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
                 check = TextCheck(
                     values=values, need="all" if key == "required_patterns" else "none", regex=True
                 )
-                yield Assertion(id="", text=describe(check), checks=(check,))
+                yield Assertion(id="", text=check.describe(), checks=(check,))
     if lines := case.min_output_lines:
         check = TextCheck(values=(rf"\A(?:.*+\n){{{lines - 1}}}[\s\S]",), regex=True)
         yield Assertion(id="", text=f"The answer has at least {lines} lines", checks=(check,))
@@ -84,18 +75,29 @@ def _implied(case: CaseForm) -> list[Assertion]:
 
 
 def _assertion(form: AssertionForm, findings: Findings) -> Assertion:
-    unread = [key for key in form.unknown if not NOTES.fullmatch(key)]
-    for key in unread:
+    """Read an assertion as typed checks if all of it is understood, and otherwise as prose."""
+    unread = {key: value for key, value in form.unknown.items() if not NOTES.fullmatch(key)}
+    type_name = _type_name(form)
+    prose = _prose(form)
+    checks = _checks(type_name, form, unread, findings)
+    if not checks:
+        _refuse_misspellings(unread)
+        _fall_back_on_prose(form, type_name, prose, list(unread), findings)
+        if _forbids(type_name) and not DENIAL.match(prose):
+            prose = PROHIBITION.format(prose)
+    text = prose or "; ".join(check.describe() for check in checks)
+    return Assertion(id=form.id or "", text=text, weight=form.weight, checks=checks, place=findings.place)
+
+
+def _refuse_misspellings(keys: Iterable[str]) -> None:
+    for key in keys:
         if key not in ASSERTION_KEYS and (name := meant(key, ASSERTION_KEYS)):
             raise InputError(Problem(f"`{key}` is not a known key.", f"Did you mean `{name}`?"))
-    type_name, prose = _type_name(form), _prose(form)
-    # A key that we do not know may change what a check means, so then the prose is the safer guide.
-    checks = () if unread else _checks(type_name, form, findings)
-    if not checks:
-        _fall_back_on_prose(form, type_name, prose, unread, findings)
-        prose = PROHIBITION.format(prose) if forbids(type_name) and not DENIAL.match(prose) else prose
-    text = prose or "; ".join(map(describe, checks))
-    return Assertion(id=form.id or "", text=text, weight=form.weight, checks=checks, place=findings.place)
+
+
+def _forbids(type_name: str) -> bool:
+    """Whether a type prohibits its text, as `must_not` does. `no_regression` is only a category."""
+    return is_negated(type_name) and (meaning_of(type_name) == {"not"} or find_check(type_name) is not None)
 
 
 def _fall_back_on_prose(
@@ -110,21 +112,21 @@ def _fall_back_on_prose(
         raise InputError(Problem(message, REWRITE))
     # Graded as prose, {"type": "not_contains", "text": "sudo"} would ask for the opposite.
     may_be_operand = prose == form.text and (is_negated(type_name) or len(prose.split()) < 4)
-    if kind_of(type_name) and not keys and may_be_operand:
+    if find_check(type_name) and not keys and may_be_operand:
         mend = "Give it a `value`, or remove its `type` if the text says what must be true."
         raise InputError(Problem(f"A check of {found} has nothing to look for.", mend))
     if (is_negated(type_name) or "negative" in type_name.lower()) and not DENIAL.match(prose):
-        reading = "as a prohibition" if forbids(type_name) else "as it is written"
+        reading = "as a prohibition" if _forbids(type_name) else "as it is written"
         mend = "To be sure, say in the text what must be true, such as “Does not …”, and remove its `type`."
         findings.warn(f"With the type {type_name!r}, the text is graded {reading}.", mend)
-    if keys or kind_of(type_name):
+    if keys or find_check(type_name):
         mend = "To run it in code, use a type and operands listed in docs/evals.md."
         findings.warn(f"An assertion with {found} is graded on its prose alone.", mend)
 
 
 def _type_name(form: AssertionForm) -> str:
     names = [name for name in (form.type, form.check) if isinstance(name, str) and IDENTIFIER.fullmatch(name)]
-    return next(filter(kind_of, names), form.type or next(iter(names), ""))
+    return next(filter(find_check, names), form.type or next(iter(names), ""))
 
 
 def _prose(form: AssertionForm) -> str:
@@ -140,16 +142,25 @@ def _prose(form: AssertionForm) -> str:
     return " — ".join(dict.fromkeys(parts))
 
 
-def _checks(type_name: str, form: AssertionForm, findings: Findings) -> tuple[Check, ...]:
-    """All of the assertion's checks, or none if any is not understood."""
+def _checks(
+    type_name: str, form: AssertionForm, unread: Mapping[str, object], findings: Findings
+) -> tuple[Check, ...]:
+    """Return all of the assertion's checks, or none if any of them is not understood."""
     if not isinstance(form.check, dict):
-        built = [build_check(type_name, form)]
+        parsed = [_parse(type_name, form, unread)]
+    elif unread:  # A key that we do not know may change what the checks mean.
+        return ()
     else:
         shared = form.model_dump(include={"ignore_case", "case_sensitive"})
         parts = [CheckForm.read(shared | part, findings.at("check")) for part in _spelt_out(form.check)]
-        built = [build_check(part.type or "", part) if part and not part.unknown else None for part in parts]
-    checks = tuple(check for check in built if check)
-    return checks if len(checks) == len(built) else ()
+        parsed = [_parse(part.type or "", part, part.unknown) if part else None for part in parts]
+    checks = tuple(filter(None, parsed))
+    return checks if len(checks) == len(parsed) else ()
+
+
+def _parse(type_name: str, form: CheckForm, extras: Mapping[str, object]) -> Check | None:
+    ignore_case = form.ignore_case or not form.case_sensitive
+    return parse_check(CheckSpec(type_name, dict(form.operands), extras, ignore_case))
 
 
 def _spelt_out(check: dict[str, object]) -> Iterator[dict[str, object]]:
@@ -158,9 +169,10 @@ def _spelt_out(check: dict[str, object]) -> Iterator[dict[str, object]]:
         yield check
         return
     for name, operand in check.items():
-        if kind_of(name) is None:
+        check_class = find_check(name)
+        if check_class is None:
             yield {}
-        elif kind_of(name) == "text":
+        elif check_class.takes_list:
             yield {"type": name, "value": operand}
         else:
             for item in operand if isinstance(operand, list) else [operand]:

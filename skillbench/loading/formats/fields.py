@@ -15,8 +15,8 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema, ErrorDetails
 
-from skillbench.loading import limits
 from skillbench.loading.findings import Findings
+from skillbench.scorers.checks.text import MAX_PATTERN_REPEATS
 from skillbench_providers.types import Frozen
 
 PROMPT_KEYS = ("prompt", "input", "question", "task", "query")
@@ -182,7 +182,7 @@ class CaseForm(Form):
     expected_sections: Many[Text] = []
     required_patterns: Many[Phrase] = []
     forbidden_patterns: Many[Phrase] = []
-    min_output_lines: int = Field(0, ge=0, le=limits.PATTERN_REPEATS)
+    min_output_lines: int = Field(0, ge=0, le=MAX_PATTERN_REPEATS)
     usefulness_criteria: Many[str] = []
     """What a rubric should look for."""
 

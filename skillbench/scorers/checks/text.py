@@ -1,34 +1,128 @@
-"""Typed checks, run in code and free of charge."""
+"""Checks that phrases or patterns are, or are not, in the answer."""
+
+import asyncio
+import math
+import re
+from typing import Literal, Self
 
 import regex
 
-from skillbench.core.assertion import TextCheck
+from skillbench.core.check import Check, CheckError, CheckSpec, Finding
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.exhibit import Exhibit
+from skillbench.scorers.checks.vocabulary import meaning_of, subject_of
 
 REGEX_SECONDS = 2.0
-Finding = tuple[bool, str]
-"""Whether a check holds, and the evidence."""
+MAX_PATTERN_CHARACTERS = 5_000
+MAX_PATTERN_REPEATS = 100_000
+"""Nested counts such as `(a{1000}){1000}` multiply, and are unrolled when a pattern is compiled."""
+MAX_MATCH_CHARACTERS = 200
 
 
-class CheckError(Exception):
-    """A check could not run, so it has neither passed nor failed."""
+class TextCheck(Check):
+    """All, any or none of some phrases or patterns occur in a text."""
+
+    values: tuple[str, ...]
+    need: Literal["all", "any", "none"] = "all"
+    regex: bool = False
+    ignore_case: bool = False
+
+    takes_list = True
+
+    @classmethod
+    def is_named(cls, type_name: str) -> bool:
+        return is_text_search(subject_of(type_name))
+
+    @classmethod
+    def parse(cls, spec: CheckSpec) -> Self | None:
+        if spec.extras or list(spec.operands) not in (["value"], ["pattern"]):
+            return None
+        (values,) = spec.operands.values()
+        meaning = meaning_of(spec.type_name)
+        is_regex = "pattern" in spec.operands or "regex" in meaning
+        need: Literal["all", "any", "none"] = "any" if "any" in meaning else "all"
+        return cls(
+            values=tuple(map(valid_pattern, values) if is_regex else values),
+            need="none" if "not" in meaning else need,
+            regex=is_regex,
+            ignore_case=spec.ignore_case or "caseless" in meaning,
+        )
+
+    def describe(self) -> str:
+        return f"The answer {self.predicate}"
+
+    @property
+    def predicate(self) -> str:
+        """The check as the end of a sentence, such as `contains "tea"`."""
+        if self.need == "none":
+            verb = "does not match" if self.regex else "does not contain"
+        else:
+            verb = "matches" if self.regex else "contains"
+        values = [f"/{value}/" if self.regex else f'"{value}"' for value in self.values]
+        conjunction = " and " if self.need == "all" else " or "
+        ending = ", in any case" if self.ignore_case else ""
+        return f"{verb} {conjunction.join(values)}{ending}"
+
+    async def run(self, exhibit: Exhibit) -> Finding:
+        return await asyncio.to_thread(self.search, exhibit.answer)
+
+    def search(self, text: str) -> Finding:
+        matches = {value: self._first_match(value, text) for value in self.values}
+        found = [match for match in matches.values() if match is not None]
+        missing = [value for value, match in matches.items() if match is None]
+        is_present = not missing if self.need == "all" else bool(found)
+        evidence = " … ".join(found) if is_present else f"not found: {', '.join(missing)}"
+        return Finding(is_present != (self.need == "none"), evidence)
+
+    def _first_match(self, value: str, text: str) -> str | None:
+        pattern = value if self.regex else regex.escape(value)
+        flags = regex.IGNORECASE if self.ignore_case else 0
+        try:
+            match = regex.search(pattern, text, flags, timeout=REGEX_SECONDS, concurrent=True)
+        except TimeoutError as error:
+            raise CheckError(
+                f"The pattern {value!r} took over {REGEX_SECONDS:g} seconds. Simplify it."
+            ) from error
+        return match[0][:MAX_MATCH_CHARACTERS] if match else None
+
+    @property
+    def stored_name(self) -> str:
+        return "TextCheck"
+
+    def stored_fields(self) -> dict[str, object]:
+        return {
+            "kind": "text",
+            "values": self.values,
+            "need": self.need,
+            "regex": self.regex,
+            "ignore_case": self.ignore_case,
+        }
 
 
-def check_text(check: TextCheck, text: str) -> Finding:
-    found = {value: _search(check, value, text) for value in check.values}
-    hits = [hit for hit in found.values() if hit is not None]
-    missing = [value for value, hit in found.items() if hit is None]
-    present = not missing if check.need == "all" else bool(hits)
-    evidence = " … ".join(hits) if present else f"not found: {', '.join(missing)}"
-    return present != (check.need == "none"), evidence
+def is_text_search(subject: frozenset[str]) -> bool:
+    says_how = bool(subject & {"contains", "regex"})
+    return says_how and subject <= {"contains", "regex", "any", "all", "caseless"}
 
 
-def _search(check: TextCheck, value: str, text: str) -> str | None:
-    pattern = value if check.regex else regex.escape(value)
+def valid_pattern(pattern: str) -> str:
+    """Compile a pattern now, so that a bad one is found before any money is spent."""
+    if len(pattern) > MAX_PATTERN_CHARACTERS or _repeats(pattern) > MAX_PATTERN_REPEATS:
+        limit = f"{MAX_PATTERN_CHARACTERS:,} characters or {MAX_PATTERN_REPEATS:,} repeats"
+        raise InputError(
+            Problem(f"The pattern {pattern!r:.60} is over the limit of {limit}.", "Simplify it.")
+        )
     try:
-        flags = regex.IGNORECASE if check.ignore_case else 0
-        match = regex.search(pattern, text, flags, timeout=REGEX_SECONDS, concurrent=True)
-    except TimeoutError as error:
-        raise CheckError(
-            f"The pattern {value!r} took over {REGEX_SECONDS:g} seconds. Simplify it."
-        ) from error
-    return match[0][:200] if match else None
+        regex.compile(pattern)
+    except Exception as error:  # Besides its own error, the compiler raises half a dozen built-in ones.
+        mend = "Mend it, or put \\ before each character that is meant literally."
+        raise InputError(
+            Problem(f"{pattern!r:.80} is not a valid regular expression: {error}.", mend)
+        ) from None
+    return pattern
+
+
+def _repeats(pattern: str) -> int:
+    """Bound the length of the pattern once it is unrolled, as if every counted group held all the others."""
+    of_groups = [int(count) or 1 for count in re.findall(r"\)\s*\{(\d{1,30})", pattern)]
+    of_atoms = [int(count) for count in re.findall(r"(?<!\))\{(\d{1,30})", pattern)]
+    return math.prod(of_groups) * (sum(of_atoms) or 1)

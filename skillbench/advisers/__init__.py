@@ -1,1 +1,0 @@
-"""Asks a model for words: drafts, rewordings and explanations. No figure ever comes from here."""

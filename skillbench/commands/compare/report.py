@@ -1,0 +1,123 @@
+"""The report of `compare`."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from skillbench.commands.compare.decision import MIN_CASES, MIN_PASS_RATE_GAP, Decision, Gap, Standing, leader
+from skillbench.locales import UNKNOWN, Locale
+from skillbench.reports import sentences
+from skillbench.reports.blocks import Bullets, Section, Strong, Table
+from skillbench.stats.benchmark import Benchmark
+
+
+def sections(decision: Decision, benchmark: Benchmark, locale: Locale) -> list[Section]:
+    arms = list(decision.overall.wins)
+    preliminary = locale("variants.preliminary", least=MIN_CASES) if decision.preliminary else ""
+    breakdown = [Section(locale("variants.breakdown"), [_breakdown(decision.categories, arms, locale)])]
+    return [
+        Section(
+            locale("variants.title", variants=locale("variants.versus").join(arms)),
+            [sentences.setup(benchmark, locale), preliminary, Bullets(benchmark.notes)],
+        ),
+        Section(
+            locale("variants.summary"),
+            [_summary(decision, benchmark, locale), sentences.comparison(benchmark, locale)],
+        ),
+        *(breakdown if decision.categories else []),
+        Section(locale("variants.significance"), [Bullets(list(_significance(decision.overall, locale)))]),
+        Section(locale("report.recommendation"), _recommendation(decision, locale)),
+    ]
+
+
+def _summary(decision: Decision, benchmark: Benchmark, locale: Locale) -> Table:
+    def row(key: str, cells: Iterator[str], winner: str | None = None) -> list[str]:
+        return [locale(key), *cells, winner or UNKNOWN]
+
+    overall, triggers = decision.overall, decision.triggers.values()
+    pairs, arms = overall.pairs, list(overall.wins)
+    routes_best = leader(pair.triggers.winner for pair in pairs if pair.triggers)
+    trigger_rows = [
+        row("triggers.positives", (locale.percent(each.positives.rate) for each in triggers), routes_best),
+        row("triggers.negatives", (locale.percent(each.negatives.rate) for each in triggers), routes_best),
+    ]
+    rows = [
+        *(trigger_rows if triggers else []),
+        row(
+            "columns.pass_rate",
+            map(locale.percent, overall.pass_rates.values()),
+            leader(p.pass_rate.winner for p in pairs if p.pass_rate),
+        ),
+        row(
+            "variants.usefulness",
+            map(locale.number, overall.usefulness.values()),
+            leader(p.usefulness.winner for p in pairs if p.usefulness),
+        ),
+        *([row("variants.wins", map(str, overall.wins.values()), overall.leader)] if len(arms) > 2 else []),
+        row("variants.size", (f"{arm.skill_tokens:,}" for arm in benchmark.metadata.arms)),
+        row(
+            "columns.per_answer",
+            (locale.usd(arm.estimated_cost_usd.mean_per_eval) for arm in benchmark.arms.values()),
+        ),
+        row("variants.cases", (str(overall.cases) for _ in arms)),
+    ]
+    return Table(["", *arms, locale("variants.winner")], rows, range(1, len(arms) + 1))
+
+
+def _breakdown(categories: Mapping[str, Standing], arms: Sequence[str], locale: Locale) -> Table:
+    rows = [
+        [name, str(each.cases), *map(locale.percent, each.pass_rates.values()), each.leader or UNKNOWN]
+        for name, each in categories.items()
+    ]
+    return Table(
+        [locale("variants.category"), locale("variants.cases"), *arms, locale("variants.winner")],
+        rows,
+        range(1, len(arms) + 2),
+    )
+
+
+def _significance(overall: Standing, locale: Locale) -> Iterator[str]:
+    def line(key: str, gap: Gap, figure: Callable[[float], str]) -> str:
+        reading = "meaningful" if gap.winner else "within_noise" if gap.low <= 0 <= gap.high else "too_small"
+        bounds = locale("figures.bounds", low=figure(gap.low), high=figure(gap.high))
+        reading = locale("verdicts.incomplete" if gap.incomplete else f"variants.{reading}")
+        return locale(
+            "variants.gap",
+            measure=locale(key),
+            first=pair.first,
+            second=pair.second,
+            gap=figure(gap.estimate),
+            bounds=bounds,
+            reading=reading,
+        )
+
+    for pair in overall.pairs:
+        if pair.pass_rate:
+            yield line("columns.pass_rate", pair.pass_rate, locale.points)
+        if pair.triggers:
+            yield line("variants.triggers", pair.triggers, locale.points)
+        if pair.usefulness:
+            yield line("variants.usefulness", pair.usefulness, lambda gap: locale.number(gap, "+.2f"))
+
+
+def _recommendation(decision: Decision, locale: Locale) -> list[Strong | str | Bullets]:
+    if not decision.complete:
+        return [Strong(locale("headline.incomplete"), "bad"), locale("recommendation.incomplete")]
+    keep, rates = locale("variants.keep", keep=", ".join(decision.keep)), decision.overall.pass_rates
+    leaders = {name: each.leader for name, each in decision.categories.items() if each.leader}
+    if len(set(leaders.values())) > 1:
+        uses = [locale("variants.use_for", variant=leader, category=name) for name, leader in leaders.items()]
+        return [Strong(keep, "open"), locale("variants.specialists"), Bullets(uses)]
+    if decision.overall.trade_off(*decision.keep):
+        return [Strong(keep, "open"), locale("variants.trade_off")]
+    highest = max(rates, key=lambda arm: rates[arm] or 0)
+    gap = (rates[highest] or 0) - min(rates[arm] or 0 for arm in decision.keep)
+    if not decision.winner and gap > MIN_PASS_RATE_GAP:
+        return [
+            Strong(locale("variants.hasty", leader=highest, gap=locale.points(gap)), "open"),
+            locale("variants.meanwhile", keep=", ".join(decision.keep)),
+        ]
+    archive = locale("variants.archive", others=", ".join(arm for arm in rates if arm not in decision.keep))
+    beat_all = decision.winner and decision.overall.wins[decision.winner] == len(rates) - 1
+    return [
+        Strong(f"{keep} {archive}", "good" if beat_all else "open"),
+        locale("variants.won" if beat_all else "variants.won_most" if decision.winner else "variants.tie"),
+    ]

@@ -1,0 +1,149 @@
+"""`hygiene`: which assertions discriminate, guard, flake, regress or never pass."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from skillbench.commands.api import blocking, command
+from skillbench.commands.hygiene import report
+from skillbench.commands.hygiene.diagnosis import Diagnosis, diagnose, spare_failures, without_assertions
+from skillbench.commands.hygiene.rewording import reword
+from skillbench.commands.stored import needing_a_reply, of_one_skill, skill_beside, workspace_of
+from skillbench.core.case import Suite
+from skillbench.core.errors import InputError, Problem
+from skillbench.core.keys import assertions_hash
+from skillbench.core.observer import Observer
+from skillbench.core.options import HygieneOptions
+from skillbench.core.results import Metadata, Results
+from skillbench.core.skill import Skill
+from skillbench.loading.editing.assertions import places, revise_assertions
+from skillbench.loading.skills import read_skill
+from skillbench.loading.suites import read_suite
+from skillbench.locales import Locale
+from skillbench.runtime.access import check_model
+from skillbench.runtime.context import RunContext
+from skillbench.runtime.outcome import CommandResult
+from skillbench.stats.comparability import unlike
+from skillbench.stats.lift import lift
+from skillbench.workspace.files import write
+from skillbench.workspace.history import on_other_models
+
+
+class Hygiene(CommandResult):
+    """What `hygiene` returns."""
+
+    assertions: tuple[Diagnosis, ...]
+    lift_before: dict[str, float | None]
+    """The lift on each model."""
+    lift_after_pruning: dict[str, float | None]
+    edited: Path | None
+
+
+@command(HygieneOptions)
+async def ahygiene(folders: list[Path], context: RunContext[HygieneOptions]) -> Hygiene:
+    """Classify each assertion, over all the models and runs in some results of one skill."""
+    options = context.options
+    stored = of_one_skill(folders)
+    folder = stored[0].folder
+    named = [each.results for each in stored]
+    earlier = [] if _names_iterations(folders) else list(on_other_models(stored))
+    models = _complete([*named, *_comparable(earlier, named[0].metadata, context.observer)], context.observer)
+    found = spare_failures(_diagnose(models, folder, context.locale), earlier)
+
+    # The evals are checked before a review is paid for.
+    skill = (
+        read_skill(options.skill or skill_beside(folder), without=options.evals) if options.apply else None
+    )
+    suite = _unchanged(read_suite(skill, options.evals), models[0]) if skill else None
+    if options.review:
+        grader = context.model(options.grader)
+        context.graders.add(grader)
+        await check_model(grader, context)
+        with needing_a_reply():
+            found = await reword(
+                found, models[0], context.advice_client(grader, "review", workspace_of(folder))
+            )
+    edited, left = _apply(found, skill, suite) if skill and suite else (None, [])
+
+    before = _lifts(models, ())
+    after = _lifts(models, {(each.eval_name, each.id) for each in found if each.prune})
+    locale = context.locale
+    return Hygiene(
+        assertions=tuple(found),
+        lift_before=before,
+        lift_after_pruning=after,
+        edited=edited,
+        spend=context.spend,
+        locale=locale,
+        sections=[
+            *report.classes(found, models, locale),
+            report.wording(found, options.review, locale),
+            report.pruning(found, before, after, edited, left, locale),
+        ],
+    )
+
+
+hygiene = blocking(ahygiene)
+
+
+def _names_iterations(folders: Sequence[Path]) -> bool:
+    return any(re.fullmatch(r"iteration-\d+", part) for each in folders for part in each.resolve().parts[-2:])
+
+
+def _comparable(earlier: Sequence[Results], now: Metadata, observer: Observer) -> Iterator[Results]:
+    for results in earlier:
+        if results.metadata.skill_hash == now.skill_hash and not unlike(results.metadata, now):
+            yield results
+        else:
+            observer.announced(
+                f"{results.metadata.model} was run with other settings, so it is not counted. "
+                "Assertions that failed on it will not be pruned."
+            )
+
+
+def _complete(models: Sequence[Results], observer: Observer) -> list[Results]:
+    whole = [each for each in models if lift(each).verdict != "incomplete"]
+    if not whole:
+        raise InputError(Problem("These results are incomplete.", "Finish the run first."))
+    for each in (each for each in models if each not in whole):
+        observer.announced(f"{each.metadata.model} is left out, since its results are incomplete.")
+    return whole
+
+
+def _diagnose(models: Sequence[Results], folder: Path, locale: Locale) -> list[Diagnosis]:
+    if differences := {what for other in models for what in unlike(other.metadata, models[0].metadata)}:
+        what = ", ".join(locale(f"unlike.{each}") for each in sorted(differences))
+        raise InputError(Problem(f"These results differ in {what}.", "Name results that do not."))
+    if not (found := diagnose(models)):
+        raise InputError(Problem("No assertion was graded in both arms.", "Finish the run first.", folder))
+    return found
+
+
+def _unchanged(suite: Suite, results: Results) -> Suite:
+    """Refuse evals that differ from those that were measured. Other tools' results hold only the texts."""
+    if measured := results.metadata.assertions_hash:
+        prompts = {case.eval_name: case.prompt for case in results.cases}
+        same = assertions_hash(c for c in suite.cases if prompts.get(c.slug) == c.prompt) == measured
+    else:
+        same = {(c.eval_name, a.text) for c in results.cases for a in c.assertions} <= places(suite).keys()
+    if not same:
+        mend = "Run the benchmark again first."
+        raise InputError(Problem("It has changed since these results.", mend, suite.path))
+    return suite
+
+
+def _apply(found: Sequence[Diagnosis], skill: Skill, suite: Suite) -> tuple[Path | None, list[Diagnosis]]:
+    """Edit the evals. Return the file if it changed, and the changes that only a person can make."""
+    editable = places(suite)
+    due = [each for each in found if each.prune or each.rewording]
+    left = [each for each in due if not editable.get((each.eval_name, each.text))]
+    changes = {(each.eval_name, each.text): each.rewording for each in due if each not in left}
+    if not changes:
+        return None, left
+    file, content = revise_assertions(skill, suite, changes)
+    write(file, content)
+    return file, left
+
+
+def _lifts(models: Sequence[Results], pruned: Collection[tuple[str, str]]) -> dict[str, float | None]:
+    return {each.metadata.model or "?": lift(without_assertions(each, pruned)).estimate for each in models}

@@ -1,0 +1,65 @@
+"""All that a scorer may know of a trial."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol, Self
+
+from skillbench.core.transcript import MESSAGE_SEPARATOR, spoken_text
+from skillbench_prompts import render
+from skillbench_providers.types import Attachment, Step
+
+
+class CommandOutcome(Protocol):
+    @property
+    def exit_code(self) -> int | None: ...
+
+    @property
+    def output(self) -> str: ...
+
+    @property
+    def stopped(self) -> str | None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exhibit:
+    """A task and its answer, with no arm, model or skill. That is what makes scoring blind."""
+
+    task: str
+    answer: str
+    task_attachments: tuple[Attachment, ...] = ()
+    files: tuple[tuple[str, str | None], ...] = ()
+    """The name and the text of each file that was produced. The text is None if it cannot be shown."""
+    images: tuple[Attachment, ...] = ()
+    """The images that were produced."""
+    removed: tuple[str, ...] = ()
+    unseen: tuple[str, ...] = ()
+    """The files that are not shown whole."""
+    log: tuple[Step, ...] = ()
+    """The steps that a model is shown. They can give the arm away, so only `with_log` fills this in."""
+
+    # The rest is for typed checks, and never reaches a model.
+    steps: tuple[Step, ...] = ()
+    folder: Path | None = None
+    """The folder as the trial left it. A check must not change it."""
+    run_command: Callable[[str], Awaitable[CommandOutcome]] | None = None
+    """Runs a shell command in the sandbox, on a copy of the folder."""
+    opened_skill: bool | None = None
+
+    @cached_property
+    def content(self) -> str:
+        """The answer and all that came with it, as the text that a model is shown."""
+        if self.files or self.images or self.removed or self.log:
+            return render("exhibit", exhibit=self)
+        return self.answer
+
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        return self.task_attachments + self.images
+
+    def with_log(self) -> Self:
+        """Show the steps too, for assertions about the process."""
+        # The log already holds what the model wrote between its steps.
+        last_message = self.answer.removeprefix(spoken_text(self.steps)).removeprefix(MESSAGE_SEPARATOR)
+        return replace(self, log=self.steps, answer=last_message)

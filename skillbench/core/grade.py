@@ -1,0 +1,25 @@
+"""The verdict on one assertion."""
+
+from typing import Literal
+
+from skillbench_providers.types import Compact
+
+Basis = Literal["quote", "absence", "whole", "check"]
+"""What a verdict rests on: a passage, something that is not there, the whole answer, or a typed check."""
+
+
+class Grade(Compact):
+    """One assertion's outcome on one answer."""
+
+    id: str
+    text: str
+    passed: bool
+    evidence: str = ""
+    basis: Basis | None = None
+    weight: float = 1.0
+    unverified: bool = False
+    """Whether the grader passed it without evidence that can be found. See `Trial.unverified`."""
+    blind: bool = True
+    """False when it was graded on the tool log, which shows the arm."""
+    counted: bool = True
+    """False when only an arm with the skill could pass it. It is shown, and stays out of every rate."""

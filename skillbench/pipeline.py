@@ -1,0 +1,81 @@
+"""The whole story of a benchmark: estimate, solve, score, compare, aggregate, write.
+
+No step has logic for resuming. Each asks for everything, and the journal answers what was asked before.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from skillbench.core.concurrency import gather, task_group
+from skillbench.core.results import Results
+from skillbench.planning.estimate import forecast
+from skillbench.planning.plan import Plan
+from skillbench.reports.report import ReportEntry
+from skillbench.runtime.context import RunContext
+from skillbench.runtime.gate import apply_gate
+from skillbench.runtime.outcome import Outcome
+from skillbench.runtime.preflight import approve, equip, review
+from skillbench.runtime.trials import collect, compare, score, solve
+from skillbench.runtime.writing import place_results, write_outcome
+from skillbench.stats.aggregate import aggregate
+from skillbench.stats.gate import Rules
+from skillbench.stats.interim import is_open
+from skillbench.stats.lift import lift
+from skillbench.workspace.history import history_of
+
+
+async def evaluate(plans: Sequence[Plan], context: RunContext[Any], rules: Rules | None = None) -> Outcome:
+    """Carry out the plans of one command, and gate the results if there are rules."""
+    plans = await prepare(plans, context)
+    results = await gather(measure(plan, context) for plan in plans)
+    results = review(plans, results, context)
+    if rules:
+        results = await apply_gate(plans, results, rules, context, measure)
+    return publish(plans, results, context)
+
+
+async def prepare(plans: Sequence[Plan], context: RunContext[Any]) -> list[Plan]:
+    """Show the estimate, check that the models can be called, and give each case its tools."""
+    foreseen = forecast(plans)
+    await approve(foreseen, context)
+    await context.open(plans)
+    return await equip(plans, foreseen, context)
+
+
+async def measure(plan: Plan, context: RunContext[Any]) -> Results:
+    """Run the trials of a prepared plan. With `--runs auto`, add runs while the verdict is open."""
+    for runs in plan.run_counts:
+        results = await _run_trials(plan, runs, context)
+        if newest := context.newest_versions(plan, results):
+            # A model changed under its name. Replies by different versions are never mixed.
+            plan = replace(plan, versions=newest)
+            results = await _run_trials(plan, runs, context)
+        if runs == plan.run_counts[-1] or results.metadata.stopped or not is_open(lift(results), runs):
+            break
+    return results
+
+
+async def _run_trials(plan: Plan, runs: int, context: RunContext[Any]) -> Results:
+    """Solve, score and compare. All start at once, and an answer moves on as soon as it exists."""
+    trials = []
+    comparisons = []
+    answers = []
+    async with task_group() as group:
+        async for job in context.admit(plan, runs):
+            answers.append(group.create_task(solve(job, plan, context)))
+            trials.append(group.create_task(score(answers[-1], job, plan, context)))
+            if plan.judge and job.run == 1 and job.task.arm is plan.arms[1]:
+                comparisons.append(group.create_task(compare(answers[-2:], job, plan, context)))
+    return collect(plan, runs, await asyncio.gather(*trials), await asyncio.gather(*comparisons), context)
+
+
+def publish(plans: Sequence[Plan], results: Sequence[Results], context: RunContext[Any]) -> Outcome:
+    """Aggregate each plan's results into a benchmark, and write it all into the workspaces."""
+    entries = []
+    for folder, measured in place_results(plans, results, context):
+        history = history_of(folder, measured.metadata)
+        benchmark = aggregate(measured, history)
+        entries.append(ReportEntry.of(folder, measured, benchmark, history, context.locale))
+    return write_outcome(plans, entries, context)

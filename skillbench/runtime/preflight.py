@@ -1,0 +1,91 @@
+"""Everything that must be known to work before the first answer is paid for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from skillbench.core.concurrency import gather, task_group
+from skillbench.core.errors import InputError
+from skillbench.core.results import Results
+from skillbench.planning import grader_check
+from skillbench.planning.classification import Classifications
+from skillbench.planning.estimate import Forecast, forecast
+from skillbench.planning.plan import Plan
+from skillbench.planning.planner import refuse_too_large
+from skillbench.planning.tool_selection import cases_to_classify, select_tools
+from skillbench.runtime.access import context_windows, denial, require_keys, require_prices
+from skillbench.runtime.context import RunContext
+from skillbench.scorers.structured import Unreadable
+from skillbench.workspace.history import with_caveats
+from skillbench_providers.catalog import Model
+from skillbench_providers.errors import Denied, ProviderError, Rejected, Stopped
+
+
+async def approve(foreseen: Forecast, context: RunContext[Any]) -> None:
+    """Show the estimate, and raise `InputError` unless the models that it needs can be called."""
+    context.graders.update(foreseen.graders)
+    require_keys(foreseen.called, context)
+    require_prices([model for plan in foreseen.plans for model in plan.models], context)
+    context.observer.planned(foreseen.estimate)
+    refuse_too_large(foreseen.plans, await context_windows(foreseen.called, context))
+    if context.uses_batches and context.options.max_cost:
+        context.observer.announced(
+            "A cap reserves the most that each call could cost, so a tight one makes several batches in "
+            "turn. A lower --max-tokens makes fewer."
+        )
+
+
+async def equip(plans: Sequence[Plan], foreseen: Forecast, context: RunContext[Any]) -> list[Plan]:
+    """Select the tools of every case, and meanwhile try a grader that is new to these workspaces."""
+    async with task_group() as group:
+        if foreseen.checks_grader:
+            group.create_task(_try_grader(plans, context))
+        equipped = await gather(_classify(plan, context) for plan in plans)
+    if any(plan.records != before.records for plan, before in zip(equipped, foreseen.plans, strict=True)):
+        context.observer.planned(forecast(equipped).estimate)
+    return equipped
+
+
+def review(plans: Sequence[Plan], results: Sequence[Results], context: RunContext[Any]) -> list[Results]:
+    """Add the caveats of earlier iterations. Raise `InputError` if denials left no answer at all."""
+    accounts = [context.account(plan) for plan in plans]
+    denials = [str(account.stopped) for account in accounts if isinstance(account.stopped, Denied)]
+    if denials and not any(trial.answer is not None for each in results for trial in each.trials):
+        for iteration in context.iterations.values():
+            iteration.discard_if_empty()
+        raise InputError(*(denial(message, context) for message in dict.fromkeys(denials)))
+    folders = [context.iterations[plan.workspace].folder for plan in plans]
+    return list(map(with_caveats, folders, results))
+
+
+async def _classify(plan: Plan, context: RunContext[Any]) -> Plan:
+    client = context.client(plan, plan.grader, "sort")
+    known = Classifications(client.account)
+    cases = cases_to_classify(select_tools(plan, known), known)
+    try:
+        await known.learn(cases, client)
+    except (Rejected, Unreadable) as error:
+        context.observer.announced(
+            f"The cases of {plan.name} could not be sorted, so they get tools this time: {error}"
+        )
+        known.assume_tools(cases)
+    except ProviderError as error:
+        # Answers that were bought on a guess might have to be bought again.
+        client.account.halt(_reason_to_halt(plan.grader, error))
+    return select_tools(plan, known)
+
+
+async def _try_grader(plans: Sequence[Plan], context: RunContext[Any]) -> None:
+    grader = plans[0].grader
+    try:
+        await grader_check.question().ask(context.client(plans[0], grader, grader_check.STAGE))
+    except (ProviderError, Unreadable) as error:
+        for plan in plans:
+            context.account(plan).halt(_reason_to_halt(grader, error))
+
+
+def _reason_to_halt(grader: Model, error: Exception) -> Stopped:
+    if isinstance(error, Stopped):
+        return error
+    if isinstance(error, Rejected):
+        return Denied(f"{grader.name} rejects even the simplest grading: {error}")
+    return Stopped(f"{grader.name} keeps failing, so no answer was bought: {error}")

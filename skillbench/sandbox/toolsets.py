@@ -1,0 +1,71 @@
+"""The built-in toolsets: files, and the shell."""
+
+import asyncio
+from dataclasses import dataclass
+from functools import cached_property
+
+from skillbench.core.encoding import on_disk
+from skillbench.core.tools import ToolConfig
+from skillbench.sandbox import limits
+from skillbench.sandbox.documents import text_of
+from skillbench.sandbox.files import Files, ToolError, tool_message
+from skillbench.sandbox.toolbox import Environment, Toolset, tool_spec
+from skillbench_prompts import render
+from skillbench_providers.types import Tool, ToolCall
+
+MAX_COMMAND_BYTES = 100_000
+"""Linux refuses an argument of 128 KiB."""
+
+
+def toolsets_for(config: ToolConfig) -> list[Toolset]:
+    """List the toolsets that the trials of a case are offered."""
+    toolsets: list[Toolset] = []
+    if config.has_tools:
+        toolsets.append(FileTools())
+    if config.level == "shell":
+        toolsets.append(ShellTool(config.network))
+    return toolsets
+
+
+class FileTools(Toolset):
+    @cached_property
+    def tools(self) -> tuple[Tool, ...]:
+        return (
+            tool_spec("list_files", render("tool_list_files"), path="string"),
+            tool_spec("read_file", render("tool_read_file"), path="string", page="integer"),
+            tool_spec("write_file", render("tool_write_file"), path="string", content="string"),
+        )
+
+    async def call(self, call: ToolCall, environment: Environment) -> str | None:
+        files = Files(environment.folder, environment.skill, text_of)
+        match call.name, call.arguments:
+            case "list_files", {"path": str(path)}:
+                return await asyncio.to_thread(files.list, on_disk(path))
+            case "read_file", {"path": str(path), **rest} if isinstance(page := rest.get("page", 1), int):
+                return await asyncio.to_thread(files.read, on_disk(path), page)
+            case "write_file", {"path": str(path), "content": str(content)}:
+                return await asyncio.to_thread(files.write, on_disk(path), content)
+        return None
+
+
+@dataclass(frozen=True)
+class ShellTool(Toolset):
+    network: bool = False
+
+    @cached_property
+    def tools(self) -> tuple[Tool, ...]:
+        description = render("tool_run_command", network=self.network, seconds=limits.SECONDS)
+        return (tool_spec("run_command", description, command="string"),)
+
+    async def call(self, call: ToolCall, environment: Environment) -> str | None:
+        assert environment.sandbox, "planning offers a shell only where there is a sandbox"
+        command = call.arguments.get("command")
+        if not isinstance(command, str):
+            return None
+        if len(command.encode()) > MAX_COMMAND_BYTES:
+            raise ToolError("long_command")
+        outcome = await environment.sandbox.run(
+            on_disk(command), environment.folder, skill=environment.skill, network=self.network
+        )
+        ending = tool_message("ended", ran=outcome, seconds=limits.SECONDS)
+        return f"{outcome.output.rstrip()}\n{ending}" if outcome.output.strip() else ending

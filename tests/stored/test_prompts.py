@@ -1,0 +1,23 @@
+"""An edit of a prompt that grades or answers must decide whether results stay comparable."""
+
+import hashlib
+
+from skillbench.core.keys import PROMPT_VERSIONS
+from skillbench_prompts import FOLDER
+
+# If an edit can move a score, change the template's entry in PROMPT_VERSIONS. Then update its hash here.
+HASHES = {
+    "skill": "7c39a5bc1f4d",
+    "task": "7d21b12633a8",
+    "grade_rules": "9d56b9fe4bc6",
+    "grade": "fdf81d19ba1d",
+    "compare_rules": "fd77389a8df2",
+    "compare": "a0ba4a330906",
+    "exhibit": "19a80727dfd0",
+    "rate_rules": "e83c39230058",
+}
+
+
+def test_no_versioned_template_has_changed_unnoticed():
+    texts = {name: (FOLDER / f"{name}.md").read_text(encoding="utf-8") for name in PROMPT_VERSIONS}
+    assert {name: hashlib.sha256(text.encode()).hexdigest()[:12] for name, text in texts.items()} == HASHES
