@@ -17,6 +17,7 @@ from skillbench.runtime.context import RunContext
 from skillbench.runtime.gate import apply_gate
 from skillbench.runtime.outcome import Outcome
 from skillbench.runtime.preflight import approve, equip, review
+from skillbench.runtime.servers import connect_servers
 from skillbench.runtime.trials import collect, compare, score, solve
 from skillbench.runtime.writing import place_results, write_outcome
 from skillbench.stats.aggregate import aggregate
@@ -38,6 +39,7 @@ async def evaluate(plans: Sequence[Plan], context: RunContext[Any], rules: Rules
 
 async def prepare(plans: Sequence[Plan], context: RunContext[Any]) -> list[Plan]:
     """Show the estimate, check that the models can be called, and give each case its tools."""
+    plans = await connect_servers(plans, context)
     foreseen = forecast(plans)
     await approve(foreseen, context)
     await context.open(plans)

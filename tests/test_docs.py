@@ -77,7 +77,7 @@ def test_the_python_examples_run(clone, capsys, code):
     names = {}
     exec(code, names)
     if "def test_" in code:  # The simulated model learns nothing from this skill.
-        with pytest.raises(skillbench.GateError, match="lift is under"):
+        with pytest.raises(skillbench.GateError, match="lift is below"):
             names["test_the_skill_helps"]()
     else:
         assert capsys.readouterr().out

@@ -5,7 +5,7 @@ limiter and the retries to the adapter.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from skillbench_providers.batch import BatchHandle
 from skillbench_providers.catalog import Model
@@ -90,6 +90,10 @@ class ModelClient:
         async with self.account.journal.lock(key):
             entry = self._find(request, draw, key) or await self._buy(request, key)
         return self._add_receipt(entry)
+
+    def for_other_work(self, model: Model, stage: str) -> "ModelClient":
+        """Return a client on the same account and with the same priority, which has receipts of its own."""
+        return replace(self, model=model, stage=stage, version=None, receipts=[])
 
     def recall(self, request: Request, draw: str = "") -> Reply | None:
         """Return the remembered reply, if there is one, without paying and without a receipt."""

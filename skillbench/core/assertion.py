@@ -14,6 +14,8 @@ class Assertion(Frozen):
     weight: float = 1.0
     checks: tuple[Check, ...] = ()
     """Typed checks, which must all pass. If there are none, a model grades the text."""
+    turn: int | None = None
+    """The message of the user whose reply it is about, where 1 is the prompt. By default, it is about all."""
     on_log: bool = False
     """Whether it is about the process, and so is graded on the tool log."""
     counted: bool = True

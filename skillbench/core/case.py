@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from skillbench.core.assertion import Assertion
 from skillbench.core.check import Check
 from skillbench.core.errors import Problem
+from skillbench.core.mocks import NO_MOCKS, Mocks
 from skillbench_providers.types import Attachment
 
 
@@ -24,9 +26,11 @@ class InputFile:
 
 @dataclass(frozen=True)
 class Case:
+    """One task for the model, and what must be true of its answer."""
+
     id: int | str
     slug: str
-    """Lower-case, at most 60 characters, and unique in the suite: the name of its folder."""
+    """The name of its folder: lower-case, at most 60 characters, and unique in the suite."""
     prompt: str
     assertions: tuple[Assertion, ...] = ()
     files: tuple[InputFile, ...] = ()
@@ -35,8 +39,17 @@ class Case:
     """Whether the case says that it needs tools."""
     criteria: str = ""
     """What a rubric should look for in this case."""
+    turns: tuple[str, ...] = ()
+    """The user's later messages, which are sent whatever the model replies."""
+    user: str | Literal[False] | None = None
+    """What the simulated user knows. If this is False, nobody answers the model's questions."""
+    setup: tuple[str, ...] = ()
+    """Commands that are run in the sandbox before the model starts. The files that they make are input."""
+    mocks: Mocks = NO_MOCKS
+    skip: str | None = None
+    """Why the case cannot be run faithfully and what would mend that, if its file already shows so."""
     withheld: tuple[str, ...] = ()
-    """The files that it lists and does not get, since they are the skill's own."""
+    """The files that it lists and does not get, since they are the skill's own instructions."""
     place: str = field(default="", repr=False, compare=False)
     """Where the evals file lists it."""
 

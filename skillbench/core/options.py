@@ -91,6 +91,23 @@ class TrialOptions(ModelOptions, GraderOptions):
     )
     max_turns: Count = option(30, "The most calls in one trial with tools.", "N")
     network: bool = option(False, "Let the model's commands reach the network.", in_settings=False)
+    software: Path | list[Path] | None = option(
+        None,
+        "Lend the sandbox a virtual environment or another installation, such as Node's.",
+        "DIR",
+        repeats=True,
+        in_settings=False,
+    )
+    mcp: str | list[str] | None = option(
+        None,
+        "Offer the tools of a real MCP server, given by its command or its address.",
+        "NAME=COMMAND|URL",
+        repeats=True,
+        in_settings=False,
+    )
+    record_mocks: bool = option(
+        False, "Save the tools and replies of the --mcp servers as mocks.", in_settings=False
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

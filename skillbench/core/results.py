@@ -104,6 +104,14 @@ class SeenAnswers(Frozen):
     cases: tuple[str, ...]
 
 
+class Skipped(Frozen):
+    """A case that was not run, since it needs something that is lacking."""
+
+    case: str
+    reason: str
+    """What is lacking, and how to provide it."""
+
+
 class Metadata(Frozen):
     """How a result was measured. Most of it is unknown for another tool's folder."""
 
@@ -133,6 +141,7 @@ class Metadata(Frozen):
     """Why the command stopped before it had made all its calls."""
     remarks: tuple[str, ...] = ()
     """What planning found that a reader should know."""
+    skipped: tuple[Skipped, ...] = ()
     seen_answers: SeenAnswers | None = None
 
 

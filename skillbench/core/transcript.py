@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from skillbench_providers.client import Receipt
 from skillbench_providers.pricing import total
-from skillbench_providers.types import Compact, Step
+from skillbench_providers.types import Compact, Frozen, Step
 
 State = Literal[
     "done",
@@ -82,6 +82,17 @@ class Output:
     source: Path
 
 
+class Turn(Frozen):
+    """One message of the user, and the model's reply to it."""
+
+    user: str
+    answer: str
+    steps: int = 0
+    """How many of the transcript's steps were taken for this reply."""
+    simulated: bool = False
+    """Whether a model wrote the user's message."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Transcript:
     """What a solver produced for one task."""
@@ -90,6 +101,8 @@ class Transcript:
     error: str | None = None
     answer: str | None = None
     """All the text that the user would have read, including what came beside tool calls."""
+    turns: tuple[Turn, ...] = ()
+    """The whole conversation, if the user wrote more than once. `answer` then joins all its replies."""
     steps: tuple[Step, ...] = ()
     """The tool calls, with their results."""
     outputs: tuple[Output, ...] = ()

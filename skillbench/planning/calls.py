@@ -9,7 +9,7 @@ from skillbench.core.transcript import Transcript
 from skillbench.planning.plan import Plan
 from skillbench.scorers.exhibit import exhibit_of
 from skillbench.scorers.judge import Judge
-from skillbench.solvers.base import Job, Task
+from skillbench.solvers.task import Job, Task
 from skillbench_providers.catalog import Model
 from skillbench_providers.client import Account, ModelClient
 from skillbench_providers.journal import Averages

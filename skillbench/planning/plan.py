@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from skillbench.core import keys
+from skillbench.core import keys, options
 from skillbench.core.arm import Arm
 from skillbench.core.case import Case
 from skillbench.core.options import TrialOptions
@@ -18,11 +18,15 @@ from skillbench.core.tools import NO_TOOLS, ToolConfig
 from skillbench.loading.findings import listed
 from skillbench.loading.project import project_root
 from skillbench.locales import Locale, get_locale
+from skillbench.sandbox.engines import sandbox_for
+from skillbench.sandbox.shell import Sandbox
+from skillbench.sandbox.toolbox import Toolset
 from skillbench.scorers import scorers_for
 from skillbench.scorers.base import Scorer
 from skillbench.solvers import solver_for
-from skillbench.solvers.base import Job, Solver, Task
+from skillbench.solvers.base import Solver
 from skillbench.solvers.stored import StoredSolver
+from skillbench.solvers.task import Job, Task
 from skillbench.stats.interim import AUTO_ALPHA, AUTO_RUNS
 from skillbench.stats.intervals import ALPHA
 from skillbench.workspace.iterations import Workspace
@@ -56,6 +60,8 @@ class Plan:
     """False for a plan that only looks at stored results, and so needs no iteration."""
     tools: Mapping[str, ToolConfig] = field(default_factory=dict)
     """The tools of each case, once they have been selected."""
+    servers: tuple[Toolset, ...] = ()
+    """The tools of the real MCP servers that the user named."""
     remarks: tuple[str, ...] = ()
     position: int = 0
     """Its place among the plans of one command."""
@@ -96,6 +102,14 @@ class Plan:
         projects = [project_root(arm.skill.folder) for arm in self.arms if arm.skill]
         places = [self.workspace, self.options.evals, *projects]
         return tuple(dict.fromkeys(place.resolve() for place in places if place))
+
+    @cached_property
+    def software(self) -> tuple[Path, ...]:
+        return tuple(path.resolve() for path in options.listed(self.options.software))
+
+    @property
+    def sandbox(self) -> Sandbox | None:
+        return sandbox_for(self.hidden, self.software)
 
     def tools_of(self, case: Case) -> ToolConfig:
         return self.tools.get(case.slug, NO_TOOLS)
@@ -194,6 +208,9 @@ class Plan:
                 max_tokens=self.options.max_tokens,
                 store=store,
                 hidden=self.hidden,
+                software=self.software,
+                servers=self.servers,
+                supporting_model=self.grader,
             )
             tasks.setdefault(case.slug, []).append((task, self.solver.first_request(task)))
         return tasks

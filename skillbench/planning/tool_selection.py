@@ -13,7 +13,7 @@ from skillbench.core.skill import Skill
 from skillbench.core.tools import NO_TOOLS, ToolConfig, ToolLevel
 from skillbench.planning.classification import Classifications
 from skillbench.planning.plan import Plan
-from skillbench.sandbox.engines import HOW_TO_GET_ONE, find_sandbox
+from skillbench.sandbox.engines import HOW_TO_GET_ONE
 from skillbench.sandbox.tool_names import can_be_called
 
 CONFIGURES_AN_AGENT = re.compile(r"(^|/)(\.claude|\.codex|\.agents)(/|$)|(^|/)\.mcp\.json$", re.IGNORECASE)
@@ -57,9 +57,7 @@ def _tools_for(plan: Plan, case: Case, known: Classifications) -> ToolConfig:
         return ToolConfig(agent=is_agent, max_turns=options.max_turns if is_agent else 0)
 
     # A case that needs files is often the better for a shell too, so it gets one where that is safe.
-    gets_spare_shell = (
-        options.tools == "auto" and needed == "files" and (is_agent or find_sandbox(*plan.hidden))
-    )
+    gets_spare_shell = options.tools == "auto" and needed == "files" and (is_agent or plan.sandbox)
     return ToolConfig(
         level="shell" if needed == "shell" or gets_spare_shell else "files",
         on_demand=options.load == "on-demand",
@@ -145,7 +143,7 @@ def _obstacles(plan: Plan, case: Case) -> Iterator[Problem]:
     elif not plan.model.vendor.tools:
         message = f"{plan.model.name} cannot use tools, and {tools.reason}."
         yield Problem(message, "Choose another model, or add --tools none.", place=plan.name)
-    elif needs_sandbox and not find_sandbox(*plan.hidden):
+    elif needs_sandbox and not plan.sandbox:
         message = f"A shell is needed ({tools.reason}), and there is no sandbox to run it in."
         yield Problem(message, HOW_TO_GET_ONE, place=plan.name)
 

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import AsyncIterator, Hashable, Sequence
+from contextlib import AsyncExitStack
 from itertools import chain
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -12,7 +13,7 @@ from skillbench.core.results import Results, Unmeasured
 from skillbench.loading.settings import Settings
 from skillbench.planning.plan import Plan, by_workspace, iteration_hash
 from skillbench.runtime.journals import OpenJournals
-from skillbench.solvers.base import Job
+from skillbench.solvers.task import Job
 from skillbench.workspace.iterations import Iteration, Workspace
 from skillbench.workspace.locks import WorkspaceLocks
 from skillbench_providers.catalog import Model
@@ -50,6 +51,8 @@ class RunContext(Generic[Options]):
         """The iteration that is open in each workspace."""
         self.unmeasured: Sequence[Unmeasured] = ()
         """The skills that the command was pointed at and has no plan for."""
+        self.cleanup = AsyncExitStack()
+        """Holds whatever must be closed when the command ends."""
         self.journals = OpenJournals()
         self._locks = WorkspaceLocks(options.observer.announced)
         self._accounts: dict[tuple[Path, Model], Account] = {}
@@ -60,6 +63,7 @@ class RunContext(Generic[Options]):
     async def aclose(self) -> None:
         try:
             await self.pool.aclose()
+            await self.cleanup.aclose()
         finally:
             self.journals.close()
             self._locks.release()

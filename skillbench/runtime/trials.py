@@ -17,13 +17,12 @@ from skillbench.planning.plan import Plan
 from skillbench.runtime.context import RunContext
 from skillbench.sandbox.check_commands import run_on_copy
 from skillbench.sandbox.documents import is_document
-from skillbench.sandbox.engines import find_sandbox
 from skillbench.sandbox.shell import SandboxError
 from skillbench.scorers.base import Score
 from skillbench.scorers.exhibit import exhibit_of
 from skillbench.scorers.judge import Judge
 from skillbench.scorers.structured import Blocked, Unreadable
-from skillbench.solvers.base import Job
+from skillbench.solvers.task import Job
 from skillbench_prompts import render
 from skillbench_providers.catalog import Model
 from skillbench_providers.client import ModelClient
@@ -171,7 +170,7 @@ async def _exhibit(job: Job, trial: Trial, reader: Model) -> Exhibit:
     else:
         exhibit = exhibit_of(job.request, trial, reader)
     task = job.task
-    if trial.folder and (sandbox := find_sandbox(*task.hidden)):
+    if trial.folder and (sandbox := task.sandbox):
         run_command = partial(
             run_on_copy,
             folder=trial.folder,

@@ -52,3 +52,8 @@ async def _works(sandbox: Sandbox) -> bool:
             logging.getLogger(__name__).info("Not using %s: %r", sandbox.name, error)
         # A remote engine runs the command too, but on a folder of its own.
         return (folder / "proof").exists()
+
+
+def sandbox_for(hidden: tuple[Path, ...], software: tuple[Path, ...]) -> Sandbox | None:
+    """Return the sandbox for trials, in which the programs installed under `software` can be run."""
+    return find_sandbox(*hidden)

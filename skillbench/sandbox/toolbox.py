@@ -2,14 +2,14 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillbench.core.encoding import legible
 from skillbench.sandbox.files import ToolError, tool_message
 from skillbench.sandbox.shell import Sandbox
-from skillbench_providers.types import Tool, ToolCall
+from skillbench_providers.types import Reply, Request, Tool, ToolCall
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Environment:
     folder: Path
     skill: Path | None = None
     sandbox: Sandbox | None = None
+    ask_model: Callable[[Request], Awaitable[Reply]] | None = None
+    """Calls the model that plays mock tools. Its replies are remembered, capped and billed."""
 
 
 class Toolset(ABC):

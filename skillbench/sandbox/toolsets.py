@@ -1,10 +1,12 @@
 """The built-in toolsets: files, and the shell."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from skillbench.core.encoding import on_disk
+from skillbench.core.mocks import NO_MOCKS, Mocks
 from skillbench.core.tools import ToolConfig
 from skillbench.sandbox import limits
 from skillbench.sandbox.documents import text_of
@@ -17,14 +19,16 @@ MAX_COMMAND_BYTES = 100_000
 """Linux refuses an argument of 128 KiB."""
 
 
-def toolsets_for(config: ToolConfig) -> list[Toolset]:
-    """List the toolsets that the trials of a case are offered."""
+def toolsets_for(
+    config: ToolConfig, mocks: Mocks = NO_MOCKS, servers: Sequence[Toolset] = ()
+) -> list[Toolset]:
+    """List the toolsets that we run for the trials of a case."""
     toolsets: list[Toolset] = []
-    if config.has_tools:
+    if config.has_tools and not config.agent:
         toolsets.append(FileTools())
-    if config.level == "shell":
+    if config.level == "shell" and not config.agent:
         toolsets.append(ShellTool(config.network))
-    return toolsets
+    return [*toolsets, *servers]
 
 
 class FileTools(Toolset):

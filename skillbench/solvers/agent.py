@@ -4,9 +4,10 @@ import uuid
 
 from skillbench.core.transcript import Transcript
 from skillbench.sandbox.scratch import lay_out, staged, temporary_folder
-from skillbench.solvers.base import Job, Solver
+from skillbench.solvers.base import Solver
 from skillbench.solvers.checkpoints import save_checkpoint, store_copy, stored_checkpoints, transcript_of
 from skillbench.solvers.replies import MAX_ATTEMPTS
+from skillbench.solvers.task import Job
 from skillbench_providers.client import ModelClient, ends_alike
 from skillbench_providers.types import WorkingDirectory
 

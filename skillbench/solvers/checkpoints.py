@@ -8,8 +8,8 @@ from pathlib import Path
 from skillbench.core.transcript import Output, Transcript, spoken_text
 from skillbench.sandbox.scratch import copy_folder, produced, removed
 from skillbench.sandbox.shell import SKILL
-from skillbench.solvers.base import Job, Task
 from skillbench.solvers.replies import ending_of
+from skillbench.solvers.task import Job, Task
 from skillbench_providers.client import ModelClient
 from skillbench_providers.keys import call_key
 from skillbench_providers.types import Frozen, Reply, Step

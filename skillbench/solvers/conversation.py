@@ -8,11 +8,10 @@ from functools import cached_property
 from pathlib import Path
 
 from skillbench.core.transcript import Transcript
-from skillbench.sandbox.engines import find_sandbox
 from skillbench.sandbox.scratch import copy_folder, lay_out, listing, staged, temporary_folder
-from skillbench.sandbox.toolbox import Environment, Toolbox
+from skillbench.sandbox.toolbox import Toolbox
 from skillbench.sandbox.tree import erase
-from skillbench.solvers.base import Job, Solver, Task
+from skillbench.solvers.base import Solver
 from skillbench.solvers.checkpoints import (
     Checkpoint,
     save_checkpoint,
@@ -21,6 +20,7 @@ from skillbench.solvers.checkpoints import (
     transcript_of,
 )
 from skillbench.solvers.replies import next_reply, recall_reply, steps_of
+from skillbench.solvers.task import Job, Task, environment_for
 from skillbench_providers.client import ModelClient
 from skillbench_providers.types import Reply, Request, Step, ToolResult, ToolResults
 
@@ -86,7 +86,7 @@ class _ToolLoop:
         else:
             lay_out(folder, task.inputs)
         skill = self.cleanup.enter_context(staged(task.skill_files))
-        return Toolbox(task.toolsets, Environment(folder, skill, find_sandbox(*task.hidden)))
+        return Toolbox(task.toolsets, environment_for(self.job, self.client, folder, skill))
 
     async def _use_tools(self, reply: Reply) -> ToolResults:
         folder = self._toolbox.environment.folder

@@ -9,7 +9,8 @@ from skillbench.core.estimate import ExpectedCall
 from skillbench.core.grade import Grade
 from skillbench.core.transcript import Transcript
 from skillbench.core.trial import Trial
-from skillbench.solvers.base import Job, Solver
+from skillbench.solvers.base import Solver
+from skillbench.solvers.task import Job
 from skillbench_providers.catalog import Model, Vendor
 from skillbench_providers.client import ModelClient
 from skillbench_providers.keys import digest

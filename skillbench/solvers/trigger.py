@@ -10,8 +10,9 @@ from skillbench.core.skill import Skill
 from skillbench.core.transcript import Transcript
 from skillbench.sandbox.scratch import stage_skill, temporary_folder
 from skillbench.sandbox.toolbox import tool_spec
-from skillbench.solvers.base import Job, Solver, Task
+from skillbench.solvers.base import Solver
 from skillbench.solvers.replies import ending_of, next_reply, recall_reply
+from skillbench.solvers.task import Job, Task
 from skillbench_prompts import render
 from skillbench_providers.client import ModelClient
 from skillbench_providers.keys import digest

@@ -100,8 +100,10 @@ def lift(
     arms = (subject or results.subject, baseline or results.baseline)
     alpha = alpha or results.metadata.alpha
     ours, theirs = (results.scores(arm, measure) for arm in arms)
-    too_many_missing = results.half_written or any(
-        completeness(results, arm, measure).too_many_missing for arm in arms
+    too_many_missing = (
+        results.half_written
+        or len(results.metadata.skipped) > len(results.cases)
+        or any(completeness(results, arm, measure).too_many_missing for arm in arms)
     )
     here = on_these_cases(ours, theirs, alpha)
     beyond = beyond_these_cases(ours, theirs, alpha)

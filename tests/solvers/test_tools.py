@@ -144,7 +144,7 @@ def test_only_the_skills_arm_can_read_the_skill_and_no_arm_the_evals(world):
 
 
 def test_without_a_sandbox_a_skill_with_scripts_is_refused_before_spending(world, monkeypatch):
-    monkeypatch.setattr("skillbench.planning.tool_selection.find_sandbox", lambda *hidden: None)
+    monkeypatch.setattr("skillbench.sandbox.engines.find_sandbox", lambda *hidden: None)
     (world.skill() / "scripts").mkdir()
     (world.folder / "demo/scripts/go.py").write_text("print(1)")
     with pytest.raises(skillbench.InputError, match=r"no sandbox.*bubblewrap"):

@@ -8,7 +8,7 @@ from skillbench_prompts import FOLDER
 # If an edit can move a score, change the template's entry in PROMPT_VERSIONS. Then update its hash here.
 HASHES = {
     "skill": "7c39a5bc1f4d",
-    "task": "7d21b12633a8",
+    "task": "eb9ccd228968",
     "grade_rules": "9d56b9fe4bc6",
     "grade": "fdf81d19ba1d",
     "compare_rules": "fd77389a8df2",

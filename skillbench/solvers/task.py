@@ -1,0 +1,87 @@
+"""The work that a solver is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+from skillbench.core import keys
+from skillbench.core.arm import Arm
+from skillbench.core.case import Case
+from skillbench.core.tools import ToolConfig
+from skillbench.sandbox.engines import sandbox_for
+from skillbench.sandbox.shell import Sandbox
+from skillbench.sandbox.toolbox import Environment, Toolset
+from skillbench.sandbox.toolsets import toolsets_for
+from skillbench_providers.catalog import Model
+from skillbench_providers.client import ModelClient
+from skillbench_providers.priority import Priority
+from skillbench_providers.types import Request
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Task:
+    """One case under one arm."""
+
+    case: Case
+    arm: Arm
+    tools: ToolConfig
+    max_tokens: int
+    store: Path
+    """Where the folders of finished trials are kept."""
+    hidden: tuple[Path, ...]
+    """The paths that no trial may read."""
+    software: tuple[Path, ...] = ()
+    """The installations that the sandbox is lent."""
+    servers: tuple[Toolset, ...] = ()
+    """The tools of real MCP servers."""
+    supporting_model: Model
+    """The model that plays the user and any mock tool."""
+    is_attended: bool = False
+    """Whether the model's questions may be answered, or are themselves what is graded."""
+
+    @property
+    def sandbox(self) -> Sandbox | None:
+        return sandbox_for(self.hidden, self.software)
+
+    @cached_property
+    def inputs(self) -> dict[str, bytes]:
+        """The files that a trial starts with, by relative path."""
+        return {file.path: file.data for file in self.case.files}
+
+    @property
+    def skill_files(self) -> Mapping[str, bytes]:
+        return self.arm.skill.files if self.arm.skill else {}
+
+    @cached_property
+    def toolsets(self) -> list[Toolset]:
+        """The tools that we run. An agent CLI brings its own tools for files and the shell."""
+        return toolsets_for(self.tools, self.case.mocks, self.servers)
+
+    @cached_property
+    def surroundings(self) -> str:
+        """A hash of everything that a trial can reach and that its request does not hold."""
+        fingerprints = [toolset.fingerprint for toolset in self.toolsets]
+        return keys.surroundings(self.case, self.arm.skill, self.tools, fingerprints)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """One run of a task, which becomes one trial."""
+
+    task: Task
+    request: Request
+    """The first request of the conversation."""
+    run: int
+    draw: str
+    """Tells this job's calls apart from those of other jobs with the same request."""
+    start: Path | None = None
+    """The folder that the job starts from, if that is more than the case's input files."""
+    place: Priority
+    """Its position in the queue."""
+
+
+def environment_for(job: Job, client: ModelClient, folder: Path, skill: Path | None) -> Environment:
+    """Gather what the tools of one trial work on."""
+    player = client.for_other_work(job.task.supporting_model, "mock")
+    return Environment(folder, skill, job.task.sandbox, partial(player.call, draw=job.draw))
