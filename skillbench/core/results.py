@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
-from typing import Literal
 
+from skillbench.core.gate import Gate
 from skillbench.core.grade import Grade
 from skillbench.core.rubric import Rubric
 from skillbench.core.transcript import State, Timing
@@ -143,34 +143,6 @@ class Metadata(Frozen):
     """What planning found that a reader should know."""
     skipped: tuple[Skipped, ...] = ()
     seen_answers: SeenAnswers | None = None
-
-
-Fault = Literal["worse", "pass_rate", "lift", "inconclusive"]
-
-
-class Broken(Frozen):
-    """An assertion that the baseline passes more often, over the first draws and the new ones."""
-
-    eval_name: str
-    id: str
-    text: str
-    before: float
-    now: float
-
-
-class Gate(Frozen):
-    """Whether a change may be merged, and why."""
-
-    status: Literal["passed", "failed", "undecided"]
-    suspected: tuple[Fault, ...] = ()
-    """The faults that the first draws suggested."""
-    faults: tuple[Fault, ...] = ()
-    """The faults that new draws confirmed. The figures below come from the new draws too."""
-    confirmed_lift: float | None = None
-    confirmed_pass_rate: float | None = None
-    low: float | None = None
-    high: float | None = None
-    broken: tuple[Broken, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -2,41 +2,23 @@
 
 from textwrap import shorten
 
-from skillbench.core.results import Gate
 from skillbench.locales import Locale
 from skillbench.reports import sentences
-from skillbench.reports.blocks import Block, Section, Strong, Table, Tone
+from skillbench.reports.blocks import Section, Table
+from skillbench.reports.gate import gate_section
 from skillbench.stats.benchmark import Advice, Benchmark, Loading
 from skillbench.stats.ratings import RubricSummary
-
-GATE_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "undecided": "open"}
 
 
 def extras(benchmark: Benchmark, locale: Locale) -> list[Section]:
     """Return those of the optional sections that a benchmark has figures for."""
     found = [
-        benchmark.gate and _gate(benchmark.gate, locale),
+        benchmark.gate and gate_section(benchmark.gate, locale),
         benchmark.rubric and _rubric(benchmark.rubric, benchmark, locale),
         benchmark.loading and _loading(benchmark.loading, benchmark, locale),
         benchmark.advice and _advice(benchmark.advice, locale),
     ]
     return [section for section in found if isinstance(section, Section)]
-
-
-def _gate(gate: Gate, locale: Locale) -> Section:
-    blocks: list[Block] = [Strong(sentences.gate_verdict(gate, locale), GATE_TONES[gate.status])]
-    if gate.suspected and gate.status == "passed":
-        blocks.append(locale("gate.cleared"))
-    if gate.confirmed_lift is not None:
-        rate = locale.percent(gate.confirmed_pass_rate)
-        lift = locale.points(gate.confirmed_lift)
-        blocks.append(locale("gate.confirmed", rate=rate, lift=lift, bounds=locale.bounds(gate)))
-    header = [locale("columns.case"), locale("gate.broken"), locale("columns.without"), locale("gate.now")]
-    rows = [
-        [each.eval_name, each.text, locale.percent(each.before), locale.percent(each.now)]
-        for each in gate.broken
-    ]
-    return Section(locale("gate.title"), [*blocks, Table(header, rows, (2, 3))])
 
 
 def _rubric(rubric: RubricSummary, benchmark: Benchmark, locale: Locale) -> Section:

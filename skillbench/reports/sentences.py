@@ -5,7 +5,8 @@ A function returns an empty string when it has nothing to say.
 
 from collections.abc import Sequence
 
-from skillbench.core.results import Gate, Results
+from skillbench.core.gate import Gate
+from skillbench.core.results import Results
 from skillbench.locales import Locale
 from skillbench.reports.blocks import Strong, Tone
 from skillbench.stats.benchmark import AssertionSummary, Benchmark

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from skillbench.core.results import AssertionRecord, CaseRecord, Gate, Metadata, Results
+from skillbench.core.gate import Gate
+from skillbench.core.results import AssertionRecord, CaseRecord, Metadata, Results
 from skillbench.core.transcript import Timing
 from skillbench.core.trial import Trial
 from skillbench.stats import ratings

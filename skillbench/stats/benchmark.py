@@ -6,8 +6,9 @@ from typing import Literal, Self
 
 from pydantic import Field, computed_field
 
+from skillbench.core.gate import Gate
 from skillbench.core.grade import Grade
-from skillbench.core.results import FORMAT_VERSION, Gate, Metadata
+from skillbench.core.results import FORMAT_VERSION, Metadata
 from skillbench.core.transcript import State
 from skillbench.stats.lift import Completeness, Lift, rounded
 from skillbench.stats.ratings import RubricSummary

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
-from skillbench.core.results import Broken, Fault, Gate, Results
+from skillbench.core.gate import Broken, Fault, Gate
+from skillbench.core.results import Results
 from skillbench.stats.intervals import differences, on_these_cases
 from skillbench.stats.lift import Lift, filled_scores, lift, rounded
 

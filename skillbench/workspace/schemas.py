@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AliasChoices, AliasPath, BeforeValidator, ConfigDict, Field, StrictBool, ValidationError
 
 from skillbench.core.errors import InputError, Problem
-from skillbench.core.results import FORMAT_VERSION, CaseRecord, Gate, Metadata, Order
+from skillbench.core.gate import Gate
+from skillbench.core.results import FORMAT_VERSION, CaseRecord, Metadata, Order
 from skillbench.core.transcript import State, Timing
 from skillbench.loading.documents import read_bytes, require_text
 from skillbench_providers.spend import Spend
