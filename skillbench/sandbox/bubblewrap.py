@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from skillbench.sandbox import limits
-from skillbench.sandbox.shell import ENVIRONMENT, SKILL, WORK, Limit, Sandbox, SandboxCommand
+from skillbench.sandbox.shell import ENVIRONMENT, WORK, Limit, Sandbox, SandboxCommand
 
 # Only parts of the system are shown, since people keep projects in /usr/src and /opt, and secrets in /etc.
 SOFTWARE = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")
@@ -62,7 +62,11 @@ class Bubblewrap(Sandbox):
             *("--size", str(limits.TMP_BYTES), "--tmpfs", "/dev/shm"),
             *self._system,
             *(network if command.network else ()),
-            *(("--ro-bind", str(command.skill), SKILL) if command.skill else ()),
+            *(
+                word
+                for inside, path in command.read_only.items()
+                for word in ("--ro-bind", str(path), inside)
+            ),
             *("--bind", str(command.folder), WORK, "--chdir", WORK),
             *("--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
             *_thread_limit(),

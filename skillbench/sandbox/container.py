@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillbench.sandbox import limits
-from skillbench.sandbox.shell import ENVIRONMENT, SKILL, WORK, Sandbox, SandboxCommand
+from skillbench.sandbox.shell import ENVIRONMENT, WORK, Sandbox, SandboxCommand
 
 IMAGE = "docker.io/library/python:3.13-slim"
 ENGINE_FAILED = 125
@@ -36,7 +36,7 @@ class Container(Sandbox):
             *self._user_options(),
             *(f"--env={name}={value}" for name, value in (ENVIRONMENT | no_proxies).items()),
             *(_mount(command.folder, WORK), f"--workdir={WORK}"),
-            *((f"{_mount(command.skill, SKILL)},readonly",) if command.skill else ()),
+            *(f"{_mount(path, inside)},readonly" for inside, path in command.read_only.items()),
             *(f"--entrypoint={command.program[0]}", self._image, *command.program[1:]),
         ]
 

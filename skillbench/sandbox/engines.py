@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from skillbench.sandbox.bubblewrap import Bubblewrap
 from skillbench.sandbox.container import IMAGE, Container
@@ -21,6 +23,8 @@ HOW_TO_GET_ONE = (
 )
 PROBE_SECONDS = 20
 
+T = TypeVar("T")
+
 
 @cache
 def find_sandbox(*hidden: Path) -> Sandbox | None:
@@ -28,11 +32,25 @@ def find_sandbox(*hidden: Path) -> Sandbox | None:
 
     No command can read the `hidden` paths, even if they lie among the system's software.
     """
-    with ThreadPoolExecutor(max_workers=1) as thread:  # Our caller may already be in an event loop.
-        for sandbox in _installed(hidden):
-            if thread.submit(asyncio.run, _works(sandbox)).result():
-                return sandbox
-    return None
+    return next((sandbox for sandbox in _installed(hidden) if _wait_for(_works(sandbox))), None)
+
+
+def missing_programs(sandbox: Sandbox, names: Iterable[str]) -> list[str]:
+    """Return the names that a command in the sandbox cannot run. Bash's own commands count as present."""
+    return [name for name in dict.fromkeys(names) if not _has_program(sandbox, name)]
+
+
+@cache
+def _has_program(sandbox: Sandbox, name: str) -> bool:
+    with temporary_folder() as folder:
+        lookup = sandbox.run(f"command -v -- {shlex.quote(name)}", folder, skill=None)
+        return _wait_for(lookup).exit_code == 0
+
+
+def _wait_for(work: Coroutine[None, None, T]) -> T:
+    """Run a coroutine to its end in another thread, since our caller may already be in an event loop."""
+    with ThreadPoolExecutor(max_workers=1) as thread:
+        return thread.submit(asyncio.run, work).result()
 
 
 def _installed(hidden: tuple[Path, ...]) -> Iterator[Sandbox]:

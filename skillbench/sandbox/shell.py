@@ -17,6 +17,7 @@ from skillbench_prompts import render
 
 WORK = "/work"
 SKILL = "/skill"
+COMMANDS = "/opt/commands"
 ENVIRONMENT = {"HOME": "/tmp", "LANG": "C.UTF-8", "TERM": "dumb", "PYTHONUNBUFFERED": "1"}
 POLL_SECONDS = 0.25
 GRACE_SECONDS = 0.5
@@ -29,7 +30,7 @@ ulimit -c 0 -f "$1" || exit
 echo {STARTED}
 trap exit USR1
 (read -r; kill -USR1 $$) <&0 &
-bash -c "$2" </dev/null 2>&1 &
+PATH="{COMMANDS}:$PATH" "$BASH" -c "$2" bash </dev/null 2>&1 &
 wait $! 2>/dev/null
 """
 
@@ -59,8 +60,15 @@ class SandboxCommand:
     program: tuple[str, ...]
     folder: Path
     skill: Path | None
+    commands: Path | None
     network: bool
     id: str = field(default_factory=lambda: f"skillbench-{uuid4().hex}")
+
+    @property
+    def read_only(self) -> dict[str, Path]:
+        """The folders that it can read and not change, by their paths in the sandbox."""
+        folders = {SKILL: self.skill, COMMANDS: self.commands}
+        return {inside: folder.resolve() for inside, folder in folders.items() if folder}
 
 
 class Sandbox(ABC):
@@ -88,12 +96,21 @@ class Sandbox(ABC):
         return exit_code < 0
 
     async def run(
-        self, script: str, folder: Path, *, skill: Path | None, network: bool = False
+        self,
+        script: str,
+        folder: Path,
+        *,
+        skill: Path | None,
+        network: bool = False,
+        commands: Path | None = None,
     ) -> CommandOutput:
-        """Run a Bash command in `folder`. When this returns, nothing that the command started is alive."""
+        """Run a Bash command in `folder`. When this returns, nothing that the command started is alive.
+
+        The programs in the folder `commands` come first on the PATH.
+        """
         file_kibibytes = str(limits.FOLDER_BYTES // 1024 + 1)
         program = ("bash", "-c", LAUNCH_SCRIPT, "sandbox", file_kibibytes, script)
-        command = SandboxCommand(program, folder.resolve(), skill and skill.resolve(), network)
+        command = SandboxCommand(program, folder.resolve(), skill, commands, network)
         async with _command_slots(asyncio.get_running_loop()):
             try:
                 quota = await asyncio.to_thread(Quota, folder)

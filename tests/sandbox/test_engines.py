@@ -7,7 +7,7 @@ import pytest
 
 from skillbench.sandbox import limits
 from skillbench.sandbox.container import IMAGE, Container
-from skillbench.sandbox.engines import CommandOutput, SandboxError, find_sandbox
+from skillbench.sandbox.engines import CommandOutput, SandboxError, find_sandbox, missing_programs
 from skillbench.sandbox.shell import STARTED
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The fake programs are scripts.")
@@ -97,3 +97,16 @@ async def test_exit_code_125_is_the_commands_unless_the_engine_is_down(programs,
     assert await install(programs, "docker", ends).run("true", folder, skill=None) == CommandOutput(125, "")
     with pytest.raises(SandboxError):
         await install(programs, "docker", ends, DOWN).run("true", folder, skill=None)
+
+
+async def test_a_container_is_given_commands_read_only(programs, folder, tmp_path):
+    await install(programs, "docker", WORKING).run("gh", folder, skill=None, commands=tmp_path)
+    [words] = calls(programs)
+    assert f'--mount=type=bind,"source={tmp_path}",target=/opt/commands,readonly' in words
+
+
+def test_the_programs_that_a_sandbox_lacks_are_named(sandbox):
+    assert missing_programs(sandbox, ["ls", "cd", "no-such", "ls; true", "no-such"]) == [
+        "no-such",
+        "ls; true",
+    ]

@@ -107,3 +107,11 @@ async def test_a_failure_of_the_sandbox_is_not_taken_for_the_commands(run, tmp_p
 async def test_a_command_that_harms_itself_does_not_break_the_sandbox(run, command):
     assert not (await run(command)).stopped
     assert await run("echo fine") == CommandOutput(0, "fine\n")
+
+
+async def test_given_commands_come_first_on_the_path_and_cannot_be_changed(sandbox, folder, tmp_path):
+    plant(tmp_path / "commands/date", "#!/bin/sh\necho never").chmod(0o755)
+    ran = await sandbox.run(
+        "date; ! test -w $(command -v date)", folder, skill=None, commands=tmp_path / "commands"
+    )
+    assert ran == CommandOutput(0, "never\n")
