@@ -15,6 +15,7 @@ from skillbench.loading.formats.base import CaseEntry, Source
 from skillbench.loading.formats.native import EXAMPLE
 from skillbench.loading.formats.queries import FORM, TRIGGER_FILE
 from skillbench.loading.input_files import InputFiles
+from skillbench.loading.mocks import attach_mocks
 from skillbench.loading.names import Namer, slugify
 from skillbench.loading.project import EVALS_FOLDERS, confine, portable_name, project_root, real
 
@@ -46,6 +47,7 @@ def read_suite(skill: Skill, evals: Path | None = None) -> Suite:
         findings = replace(findings, file=source.path)
         eval_format = format_of(source)
         entries = _named(list(eval_format.cases(source, findings)))
+        entries = attach_mocks(entries, source.path, skill, findings)
         files = InputFiles(skill, real(source.path.parent) / source.path.name)
         cases, trigger_cases = _split(entries, files)
         if not cases and not findings.errors:

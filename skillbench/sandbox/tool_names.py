@@ -15,6 +15,12 @@ EQUIVALENTS = {
     "Grep": "grep_files",
     SKILL_TOOL: "open_skill",
 }
+MCP_TOOL = re.compile(r"(?<!\w)mcp__[\w-]+?__[\w-]*[A-Za-z0-9](?![\w-]*[*<{])", re.ASCII)
+
+
+def mcp_tools_named_in(text: str) -> list[str]:
+    """List the `mcp__server__tool` names in a text, once each. A name with a wildcard is left out."""
+    return list(dict.fromkeys(MCP_TOOL.findall(text)))
 
 
 def same_tool(one: str, other: str) -> bool:
