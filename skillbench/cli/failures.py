@@ -1,4 +1,4 @@
-"""Turn whatever stops a command into a message and an exit code."""
+"""Turns whatever stops a command into a message and an exit code."""
 
 import errno
 import shlex

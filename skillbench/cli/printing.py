@@ -1,4 +1,4 @@
-"""Print a report's sections on the terminal. No text is ever read as markup or as an escape code."""
+"""Prints a report's sections on the terminal. No text is ever read as markup or as an escape code."""
 
 import re
 import textwrap
@@ -45,7 +45,7 @@ def print_sections(sections: Sequence[Section], console: Console) -> None:
         console.width = 10_000  # A pipe has no width, so nothing is wrapped.
     for number, section in enumerate(sections):
         blocks = [block for block in section.blocks if block]
-        if not number or any(sections[number - 1].blocks):
+        if number == 0 or any(sections[number - 1].blocks):
             console.print()
         if section.title:
             print_wrapped(section.title, console, "bold")
@@ -82,7 +82,7 @@ def _show_table(table: Table, console: Console) -> None:
 
 
 def _column_widths(table: Table, total_width: int) -> dict[int, int]:
-    """Return the width of each column to print_sections, by its number.
+    """Return the width of each column that is shown, by its number.
 
     Each column first gets the width of its longest word. If that does not fit, the table's spare columns
     are dropped. Any space that is left is shared among the columns that would otherwise wrap.

@@ -1,4 +1,4 @@
-"""Keep what we print from being obeyed by a CI service that reads the log.
+"""Escapes our output, so that a CI service does not take any of it for a command.
 
 GitHub runs a line that starts with `::`, even after spaces. GitHub, Azure and TeamCity run `##[`, `##vso[`
 and `##teamcity[` anywhere in a line. Names, assertions and answers can hold any of these.
@@ -59,7 +59,7 @@ def escape_html(page: str) -> str:
 
 
 class _SafeStream:
-    """A text stream that escapes log commands, and outlives a reader that leaves early, such as `head`."""
+    """A text stream that escapes log commands, and ignores a pipe that was closed, as by `head`."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream

@@ -56,14 +56,14 @@ class Terminal(Observer):
         """Print the result, as JSON or as its sections, and exit with the code that it calls for."""
         self.close()
         if self.json:
-            self.emit(result)
+            self.print_json(result)
         else:
             print_sections(sections(result), self._out)
         if failed:
             raise typer.Exit(Exit.FAILED)
         raise typer.Exit(Exit.DONE if complete else Exit.INCOMPLETE)
 
-    def emit(self, document: object) -> None:
+    def print_json(self, document: object) -> None:
         """Print a document as JSON."""
         for piece in _json_pieces(document):
             self.print_document(piece.decode(), "json")
@@ -80,7 +80,7 @@ class Terminal(Observer):
         if command:  # It is never wrapped, so that it can be copied.
             self._err.print(literal_text(f"  {command}"), soft_wrap=True)
         if self.json:
-            self.emit({"errors": [*errors, *filter(None, [advice, command])]})
+            self.print_json({"errors": [*errors, *filter(None, [advice, command])]})
 
     def close(self) -> None:
         """Remove the progress bar."""
@@ -98,12 +98,14 @@ class Terminal(Observer):
         expensive = (estimate.usd.expected or 0) > ASK_ABOVE_USD
         should_ask = expensive and not self._yes and sys.stdin.isatty() and self._err.is_terminal
         if should_ask and not typer.confirm("Go on?", err=True):
-            raise InputError(Problem("Called off. Nothing was spent."))
+            raise InputError(Problem("Cancelled. Nothing was spent."))
 
     def announced(self, message: str) -> None:
+        """Print a warning."""
         self._note([message], "yellow")
 
     def billed(self, usd: float | None) -> None:
+        """Add one call to the spend that is shown beside the progress."""
         self.paid_calls += 1
         self._usd += usd or 0
         self._unpriced |= usd is None
@@ -111,6 +113,7 @@ class Terminal(Observer):
             self._bar.update(self._bar.task_ids[0], spent=self._spent)
 
     def progressed(self, done: int, total: int) -> None:
+        """Update the progress bar, or print a line now and then if there is no terminal."""
         if self._err.is_terminal:
             if not self._bar:
                 columns = (

@@ -19,6 +19,8 @@ class CheckError(Exception):
 
 
 class Finding(NamedTuple):
+    """Whether a check passed, and what it saw, which reports show as the evidence."""
+
     passed: bool
     evidence: str
 
@@ -29,14 +31,14 @@ class CheckSpec:
 
     type_name: str
     operands: Mapping[str, list[str]]
-    """Those of `value`, `pattern`, `path`, `tool` and `command` that are given, in that order."""
+    """The keys `value`, `pattern`, `path`, `tool` and `command`, in that order, where they are given."""
     extras: Mapping[str, object] = field(default_factory=dict)
-    """The other keys, which only a check that declares them understands."""
+    """Any other keys, such as `low` and `high`. Only a check that has such fields accepts them."""
     ignore_case: bool = False
 
 
 class Check(Frozen, ABC):
-    """A typed check. Its fields are its operands, under the keys that an evals file gives them.
+    """A typed check. Each field is an operand, which is read from the key of that name in the evals.
 
     To add one, write a subclass in scorers/checks/ with `names`, its fields, `describe` and `run`, and
     list it in `CHECKS` there.
@@ -51,7 +53,7 @@ class Check(Frozen, ABC):
 
     @abstractmethod
     def describe(self) -> str:
-        """Say what must be true, as the text of an assertion that has none of its own."""
+        """Return a sentence that says what must be true. It is used if the assertion has no `text`."""
 
     @abstractmethod
     async def run(self, exhibit: Exhibit) -> Finding:
@@ -59,7 +61,7 @@ class Check(Frozen, ABC):
 
     @property
     def needs(self) -> ToolLevel:
-        """The tools without which no answer could pass."""
+        """The level of tools that the model needs in order to pass."""
         return "none"
 
     @property
@@ -73,11 +75,12 @@ class Check(Frozen, ABC):
         return None
 
     def needs_skill(self, skill_paths: Sequence[str]) -> bool:
-        """Whether having the skill decides the check, which then says nothing about the lift."""
+        """Whether only an arm with the skill could pass. Such a check is left out of the pass rate."""
         return False
 
     @classmethod
     def is_named(cls, type_name: str) -> bool:
+        """Whether an assertion's `type` means this check, in any case and with any separator."""
         return "_".join(split_name(type_name)) in cls.names
 
     @classmethod
@@ -97,10 +100,11 @@ class Check(Frozen, ABC):
 
     @property
     def stored_name(self) -> str:
-        """With `stored_fields`, this identifies the check in stored hashes, so neither may change."""
+        """The name of the check in stored hashes. It must not change after a release."""
         return self.names[0]
 
     def stored_fields(self) -> dict[str, object]:
+        """Return the operands as stored hashes hold them. They must not change after a release."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
 

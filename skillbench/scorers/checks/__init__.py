@@ -1,4 +1,4 @@
-"""Typed checks, which run in code and cost nothing. Each is a `Check` in a file of its own."""
+"""Typed checks, which run in code and cost nothing. To add one, import it here and list it in `CHECKS`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ CHECKS: list[type[Check]] = [
 
 
 def find_check(type_name: str) -> type[Check] | None:
-    """Return the class that a `type` in an evals file names."""
+    """Return the first check class that goes by this `type`, or None."""
     return next((check for check in CHECKS if check.is_named(type_name)), None)
 
 

@@ -1,4 +1,4 @@
-"""The command that shows results in a browser."""
+"""The `view` command."""
 
 import sys
 from contextlib import suppress
@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 import skillbench
-from skillbench.cli.common import terminal_for
-from skillbench.cli.reading import Lang, Previous
+from skillbench.cli.invocation import terminal_for
+from skillbench.cli.parameters import Lang, Previous
 
 app = typer.Typer()
 

@@ -1,4 +1,4 @@
-"""The commands that measure a skill, or price the measuring."""
+"""The commands that make a benchmark or price one: `run`, `estimate` and `import`."""
 
 import sys
 from pathlib import Path
@@ -7,8 +7,14 @@ from typing import Annotated, Any, Literal
 import typer
 
 import skillbench
-from skillbench.cli.common import Json, Skills, Yes, terminal_for
-from skillbench.cli.flags import flags_of, given_options
+from skillbench.cli.invocation import terminal_for
+from skillbench.cli.parameters import (
+    Json,
+    Skills,
+    Yes,
+    flags_of,
+    given_options,
+)
 from skillbench.core.options import ImportOptions, RunOptions
 
 app = typer.Typer()
@@ -33,7 +39,7 @@ def run(
 
         files = {format: file for format, file in (("summary", summary), ("junit", junit)) if file}
         for file in files.values():
-            # Now, while failing costs nothing. It also leaves no earlier run's result behind.
+            # Empty the file now, so that a bad path costs nothing and no earlier result is left behind.
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(b"")
         outcome = skillbench.run(paths, observer=terminal, **given_options(given))

@@ -1,0 +1,45 @@
+"""The `validate` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import skillbench
+from skillbench.cli.invocation import terminal_for
+from skillbench.cli.parameters import Json, Skills
+
+if TYPE_CHECKING:
+    from skillbench.commands.validate import Validation
+    from skillbench.reports.blocks import Section
+
+app = typer.Typer()
+
+
+@app.command()
+def validate(
+    paths: Skills,
+    evals: Annotated[Path | None, typer.Option(metavar="FILE", help="If not the skill's own.")] = None,
+    json: Json = False,
+) -> None:
+    """Check skills and their evals, with no key."""
+    with terminal_for(json) as terminal:
+        validation = skillbench.validate(paths, evals=evals)
+        terminal.conclude(validation, _validation_sections, failed=not validation.ok)
+
+
+def _validation_sections(validation: "Validation") -> list["Section"]:
+    """Return a section for each skill with its errors and warnings, and a total if there are several."""
+    from skillbench.reports.blocks import Bullets, Section
+
+    sections = []
+    for skill in validation.skills:
+        status = "FAIL" if skill.errors else "ok"
+        counts = f"cases: {skill.cases}, assertions: {skill.assertions + skill.implied_assertions}"
+        errors = [f"error: {error}" for error in skill.errors]
+        warnings = [f"warning: {warning}" for warning in skill.warnings]
+        sections.append(Section(f"{status}  {skill.path} ({counts})", [Bullets([*errors, *warnings])]))
+    if len(sections) != 1:
+        failing = sum(bool(skill.errors) for skill in validation.skills)
+        sections.append(Section(f"{len(sections)} skills, {failing} with errors.", []))
+    return sections
