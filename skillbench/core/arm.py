@@ -28,6 +28,11 @@ class Arm:
         return self.skill
 
     @property
+    def files(self) -> dict[str, bytes]:
+        """Everything that a trial can read under /skill, by relative path."""
+        return self.skill.files if self.skill else {}
+
+    @property
     def is_too_large_to_inline(self) -> bool:
         references = self.skill.references.values() if self.skill else ()
         return sum(map(likely_tokens, references)) > MAX_INLINED_TOKENS
