@@ -1,10 +1,13 @@
+import gc
 import os
 import re
 import signal
 
+import certifi
 import pytest
 
 from skillbench_providers import batch, retry
+from tests.in_process import skip_http
 from tests.standin import StandIn
 from tests.world import World
 
@@ -12,6 +15,22 @@ FOREIGN = re.compile(
     r"ANTHROPIC_|OPENAI_|GOOGLE_|GEMINI_|OLLAMA_|LITELLM_|SKILLBENCH_|CLAUDE|CODEX_|GITHUB_|.*_API_KEY|.*_PROXY",
     re.IGNORECASE,
 )
+
+
+def pytest_configure():
+    # The SDKs define so many objects that, at its usual pace, the collector takes a fifth of the time.
+    gc.set_threshold(100_000)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_certificate(tmp_path_factory):
+    """Each new client of an SDK reads every trusted certificate, which takes longer than most tests."""
+    bundle = tmp_path_factory.mktemp("tls") / "bundle.pem"
+    first, end, _ = certifi.contents().partition("-----END CERTIFICATE-----\n")
+    bundle.write_text(first + end, encoding="ascii")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SSL_CERT_FILE", str(bundle))
+        yield
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -42,6 +61,9 @@ def server(clean_environment, monkeypatch):
 
 
 @pytest.fixture
-def world(server, tmp_path, monkeypatch):
+def world(server, tmp_path, monkeypatch, request):
+    """Claude's live calls reach the stand-in without HTTP, unless the test is marked `wire`."""
     monkeypatch.chdir(tmp_path)
+    if not request.node.get_closest_marker("wire"):
+        skip_http(server, monkeypatch)
     return World(server, tmp_path)

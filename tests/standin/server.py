@@ -111,6 +111,12 @@ class StandIn:
                 self._brain_errors.append(TimeoutError("What a reply waited for never happened"))
             await asyncio.sleep(0.005)
 
+    async def perform(self, coroutine):
+        """Run a coroutine in the server's thread. Like a request, it goes on when its caller gives up."""
+        return await asyncio.shield(
+            asyncio.wrap_future(asyncio.run_coroutine_threadsafe(coroutine, self._loop))
+        )
+
     def __enter__(self):
         listener = socket.create_server(("127.0.0.1", 0), backlog=2048)
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"

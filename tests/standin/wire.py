@@ -124,7 +124,7 @@ class Wire:
             return self.fail(fault, model)
         return web.json_response(self.describe(model))
 
-    def understand(self, request, body, batch=False):
+    def understand(self, headers, body, batch=False):
         try:
             reading = self.read(body)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
@@ -147,20 +147,25 @@ class Wire:
             effort=reading.effort,
             batch=batch,
             stream=reading.stream,
-            headers={name.lower(): value for name, value in request.headers.items()},
+            headers={name.lower(): value for name, value in headers.items()},
             body=body,
         )
         return call, reading.segments
 
-    async def complete(self, request, **from_url):
-        try:
-            call, segments = self.understand(request, self.server.parse(await request.read()) | from_url)
-        except Invalid as complaint:
-            return self.fail(Fault("bad_request"), message=str(complaint))
+    def admit(self, call):
+        """Record a call, and return the fault that turns it away, if any does."""
         self.server.calls.append(call)
         if call.model in self.server.closed_models:
-            return self.fail(Fault("unknown_model"), call.model)
-        if fault := self.denial(request.headers, call.model) or self.server.throttle(call.model):
+            return Fault("unknown_model")
+        return self.denial(call.headers, call.model) or self.server.throttle(call.model)
+
+    async def complete(self, request, **from_url):
+        try:
+            body = self.server.parse(await request.read()) | from_url
+            call, segments = self.understand(request.headers, body)
+        except Invalid as complaint:
+            return self.fail(Fault("bad_request"), message=str(complaint))
+        if fault := self.admit(call):
             return self.fail(fault, call.model)
         with self.server.in_flight():
             outcome = await self.server.think(call, segments)
@@ -170,7 +175,7 @@ class Wire:
 
     async def start_batch(self, request, prefix, bodies, label=None):
         """All its items start at once, so none reads what another writes to the cache."""
-        items = {key: self.understand(request, body, batch=True) for key, body in bodies}
+        items = {key: self.understand(request.headers, body, batch=True) for key, body in bodies}
         require(len(items) == len(bodies) > 0, "A batch needs requests, each with an id of its own")
         calls = {key: call for key, (call, _) in items.items()}
         self.server.calls.extend(calls.values())
@@ -204,25 +209,30 @@ class Wire:
         raise web.HTTPNotFound(text="No such batch")
 
     async def _say(self, request, call, answer):
-        await asyncio.sleep(answer.say.first_token_seconds)
-        self.server.cache.update(answer.prefixes)
+        await self.begin(answer)
         if not call.stream:
-            await self._write(answer.say)
+            await self.finish(answer)
             return web.json_response(self.reply(answer), headers=self.server.reply_headers)
         response = web.StreamResponse(headers={"content-type": self.stream_type, **self.server.reply_headers})
         events = self.events(answer)
         try:
             await response.prepare(request)
             await response.write(self._encoded(events[: self.opening]))
-            await self._write(answer.say)
+            await self.finish(answer)
             await response.write(self._encoded(events[self.opening :]))
         except ConnectionError:
             pass  # The client has left, and is billed all the same.
         return response
 
-    async def _write(self, say):
-        await asyncio.sleep(say.seconds)
-        await self.server.wait_until(say.until)
+    async def begin(self, answer):
+        """Wait for the first token, from which on other calls can read the cache."""
+        await asyncio.sleep(answer.say.first_token_seconds)
+        self.server.cache.update(answer.prefixes)
+
+    async def finish(self, answer):
+        """Wait for the last token."""
+        await asyncio.sleep(answer.say.seconds)
+        await self.server.wait_until(answer.say.until)
 
     def _misbehave(self, request, call, fault):
         unfinished = Answer(Say("The answer is"), Entry(call, 1, 1, 0, 0, 0, 0), 0, [])
