@@ -5,15 +5,17 @@ import platform
 import re
 import shutil
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+from skillbench.core.errors import InputError, Problem
 from skillbench.sandbox import limits
-from skillbench.sandbox.shell import ENVIRONMENT, WORK, Limit, Sandbox, SandboxCommand
+from skillbench.sandbox.outputs import OUTPUT_FOLDERS
+from skillbench.sandbox.shell import ENVIRONMENT, SKILL, WORK, Limit, Sandbox, SandboxCommand
+from skillbench.sandbox.software import NO_SOFTWARE, NODE_MODULES, Software, private_paths
 
 # Only parts of the system are shown, since people keep projects in /usr/src and /opt, and secrets in /etc.
 SOFTWARE = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")
@@ -33,23 +35,42 @@ class Bubblewrap(Sandbox):
     """Runs commands under `bwrap`, with the system's software mounted read-only."""
 
     name = "bubblewrap"
-    engine_environment = {**ENVIRONMENT, "PATH": f"{PYTHON_LINKS}:{PATH}"}
 
-    def __init__(self, program: str, hidden: Iterable[Path] = ()) -> None:
+    def __init__(self, program: str, hidden: Sequence[Path] = (), software: Software = NO_SOFTWARE) -> None:
         self._program = program
+        self._hidden = hidden
+        path = ":".join([*map(str, software.path), PYTHON_LINKS, PATH])
+        self.engine_environment = {**ENVIRONMENT, **software.variables, "PATH": path}
         shown = [path for path in SYSTEM if path.exists()]
         python = _system_python(shown)
         if not python:  # Use ours, but not its virtual environment, which may be in the project.
             version = f"python{sys.version_info.major}.{sys.version_info.minor}"
             python = Path(sys.base_prefix, "bin", version).resolve()
             shown += [python, python.parent.parent / "lib"]
-        private = [Path.home(), Path.cwd(), Path(tempfile.gettempdir()), *hidden]
+        covered = dict(_covered(private_paths(hidden), shown))
+        empty = [inside for inside, path in covered.items() if path.is_dir()]
         self._system = [
             *(word for path in shown for word in ("--ro-bind-try", str(path), str(path))),
-            *_mounts_that_hide(private, shown),
+            *(word for inside in empty for word in ("--tmpfs", inside)),
+            *(
+                word
+                for inside in covered
+                if inside not in empty
+                for word in ("--ro-bind", os.devnull, inside)
+            ),
+            # The software may lie in a covered project, which must still be writable when it is mounted.
+            *_software_mounts(software),
+            *(word for inside in empty for word in ("--remount-ro", inside)),
             *("--symlink", str(python), f"{PYTHON_LINKS}/python3"),
             *("--symlink", str(python), f"{PYTHON_LINKS}/python"),
         ]
+
+    def with_software(self, software: Software) -> Sandbox:
+        for folder in software.folders:
+            if taken := next(filter(folder.is_relative_to, (WORK, SKILL, *OUTPUT_FOLDERS)), None):
+                message = f"This folder cannot be lent, because the sandbox has a {taken} of its own."
+                raise InputError(Problem(message, "Install the software somewhere else.", folder))
+        return Bubblewrap(self._program, self._hidden, software)
 
     def command_line(self, command: SandboxCommand) -> list[str]:
         network = ("--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf")
@@ -67,7 +88,8 @@ class Bubblewrap(Sandbox):
                 for inside, path in command.read_only.items()
                 for word in ("--ro-bind", str(path), inside)
             ),
-            *("--bind", str(command.folder), WORK, "--chdir", WORK),
+            *(word for inside, path in command.writable.items() for word in ("--bind", str(path), inside)),
+            *("--chdir", WORK),
             *("--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
             *_thread_limit(),
             *command.program,
@@ -90,17 +112,20 @@ def _system_python(shown: list[Path]) -> Path | None:
     return next(usable, None)
 
 
-def _mounts_that_hide(private: list[Path], shown: list[Path]) -> Iterator[str]:
-    """Yield the options that cover each private path inside a shown folder, under every name it has."""
-    real = {path.resolve() for path in private if path.exists()}
+def _covered(private: list[Path], shown: list[Path]) -> Iterator[tuple[str, Path]]:
+    """Yield each private path inside a shown folder, after each name that it has in the sandbox."""
+    real = {path for path in private if path.exists()}
     for folder in shown:
         within = {path for path in real if folder.resolve() in path.parents}
         for path in sorted(path for path in within if within.isdisjoint(path.parents)):
-            inside = str(folder / path.relative_to(folder.resolve()))
-            if path.is_dir():
-                yield from ("--tmpfs", inside, "--remount-ro", inside)
-            else:
-                yield from ("--ro-bind", os.devnull, inside)
+            yield str(folder / path.relative_to(folder.resolve())), path
+
+
+def _software_mounts(software: Software) -> Iterator[str]:
+    for folder in software.folders:
+        yield from ("--ro-bind", str(folder), str(folder))
+    if software.node_modules:  # Node's `import` ignores NODE_PATH, and looks in each parent of the script.
+        yield from ("--symlink", str(software.node_modules[0]), f"/{NODE_MODULES}")
 
 
 def _thread_limit() -> list[str]:

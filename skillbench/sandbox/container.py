@@ -7,8 +7,10 @@ from asyncio.subprocess import DEVNULL, Process
 from contextlib import suppress
 from pathlib import Path
 
+from skillbench.core.errors import InputError, Problem
 from skillbench.sandbox import limits
 from skillbench.sandbox.shell import ENVIRONMENT, WORK, Sandbox, SandboxCommand
+from skillbench.sandbox.software import Software
 
 IMAGE = "docker.io/library/python:3.13-slim"
 ENGINE_FAILED = 125
@@ -35,10 +37,15 @@ class Container(Sandbox):
             f"--tmpfs=/tmp:exec,mode=1777,size={limits.TMP_BYTES}",
             *self._user_options(),
             *(f"--env={name}={value}" for name, value in (ENVIRONMENT | no_proxies).items()),
-            *(_mount(command.folder, WORK), f"--workdir={WORK}"),
+            f"--workdir={WORK}",
+            *(_mount(path, inside) for inside, path in command.writable.items()),
             *(f"{_mount(path, inside)},readonly" for inside, path in command.read_only.items()),
             *(f"--entrypoint={command.program[0]}", self._image, *command.program[1:]),
         ]
+
+    def with_software(self, software: Software) -> Sandbox:
+        message = f"--software does not work with {self.name}, whose programs are those of its image."
+        raise InputError(Problem(message, "Name an image that has the programs in SKILLBENCH_IMAGE."))
 
     def _user_options(self) -> list[str]:
         """Return the options that run the command as the user, or its files would belong to root."""

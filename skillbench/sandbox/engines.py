@@ -14,6 +14,7 @@ from skillbench.sandbox.bubblewrap import Bubblewrap
 from skillbench.sandbox.container import IMAGE, Container
 from skillbench.sandbox.scratch import temporary_folder
 from skillbench.sandbox.shell import CommandOutput, Sandbox, SandboxError
+from skillbench.sandbox.software import Software, find_software
 
 __all__ = ["HOW_TO_GET_ONE", "CommandOutput", "Sandbox", "SandboxError", "find_sandbox"]
 
@@ -73,5 +74,15 @@ async def _works(sandbox: Sandbox) -> bool:
 
 
 def sandbox_for(hidden: tuple[Path, ...], software: tuple[Path, ...]) -> Sandbox | None:
-    """Return the sandbox for trials, in which the programs installed under `software` can be run."""
-    return find_sandbox(*hidden)
+    """Return the sandbox for trials, in which the programs installed under `software` can be run.
+
+    Raise an `InputError` if they cannot be lent to it.
+    """
+    lent = find_software(software, hidden)
+    sandbox = find_sandbox(*hidden)
+    return _with_software(sandbox, lent) if sandbox and software else sandbox
+
+
+@cache
+def _with_software(sandbox: Sandbox, software: Software) -> Sandbox:
+    return sandbox.with_software(software)

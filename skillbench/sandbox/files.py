@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from skillbench.sandbox import limits
+from skillbench.sandbox.outputs import in_trial_folder
 from skillbench.sandbox.scratch import CLUTTER
 from skillbench.sandbox.shell import SKILL, WORK
 from skillbench.sandbox.tree import Quota, walk
@@ -91,6 +92,7 @@ class Files:
     def _locate(self, path: str, *, writing: bool = False) -> Path:
         """Return the real path for one that the model gave, or raise an error if it may not use it."""
         inside = PurePosixPath(posixpath.normpath(posixpath.join(WORK, path.replace("\\", "/"))))
+        inside = PurePosixPath(WORK, in_trial_folder(str(inside)))
         if inside.is_relative_to(WORK):
             return _join_without_links(self.folder, inside.relative_to(WORK))
         if not (self.skill and inside.is_relative_to(SKILL)):

@@ -3,15 +3,17 @@
 import asyncio
 from abc import ABC, abstractmethod
 from asyncio.subprocess import PIPE, STDOUT, Process
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
 from uuid import uuid4
 
 from skillbench.sandbox import limits
+from skillbench.sandbox.outputs import OUTPUT_FOLDERS, keep_outputs, output_folder
+from skillbench.sandbox.software import Software
 from skillbench.sandbox.tree import Quota, unlock
 from skillbench_prompts import render
 
@@ -61,8 +63,19 @@ class SandboxCommand:
     folder: Path
     skill: Path | None
     commands: Path | None
+    outputs: Path
     network: bool
     id: str = field(default_factory=lambda: f"skillbench-{uuid4().hex}")
+
+    @property
+    def has_separate_outputs(self) -> bool:
+        """Whether what it saves in an output folder must still be moved into its own folder."""
+        return not self.outputs.is_relative_to(self.folder)
+
+    @property
+    def writable(self) -> dict[str, Path]:
+        """The folders that it can change, by their paths in the sandbox."""
+        return {WORK: self.folder.resolve()} | dict.fromkeys(OUTPUT_FOLDERS, self.outputs.resolve())
 
     @property
     def read_only(self) -> dict[str, Path]:
@@ -81,6 +94,10 @@ class Sandbox(ABC):
     @abstractmethod
     def command_line(self, command: SandboxCommand) -> list[str]:
         """Return the engine's command line that runs this command."""
+
+    @abstractmethod
+    def with_software(self, software: Software) -> "Sandbox":
+        """Return a sandbox like this one that can also run the software, or raise an `InputError`."""
 
     def exceeded_limit(self, pid: int) -> Limit | None:
         """Return the limit that the command has passed, for an engine that cannot enforce it itself."""
@@ -110,18 +127,23 @@ class Sandbox(ABC):
         """
         file_kibibytes = str(limits.FOLDER_BYTES // 1024 + 1)
         program = ("bash", "-c", LAUNCH_SCRIPT, "sandbox", file_kibibytes, script)
-        command = SandboxCommand(program, folder.resolve(), skill, commands, network)
         async with _command_slots(asyncio.get_running_loop()):
             try:
-                quota = await asyncio.to_thread(Quota, folder)
-                result = await self._supervise(command, quota)
-                await asyncio.to_thread(unlock, folder)
+                with output_folder(folder) as outputs:
+                    command = SandboxCommand(program, folder, skill, commands, outputs, network)
+                    return await self._run_within_quota(command)
             except OSError as error:
                 raise SandboxError(f"{self.name} could not run a command: {error}") from error
-            if result.stopped == "disk" or await asyncio.to_thread(quota.is_exceeded):
-                await asyncio.to_thread(quota.roll_back)
-                return CommandOutput(None, result.output, "disk")
+
+    async def _run_within_quota(self, command: SandboxCommand) -> CommandOutput:
+        """Run the command, and take back what it wrote if that is too much."""
+        quota = await asyncio.to_thread(Quota, command.folder)
+        result = await self._supervise(command, quota)
+        if result.stopped != "disk" and await asyncio.to_thread(_settle, command, quota):
             return result
+        await asyncio.to_thread(unlock, command.folder)
+        await asyncio.to_thread(quota.roll_back)
+        return CommandOutput(None, result.output, "disk")
 
     async def _supervise(self, command: SandboxCommand, quota: Quota) -> CommandOutput:
         """Start the command, watch it until it ends or must be stopped, and return its output."""
@@ -136,7 +158,7 @@ class Sandbox(ABC):
         printed = bytearray()
         ended = asyncio.create_task(_collect(process, printed))
         try:
-            stopped = await self._watch(process.pid, ended, printed, quota)
+            stopped = await self._watch(process.pid, ended, printed, partial(_is_full, command, quota))
         finally:
             await self._stop(command, process, ended)
         engine_output, started, output = printed.decode(errors="replace").partition(f"{STARTED}\n")
@@ -145,7 +167,7 @@ class Sandbox(ABC):
         return CommandOutput(None if stopped else ended.result(), _truncate_middle(output), stopped)
 
     async def _watch(
-        self, pid: int, ended: asyncio.Task[int], printed: bytearray, quota: Quota
+        self, pid: int, ended: asyncio.Task[int], printed: bytearray, is_full: Callable[[], bool]
     ) -> Limit | None:
         """Wait until the command ends or passes a limit, and return that limit."""
         with suppress(TimeoutError):
@@ -156,7 +178,7 @@ class Sandbox(ABC):
                         return "output"
                     if ended.done():
                         return None
-                    if await asyncio.to_thread(quota.is_exceeded):
+                    if await asyncio.to_thread(is_full):
                         return "disk"
                     if exceeded := await asyncio.to_thread(self.exceeded_limit, pid):
                         return exceeded
@@ -172,6 +194,23 @@ class Sandbox(ABC):
             if not ended.done():
                 await self.kill(command, process)
                 await ended
+
+
+def _is_full(command: SandboxCommand, quota: Quota) -> bool:
+    if command.has_separate_outputs and quota.is_exceeded(command.outputs):
+        return True
+    return quota.is_exceeded(command.folder)
+
+
+def _settle(command: SandboxCommand, quota: Quota) -> bool:
+    """Gather what a command wrote in its folder, and return whether that is within the quota."""
+    unlock(command.folder)
+    if command.has_separate_outputs:
+        unlock(command.outputs)
+        if quota.is_exceeded(command.outputs):
+            return False
+        keep_outputs(command.outputs, command.folder)
+    return not quota.is_exceeded(command.folder)
 
 
 @lru_cache(maxsize=4)

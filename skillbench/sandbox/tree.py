@@ -105,10 +105,10 @@ class Quota:
         fits = sum(self._before.values()) + size < self._bytes
         return fits and len(self._before) + entries <= self._entries
 
-    def is_exceeded(self) -> bool:
-        """Whether the folder is now too large, too full or too deep."""
+    def is_exceeded(self, folder: Path) -> bool:
+        """Whether the folder, or one that is to be moved into it, is too large, too full or too deep."""
         size = 0
-        for count, entry in enumerate(walk(self._folder), start=1):
+        for count, entry in enumerate(walk(folder), start=1):
             size += entry.size
             if size >= self._bytes or count > self._entries or entry.name.count("/") > limits.FOLDER_DEPTH:
                 return True

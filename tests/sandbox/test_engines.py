@@ -8,6 +8,7 @@ import pytest
 from skillbench.sandbox import limits
 from skillbench.sandbox.container import IMAGE, Container
 from skillbench.sandbox.engines import CommandOutput, SandboxError, find_sandbox, missing_programs
+from skillbench.sandbox.outputs import OUTPUT_FOLDERS
 from skillbench.sandbox.shell import STARTED
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The fake programs are scripts.")
@@ -62,14 +63,16 @@ def test_an_engine_that_cannot_see_our_folders_is_passed_over(programs):
     assert find_sandbox.__wrapped__() is None
 
 
-async def test_a_container_gets_two_folders_and_nothing_else(programs, folder, tmp_path):
+async def test_a_container_gets_its_own_folders_and_nothing_else(programs, folder, tmp_path):
     docker = install(programs, "docker", WORKING)
+    (folder / "outputs").mkdir()
     assert await docker.run("echo hello", folder, skill=tmp_path / "a,b") == CommandOutput(0, "hello\n")
     [words] = calls(programs)
     options = words[: words.index(IMAGE)]
     assert {"--rm", "--read-only", "--network=none", "--cap-drop=ALL", "--pull=never"} <= set(options)
     assert [word for word in options if word.startswith("--mount")] == [
         f'--mount=type=bind,"source={folder}",target=/work',
+        *(f'--mount=type=bind,"source={folder}/outputs",target={name}' for name in OUTPUT_FOLDERS),
         f'--mount=type=bind,"source={tmp_path}/a,b",target=/skill,readonly',
     ]
     assert words[-1] == "echo hello"

@@ -1,0 +1,66 @@
+"""Keeps the files that a model saves in another product's folder for results, such as /tmp/outputs."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from skillbench.sandbox.scratch import temporary_folder
+from skillbench.sandbox.tree import erase
+
+OUTPUTS = "outputs"
+"""The subfolder of a trial's folder for which each of the `OUTPUT_FOLDERS` is another name."""
+OUTPUT_FOLDERS = (
+    *("/outputs", "/output", "/tmp/outputs", "/tmp/output", "/mnt/user-data/outputs", "/mnt/outputs"),
+    *("/mnt/data", "/workspace/outputs", "/app/outputs", "/home/user/outputs", "/home/claude/outputs"),
+)
+MENTION = re.compile(rf"(?<![\w./~}}<>-])({'|'.join(OUTPUT_FOLDERS)})(?![\w-]|\.\w)")
+
+
+def named_output_folders(text: str) -> list[str]:
+    """List the output folders that a text mentions."""
+    return sorted(set(MENTION.findall(text)))
+
+
+def in_trial_folder(path: str) -> str:
+    """Turn a path or a glob in an output folder into one relative to the trial's. Leave any other as it is."""
+    for folder in OUTPUT_FOLDERS:
+        if PurePosixPath(path).is_relative_to(folder):
+            return str(OUTPUTS / PurePosixPath(path).relative_to(folder))
+    return path
+
+
+@contextmanager
+def output_folder(folder: Path) -> Iterator[Path]:
+    """Give the folder to mount as the output folders during one command.
+
+    It is an empty one elsewhere until something has been saved, so that a trial finds only its own files.
+    """
+    if _is_real_folder(folder / OUTPUTS):
+        yield folder / OUTPUTS
+        return
+    with temporary_folder() as empty:
+        yield empty
+
+
+def keep_outputs(outputs: Path, folder: Path) -> None:
+    """Move what a command saved in the empty folder that `output_folder` gave into the trial's folder."""
+    if any(outputs.iterdir()):
+        _merge(outputs, folder / OUTPUTS)
+
+
+def _merge(source: Path, target: Path) -> None:
+    """Move a file or a folder over another. No link is followed, since it would point elsewhere here."""
+    if _is_real_folder(source) and _is_real_folder(target):
+        for child in list(source.iterdir()):
+            _merge(child, target / child.name)
+        return
+    if _is_real_folder(target):
+        erase(target)
+    target.unlink(missing_ok=True)
+    shutil.move(source, target)
+
+
+def _is_real_folder(path: Path) -> bool:
+    return not path.is_symlink() and path.is_dir()

@@ -1,0 +1,58 @@
+"""Files that are saved in /tmp/outputs and its like."""
+
+import pytest
+
+from skillbench.sandbox import limits
+from skillbench.sandbox.files import Files, plain_text
+from skillbench.sandbox.outputs import named_output_folders
+from skillbench.sandbox.scratch import produced
+
+PLACES = ["/tmp/outputs", "/mnt/user-data/outputs", "/outputs"]
+
+
+@pytest.mark.parametrize("place", [*PLACES, "~/outputs"])
+async def test_what_a_command_saves_there_lasts_and_is_produced(run, folder, place):
+    await run(f"mkdir -p {place}/deep && echo one > {place}/deep/a.txt && touch {place}/draft")
+    ran = await run(f"echo two >> {place}/deep/a.txt && rm {place}/draft && cat {place}/deep/a.txt")
+    assert ran.output == "one\ntwo\n"
+    assert list(produced(folder, {})) == ["outputs/deep/a.txt"]
+
+
+@pytest.mark.parametrize("place", PLACES)
+async def test_the_file_tools_and_the_shell_mean_the_same_folder(run, folder, place):
+    files = Files(folder, None, plain_text)
+    files.write(f"{place}/a.txt", "one")
+    await run(f"cp {place}/a.txt {place}/b.txt")
+    assert files.read(f"{place}/b.txt", 1) == "one"
+    assert list(produced(folder, {})) == ["outputs/a.txt", "outputs/b.txt"]
+
+
+async def test_a_trial_that_saves_nothing_there_sees_no_new_folder(run, folder):
+    assert (await run("ls -A")).output == ""
+    assert not list(folder.iterdir())
+
+
+async def test_one_command_may_use_both_names(run, folder):
+    await run("mkdir outputs && touch outputs/a /tmp/outputs/b")
+    assert list(produced(folder, {})) == ["outputs/a", "outputs/b"]
+
+
+async def test_a_link_named_outputs_is_not_followed(run, folder, tmp_path):
+    (tmp_path / "private").mkdir()
+    (tmp_path / "private/secret").touch()
+    await run(f"ln -s {tmp_path}/private outputs")
+    assert (await run("ls /tmp/outputs; touch /tmp/outputs/a")).output == ""
+    assert [path.name for path in (tmp_path / "private").iterdir()] == ["secret"]
+    assert list(produced(folder, {})) == ["outputs/a"]
+
+
+async def test_the_limit_on_the_folder_covers_them(run, folder, monkeypatch):
+    monkeypatch.setattr(limits, "FOLDER_ENTRIES", 5)
+    assert (await run("touch {1..3} /tmp/outputs/{1..3}")).stopped == "disk"
+    assert (await run("touch /tmp/outputs/{1..9}; sleep 100")).stopped == "disk"
+    assert not list(folder.iterdir())
+
+
+def test_only_whole_paths_count_as_a_mention():
+    text = "Save to `/tmp/outputs/a.md` or /outputs. Not ./outputs, input/output, </output> or /output.json."
+    assert named_output_folders(text) == ["/outputs", "/tmp/outputs"]
