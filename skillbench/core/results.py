@@ -47,6 +47,8 @@ class Comparison:
     blocked: bool = False
     """Whether the provider blocked the judge's reply, in which case asking again would not help."""
     timing: Timing | None = None
+    prompt: str | None = None
+    """The message that the judge was sent for the first order. The other has the answers swapped."""
 
     @property
     def order_decided(self) -> bool:
@@ -67,6 +69,8 @@ class AssertionRecord(Frozen):
     id: str
     text: str
     weight: float = 1.0
+    turn: int | None = None
+    """The reply that it is about, counted from 1. None stands for the whole conversation."""
 
 
 class CaseRecord(Frozen):
@@ -168,7 +172,7 @@ class Results:
     confirmation: "Results | None" = None
     stored_rates: tuple[StoredRate, ...] = ()
     system_prompts: Mapping[str, str] = field(default_factory=dict)
-    """The system prompt of each arm, and that of the `grader`."""
+    """The system prompt of each arm, and those of the `grader` and the `judge`."""
     attachments: Mapping[str, tuple[Attachment, ...]] = field(default_factory=dict)
     """The images and PDFs of the cases that have some. A second grader must see what the first saw."""
     half_written: bool = False

@@ -32,8 +32,10 @@ def render(report: Report) -> str:
 def _benchmark_suite(benchmark: Benchmark, locale: Locale) -> Element:
     skill = benchmark.metadata.skill_name
     suite = Element("testsuite", name=sentences.name(benchmark))
-    gate = benchmark.gate
-    verdict = sentences.gate_verdict(gate, locale) if gate else sentences.headline(benchmark, locale)
+    if benchmark.gate:
+        verdict = sentences.with_coverage(sentences.gate_verdict(benchmark.gate, locale), benchmark, locale)
+    else:
+        verdict = sentences.headline(benchmark, locale)
     message = " ".join([verdict, *benchmark.notes])
     test = _add_test(suite, skill, locale("columns.verdict"), _verdict_outcome(benchmark), message)
     # A test that passes has no message, and the notes matter then too.
@@ -44,6 +46,8 @@ def _benchmark_suite(benchmark: Benchmark, locale: Locale) -> Element:
             message = f"{tally.passed}/{tally.total}. {assertion.why_failed or ''}".strip()
             outcome = _assertion_outcome(benchmark, case, assertion)
             _add_test(suite, f"{skill}.{case.eval_name}", assertion.text, outcome, message)
+    for skipped in benchmark.skipped:
+        _add_test(suite, f"{skill}.{skipped.case}", skipped.case, "skipped", skipped.reason)
     return suite
 
 

@@ -27,6 +27,7 @@ def on(
         yield locale("notes.half_written")
     if results.metadata.stopped:
         yield locale("notes.stopped", reason=results.metadata.stopped)
+    yield from skipped(results, locale)
     yield from results.metadata.remarks
     yield from unscored(results, benchmark, locale)
     yield from _coverage(results, locale)
@@ -37,6 +38,16 @@ def on(
     yield from _history(results, history, locale)
     if caveat := seen_answers(benchmark, locale):
         yield caveat
+
+
+def skipped(results: Results, locale: Locale) -> Iterator[str]:
+    """Give each reason for skipping once, with the cases that it applies to."""
+    by_reason: dict[str, list[str]] = {}
+    for each in results.metadata.skipped:
+        by_reason.setdefault(each.reason, []).append(each.case)
+    total = len(results.cases) + len(results.metadata.skipped)
+    for reason, cases in by_reason.items():
+        yield locale("notes.skipped", count=len(cases), total=total, cases=", ".join(cases), reason=reason)
 
 
 def seen_answers(benchmark: Benchmark, locale: Locale) -> str:

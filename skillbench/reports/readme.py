@@ -59,6 +59,7 @@ def _row(entry: ReportEntry, locale: Locale) -> list[str]:
         notes.seen_answers(benchmark, locale),
         *notes.unscored(entry.results, benchmark, locale, errors=False),
     ]
+    coverage = sentences.coverage(len(benchmark.cases), len(benchmark.skipped), locale)
     subject, baseline = (locale.number(ab.mean_scores.get(arm)) for arm in arms)
     return [
         benchmark.metadata.skill_name,
@@ -66,7 +67,7 @@ def _row(entry: ReportEntry, locale: Locale) -> list[str]:
         str(len(benchmark.cases)),
         *(locale.percent(benchmark.arms[arm].pass_rate.mean) for arm in arms),
         f"{locale.points(lift.estimate)} ({locale.bounds(lift)})",
-        locale(f"verdicts.{lift.verdict}"),
+        f"{locale(f'verdicts.{lift.verdict}')} {coverage}",
         locale("readme.ab", wins=ab.wins, judged=ab.judged, subject=subject, baseline=baseline)
         if ab.judged
         else "",

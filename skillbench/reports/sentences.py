@@ -73,9 +73,27 @@ def cost_basis(benchmark: Benchmark, locale: Locale) -> str:
 
 
 def headline(benchmark: Benchmark, locale: Locale) -> str:
-    """State the verdict in one sentence."""
+    """State the verdict and, if some cases were skipped, how many it rests on."""
+    return with_coverage(_finding(benchmark, locale), benchmark, locale)
+
+
+def coverage(run: int, skipped: int, locale: Locale) -> str:
+    """Return a phrase such as "on 12 of 26 cases", if any were skipped."""
+    return locale("figures.coverage", run=run, total=run + skipped) if skipped else ""
+
+
+def with_coverage(sentence: str, benchmark: Benchmark, locale: Locale) -> str:
+    """Follow a verdict with the number of cases that it rests on, if any were skipped."""
+    if phrase := coverage(len(benchmark.cases), len(benchmark.skipped), locale):
+        return f"{sentence} {locale('headline.coverage', coverage=phrase)}"
+    return sentence
+
+
+def _finding(benchmark: Benchmark, locale: Locale) -> str:
     if benchmark.gate and benchmark.gate_failed:
         return gate_verdict(benchmark.gate, locale)
+    if len(benchmark.skipped) > len(benchmark.cases):
+        return locale("headline.mostly_skipped")
     lift = benchmark.lift
     if lift.estimate is None and lift.verdict != "incomplete":
         return rubric_verdict(benchmark.rubric, locale) if benchmark.rubric else locale("headline.no_rate")

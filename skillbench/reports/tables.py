@@ -122,6 +122,7 @@ def matrix(rows: Sequence[Row], locale: Locale) -> Table:
 
 
 def _verdict(row: Row, locale: Locale) -> str:
+    verdict = locale("verdicts.gate_failed" if row.gate == "failed" else f"verdicts.{row.verdict}")
     if row.lift is None and row.verdict != "incomplete":
-        return UNKNOWN
-    return locale("verdicts.gate_failed" if row.gate == "failed" else f"verdicts.{row.verdict}")
+        verdict = UNKNOWN
+    return f"{verdict} {sentences.coverage(row.cases, row.skipped_cases, locale)}".strip()

@@ -64,7 +64,7 @@ def _gate_reasons(benchmark: Benchmark, locale: Locale) -> Iterator[str]:
     gate = benchmark.gate
     if not gate or gate.status == "passed":
         return
-    verdict = sentences.gate_verdict(gate, locale)
+    verdict = sentences.with_coverage(sentences.gate_verdict(gate, locale), benchmark, locale)
     yield f"{sentences.name(benchmark)}: {verdict} {sentences.lift(benchmark.lift, locale)}"
     for each in gate.broken:
         yield f"- {each.eval_name}: {each.text} ({locale.percent(each.before)} → {locale.percent(each.now)})"

@@ -108,6 +108,7 @@ def _case(results: Results, case: CaseRecord) -> CaseSummary:
         return AssertionSummary(
             id=record.id,
             text=record.text,
+            turn=record.turn,
             arms={arm: Tally.of(grades[arm]) for arm in results.arms},
             why_failed=next((g.evidence for g in grades[results.subject] if not g.passed), None),
         )

@@ -8,7 +8,7 @@ from pydantic import Field, computed_field
 
 from skillbench.core.gate import Gate
 from skillbench.core.grade import Grade
-from skillbench.core.results import FORMAT_VERSION, Metadata
+from skillbench.core.results import FORMAT_VERSION, Metadata, Skipped
 from skillbench.core.transcript import State
 from skillbench.stats.lift import Completeness, Lift, rounded
 from skillbench.stats.ratings import RubricSummary
@@ -125,6 +125,7 @@ class AssertionSummary(Compact):
     id: str
     text: str
     arms: dict[str, Tally]
+    turn: int | None = None
     why_failed: str | None
     """The evidence of a failure in the arm under test."""
 
@@ -222,6 +223,11 @@ class Benchmark(Frozen):
     @property
     def run_summary(self) -> dict[str, ArmSummary | Delta]:
         return {**self.arms, "delta": self.delta}
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def skipped(self) -> tuple[Skipped, ...]:
+        return self.metadata.skipped
 
     @property
     def subject(self) -> str:

@@ -32,6 +32,9 @@ class Row(Frozen):
     answers_seen_first: bool = False
     """Whether the assertions were changed after the answers had been seen."""
     cost_is_guessed: bool = False
+    cases: int = 0
+    """How many cases were run."""
+    skipped_cases: int = 0
 
 
 class Sweep(Frozen):
@@ -71,6 +74,8 @@ def row(benchmark: Benchmark) -> Row:
         grader=benchmark.metadata.grader,
         answers_seen_first=benchmark.metadata.seen_answers is not None,
         cost_is_guessed=benchmark.cost_is_guessed,
+        cases=len(benchmark.cases),
+        skipped_cases=len(benchmark.skipped),
     )
 
 

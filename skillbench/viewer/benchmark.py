@@ -43,6 +43,7 @@ def overview(report: Report) -> str:
         "overview",
         report.locale,
         sweep=sweep,
+        sentences=sentences,
         scale=charts.scale_of_lifts(sweep.rows),
         scatter=charts.scatter(sweep.rows),
         gates=[

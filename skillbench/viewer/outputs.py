@@ -107,6 +107,7 @@ class _CaseSerializer:
             outcome = locale("outputs.order_decided" if comparison.order_decided else "outputs.tie")
         return {
             "outcome": outcome,
+            "prompt": comparison.prompt,
             "orders": [
                 {
                     "title": locale("outputs.shown_first", arm=locale.arm(order.first)),
@@ -136,6 +137,15 @@ class _CaseSerializer:
             "unscored": unscored,
             "error": trial.error,
             "answer": None if trial.answer is None else _prose(trial.answer),
+            "turns": [
+                {
+                    "user": _prose(turn.user),
+                    "simulated": turn.simulated,
+                    "answer": _prose(turn.answer),
+                    "steps": turn.steps,
+                }
+                for turn in trial.turns
+            ],
             "grades": _grades(trial, record),
             "rating": [
                 {
@@ -203,7 +213,8 @@ def _grades(trial: Trial, record: CaseRecord) -> list[Data]:
         grades += [grade.model_dump(exclude_defaults=True) | {"noScore": True} for grade in trial.unverified]
         positions = {assertion.id: index for index, assertion in enumerate(record.assertions)}
         grades.sort(key=lambda grade: positions.get(grade["id"], len(positions)))
-    return grades
+    turns = {assertion.id: assertion.turn for assertion in record.assertions if assertion.turn}
+    return [grade | {"turn": turns[grade["id"]]} if grade["id"] in turns else grade for grade in grades]
 
 
 def _prose(markdown: str) -> Data:

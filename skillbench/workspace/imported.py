@@ -132,6 +132,7 @@ class ImportedTrials:
             "timing": trial.timing,
             "outputs": trial.outputs,
             "removed": trial.removed,
+            "turns": trial.turns,
             "steps": trial.steps,
         }
         self._add(case, arm, trial.answer or "", **kept)

@@ -193,7 +193,7 @@ def _read_case(
     """Read a case, its trials, and the pass rates that their own summaries state."""
     file = read_stored(CaseFile, folder / "eval_metadata.json") or CaseFile()
     assertions = AssertionIndex(
-        AssertionRecord(id=listed.id or str(number), text=listed.text, weight=listed.weight)
+        AssertionRecord(id=listed.id or str(number), text=listed.text, weight=listed.weight, turn=listed.turn)
         for number, listed in enumerate(file.assertions, 1)
     )
     trials = []
@@ -242,6 +242,7 @@ def _comparison(case: Path, model: str | None, arms: Sequence[str]) -> Compariso
                 orders=file.orders or _single_order(file, arms),
                 error=file.error,
                 blocked=file.blocked,
+                prompt=file.prompt,
                 timing=read_stored(Timing, case / "timing.json"),
             )
     return None

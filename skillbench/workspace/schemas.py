@@ -9,7 +9,7 @@ from pydantic import AliasChoices, AliasPath, BeforeValidator, ConfigDict, Field
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.gate import Gate
 from skillbench.core.results import FORMAT_VERSION, CaseRecord, Metadata, Order
-from skillbench.core.transcript import State, Timing
+from skillbench.core.transcript import State, Timing, Turn
 from skillbench.loading.documents import read_bytes, require_text
 from skillbench_providers.spend import Spend
 from skillbench_providers.types import Attachment, Frozen, Step
@@ -75,6 +75,7 @@ class ListedAssertion(StoredFile):
     id: str | None = None
     text: str = either("text", "description", "assertion", "criteria", "name", default="")
     weight: float = 1.0
+    turn: int | None = None
 
 
 class BenchmarkFile(Frozen):
@@ -116,11 +117,13 @@ class AbFile(StoredFile):
     a_is: str | None = None
     scores: dict[Literal["A", "B"], float] = {}
     reasoning: str = ""
+    prompt: str | None = None
 
 
 class TranscriptFile(StoredFile):
     """A trial's transcript.json."""
 
+    turns: tuple[Turn, ...] = ()
     steps: tuple[Step, ...] = ()
     opened_skill: bool | None = None
     removed: tuple[str, ...] = ()

@@ -84,6 +84,7 @@ def write_summary(folder: Path, benchmark: Benchmark, model_slug: str) -> None:
             if benchmark.gain(assertion) > 0
         ],
         "lift": benchmark.lift,
+        "skipped": benchmark.skipped,
         "metadata": benchmark.metadata,
     }
     write_json(folder / f"benchmark-{model_slug}.json", summary)
@@ -121,8 +122,9 @@ def _write_trial(folder: Path, trial: Trial) -> None:
         target = folder / "outputs" / re.sub(r"^(?=_*response\.md(/|$))", "_", on_disk(output.path))
         target.parent.mkdir(parents=True, exist_ok=True)
         write(target, output.source.read_bytes())
-    if trial.folder or trial.steps or trial.outputs:
+    if trial.folder or trial.steps or trial.outputs or trial.turns:
         transcript = {
+            "turns": trial.turns,
             "steps": trial.steps,
             "opened_skill": trial.opened_skill,
             "removed": trial.removed,
@@ -169,4 +171,5 @@ def _ab(comparison: Comparison, results: Results) -> dict[str, object]:
         "reasoning": comparison.orders[0].reasoning,
         "order_decided": comparison.order_decided,
         "orders": comparison.orders,
+        "prompt": comparison.prompt,
     }

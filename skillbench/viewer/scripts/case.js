@@ -10,7 +10,7 @@ function caseView(entry, testCase, run, { step, redraw, onReview }) {
     caseHeading(testCase, step),
     testCase.prompt.text && h("div.prompt", { tabIndex: 0 }, prose(testCase.prompt)),
     earlierNotes(testCase),
-    testCase.comparison && comparisonView(testCase.comparison),
+    testCase.comparison && comparisonView(entry, testCase.comparison),
     h(
       "div.toolbar",
       {},
@@ -56,11 +56,12 @@ function preferenceCheckbox(name, label, redraw) {
   return h("label", {}, checkbox, label);
 }
 
-function comparisonView({ outcome, orders }) {
+function comparisonView(entry, { outcome, orders, prompt }) {
   const order = ({ title, scores, reasoning }) =>
     h("div", {}, h("h4", {}, title), h("p.muted", {}, scores.join(" \u00b7 ")), h("p.text", {}, reasoning));
   if (!orders.length) return h("p.muted", {}, outcome);
-  return collapsible("comparison", outcome, () => h("div.orders", {}, orders.map(order)));
+  const request = prompt && requestView("judge", { "judge_rules": entry.systemPrompts.judge, "judge_prompt": prompt });
+  return collapsible("comparison", outcome, () => h("div.orders", {}, orders.map(order), request));
 }
 
 /** Return the previous iteration's feedback on the case, and the notes that other tools left on its runs. */

@@ -52,14 +52,18 @@ function transcript(steps) {
 
 /** Return the exact requests that the model and the grader were sent. */
 function requests(entry, testCase, trial) {
-  const parts = [
-    ["system_prompt", entry.systemPrompts[trial.arm]],
-    ["message", testCase.message ?? testCase.prompt.text],
-    ["grader_rules", trial.graderPrompt && entry.systemPrompts.grader],
-    ["grader_prompt", trial.graderPrompt?.join(trial.answer?.text ?? "")],
-  ].filter(([, text]) => text);
   // Other tools store only the prompt, which may not be all that they sent.
   if (!(trial.arm in entry.systemPrompts || trial.graderPrompt)) return null;
-  const part = ([key, text]) => [h("h4", {}, translate(`outputs.${key}`)), h("pre.request", {}, text)];
-  return collapsible("requests", translate("outputs.requests"), () => parts.flatMap(part));
+  return requestView("requests", {
+    "system_prompt": entry.systemPrompts[trial.arm],
+    "message": testCase.message ?? testCase.prompt.text,
+    "grader_rules": trial.graderPrompt && entry.systemPrompts.grader,
+    "grader_prompt": trial.graderPrompt?.join(trial.answer?.text ?? ""),
+  });
+}
+
+/** Return the texts that were sent, each under the heading that its key names in the locale. */
+function requestView(topic, texts) {
+  const part = ([key, text]) => text && [h("h4", {}, translate(`outputs.${key}`)), h("pre.request", {}, text)];
+  return collapsible(topic, translate("outputs.requests"), () => Object.entries(texts).map(part));
 }

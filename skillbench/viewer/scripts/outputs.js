@@ -112,8 +112,9 @@ function caseLink(entry, { name, status, lift }, isCurrent) {
 
 /** Return all the text of a case that the search covers, in lower case. */
 function searchText(testCase) {
-  const ofTrial = ({ answer, grades, files, error }) => [
+  const ofTrial = ({ answer, turns, grades, files, error }) => [
     answer?.text,
+    turns.map((turn) => turn.user.text),
     error,
     grades.map((grade) => [grade.text, grade.evidence]),
     files.map((file) => [file.path, file.text]),

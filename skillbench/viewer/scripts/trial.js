@@ -21,7 +21,7 @@ function trialColumn(entry, testCase, arm, trial) {
   if (!trial) return column(name, null, h("p.made.muted", {}, translate("outputs.no_trial")));
 
   const output = outputView(trial);
-  const highlights = highlight([...output.querySelectorAll(".quotable")], trial.grades);
+  const highlights = highlightEvidence(output, trial.grades);
   const verdicts = trial.grades.map((grade) =>
     verdictView(grade, highlights.get(grade), feedbackOf(entry), verdictOf(entry, testCase, trial, grade)),
   );
@@ -33,17 +33,43 @@ function trialColumn(entry, testCase, arm, trial) {
       trial.rating.map(ratingView),
     ],
     output,
-    [trial.steps.length && transcript(trial.steps), requests(entry, testCase, trial)],
+    [!trial.turns.length && trial.steps.length && transcript(trial.steps), requests(entry, testCase, trial)],
   );
 }
 
-function outputView({ answer, files, remarks }) {
+/** Mark each grade's evidence in what the model wrote. A grade about one reply is looked for in that reply alone. */
+function highlightEvidence(output, grades) {
+  const replies = output.querySelectorAll(".reply");
+  const marks = [...new Set(grades.map((grade) => grade.turn))].flatMap((turn) => {
+    const roots = (replies[turn - 1] ?? output).querySelectorAll(".quotable:not(.user *)");
+    return [...highlight([...roots], grades.filter((grade) => grade.turn === turn))];
+  });
+  return new Map(marks);
+}
+
+/** Return the messages of a dialogue. Each reply comes after the tool calls that were made for it. */
+function conversation(turns, steps) {
+  const remaining = [...steps];
+  return turns.map(({ user, simulated, answer, steps: count }, index) => {
+    const speaker = translate(simulated ? "outputs.simulated_user" : "outputs.user");
+    const calls = remaining.splice(0, count);
+    const title = translate("outputs.reply", { turn: index + 1 });
+    return [
+      // The first message is the case's prompt, which is shown above the columns.
+      index > 0 && h(simulated ? "div.user.simulated" : "div.user", {}, h("h4", {}, speaker), prose(user)),
+      h("div.reply", {}, h("h4", {}, title), calls.length && transcript(calls), prose(answer)),
+    ];
+  });
+}
+
+function outputView({ answer, turns, steps, files, remarks }) {
   const absence = translate(answer ? "outputs.empty_answer" : "outputs.no_answer");
   const answerText = answer?.text.trim();
+  const reply = () => (answerText ? prose(answer) : !files.length && h("p.muted", {}, absence));
   return h(
     "div.made",
     {},
-    answerText ? prose(answer) : !files.length && h("p.muted", {}, absence),
+    turns.length ? conversation(turns, steps) : reply(),
     files.map((file, index) => fileView(file, !answerText && index === 0)),
     remarks.map((remark) => h("p.notice", {}, remark)),
   );

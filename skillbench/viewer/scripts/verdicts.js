@@ -21,9 +21,9 @@ function verdictView(grade, highlights, store, verdict) {
 }
 
 function tags(grade) {
-  const tag = (key) =>
-    h("span.tag", { title: translate(`outputs.${key}_why`) }, translate(`outputs.${key}`, { weight: grade.weight }));
+  const tag = (key) => h("span.tag", { title: translate(`outputs.${key}_why`) }, translate(`outputs.${key}`, grade));
   return [
+    grade.turn && tag("turn"),
     grade.noScore && tag("no_score"),
     grade.unverified && !grade.noScore && tag("unverified"),
     grade.blind === false && tag("not_blind"),
