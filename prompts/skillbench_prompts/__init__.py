@@ -10,11 +10,12 @@ FOLDER = Path(__file__).parent
 
 
 def render(name: str, /, **values: object) -> str:
+    """Fill in the template `name`.md. A value that it uses and is not given is an error."""
     return _environment().get_template(f"{name}.md").render(values).strip()
 
 
 def fenced(text: str, tag: str) -> str:
-    """Put text between tags that it cannot contain, since they carry its own hash."""
+    """Put text between tags that carry its hash, so that the text cannot close them itself."""
     tag = f"{tag}-{_hash(text)[:16]}"
     return f"<{tag}>\n{text}\n</{tag}>"
 

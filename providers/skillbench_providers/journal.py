@@ -37,7 +37,7 @@ class Epochs:
     """The span of a journal from which replies may be reused. New replies go into the last epoch.
 
     A fresh run begins a new epoch and reads no other. Any other run reads them all and prefers the newest,
-    so a fresh run replaces only the replies that it draws.
+    so a fresh run replaces only the replies that it asks for.
     """
 
     first: int
@@ -51,14 +51,15 @@ class JournalEntry:
     key: str
     epoch: int
     account: str
-    """Who was billed: one iteration's work on one model."""
+    """The account that was billed, which stands for one iteration's work on one model."""
     stage: str
     model: str
     served: str | None
+    """The version of the model that replied, as the provider named it."""
     reply: str
     seconds: float | None
     billed_usd: float | None
-    # Estimates learn from the rest.
+    # The remaining fields are kept to improve later estimates.
     topic: str
     guessed_tokens: int
     input_tokens: int | None
@@ -67,6 +68,7 @@ class JournalEntry:
 
     @property
     def parsed_reply(self) -> Reply:
+        """The reply, parsed from its stored JSON."""
         return Reply.model_validate_json(self.reply)
 
 
@@ -76,7 +78,7 @@ class Averages:
 
     calls: int
     tokens_per_guess: float
-    """The real input tokens for each one that was guessed."""
+    """The ratio of the input tokens that were billed to those that were estimated."""
     output_tokens: float
     seconds: float | None
     text_bytes: float
@@ -87,6 +89,8 @@ class Averages:
 
 
 class Journal:
+    """A store of paid replies, with the notes and pending batches that a command needs to resume."""
+
     def __init__(self, path: Path | None, on_use: Callable[["Journal"], None] = lambda journal: None) -> None:
         """Open the journal at a path, or an empty one in memory.
 
@@ -128,6 +132,7 @@ class Journal:
         return JournalEntry(*rows[0]) if rows else None
 
     def add(self, entry: JournalEntry) -> None:
+        """Store a call that was paid for."""
         self._run(
             f"INSERT INTO calls VALUES ({', '.join('?' * len(fields(JournalEntry)))})", *vars(entry).values()
         )
@@ -143,7 +148,7 @@ class Journal:
         return rows[0][0] if rows else None
 
     def keep(self, key: str, epoch: int, value: str) -> None:
-        """Remember what came of several calls."""
+        """Store a note under a key, such as the outcome of several calls. `note` reads it back."""
         self._run("INSERT OR REPLACE INTO kept VALUES (?, ?, ?)", key, epoch, value)
 
     def bills(self, account: str) -> list[tuple[str, float | None]]:
@@ -188,11 +193,12 @@ class Journal:
         self._run("INSERT OR IGNORE INTO epochs VALUES (?)", epoch)
 
     def batch_of(self, key: str, epoch: int) -> str | None:
-        """Return the batch in which a call is waiting, if it is."""
+        """Return the batch in which a call is waiting, or None."""
         rows = self._run("SELECT batch FROM batched WHERE key = ? AND epoch = ?", key, epoch)
         return str(rows[0][0]) if rows else None
 
     def set_batch(self, key: str, epoch: int, batch: str | None) -> None:
+        """Record the batch in which a call is waiting, or None once it no longer is."""
         self._run("INSERT OR REPLACE INTO batched VALUES (?, ?, ?)", key, epoch, batch)
 
     def adopt(self, other: Path, theirs: Epochs, ours: Epochs, accounts: Mapping[str, str]) -> None:

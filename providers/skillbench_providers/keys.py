@@ -25,7 +25,7 @@ from skillbench_providers.types import (
 
 
 def digest(*parts: object) -> str:
-    """Hash some plain values. The `str` of any other object can change when the code does."""
+    """Hash some plain values. Pass no other object, since its `str` can change with the code."""
     return hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()
 
 
@@ -34,7 +34,7 @@ _digest_of_system = lru_cache(maxsize=256)(digest)
 
 
 def call_key(model: Model, request: Request, draw: str) -> str:
-    """Identical requests have the same key, and so share a reply, unless they are different draws."""
+    """Return the key of a call. Identical requests share a key, and a reply, unless `draw` differs."""
     later_turns = zip(request.messages[1::2], request.messages[2::2], strict=True)
     content = _message(request.messages[0]) | {"max_tokens": request.max_tokens}
     content |= _if_set(
@@ -47,7 +47,10 @@ def call_key(model: Model, request: Request, draw: str) -> str:
 
 
 def topic_key(request: Request) -> str:
-    """Calls on one topic have replies of about the same length, even after the skill is edited."""
+    """Return a key that groups calls by prompt, to estimate the length of their replies.
+
+    It leaves out the text of the skill, so that it survives an edit.
+    """
     return digest(request.prompt, bool(request.system), bool(request.tools))[:16]
 
 
@@ -96,5 +99,5 @@ def _usage(usage: Usage) -> JsonObject:
 
 
 def _if_set(**fields: object) -> JsonObject:
-    """Leave out what is absent, so that a new field changes no key of a request that does not use it."""
+    """Return the fields that have a value, so that adding an optional field changes no existing key."""
     return {name: value for name, value in fields.items() if value is not None and value != []}

@@ -55,26 +55,29 @@ async def aablate(paths: list[Path], context: RunContext[TrialOptions]) -> Ablat
     single_model(context.settings)
     skill = read_skill(path, without=options.evals)
     labels = Namer()
-    parts = {labels.make(label_for(f"less {name}")): (name, rest) for name, rest in _without_each_part(skill)}
+    parts = {
+        labels.make(label_for(f"less {name}")): (name, remainder)
+        for name, remainder in _without_each_part(skill)
+    }
     if not parts:
         raise InputError(
-            Problem("It has no sections or references to leave out.", "Give it headings.", skill.file)
+            Problem("The skill has no sections or references to leave out.", "Give it headings.", skill.file)
         )
-    reduced = [Arm(label, rest) for label, (_, rest) in parts.items()]
+    reduced = [Arm(label, remainder) for label, (_, remainder) in parts.items()]
     arms = (Arm("with_skill", skill), *reduced, Arm("without_skill"))
     workspace = options.workspace or workspace_beside(path)
     plan = plan_for(skill.name, cases_of(skill, options), arms, workspace, context.settings)
 
     outcome = await pipeline.evaluate(checked([plan]), context)
     (entry,) = outcome.report.entries
-    found = _contributions(entry.results, {label: name for label, (name, _) in parts.items()})
+    contributions = _contributions(entry.results, {label: name for label, (name, _) in parts.items()})
     ablation = Ablation(
-        parts=tuple(found),
+        parts=tuple(contributions),
         benchmark=entry.benchmark,
-        complete=outcome.complete and all(part.lift.verdict != "incomplete" for part in found),
+        complete=outcome.complete and all(part.lift.verdict != "incomplete" for part in contributions),
         spend=outcome.spend,
         locale=context.locale,
-        sections=_sections(found, entry.benchmark, context.locale),
+        sections=_sections(contributions, entry.benchmark, context.locale),
     )
     return write_document(ablation, entry.folder, "ablation")
 
@@ -92,15 +95,18 @@ def _without_each_part(skill: Skill) -> Iterator[tuple[str, Skill]]:
 
 
 def _contributions(results: Results, parts: Mapping[str, str]) -> list[Contribution]:
-    """`parts` names what each arm lacks. The parts share the chance of a false alarm."""
+    """Work out what each part earns, with the best first. `parts` names what each arm lacks.
+
+    Alpha is divided among the parts, since each is one more chance of a false alarm.
+    """
     sizes = {arm.label: arm.skill_tokens or 0 for arm in results.metadata.arms}
-    found = []
+    contributions = []
     for arm, name in parts.items():
         earned = lift(results, results.subject, arm, alpha=results.metadata.alpha / len(parts))
         tokens = max(1, sizes[results.subject] - sizes[arm])
         rate = None if earned.estimate is None else rounded(1000 * earned.estimate / tokens)
-        found.append(Contribution(name=name, tokens=tokens, lift=earned, lift_per_1000_tokens=rate))
-    return sorted(found, key=lambda part: (-(part.lift.estimate or 0), -part.tokens))
+        contributions.append(Contribution(name=name, tokens=tokens, lift=earned, lift_per_1000_tokens=rate))
+    return sorted(contributions, key=lambda part: (-(part.lift.estimate or 0), -part.tokens))
 
 
 def _sections(parts: Sequence[Contribution], benchmark: Benchmark, locale: Locale) -> list[Section]:
@@ -117,7 +123,7 @@ def _sections(parts: Sequence[Contribution], benchmark: Benchmark, locale: Local
             locale.points(part.lift.estimate),
             locale.bounds(part.lift),
             locale.points(part.lift_per_1000_tokens) if part.lift.verdict in ("helps", "hurts") else "",
-            locale(f"ablation.{_reading(part.lift)}"),
+            locale(f"ablation.{_verdict_key(part.lift)}"),
         ]
         for part in parts
     ]
@@ -135,7 +141,7 @@ def _sections(parts: Sequence[Contribution], benchmark: Benchmark, locale: Local
     return [Section(locale("ablation.title", skill=benchmark.metadata.skill_name), blocks)]
 
 
-def _reading(earned: Lift) -> str:
-    """Say that a part adds nothing only if the interval rules out any gain that matters."""
+def _verdict_key(earned: Lift) -> str:
+    """Return the key of a part's verdict. It adds nothing only if a gain that matters is ruled out."""
     rules_out_a_gain = earned.high is not None and earned.high <= NEGLIGIBLE_LIFT
     return "unsure" if earned.verdict == "inconclusive" and not rules_out_a_gain else earned.verdict

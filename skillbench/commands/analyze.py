@@ -72,6 +72,7 @@ def _skill_text(entry: ReportEntry, skill: Path | None) -> str:
 
 
 def _question(entry: ReportEntry, skill: str, model: Model, language: str) -> Question[Advice]:
+    """Build the request for advice on the weakest cases, and the reader that checks the reply."""
     benchmark = entry.benchmark
     weakest = sorted(benchmark.cases, key=lambda case: case.scores[benchmark.subject] or 0)[:MAX_CASES]
     failing = [name for case in weakest for name in _failing(case, benchmark)]
@@ -99,6 +100,7 @@ def _question(entry: ReportEntry, skill: str, model: Model, language: str) -> Qu
 
 
 def _failing(case: CaseSummary, benchmark: Benchmark) -> dict[str, AssertionSummary]:
+    """Return the assertions of a case that failed with the skill, each under the name `case/id`."""
     return {
         f"{case.eval_name}/{each.id}": each for each in case.assertions if each.arms[benchmark.subject].failed
     }

@@ -1,4 +1,4 @@
-"""`import`: grade and compare answers that were made elsewhere, or aggregate grades that were."""
+"""`import`: grade and compare answers that were made elsewhere, or aggregate grades from elsewhere."""
 
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
@@ -34,9 +34,8 @@ async def aimport_results(sources: list[Path], context: RunContext[ImportOptions
     skill = read_skill(options.skill, without=options.evals)
     suite = read_suite(skill, options.evals)
     wanted = chosen(suite.cases, trial_options(options), suite.path)
-    imported = ImportedTrials(
-        suite.cases, {case.slug for case in suite.cases} - {case.slug for case in wanted}
-    )
+    excluded = {case.slug for case in suite.cases} - {case.slug for case in wanted}
+    imported = ImportedTrials(suite.cases, excluded)
     for source in sources:
         imported.read(source)
 
@@ -60,6 +59,7 @@ import_results = blocking(aimport_results)
 
 
 def _model_name(named_by_sources: Collection[str], label: str | None) -> str:
+    """Return the name to report for the model: the label, or else the one that the sources give."""
     if len(named_by_sources) > 1 and not label:
         message = f"The sources name different models: {', '.join(sorted(named_by_sources))}."
         raise InputError(Problem(message, "Import each alone, or pool them under one --label."))
@@ -76,10 +76,11 @@ def _arms(trials: Iterable[Trial]) -> tuple[Arm, ...]:
 
 
 def _cases_given(wanted: Sequence[Case], trials: Iterable[Trial], observer: Observer) -> tuple[Case, ...]:
+    """Return the wanted cases that have trials, and warn of the others."""
     given = {trial.case for trial in trials}
     absent = [case.slug for case in wanted if case.slug not in given]
     if len(absent) == len(wanted):
-        raise InputError(Problem("Nothing was given for these cases.", "Widen --ids."))
+        raise InputError(Problem("The sources hold nothing for the chosen cases.", "Widen --ids."))
     if absent:
         observer.announced(f"Nothing was given for these cases, which are left out: {', '.join(absent)}.")
     return tuple(case for case in wanted if case.slug in given)

@@ -1,4 +1,4 @@
-"""Paths, as callers give them."""
+"""Reads the path argument of a public function, which may be one path or several."""
 
 import os
 from collections.abc import Sequence
@@ -11,10 +11,12 @@ Paths = PathLike | Sequence[PathLike]
 
 
 def as_paths(paths: Paths) -> list[Path]:
-    return list(map(Path, spellings(paths)))
+    """Return one path or several as a list of `Path`."""
+    return list(map(Path, as_strings(paths)))
 
 
-def spellings(paths: Paths) -> list[str]:
+def as_strings(paths: Paths) -> list[str]:
+    """Return the paths exactly as they were written, or raise `InputError` if there are none."""
     given = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if not given:
         raise InputError(Problem("No path is given.", "Name a folder."))

@@ -1,4 +1,4 @@
-"""What the commands on stored results share."""
+"""Finds the results, the workspace and the skill for commands that work on a result folder."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,30 +16,35 @@ def of_one_skill(paths: Sequence[Path]) -> list[Stored]:
     stored = [each for path in paths for each in read_results(path)]
     if len(names := sorted({each.results.metadata.skill_name for each in stored})) > 1:
         raise InputError(
-            Problem(f"These are the results of several skills: {', '.join(names)}.", "Name one's workspace.")
+            Problem(
+                f"These are the results of several skills: {', '.join(names)}.",
+                "Name the workspace of one skill.",
+            )
         )
     return stored
 
 
 def workspace_of(folder: Path) -> Workspace:
-    """Find the workspace that a result folder lies in. Another tool's folder stands for itself."""
+    """Return the workspace that holds a result folder, or the folder itself if it is another tool's."""
     place = folder.resolve()
     candidates = [Workspace(each) for each in (place, *place.parents[:2])]
     return next((each for each in candidates if each.journal_path.exists()), candidates[0])
 
 
 def skill_beside(folder: Path) -> Path:
-    """Find the skill that a result folder belongs to."""
-    for place in folder.resolve().parents:
-        for skill in (place.with_name(place.name.removesuffix("-workspace")) if place.name else place, place):
+    """Find the skill of a result folder: `tea` for one in `tea-workspace`, or a skill that holds it."""
+    for parent in folder.resolve().parents:
+        sibling = parent.with_name(parent.name.removesuffix("-workspace")) if parent.name else parent
+        for skill in (sibling, parent):
             if (skill / "SKILL.md").is_file():
                 return skill
-    raise InputError(Problem("Its skill is not beside the workspace.", "Add --skill PATH.", folder))
+    message = "The skill of these results is not beside their workspace."
+    raise InputError(Problem(message, "Add --skill PATH.", folder))
 
 
 @contextmanager
 def needing_a_reply() -> Iterator[None]:
-    """Raise `Unfinished` if a call fails without which the command has no result at all."""
+    """Turn a failed call into `Unfinished`, for a command that has no result without that call."""
     try:
         yield
     except (ProviderError, Unreadable) as error:

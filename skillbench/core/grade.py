@@ -20,6 +20,6 @@ class Grade(Compact):
     unverified: bool = False
     """Whether the grader passed it without evidence that can be found. See `Trial.unverified`."""
     blind: bool = True
-    """False when it was graded on the tool log, which shows the arm."""
+    """Whether the grader could not tell the arm. It is false if the grader saw the tool log."""
     counted: bool = True
-    """False when only an arm with the skill could pass it. It is shown, and stays out of every rate."""
+    """Whether it counts in pass rates. It does not if only an arm with the skill could pass it."""

@@ -7,10 +7,10 @@ if TYPE_CHECKING:
 
 
 class Observer:
-    """Hears what a command is doing. Every method does nothing, so override only those that you want."""
+    """Receives a command's progress. Every method does nothing, so override only those that you want."""
 
     def planned(self, estimate: "Estimate") -> None:
-        """Receive the estimate before anything is spent. Raise an exception to call the command off."""
+        """Receive the estimate before anything is spent. Raise an exception to cancel the command."""
 
     def announced(self, message: str) -> None:
         """Receive a warning, or the reason for a wait."""

@@ -6,15 +6,18 @@ from pydantic import ConfigDict, Field
 
 from skillbench_providers.types import Frozen
 
-LOWEST, HIGHEST = 1, 5
+LOWEST = 1
+HIGHEST = 5
 
 
 class Rubric(Frozen):
+    """The dimensions on which a model rates an answer, each from 1 to 5."""
+
     model_config = ConfigDict(extra="forbid")
 
     name: str = "rubric"
     dimensions: dict[str, str] = Field(min_length=1, max_length=20)
-    """What each one asks."""
+    """The question that each dimension asks, by its name."""
     clear_gain: float = Field(default=1.0, gt=0, le=HIGHEST - LOWEST)
     """The gain in the mean of the dimensions that counts as clear."""
 
@@ -27,9 +30,12 @@ class Point(Frozen):
 
 
 class Rating(Frozen):
+    """One answer's scores on a rubric."""
+
     points: dict[str, Point]
-    """By dimension."""
+    """The score on each dimension, by its name."""
 
     @property
     def mean(self) -> float:
+        """The mean score over the dimensions."""
         return fmean(point.score for point in self.points.values())

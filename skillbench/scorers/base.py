@@ -12,7 +12,7 @@ from skillbench_providers.client import ModelClient
 
 @dataclass(frozen=True)
 class Score:
-    """What one scorer made of one exhibit."""
+    """The grades or the rating that one scorer gave to one exhibit."""
 
     grades: tuple[Grade, ...] = ()
     rating: Rating | None = None
@@ -28,7 +28,7 @@ class Scorer(ABC):
 
     @abstractmethod
     async def score(self, exhibit: Exhibit, client: ModelClient) -> Score:
-        """Score all or nothing: on a failure, raise `CheckError`, `Unreadable` or a `ProviderError`."""
+        """Score an exhibit. On any failure, raise `CheckError`, `Unreadable` or a `ProviderError`."""
 
     def expected_calls(self, exhibit: Exhibit, client: ModelClient) -> list[ExpectedCall]:
         """List the calls that `score` would make, for the estimate."""

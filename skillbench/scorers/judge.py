@@ -16,6 +16,8 @@ USUAL_TOKENS = 80
 
 
 class Judgement(ReplySchema):
+    """The judge's reply: its reasons, and a score from 0 to 10 for each answer."""
+
     # Claude takes a field called `reasoning` for an attempt to extract its thoughts, and blocks the reply.
     summary: str
     score_a: float = Field(ge=0, le=10)
@@ -23,7 +25,7 @@ class Judgement(ReplySchema):
 
 
 class _Format1Judgement(Judgement):
-    """What the first release asked for. Its remembered replies are still used."""
+    """The reply that the first release asked for. It is used only when the journal already holds one."""
 
     summary: str = Field(alias="reasoning")
 
@@ -37,16 +39,18 @@ class Judge:
     stage = "compare"
 
     async def compare(self, a: Exhibit, b: Exhibit, client: ModelClient) -> Judgement:
+        """Have the model score two answers, which it sees as A and B."""
         return await self._question(a, b, client).ask(client)
 
     def expected_calls(self, a: Exhibit, b: Exhibit, client: ModelClient) -> list[ExpectedCall]:
+        """List the calls that `compare` would make, for the estimate."""
         return [self._question(a, b, client).expected(client, USUAL_TOKENS)]
 
     def _question(self, a: Exhibit, b: Exhibit, client: ModelClient) -> Question[Judgement]:
         images = (*_labelled(a.images, "A"), *_labelled(b.images, "B"))
         prompt = render("compare", a=a, b=b, images=images)
 
-        def in_shape(shape: type[Judgement], field: str) -> Question[Judgement]:
+        def question_for(shape: type[Judgement], field: str) -> Question[Judgement]:
             request = Request.of(
                 prompt,
                 a.task_attachments + images,
@@ -56,8 +60,8 @@ class Judge:
             )
             return Question(request, shape.model_validate_json)
 
-        former = in_shape(_Format1Judgement, "reasoning")
-        return former if former.is_remembered(client) else in_shape(Judgement, "summary")
+        former = question_for(_Format1Judgement, "reasoning")
+        return former if former.is_remembered(client) else question_for(Judgement, "summary")
 
 
 def _labelled(images: Sequence[Attachment], answer: str) -> Iterator[Attachment]:

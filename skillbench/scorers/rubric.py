@@ -26,6 +26,8 @@ class _Point(ReplySchema):
 
 @dataclass(frozen=True)
 class RubricScorer(Scorer):
+    """Rates an answer on every dimension of a rubric, in one call."""
+
     rubric: Rubric
     criteria: str = ""
     """What matters most in this case."""
@@ -34,14 +36,16 @@ class RubricScorer(Scorer):
     stage = "rate"
 
     async def score(self, exhibit: Exhibit, client: ModelClient) -> Score:
+        """Have the model rate the answer."""
         return Score(rating=await self._question(exhibit).ask(client))
 
     def expected_calls(self, exhibit: Exhibit, client: ModelClient) -> list[ExpectedCall]:
+        """List the calls that `score` would make, for the estimate."""
         tokens = USUAL_TOKENS_PER_DIMENSION * len(self.rubric.dimensions)
         return [self._question(exhibit).expected(client, tokens)]
 
     def _question(self, exhibit: Exhibit) -> Question[Rating]:
-        shape = _shape(tuple(self.rubric.dimensions))
+        shape = _reply_schema(tuple(self.rubric.dimensions))
         request = Request.of(
             render("rate", exhibit=exhibit, criteria=self.criteria),
             exhibit.attachments,
@@ -55,8 +59,8 @@ class RubricScorer(Scorer):
 
 
 @cache
-def _shape(dimensions: tuple[str, ...]) -> type[ReplySchema]:
-    """Make a reply with a point for each dimension, whose name may be any text."""
+def _reply_schema(dimensions: tuple[str, ...]) -> type[ReplySchema]:
+    """Make the schema of a reply with a score for each dimension, whose name may be any text."""
     fields: dict[str, Any] = {
         f"dimension_{number}": (_Point, Field(alias=name)) for number, name in enumerate(dimensions)
     }

@@ -45,10 +45,12 @@ class ReplySchema(BaseModel):
 
 
 def exactly(count: int) -> JsonObject:
+    """Return the constraint that an array has this many items."""
     return {"minItems": count, "maxItems": count}
 
 
 def one_of(values: Iterable[object]) -> JsonObject:
+    """Return the constraint that a value is one of these."""
     return {"enum": list(values)}
 
 
@@ -60,7 +62,10 @@ def _pydantic_schema(shape: type[ReplySchema]) -> JsonObject:
 def _portable(
     schema: JsonObject, definitions: JsonObject, constraints: Mapping[str, JsonObject]
 ) -> JsonObject:
-    """Inline references, require every property, and drop titles. The journal's keys hash this order."""
+    """Inline references, require every property, and drop titles.
+
+    The order of the keys must not change, since it is hashed into the journal's keys.
+    """
     if "$ref" in schema:
         schema = definitions[schema["$ref"].rpartition("/")[2]]
     if schema["type"] == "array":
@@ -85,8 +90,9 @@ class Question(Generic[T]):
 
     request: Request
     read: Callable[[str], T]
-    """Raises `ValueError` if the reply cannot be used."""
+    """Parses the text of a reply, and raises `ValueError` if it cannot be used."""
     draw: str = ""
+    """Tells this question apart from an identical one, so that each gets its own reply."""
 
     async def ask(self, client: ModelClient) -> T:
         """Return the first readable reply, or raise `Unreadable`.
@@ -123,6 +129,7 @@ class Question(Generic[T]):
         return False
 
     def expected(self, client: ModelClient, output_tokens: int) -> ExpectedCall:
+        """Describe the call that `ask` would make, for the estimate."""
         return ExpectedCall(self.request, output_tokens, self.is_remembered(client))
 
     def _draw(self, attempt: int) -> str:

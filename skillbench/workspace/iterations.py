@@ -1,4 +1,4 @@
-"""A workspace and its iterations: which one a plan belongs in, and which replies it may reuse."""
+"""Finds or creates the iteration that a plan belongs in, and decides which replies it may reuse."""
 
 import itertools
 import json
@@ -37,19 +37,23 @@ class Marker(Frozen):
     format_version: int = FORMAT_VERSION
     id: str
     plan: str
+    """The key of the plan. A command with the same key continues this iteration."""
     epoch: int
+    """The epoch of the journal into which it writes."""
     first_epoch: int | None = None
     """The earliest epoch of the journal that it reads. If this is absent, it reads only its own."""
     finished: bool = False
     begun: str = Field(default_factory=_now)
-    """Results carry this time however often they are continued, so the viewer knows them for the same."""
+    """When it began. Continuing it keeps this time, by which the viewer recognises the results."""
 
     @property
     def epochs(self) -> Epochs:
+        """The epochs of the journal from which the iteration may reuse replies."""
         return Epochs(self.epoch if self.first_epoch is None else self.first_epoch, self.epoch)
 
     @property
     def is_fresh(self) -> bool:
+        """Whether the iteration was begun with --fresh."""
         return self.epochs.first > 0
 
 
@@ -63,6 +67,7 @@ class Iteration:
     number: int | None = None
 
     def account_name(self, model: Model) -> str:
+        """Return the name under which the journal keeps this iteration's bills for a model."""
         return f"{self.marker.id}/{model.name}"
 
     def finish(self) -> None:
@@ -70,12 +75,13 @@ class Iteration:
         write_json(self.folder / MARKER, self.marker.model_copy(update={"finished": True}))
 
     def successor(self) -> "Iteration":
-        """Leave this folder as it is, and carry on with the same bills and draws in the next."""
+        """Finish this iteration, and begin the next one with the same bills and replies."""
         following = self.workspace.begin(self.marker.model_copy(update={"begun": _now()}))
         self.finish()
         return following
 
     def discard_if_empty(self) -> None:
+        """Remove the folder if it holds nothing but its marker."""
         if [path.name for path in self.folder.iterdir()] == [MARKER]:
             (self.folder / MARKER).unlink()
             self.folder.rmdir()
@@ -89,14 +95,16 @@ class Workspace:
 
     @property
     def journal_path(self) -> Path:
+        """The path of the journal, which may not exist yet."""
         return self.folder / PRIVATE / "journal.sqlite"
 
     @property
     def trials(self) -> Path:
-        """Holds the folders that trials with tools left, to which the journal refers."""
+        """The folder that keeps the files left by trials with tools. The journal refers to them."""
         return self.folder / PRIVATE / "trials"
 
     def create(self) -> None:
+        """Make the workspace's folders, and have git ignore the private one."""
         self.journal_path.parent.mkdir(parents=True, exist_ok=True)
         if not (self.folder / ".gitignore").exists():
             write(self.folder / ".gitignore", f"{PRIVATE}/\n")
@@ -142,17 +150,17 @@ class Workspace:
 
     @contextmanager
     def preview(self, plan: str, study: str | None, *, fresh: bool) -> Iterator[Account]:
-        """Yield an account that recalls what the plan would, and create nothing."""
+        """Yield an account that sees the replies that the plan would reuse. No file is created."""
         with closing(Journal(self.journal_path if self.journal_path.exists() else None)) as journal:
             unfinished = self.unfinished(plan, study, fresh=fresh)
             epochs = unfinished.marker.epochs if unfinished else _epochs_of_new_iteration(journal, fresh)
             yield Account(journal, "preview", epochs, self.token_limits(journal))
 
     def token_limits(self, journal: Journal) -> set[int]:
-        """Return every --max-tokens that answers were bought under."""
+        """Return every value of --max-tokens with which answers were requested here."""
         if note := journal.note(keys.TOKEN_LIMITS, Epochs(0, 0)):
             return set(json.loads(note))
-        # A journal in format 1 may have no such note, and then the results tell.
+        # A journal in format 1 may have no such note, so read the limits from the results.
         limits = {TrialOptions.max_tokens}
         for summary in self.folder.glob("iteration-*/benchmark-*.json"):
             with suppress(ValueError, LookupError, TypeError):  # It is another tool's.
@@ -160,6 +168,7 @@ class Workspace:
         return limits
 
     def add_token_limit(self, journal: Journal, limit: int) -> set[int]:
+        """Record a value of --max-tokens, and return all that have been used."""
         limits = self.token_limits(journal) | {limit}
         journal.keep(keys.TOKEN_LIMITS, 0, json.dumps(sorted(limits)))
         return limits
@@ -175,7 +184,7 @@ class Workspace:
         return Iteration(self, folder, marker, number)
 
     def _begin_study(self, name: str, marker: Marker) -> Iteration:
-        """Make a folder of a fixed name, and move the study before it to `name-N`."""
+        """Make the folder of a study, after moving any earlier one of that name to `name-N`."""
         folder = self.folder / name
         if folder.exists():
             if not _read_marker(folder):

@@ -19,14 +19,14 @@ POLL_SECONDS = 0.2
 
 
 class WorkspaceLocks:
-    """The claims of one command."""
+    """Holds one command's lock, and makes its claims in workspaces."""
 
     def __init__(self, announce: Callable[[str], None]) -> None:
         self._announce = announce
         self._lock: BaseFileLock | None = None
 
     async def claim(self, workspace: Workspace, work: str) -> None:
-        """Wait until no other command has a claim on this work. Its calls are in the journal by then."""
+        """Claim a piece of work, after waiting for any other command that has claimed it."""
         file = workspace.folder / PRIVATE / f"{digest(work)[:16]}.claim"
         if self._try_to_claim(file):
             return
@@ -35,6 +35,7 @@ class WorkspaceLocks:
             await asyncio.sleep(POLL_SECONDS)
 
     def release(self) -> None:
+        """Release the lock, which ends all of this command's claims."""
         if self._lock:
             self._lock.release()
             Path(self._lock.lock_file).unlink(missing_ok=True)
@@ -53,6 +54,7 @@ class WorkspaceLocks:
 
 
 def _is_held(lock: Path) -> bool:
+    """Whether a running process holds this lock file."""
     if lock.suffix != ".lock" or not lock.is_file():
         return False
     try:

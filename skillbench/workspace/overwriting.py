@@ -29,6 +29,7 @@ def would_lose_results(folder: Path, results: Sequence[Results]) -> bool:
 
 
 def _loses(old: Results, new: Results) -> bool:
+    """Whether one model's new results lack or change anything in its old ones."""
     trials = {(trial.case, trial.arm, trial.run): trial for trial in new.trials}
     for before in old.trials:
         if before.answer is None or before.state in UNANSWERED:
@@ -41,6 +42,7 @@ def _loses(old: Results, new: Results) -> bool:
 
 
 def _keeps(before: Trial, now: Trial) -> bool:
+    """Whether a trial still has the same answer, files, grades and rating."""
     same_answer = before.answer == now.answer and _files(before) == _files(now)
     keeps_grades = _verdicts(before) <= _verdicts(now) and before.rating in (None, now.rating)
     return same_answer and keeps_grades

@@ -8,7 +8,7 @@ from skillbench import pipeline
 from skillbench.commands.api import blocking, command
 from skillbench.commands.compare import report
 from skillbench.commands.compare.decision import Decision, decide
-from skillbench.commands.compare.variants import arms_for, home_of
+from skillbench.commands.compare.variants import arms_for, base_path
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.options import CompareOptions
 from skillbench.loading.rubrics import read_rubric
@@ -79,11 +79,11 @@ def _plan(variants: Sequence[str], settings: Settings[CompareOptions]) -> Plan:
     single_model(settings)
     if len(variants) < 2:
         raise InputError(Problem("There is only one variant.", "Name two or more, or use `skillbench run`."))
-    home = home_of(variants)
-    first = read_skill(home, without=options.evals)
+    base = base_path(variants)
+    first = read_skill(base, without=options.evals)
     arms = arms_for(variants, first, options.evals)
     plan = plan_for(
-        first.name, cases_of(first, options), arms, options.workspace or workspace_beside(home), settings
+        first.name, cases_of(first, options), arms, options.workspace or workspace_beside(base), settings
     )
     judge = settings.model(options.judge or options.grader) if options.compare and len(arms) == 2 else None
     rubric = None if options.rubric == "none" else read_rubric(options.rubric)

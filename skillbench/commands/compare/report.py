@@ -10,6 +10,7 @@ from skillbench.stats.benchmark import Benchmark
 
 
 def sections(decision: Decision, benchmark: Benchmark, locale: Locale) -> list[Section]:
+    """Return the report: the set-up, a summary, the categories, each difference and the advice."""
     arms = list(decision.overall.wins)
     preliminary = locale("variants.preliminary", least=MIN_CASES) if decision.preliminary else ""
     breakdown = [Section(locale("variants.breakdown"), [_breakdown(decision.categories, arms, locale)])]
@@ -32,24 +33,26 @@ def _summary(decision: Decision, benchmark: Benchmark, locale: Locale) -> Table:
     def row(key: str, cells: Iterator[str], winner: str | None = None) -> list[str]:
         return [locale(key), *cells, winner or UNKNOWN]
 
-    overall, triggers = decision.overall, decision.triggers.values()
-    pairs, arms = overall.pairs, list(overall.wins)
-    routes_best = leader(pair.triggers.winner for pair in pairs if pair.triggers)
+    overall = decision.overall
+    triggers = decision.triggers.values()
+    pairs = overall.pairs
+    arms = list(overall.wins)
+    triggers_best = leader(pair.triggers.winner for pair in pairs if pair.triggers)
     trigger_rows = [
-        row("triggers.positives", (locale.percent(each.positives.rate) for each in triggers), routes_best),
-        row("triggers.negatives", (locale.percent(each.negatives.rate) for each in triggers), routes_best),
+        row("triggers.positives", (locale.percent(each.positives.rate) for each in triggers), triggers_best),
+        row("triggers.negatives", (locale.percent(each.negatives.rate) for each in triggers), triggers_best),
     ]
     rows = [
         *(trigger_rows if triggers else []),
         row(
             "columns.pass_rate",
             map(locale.percent, overall.pass_rates.values()),
-            leader(p.pass_rate.winner for p in pairs if p.pass_rate),
+            leader(pair.pass_rate.winner for pair in pairs if pair.pass_rate),
         ),
         row(
             "variants.usefulness",
             map(locale.number, overall.usefulness.values()),
-            leader(p.usefulness.winner for p in pairs if p.usefulness),
+            leader(pair.usefulness.winner for pair in pairs if pair.usefulness),
         ),
         *([row("variants.wins", map(str, overall.wins.values()), overall.leader)] if len(arms) > 2 else []),
         row("variants.size", (f"{arm.skill_tokens:,}" for arm in benchmark.metadata.arms)),
@@ -76,9 +79,7 @@ def _breakdown(categories: Mapping[str, Standing], arms: Sequence[str], locale: 
 
 def _significance(overall: Standing, locale: Locale) -> Iterator[str]:
     def line(key: str, gap: Gap, figure: Callable[[float], str]) -> str:
-        reading = "meaningful" if gap.winner else "within_noise" if gap.low <= 0 <= gap.high else "too_small"
         bounds = locale("figures.bounds", low=figure(gap.low), high=figure(gap.high))
-        reading = locale("verdicts.incomplete" if gap.incomplete else f"variants.{reading}")
         return locale(
             "variants.gap",
             measure=locale(key),
@@ -86,7 +87,7 @@ def _significance(overall: Standing, locale: Locale) -> Iterator[str]:
             second=pair.second,
             gap=figure(gap.estimate),
             bounds=bounds,
-            reading=reading,
+            reading=locale(_verdict_key(gap)),
         )
 
     for pair in overall.pairs:
@@ -98,10 +99,20 @@ def _significance(overall: Standing, locale: Locale) -> Iterator[str]:
             yield line("variants.usefulness", pair.usefulness, lambda gap: locale.number(gap, "+.2f"))
 
 
+def _verdict_key(gap: Gap) -> str:
+    """Return the key of the words that say what a difference amounts to."""
+    if gap.incomplete:
+        return "verdicts.incomplete"
+    if gap.winner:
+        return "variants.meaningful"
+    return "variants.within_noise" if gap.low <= 0 <= gap.high else "variants.too_small"
+
+
 def _recommendation(decision: Decision, locale: Locale) -> list[Strong | str | Bullets]:
     if not decision.complete:
         return [Strong(locale("headline.incomplete"), "bad"), locale("recommendation.incomplete")]
-    keep, rates = locale("variants.keep", keep=", ".join(decision.keep)), decision.overall.pass_rates
+    keep = locale("variants.keep", keep=", ".join(decision.keep))
+    rates = decision.overall.pass_rates
     leaders = {name: each.leader for name, each in decision.categories.items() if each.leader}
     if len(set(leaders.values())) > 1:
         uses = [locale("variants.use_for", variant=leader, category=name) for name, leader in leaders.items()]
@@ -116,8 +127,9 @@ def _recommendation(decision: Decision, locale: Locale) -> list[Strong | str | B
             locale("variants.meanwhile", keep=", ".join(decision.keep)),
         ]
     archive = locale("variants.archive", others=", ".join(arm for arm in rates if arm not in decision.keep))
-    beat_all = decision.winner and decision.overall.wins[decision.winner] == len(rates) - 1
-    return [
-        Strong(f"{keep} {archive}", "good" if beat_all else "open"),
-        locale("variants.won" if beat_all else "variants.won_most" if decision.winner else "variants.tie"),
-    ]
+    advice = f"{keep} {archive}"
+    if not decision.winner:
+        return [Strong(advice, "open"), locale("variants.tie")]
+    if decision.overall.wins[decision.winner] < len(rates) - 1:
+        return [Strong(advice, "open"), locale("variants.won_most")]
+    return [Strong(advice, "good"), locale("variants.won")]

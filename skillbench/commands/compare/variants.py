@@ -15,12 +15,16 @@ from skillbench.planning.selection import counterpart
 RESERVED_LABELS = {"delta", "grader", "with_skill", "without_skill"}
 
 
-def home_of(variants: Sequence[str]) -> Path:
-    """Return the first variant that has a path. Its evals are used, and a bare revision is one of it."""
+def base_path(variants: Sequence[str]) -> Path:
+    """Return the path of the first variant that has one, or the current folder.
+
+    The evals come from this skill, and a `git:REF` with no path means a revision of it.
+    """
     return Path(next((path for _, path in map(_revision_and_path, variants) if path), "."))
 
 
 def arms_for(variants: Sequence[str], first: Skill, evals: Path | None) -> tuple[Arm, ...]:
+    """Read each variant, and make it an arm with a label of its own."""
     labels = Namer(set(RESERVED_LABELS))
     return tuple(Arm(labels.make(_label(variant)), _read(variant, first, evals)) for variant in variants)
 

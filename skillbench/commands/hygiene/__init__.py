@@ -48,37 +48,37 @@ async def ahygiene(folders: list[Path], context: RunContext[HygieneOptions]) -> 
     named = [each.results for each in stored]
     earlier = [] if _names_iterations(folders) else list(on_other_models(stored))
     models = _complete([*named, *_comparable(earlier, named[0].metadata, context.observer)], context.observer)
-    found = spare_failures(_diagnose(models, folder, context.locale), earlier)
+    diagnoses = spare_failures(_diagnose(models, folder, context.locale), earlier)
 
     # The evals are checked before a review is paid for.
     skill = (
         read_skill(options.skill or skill_beside(folder), without=options.evals) if options.apply else None
     )
-    suite = _unchanged(read_suite(skill, options.evals), models[0]) if skill else None
+    suite = _require_unchanged(read_suite(skill, options.evals), models[0]) if skill else None
     if options.review:
         grader = context.model(options.grader)
         context.graders.add(grader)
         await check_model(grader, context)
         with needing_a_reply():
-            found = await reword(
-                found, models[0], context.advice_client(grader, "review", workspace_of(folder))
+            diagnoses = await reword(
+                diagnoses, models[0], context.advice_client(grader, "review", workspace_of(folder))
             )
-    edited, left = _apply(found, skill, suite) if skill and suite else (None, [])
+    edited, manual = _apply(diagnoses, skill, suite) if skill and suite else (None, [])
 
     before = _lifts(models, ())
-    after = _lifts(models, {(each.eval_name, each.id) for each in found if each.prune})
+    after = _lifts(models, {(each.eval_name, each.id) for each in diagnoses if each.prune})
     locale = context.locale
     return Hygiene(
-        assertions=tuple(found),
+        assertions=tuple(diagnoses),
         lift_before=before,
         lift_after_pruning=after,
         edited=edited,
         spend=context.spend,
         locale=locale,
         sections=[
-            *report.classes(found, models, locale),
-            report.wording(found, options.review, locale),
-            report.pruning(found, before, after, edited, left, locale),
+            *report.classes(diagnoses, models, locale),
+            report.wording(diagnoses, options.review, locale),
+            report.pruning(diagnoses, before, after, edited, manual, locale),
         ],
     )
 
@@ -87,10 +87,12 @@ hygiene = blocking(ahygiene)
 
 
 def _names_iterations(folders: Sequence[Path]) -> bool:
+    """Whether the user named particular iterations, rather than a workspace."""
     return any(re.fullmatch(r"iteration-\d+", part) for each in folders for part in each.resolve().parts[-2:])
 
 
 def _comparable(earlier: Sequence[Results], now: Metadata, observer: Observer) -> Iterator[Results]:
+    """Yield the results that were measured like the current ones, and warn of the others."""
     for results in earlier:
         if results.metadata.skill_hash == now.skill_hash and not unlike(results.metadata, now):
             yield results
@@ -102,48 +104,53 @@ def _comparable(earlier: Sequence[Results], now: Metadata, observer: Observer) -
 
 
 def _complete(models: Sequence[Results], observer: Observer) -> list[Results]:
-    whole = [each for each in models if lift(each).verdict != "incomplete"]
-    if not whole:
+    """Return the results that are complete, and warn of the others."""
+    complete = [each for each in models if lift(each).verdict != "incomplete"]
+    if not complete:
         raise InputError(Problem("These results are incomplete.", "Finish the run first."))
-    for each in (each for each in models if each not in whole):
-        observer.announced(f"{each.metadata.model} is left out, since its results are incomplete.")
-    return whole
+    for each in models:
+        if each not in complete:
+            observer.announced(f"{each.metadata.model} is left out, since its results are incomplete.")
+    return complete
 
 
 def _diagnose(models: Sequence[Results], folder: Path, locale: Locale) -> list[Diagnosis]:
     if differences := {what for other in models for what in unlike(other.metadata, models[0].metadata)}:
         what = ", ".join(locale(f"unlike.{each}") for each in sorted(differences))
         raise InputError(Problem(f"These results differ in {what}.", "Name results that do not."))
-    if not (found := diagnose(models)):
+    if not (diagnoses := diagnose(models)):
         raise InputError(Problem("No assertion was graded in both arms.", "Finish the run first.", folder))
-    return found
+    return diagnoses
 
 
-def _unchanged(suite: Suite, results: Results) -> Suite:
+def _require_unchanged(suite: Suite, results: Results) -> Suite:
     """Refuse evals that differ from those that were measured. Other tools' results hold only the texts."""
-    if measured := results.metadata.assertions_hash:
+    if measured_hash := results.metadata.assertions_hash:
         prompts = {case.eval_name: case.prompt for case in results.cases}
-        same = assertions_hash(c for c in suite.cases if prompts.get(c.slug) == c.prompt) == measured
+        measured_cases = [case for case in suite.cases if prompts.get(case.slug) == case.prompt]
+        same = assertions_hash(measured_cases) == measured_hash
     else:
-        same = {(c.eval_name, a.text) for c in results.cases for a in c.assertions} <= places(suite).keys()
+        texts = {(case.eval_name, each.text) for case in results.cases for each in case.assertions}
+        same = texts <= places(suite).keys()
     if not same:
-        mend = "Run the benchmark again first."
-        raise InputError(Problem("It has changed since these results.", mend, suite.path))
+        message = "This file has changed since these results were made."
+        raise InputError(Problem(message, "Run the benchmark again first.", suite.path))
     return suite
 
 
-def _apply(found: Sequence[Diagnosis], skill: Skill, suite: Suite) -> tuple[Path | None, list[Diagnosis]]:
+def _apply(diagnoses: Sequence[Diagnosis], skill: Skill, suite: Suite) -> tuple[Path | None, list[Diagnosis]]:
     """Edit the evals. Return the file if it changed, and the changes that only a person can make."""
     editable = places(suite)
-    due = [each for each in found if each.prune or each.rewording]
-    left = [each for each in due if not editable.get((each.eval_name, each.text))]
-    changes = {(each.eval_name, each.text): each.rewording for each in due if each not in left}
+    due = [each for each in diagnoses if each.prune or each.rewording]
+    manual = [each for each in due if not editable.get((each.eval_name, each.text))]
+    changes = {(each.eval_name, each.text): each.rewording for each in due if each not in manual}
     if not changes:
-        return None, left
+        return None, manual
     file, content = revise_assertions(skill, suite, changes)
     write(file, content)
-    return file, left
+    return file, manual
 
 
 def _lifts(models: Sequence[Results], pruned: Collection[tuple[str, str]]) -> dict[str, float | None]:
+    """Return the lift on each model, without the pruned assertions."""
     return {each.metadata.model or "?": lift(without_assertions(each, pruned)).estimate for each in models}

@@ -1,4 +1,4 @@
-"""What each assertion is worth, over all the models and runs of one skill."""
+"""Classifies each assertion by how it fared, over all the models and runs of one skill."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -14,6 +14,8 @@ CLEAR_GAP = 0.5
 
 
 class Diagnosis(Frozen):
+    """How one assertion fared in both arms, and what to do about it."""
+
     eval_name: str
     id: str
     text: str
@@ -28,40 +30,48 @@ class Diagnosis(Frozen):
 
 def diagnose(models: Sequence[Results]) -> list[Diagnosis]:
     """Classify every assertion that was graded in both arms, and mark the guards that can be pruned."""
-    found: list[Diagnosis] = []
+    # If the baseline is another version of the skill, a guard might still fail with no skill at all.
+    is_against_no_skill = models[0].baseline == "without_skill"
+    diagnoses: list[Diagnosis] = []
     for case in models[0].cases:
-        here = [d for claim in case.assertions if (d := _diagnose(models, case, claim))]
-        # A case of guards alone stays whole, or it would have no pass rate. And what both versions of a
-        # skill pass may still be something that no skill would fail.
-        prunable = models[0].baseline == "without_skill" and any(d.kind != "guards" for d in here)
-        found += [d.model_copy(update={"prune": prunable and d.kind == "guards"}) for d in here]
-    return found
+        in_case = list(filter(None, (_diagnose(models, case, each) for each in case.assertions)))
+        # A case that has only guards keeps them, or it would have no pass rate.
+        prunable = is_against_no_skill and any(each.kind != "guards" for each in in_case)
+        for each in in_case:
+            diagnoses.append(each.model_copy(update={"prune": prunable and each.kind == "guards"}))
+    return diagnoses
 
 
-def spare_failures(found: Sequence[Diagnosis], elsewhere: Sequence[Results]) -> list[Diagnosis]:
-    """Keep whatever has failed elsewhere, since a guard on one model may discriminate on another."""
-    failed = {g.text for results in elsewhere for t in results.trials for g in t.grades if not g.passed}
-    return [d.model_copy(update={"prune": False}) if d.text in failed else d for d in found]
+def spare_failures(diagnoses: Sequence[Diagnosis], elsewhere: Sequence[Results]) -> list[Diagnosis]:
+    """Do not prune an assertion that has failed in other results, since it may discriminate there."""
+    trials = (trial for results in elsewhere for trial in results.trials)
+    failed = {grade.text for trial in trials for grade in trial.grades if not grade.passed}
+    return [each.model_copy(update={"prune": False}) if each.text in failed else each for each in diagnoses]
 
 
 def without_assertions(results: Results, pruned: Collection[tuple[str, str]]) -> Results:
     """Return the results as if some assertions, given by case and id, had never been there."""
     trials = (
-        replace(t, grades=tuple(g for g in t.grades if (t.case, g.id) not in pruned)) for t in results.trials
+        replace(trial, grades=tuple(grade for grade in trial.grades if (trial.case, grade.id) not in pruned))
+        for trial in results.trials
     )
     return replace(results, trials=tuple(trials))
 
 
-def _diagnose(models: Sequence[Results], case: CaseRecord, claim: AssertionRecord) -> Diagnosis | None:
-    sides = [
-        [Tally.of(r.grades(arm, case.eval_name, claim.id)) for arm in (r.subject, r.baseline)] for r in models
+def _diagnose(models: Sequence[Results], case: CaseRecord, assertion: AssertionRecord) -> Diagnosis | None:
+    tallies = [
+        [
+            Tally.of(results.grades(arm, case.eval_name, assertion.id))
+            for arm in (results.subject, results.baseline)
+        ]
+        for results in models
     ]
     gains = [
-        a.pass_rate - b.pass_rate for a, b in sides if a.pass_rate is not None and b.pass_rate is not None
+        a.pass_rate - b.pass_rate for a, b in tallies if a.pass_rate is not None and b.pass_rate is not None
     ]
     if not gains:
         return None
-    subject, baseline = (Tally.sum(side) for side in zip(*sides, strict=True))
+    subject, baseline = (Tally.sum(side) for side in zip(*tallies, strict=True))
     kind: Kind = "flakes"
     if not subject.failed and not baseline.failed:
         kind = "guards"
@@ -72,5 +82,10 @@ def _diagnose(models: Sequence[Results], case: CaseRecord, claim: AssertionRecor
     elif min(gains) <= -CLEAR_GAP:
         kind = "regresses"
     return Diagnosis(
-        eval_name=case.eval_name, id=claim.id, text=claim.text, kind=kind, subject=subject, baseline=baseline
+        eval_name=case.eval_name,
+        id=assertion.id,
+        text=assertion.text,
+        kind=kind,
+        subject=subject,
+        baseline=baseline,
     )

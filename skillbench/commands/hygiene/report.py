@@ -16,22 +16,22 @@ MIN_ANSWERS = 3
 Lifts = Mapping[str, float | None]
 
 
-def classes(found: Sequence[Diagnosis], models: Sequence[Results], locale: Locale) -> list[Section]:
+def classes(diagnoses: Sequence[Diagnosis], models: Sequence[Results], locale: Locale) -> list[Section]:
     """Make the opening section, and one for each kind of assertion."""
     size = locale(
         "hygiene.size",
-        count=len(found),
+        count=len(diagnoses),
         models=len(models),
         iteration=models[0].metadata.iteration,
         baseline=locale.arm(models[0].baseline),
     )
-    too_few = locale("hygiene.few") if found[0].subject.total < MIN_ANSWERS else ""
+    too_few = locale("hygiene.few") if diagnoses[0].subject.total < MIN_ANSWERS else ""
     sections = [Section(locale("hygiene.title"), [size, too_few])]
     for kind in get_args(Kind):
         key = kind.replace(" ", "_")
         rows = [
             [each.eval_name, each.text, _fraction(each.subject), _fraction(each.baseline)]
-            for each in found
+            for each in diagnoses
             if each.kind == kind
         ]
         table = Table(columns(locale, "case", "assertion", "with", "without"), rows, (2, 3))
@@ -40,8 +40,11 @@ def classes(found: Sequence[Diagnosis], models: Sequence[Results], locale: Local
     return sections
 
 
-def wording(found: Sequence[Diagnosis], reviewed: bool, locale: Locale) -> Section:
-    rows = [[each.eval_name, each.text, each.fault or "", each.rewording] for each in found if each.rewording]
+def wording(diagnoses: Sequence[Diagnosis], reviewed: bool, locale: Locale) -> Section:
+    """Return the section that lists the rewordings, or says how to get some."""
+    rows = [
+        [each.eval_name, each.text, each.fault or "", each.rewording] for each in diagnoses if each.rewording
+    ]
     table = Table([*columns(locale, "case", "assertion", "why"), locale("hygiene.rewording")], rows)
     return Section(
         locale("hygiene.wording"), [table or locale("report.none" if reviewed else "hygiene.review")]
@@ -49,28 +52,28 @@ def wording(found: Sequence[Diagnosis], reviewed: bool, locale: Locale) -> Secti
 
 
 def pruning(
-    found: Sequence[Diagnosis],
+    diagnoses: Sequence[Diagnosis],
     before: Lifts,
     after: Lifts,
     edited: Path | None,
-    left: Sequence[Diagnosis],
+    manual: Sequence[Diagnosis],
     locale: Locale,
 ) -> Section:
-    """`left` holds the changes that could not be written into the evals."""
-    pruned = sum(each.prune for each in found)
+    """Return the section on pruning. `manual` holds the changes that the user must make by hand."""
+    pruned = sum(each.prune for each in diagnoses)
     blocks: list[Block] = []
     if pruned:
         header = [locale("columns.model"), locale("columns.lift"), locale("hygiene.after")]
         rows = [[model, locale.points(before[model]), locale.points(after[model])] for model in before]
         blocks += [Table(header, rows, (1, 2)), locale("hygiene.flatters")]
-    if any(each.kind == "guards" and not each.prune for each in found):
+    if any(each.kind == "guards" and not each.prune for each in diagnoses):
         blocks.append(locale("hygiene.spared"))
     if edited:
         blocks.append(locale("hygiene.edited", file=edited))
-    elif not left and any(each.prune or each.rewording for each in found):
+    elif not manual and any(each.prune or each.rewording for each in diagnoses):
         blocks.append(locale("hygiene.apply"))
-    if left:
-        blocks += [locale("hygiene.by_hand"), Bullets([f"{each.eval_name}: {each.text}" for each in left])]
+    if manual:
+        blocks += [locale("hygiene.by_hand"), Bullets([f"{each.eval_name}: {each.text}" for each in manual])]
     return Section(locale("hygiene.pruning", count=pruned), blocks)
 
 

@@ -21,12 +21,12 @@ class _Flags(ReplySchema):
     flags: list[_Flag]
 
 
-async def reword(found: Sequence[Diagnosis], results: Results, client: ModelClient) -> list[Diagnosis]:
+async def reword(diagnoses: Sequence[Diagnosis], results: Results, client: ModelClient) -> list[Diagnosis]:
     """Add rewordings to the diagnoses. The model sees no answer or grade, so it cannot aim at a result."""
     typed = {
         (trial.case, grade.id) for trial in results.trials for grade in trial.grades if grade.basis == "check"
     }
-    numbered = dict(enumerate(found, 1))
+    numbered = dict(enumerate(diagnoses, 1))
     in_prose = {number: each for number, each in numbered.items() if (each.eval_name, each.id) not in typed}
     if in_prose:
         for flag in await _question(in_prose, results).ask(client):

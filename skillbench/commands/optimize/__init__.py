@@ -16,9 +16,9 @@ from skillbench.commands.optimize.accept import Acceptance
 from skillbench.commands.optimize.body import BodyProposer, review_notes
 from skillbench.commands.optimize.description import DescriptionProposer
 from skillbench.commands.optimize.loop import Search, Stop
-from skillbench.commands.optimize.outcome import Optimized, conclude
-from skillbench.commands.optimize.records import Records
+from skillbench.commands.optimize.outcome import Optimized, run_search
 from skillbench.commands.optimize.split import Split
+from skillbench.commands.optimize.writer import SearchWriter
 from skillbench.commands.triggers import plan_probes, require_control
 from skillbench.core.arm import Arm
 from skillbench.core.errors import InputError, Problem
@@ -61,13 +61,14 @@ async def aoptimize_body(paths: list[Path], context: RunContext[BodyOptions]) ->
     await check_model(proposer, context)
     (plan,) = await pipeline.prepare([plan], context)
     context.observer.announced(
-        f"That is one pass. Each of up to {options.max_iterations} rounds takes one to five."
+        f"That is the cost of one pass over the cases. There are up to {options.max_iterations} rounds, "
+        "and each takes one to five passes."
     )
     split = Split.of(plan.records)
     tests = [case.prompt for case in cases] + [each.text for case in cases for each in case.assertions]
     seen = {case.slug: case.prompt for case in cases if case.slug in split.seen}
     notes = review_notes(Workspace(plan.workspace), seen)
-    records = Records(context.iterations[plan.workspace].folder, skill, context.locale, context.observer)
+    writer = SearchWriter(context.iterations[plan.workspace].folder, skill, context.locale, context.observer)
     search = Search(
         skill,
         split,
@@ -76,9 +77,9 @@ async def aoptimize_body(paths: list[Path], context: RunContext[BodyOptions]) ->
         measure=partial(_measure, plan, context),
         accept=Acceptance(split.choosing, options.min_pass_rate_gain, options.max_per_eval_regression),
         stop=Stop(options.max_iterations, options.target_pass_rate, options.target_hit_streak),
-        record=records.round,
+        record=writer.save_round,
     )
-    return await conclude(search, records, context.iterations[plan.workspace], context)
+    return await run_search(search, writer, context.iterations[plan.workspace], context)
 
 
 @command(DescriptionOptions)
@@ -92,31 +93,31 @@ async def aoptimize_description(paths: list[Path], context: RunContext[Descripti
     if len(sides) < 2 or min(sides.values()) < MIN_QUERIES_PER_SIDE:
         mend = f"Write at least {MIN_QUERIES_PER_SIDE} that should trigger, and as many that should not."
         raise InputError(
-            Problem("There are too few queries: a winner would rest on one of them.", mend, path)
+            Problem("There are too few queries: a single one could decide the winner.", mend, path)
         )
 
     await check_model(proposer, context)
     (plan,) = await pipeline.prepare([plan], context)
     split = Split.of(plan.records, MIN_QUERIES_PER_PART)
-    probes = len(split.working) * options.runs
+    probes = len(split.searched) * options.runs
     context.observer.announced(
         f"Each description that is tried takes {probes} probes, and confirming one takes {4 * probes}."
     )
     await require_control(plan, context)
     skill = plan.arms[0].needed_skill
     queries = [case.prompt for case in plan.cases]
-    records = Records(context.iterations[plan.workspace].folder, skill, context.locale, context.observer)
+    writer = SearchWriter(context.iterations[plan.workspace].folder, skill, context.locale, context.observer)
     search = Search(
         skill,
         split,
         options.runs,
         propose=DescriptionProposer(context.client(plan, proposer, "propose"), queries, options.candidates),
         measure=partial(_measure, plan, context),
-        accept=Acceptance(split.choosing, min_cases_gained=2, rewards_thrift=False),
+        accept=Acceptance(split.choosing, min_cases_gained=2, accepts_cheaper=False),
         stop=Stop(options.max_iterations, target=1, streak=1),
-        record=records.round,
+        record=writer.save_round,
     )
-    return await conclude(search, records, context.iterations[plan.workspace], context)
+    return await run_search(search, writer, context.iterations[plan.workspace], context)
 
 
 optimize_body = blocking(aoptimize_body)
@@ -124,6 +125,7 @@ optimize_description = blocking(aoptimize_description)
 
 
 def _proposer(options: SearchOptions, context: RunContext[ModelOptions]) -> Model:
+    """Return the model that proposes changes, which by default is the model under test."""
     under_test = single_model(context.settings)
     return context.model(options.proposer) if options.proposer else under_test
 
@@ -131,5 +133,6 @@ def _proposer(options: SearchOptions, context: RunContext[ModelOptions]) -> Mode
 async def _measure(
     plan: Plan, context: RunContext[Any], arms: Sequence[Arm], runs: int, sample: str, only: Collection[str]
 ) -> Results:
+    """Run the plan with other arms, on some of its cases. This is the search's `Measure`."""
     part = replace(plan.redrawn(sample, runs), arms=tuple(arms), only=frozenset(only))
     return await pipeline.measure(part, context)

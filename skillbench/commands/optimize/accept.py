@@ -1,4 +1,7 @@
-"""Whether a candidate replaces the incumbent. A rise in a noisy score is not enough."""
+"""Decides whether a candidate replaces the incumbent, which is the best version of the skill so far.
+
+A rise in a noisy score is not enough: a candidate must pass a lenient test, then a strict one on new answers.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -16,61 +19,77 @@ SCREENING_ALPHA = 0.4
 # One-sided: 1% for the first confirmation, and half as much after each one that fails. So however long
 # the search goes on, a candidate that is no better is kept less than 2% of the time.
 FIRST_CONFIRMING_ALPHA = 0.02
-CLEARLY_CHEAPER = 0.1
+MIN_SAVING = 0.1
+"""The share of the cost that a candidate must save in order to count as cheaper."""
 
 
 @dataclass(frozen=True)
 class Acceptance:
+    """The rules that a candidate must meet in order to be kept."""
+
     choosing: Collection[str]
+    """The cases on which a candidate must gain. See `Split`."""
     min_gain: float = 0.01
     max_regression: float = 0.05
     min_cases_gained: int = 1
-    rewards_thrift: bool = True
+    accepts_cheaper: bool = True
+    """Whether a candidate that scores as well and costs less is kept."""
 
     def rank(self, results: Results, arm: str) -> tuple[float, float]:
-        """For picking the candidate that goes on: by the cases that choose, and then by all."""
-        gaps = differences(results.scores(arm), results.scores(results.baseline))
-        return self._on_choosing(gaps), fmean(gaps.values() or [0])
+        """Return a sort key: the mean gain on the choosing cases, and then on all cases."""
+        gains = differences(results.scores(arm), results.scores(results.baseline))
+        return self._gain_on_choosing_cases(gains), fmean(gains.values() or [0])
 
     def screen(self, results: Results, arm: str) -> Reason:
-        return self._judge(results, arm, SCREENING_ALPHA)
+        """Apply the lenient test, which decides whether a candidate is worth confirming."""
+        return self._decide(results, arm, SCREENING_ALPHA)
 
     def confirm(self, results: Results, arm: str, failed_before: int) -> Reason:
-        return self._judge(results, arm, FIRST_CONFIRMING_ALPHA / 2**failed_before)
+        """Apply the strict test, which gets stricter with each confirmation that has failed."""
+        return self._decide(results, arm, FIRST_CONFIRMING_ALPHA / 2**failed_before)
 
-    def _judge(self, results: Results, arm: str, alpha: float) -> Reason:
-        found = lift(results, arm, alpha=alpha)
-        if found.verdict == "incomplete" or found.estimate is None or found.low is None:
+    def _decide(self, results: Results, arm: str, alpha: float) -> Reason:
+        measured = lift(results, arm, alpha=alpha)
+        if measured.verdict == "incomplete" or measured.estimate is None or measured.low is None:
             return "incomplete"
-        ours, theirs = results.scores(arm), results.scores(results.baseline)
-        gaps = differences(ours, theirs)
-        if regressions(ours, theirs, self.max_regression):
+        candidate = results.scores(arm)
+        incumbent = results.scores(results.baseline)
+        gains = differences(candidate, incumbent)
+        if regressions(candidate, incumbent, self.max_regression):
             return "regression"
-        if found.verdict == "helps" and found.estimate >= self.min_gain:
-            broad = sum(gap > 0 for gap in gaps.values()) >= self.min_cases_gained
-            return "better" if broad and self._on_choosing(gaps) >= self.min_gain else "narrow"
-        if self.rewards_thrift and found.low > -self.max_regression and _is_cheaper(results, arm, alpha):
+        if measured.verdict == "helps" and measured.estimate >= self.min_gain:
+            broad = sum(gain > 0 for gain in gains.values()) >= self.min_cases_gained
+            return "better" if broad and self._gain_on_choosing_cases(gains) >= self.min_gain else "narrow"
+        if self.accepts_cheaper and measured.low > -self.max_regression and _is_cheaper(results, arm, alpha):
             return "cheaper"
-        return "noise" if found.estimate >= self.min_gain else "no_gain"
+        return "noise" if measured.estimate >= self.min_gain else "no_gain"
 
-    def _on_choosing(self, gaps: dict[str, float]) -> float:
-        return fmean([gap for case, gap in gaps.items() if case in self.choosing] or [0])
+    def _gain_on_choosing_cases(self, gains: dict[str, float]) -> float:
+        return fmean([gain for case, gain in gains.items() if case in self.choosing] or [0])
 
 
-def keeps(reason: str) -> bool:
+def is_kept(reason: str) -> bool:
+    """Whether a reason is one for which a candidate is kept."""
     return reason in ("better", "cheaper")
 
 
 def _is_cheaper(results: Results, arm: str, alpha: float) -> bool:
-    """By list price, or by tokens for a model that is free or unpriced."""
+    """Whether an arm clearly costs less than the incumbent."""
+    usual_cost = fmean([_cost(trial) or 0 for trial in results.of(results.baseline)])
+    if not usual_cost:
+        return False
 
-    def cost(trial: Trial) -> float | None:
-        return (trial.timing.estimated_cost_usd or trial.timing.total_tokens) if trial.timing else None
+    def relative_cost(trial: Trial) -> float | None:
+        cost = _cost(trial)
+        return cost and cost / usual_cost
 
-    usual = fmean([cost(trial) or 0 for trial in results.of(results.baseline)])
-    shares = (
-        results.scores(side, lambda t: (usd := cost(t)) and usd / (usual or 1))
-        for side in (arm, results.baseline)
+    change = on_these_cases(
+        results.scores(arm, relative_cost), results.scores(results.baseline, relative_cost), alpha
     )
-    saving = on_these_cases(next(shares), next(shares), alpha)
-    return bool(usual and saving and saving.verdict == "hurts" and saving.estimate <= -CLEARLY_CHEAPER)
+    # The verdict is worded for scores, so "hurts" means that the cost fell.
+    return bool(change and change.verdict == "hurts" and change.estimate <= -MIN_SAVING)
+
+
+def _cost(trial: Trial) -> float | None:
+    """Return a trial's list price, or its tokens if the model is free or has no known price."""
+    return (trial.timing.estimated_cost_usd or trial.timing.total_tokens) if trial.timing else None

@@ -40,6 +40,8 @@ class _Proposal(ReplySchema):
 
 @dataclass(frozen=True)
 class BodyProposer:
+    """Has a model edit the body, after showing it the worst answers and a reviewer's notes."""
+
     client: ModelClient
     tests: Sequence[str]
     """Every prompt and assertion, none of which an edit may copy."""

@@ -20,7 +20,7 @@ from skillbench_prompts import render
 from skillbench_providers.client import ModelClient
 from skillbench_providers.types import Request
 
-LIMIT = MAX_CHARACTERS["description"]
+MAX_DESCRIPTION_CHARACTERS = MAX_CHARACTERS["description"]
 
 
 class _Idea(ReplySchema):
@@ -34,8 +34,11 @@ class _Ideas(ReplySchema):
 
 @dataclass(frozen=True)
 class DescriptionProposer:
+    """Has a model write `count` descriptions, after showing it the queries that went wrong."""
+
     client: ModelClient
     tests: Sequence[str]
+    """Every trigger query, none of which a description may copy."""
     count: int
 
     async def __call__(
@@ -50,9 +53,11 @@ class DescriptionProposer:
             needless=[each.query for each in sometimes_wrong if not each.should_trigger],
             rejected=[each for each in rejected if each.change],
             count=self.count,
-            limit=LIMIT,
+            limit=MAX_DESCRIPTION_CHARACTERS,
         )
-        schema = _Ideas.json_schema(descriptions=exactly(self.count), description={"maxLength": LIMIT})
+        schema = _Ideas.json_schema(
+            descriptions=exactly(self.count), description={"maxLength": MAX_DESCRIPTION_CHARACTERS}
+        )
         request = Request.of(prompt, json_schema=schema, max_tokens=2 * THINKING_TOKENS, urgent=True)
         ideas = await Question(request, _Ideas.model_validate_json, f"round {number}").ask(self.client)
         return [self._candidate(skill, each) for each in ideas.descriptions[: self.count]]
@@ -60,8 +65,10 @@ class DescriptionProposer:
     def _candidate(self, skill: Skill, idea: _Idea) -> Candidate:
         description = " ".join(idea.description.split())
         objection = None
-        if not 0 < len(description) <= LIMIT or not description.isprintable():
-            objection = "too_large" if len(description) > LIMIT else "unreadable"
+        if len(description) > MAX_DESCRIPTION_CHARACTERS:
+            objection = "too_large"
+        elif not description or not description.isprintable():
+            objection = "unreadable"
         elif copies(description, skill.description, self.tests):
             objection = "copied"
         elif description == skill.description:

@@ -1,10 +1,13 @@
-"""The search: propose, measure, accept, stop. It has no memory of its own: the journal replays it."""
+"""The search loop: propose, measure, accept, stop.
+
+It saves no state in order to resume. When it is run again, the journal answers the calls that it has made.
+"""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, get_args
 
-from skillbench.commands.optimize.accept import Acceptance, Reason, keeps
+from skillbench.commands.optimize.accept import Acceptance, Reason, is_kept
 from skillbench.commands.optimize.split import Split
 from skillbench.core.arm import Arm
 from skillbench.core.results import Results
@@ -16,23 +19,28 @@ from skillbench_providers.errors import ProviderError
 from skillbench_providers.types import Frozen, JsonObject
 
 Ending = Literal["target", "rounds", "no_ideas", "stopped"]
-BARREN_ROUNDS = 3
-FAULTS, VERDICTS = {"unreadable", "incomplete"}, set(get_args(Reason)) - {"incomplete"}
-CANDIDATE, INCUMBENT = "candidate", "incumbent"
+MAX_EMPTY_ROUNDS = 3
+"""The search ends after this many rounds in a row with nothing to measure."""
+FAILURE_REASONS = {"unreadable", "incomplete"}
+MEASURED_REASONS = set(get_args(Reason)) - {"incomplete"}
+CANDIDATE = "candidate"
+INCUMBENT = "incumbent"
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """A proposed version of the skill, with the idea behind it."""
+
     skill: Skill
     hypothesis: str
     change: str
     edits: Sequence[JsonObject] = ()
     objection: str | None = None
-    """Why it is not even measured."""
+    """The reason to reject it without measuring it, if there is one."""
 
 
 class Round(Frozen):
-    """What became of one candidate."""
+    """The decision on one candidate. `iteration` is the number of its round."""
 
     iteration: int
     hypothesis: str
@@ -45,12 +53,16 @@ class Round(Frozen):
 
 
 class Measure(Protocol):
+    """Runs some arms on the cases in `only`. Each new `sample` name gets new answers."""
+
     async def __call__(
         self, arms: Sequence[Arm], runs: int, sample: str, only: Collection[str], /
     ) -> Results: ...
 
 
 class Propose(Protocol):
+    """Suggests candidates for one round, given the skill's results and what was rejected before."""
+
     async def __call__(
         self, skill: Skill, seen: Results, rejected: Sequence[Round], number: int, /
     ) -> list[Candidate]: ...
@@ -58,17 +70,21 @@ class Propose(Protocol):
 
 @dataclass(frozen=True)
 class Stop:
+    """When to stop: after `rounds` rounds, or once the score holds at `target` for `streak` samples."""
+
     rounds: int
     target: float
     streak: int
 
 
-class _Interrupted(Exception):
-    """Too much could not be measured, or money ran out."""
+class _SearchStopped(Exception):
+    """The search cannot go on, since too many trials failed or the cap on cost was reached."""
 
 
 @dataclass
 class Search:
+    """One search for a better skill. `run` fills in the fields from `rounds` onwards."""
+
     original: Skill
     split: Split
     runs: int
@@ -82,90 +98,101 @@ class Search:
     ending: Ending = "rounds"
     error: str | None = None
     can_go_on: bool = False
-    """Some call is still to be made, which running again would do."""
+    """Whether some calls were not made, which running the command again would make."""
     final: Results | None = None
-    """The result against the original, on the held-out cases."""
+    """The best skill's results against the original's, on the held-out cases."""
     best: Skill = field(init=False)
     _failed_confirmations: int = 0
 
     async def run(self) -> None:
+        """Search, and then measure the best skill against the original on the held-out cases."""
         self.best = self.original
         try:
             self.ending = await self._search()
             if self.best is not self.original:
-                self.final = await self._duel(self.best, self.original, "final", self.split.held_out)
-            elif (reasons := {each.reason for each in self.rounds}) & FAULTS and not reasons & VERDICTS:
-                raise _Interrupted("No candidate could be read and measured. Try another --proposer.")
-        except (_Interrupted, ProviderError) as error:
-            self.ending, self.error = "stopped", str(error)
+                self.final = await self._remeasure(self.best, self.original, "final", self.split.held_out)
+            elif self._has_only_failed():
+                raise _SearchStopped("No candidate could be read and measured. Try another --proposer.")
+        except (_SearchStopped, ProviderError) as error:
+            self.ending = "stopped"
+            self.error = str(error)
             self.can_go_on |= isinstance(error, ProviderError)
 
+    def _has_only_failed(self) -> bool:
+        """Whether some candidate could not be read or measured, and none was measured."""
+        reasons = {each.reason for each in self.rounds}
+        return bool(reasons & FAILURE_REASONS) and not reasons & MEASURED_REASONS
+
     async def _search(self) -> Ending:
-        barren = 0
+        empty_rounds = 0
         for number in range(1, self.stop.rounds + 1):
-            now = await self._measure([Arm(INCUMBENT, self.best)], self.runs, "", self.split.working)
-            if (now.mean(INCUMBENT) or 0) >= self.stop.target and await self._holds_the_target(number):
+            current = await self._measure([Arm(INCUMBENT, self.best)], self.runs, "", self.split.searched)
+            if (current.mean(INCUMBENT) or 0) >= self.stop.target and await self._holds_the_target(number):
                 return "target"
-            candidates = await self._candidates(now.only(self.split.seen), number)
-            barren = 0 if candidates else barren + 1
-            if barren == BARREN_ROUNDS:
+            candidates = await self._candidates(current.only(self.split.seen), number)
+            empty_rounds = 0 if candidates else empty_rounds + 1
+            if empty_rounds == MAX_EMPTY_ROUNDS:
                 return "no_ideas"
             if candidates:
-                await self._contest(candidates, number)
+                await self._try_candidates(candidates, number)
         return "rounds"
 
     async def _holds_the_target(self, number: int) -> bool:
+        """Whether the best skill reaches the target on several new samples in a row."""
+        arms = [Arm(CANDIDATE, self.best)]
+        if self.best is not self.original:
+            arms.append(Arm(INCUMBENT, self.original))
         for hit in range(self.stop.streak):
-            arms = [
-                Arm(CANDIDATE, self.best),
-                *([Arm(INCUMBENT, self.original)] * (self.best is not self.original)),
-            ]
-            again = await self._measure(arms, self.runs, f"streak {number}.{hit}", self.split.working)
+            again = await self._measure(arms, self.runs, f"streak {number}.{hit}", self.split.searched)
             if (again.mean(CANDIDATE) or 0) < self.stop.target or lift(again).verdict == "hurts":
                 return False
         return True
 
     async def _candidates(self, seen: Results, number: int) -> list[Candidate]:
-        """Those that are worth measuring."""
+        """Ask for candidates, record those that are rejected unmeasured, and return the rest."""
+        rejected = [each for each in self.rounds if each.decision == "revert"]
         try:
-            proposed = await self.propose(
-                self.best, seen, [r for r in self.rounds if r.decision == "revert"], number
-            )
+            proposed = await self.propose(self.best, seen, rejected, number)
         except Unreadable:
             proposed = [Candidate(self.best, "", "", objection="unreadable")]
-        fit, tried = list[Candidate](), {each.change for each in self.rounds}
+        usable = []
+        tried = {each.change for each in self.rounds}
         for candidate in proposed:
             repeated = candidate.change in tried or candidate.skill.text == self.best.text
             if objection := candidate.objection or ("repeated" if repeated else None):
-                self._note(number, candidate, objection)
+                self._record_round(number, candidate, objection)
             else:
-                fit.append(candidate)
+                usable.append(candidate)
             tried.add(candidate.change)
-        return fit
+        return usable
 
-    async def _contest(self, candidates: Sequence[Candidate], number: int) -> None:
-        entrants = {f"{CANDIDATE}-{place}": candidate for place, candidate in enumerate(candidates)}
-        arms = [*(Arm(label, each.skill) for label, each in entrants.items()), Arm(INCUMBENT, self.best)]
-        screening = await self._measure(arms, self.runs, "", self.split.working)
-        leader = max(entrants, key=lambda label: self.accept.rank(screening, label))
-        for label in (label for label in entrants if label != leader):
-            self._note(number, entrants[label], "outranked", lift(screening, label))
-        reason, confirmed = self.accept.screen(screening, leader), None
-        if keeps(reason):
-            # The leader was picked for its luck as much as for its merit, so only new draws count.
-            confirmation = await self._duel(
-                entrants[leader].skill, self.best, f"confirm {number}", self.split.working
+    async def _try_candidates(self, candidates: Sequence[Candidate], number: int) -> None:
+        """Screen the candidates, and keep the leader if its gain is confirmed."""
+        by_label = {f"{CANDIDATE}-{place}": candidate for place, candidate in enumerate(candidates)}
+        arms = [*(Arm(label, each.skill) for label, each in by_label.items()), Arm(INCUMBENT, self.best)]
+        screening = await self._measure(arms, self.runs, "", self.split.searched)
+        leader = max(by_label, key=lambda label: self.accept.rank(screening, label))
+        for label in by_label:
+            if label != leader:
+                self._record_round(number, by_label[label], "outranked", lift(screening, label))
+        reason = self.accept.screen(screening, leader)
+        confirmed = None
+        if is_kept(reason):
+            # The leader may have won by luck, so the confirmation uses only new answers.
+            confirmation = await self._remeasure(
+                by_label[leader].skill, self.best, f"confirm {number}", self.split.searched
             )
-            reason, confirmed = (
-                self.accept.confirm(confirmation, CANDIDATE, self._failed_confirmations),
-                lift(confirmation),
-            )
-            self._failed_confirmations = 0 if keeps(reason) else self._failed_confirmations + 1
-        self._note(number, entrants[leader], reason, lift(screening, leader), confirmed)
-        if keeps(reason):
-            self.best = entrants[leader].skill
+            reason = self.accept.confirm(confirmation, CANDIDATE, self._failed_confirmations)
+            confirmed = lift(confirmation)
+            self._failed_confirmations = 0 if is_kept(reason) else self._failed_confirmations + 1
+        self._record_round(number, by_label[leader], reason, lift(screening, leader), confirmed)
+        if is_kept(reason):
+            self.best = by_label[leader].skill
 
-    async def _duel(self, candidate: Skill, incumbent: Skill, sample: str, cases: Collection[str]) -> Results:
+    async def _remeasure(
+        self, candidate: Skill, incumbent: Skill, sample: str, cases: Collection[str]
+    ) -> Results:
+        """Measure two versions of the skill against each other, on new answers."""
         arms = [Arm(CANDIDATE, candidate), Arm(INCUMBENT, incumbent)]
         return await self._measure(arms, confirming_runs(self.runs), f"{sample} {candidate.digest}", cases)
 
@@ -174,12 +201,12 @@ class Search:
         self.can_go_on |= results.can_go_on
         if results.metadata.stopped or completeness(results, results.baseline).too_many_missing:
             errors = (trial.error for trial in results.trials if trial.error)
-            raise _Interrupted(
+            raise _SearchStopped(
                 results.metadata.stopped or f"Too many trials have no score: {next(errors, '')}"
             )
         return results
 
-    def _note(
+    def _record_round(
         self,
         number: int,
         candidate: Candidate,
@@ -193,7 +220,7 @@ class Search:
                 hypothesis=candidate.hypothesis,
                 change=candidate.change,
                 edits=tuple(candidate.edits),
-                decision="keep" if keeps(reason) else "revert",
+                decision="keep" if is_kept(reason) else "revert",
                 reason=reason,
                 screening=screening,
                 confirmation=confirmation,

@@ -1,11 +1,11 @@
-"""Runs a search, and hands over its result."""
+"""Runs a search, and turns it into the result of `optimize`."""
 
 from pathlib import Path
 
 from skillbench.commands.optimize import report
 from skillbench.commands.optimize.loop import Round, Search
-from skillbench.commands.optimize.records import Records
 from skillbench.commands.optimize.split import Split
+from skillbench.commands.optimize.writer import SearchWriter
 from skillbench.core.options import SearchOptions
 from skillbench.loading.editing.skill_text import diff
 from skillbench.runtime.context import RunContext
@@ -16,40 +16,44 @@ from skillbench.workspace.iterations import Iteration
 
 
 class Optimized(CommandResult):
+    """What `optimize_body` and `optimize_description` return."""
+
     changed: bool
     """Whether a candidate beat the original."""
     skill: Path
     applied: bool
     diff: str
     gain: Lift | None
-    """Over the original, on cases and draws that took no part in the search."""
+    """The lift over the original, on new answers to the held-out cases."""
     split: Split
     ending: str
     rounds: tuple[Round, ...]
 
 
-async def conclude(
-    search: Search, records: Records, study: Iteration, context: RunContext[SearchOptions]
+async def run_search(
+    search: Search, writer: SearchWriter, study: Iteration, context: RunContext[SearchOptions]
 ) -> Optimized:
     """Run a search, save a copy of the best skill, and apply it if the user asked for that."""
     await search.run()
-    records.state(search)
+    writer.save_state(search)
     gain = lift(search.final) if search.final else None
     complete = search.ending != "stopped" and not (gain and gain.verdict == "incomplete")
-    # The held-out cases choose nothing, but a result that they show to be harmful is not handed over.
+    # The held-out cases do not pick the winner, but the original is kept if they show that the winner hurts.
     best = search.original if gain and gain.verdict == "hurts" else search.best
     changed = best is not search.original
-    copy = records.copy(best, study.folder / "result" / search.original.folder.name)
-    applied = context.options.apply and changed and complete and records.apply(best)
+    copy = writer.copy(best, study.folder / "result" / search.original.folder.name)
+    applied = context.options.apply and changed and complete and writer.apply(best)
     if complete or not search.can_go_on:
         study.finish()
 
     if applied:
-        fate = "applied"
+        delivery = "applied"
     elif not context.options.apply:
-        fate = "copy"
+        delivery = "copy"
+    elif complete:
+        delivery = "edited_meanwhile"
     else:
-        fate = "edited_meanwhile" if complete else "unfinished"
+        delivery = "unfinished"
     result = search.original.folder if applied else copy
     change = diff(search.original.text, best.text)
     optimized = Optimized(
@@ -64,6 +68,6 @@ async def conclude(
         complete=complete,
         spend=context.spend,
         locale=context.locale,
-        sections=report.of_search(search, gain, change, result, fate, context.locale),
+        sections=report.of_search(search, gain, change, result, delivery, context.locale),
     )
     return write_document(optimized, study.folder, "report")

@@ -1,4 +1,4 @@
-"""A search, for people."""
+"""The report of `optimize`."""
 
 from pathlib import Path
 
@@ -9,12 +9,13 @@ from skillbench.stats.lift import Lift
 
 
 def of_round(outcome: Round, locale: Locale) -> Section:
+    """Return the section on one candidate: the decision, the change and the figures."""
     title = locale(
         f"search.{outcome.decision}", number=outcome.iteration, reason=locale(f"reasons.{outcome.reason}")
     )
     stages = {"screening": outcome.screening, "confirmation": outcome.confirmation}
     figures = [
-        f"{locale(f'search.{stage}')}: {_figure(found, locale)}" for stage, found in stages.items() if found
+        f"{locale(f'search.{stage}')}: {_figure(gain, locale)}" for stage, gain in stages.items() if gain
     ]
     return Section(
         title, [outcome.hypothesis, Diff(outcome.change) if outcome.edits else outcome.change, *figures]
@@ -22,24 +23,27 @@ def of_round(outcome: Round, locale: Locale) -> Section:
 
 
 def of_search(
-    search: Search, gain: Lift | None, change: str, result: Path, fate: str, locale: Locale
+    search: Search, gain: Lift | None, change: str, result: Path, delivery: str, locale: Locale
 ) -> list[Section]:
+    """Return the sections on a whole search. `delivery` says whether its result was applied, or why not."""
     split = search.split
-    headline, evidence = _headline(search, gain, change, locale), ""
+    headline = _headline(search, gain, change, locale)
+    evidence = ""
     if search.final and gain and gain.verdict != "incomplete":
-        before, after = (locale.percent(search.final.mean(arm)) for arm in (INCUMBENT, CANDIDATE))
-        key = "search.held_out" if split.is_real else "search.fresh"
+        before = locale.percent(search.final.mean(INCUMBENT))
+        after = locale.percent(search.final.mean(CANDIDATE))
+        key = "search.held_out" if split.is_disjoint else "search.fresh"
         evidence = locale(key, before=before, after=after, gain=_figure(gain, locale))
     sizes = {"seen": len(split.seen), "choosing": len(split.choosing), "held_out": len(split.held_out)}
     rows = [
         [
-            str(r.iteration),
-            r.hypothesis,
-            _figure(r.screening, locale),
-            _figure(r.confirmation, locale),
-            locale(f"reasons.{r.reason}"),
+            str(each.iteration),
+            each.hypothesis,
+            _figure(each.screening, locale),
+            _figure(each.confirmation, locale),
+            locale(f"reasons.{each.reason}"),
         ]
-        for r in search.rounds
+        for each in search.rounds
     ]
     header = [
         "",
@@ -52,9 +56,9 @@ def of_search(
                 headline,
                 evidence,
                 locale(f"search.ended_{search.ending}", error=search.error),
-                locale("search.split" if split.is_real else "search.unsplit", **sizes),
+                locale("search.split" if split.is_disjoint else "search.unsplit", **sizes),
                 Diff(change),
-                locale(f"search.{fate}", path=result) if change else "",
+                locale(f"search.{delivery}", path=result) if change else "",
             ],
         ),
         Section(locale("search.rounds"), [Table(header, rows, (2, 3)) or locale("report.none")]),
@@ -73,5 +77,5 @@ def _headline(search: Search, gain: Lift | None, change: str, locale: Locale) ->
     return Strong(locale("search.unconfirmed" if change else "search.unchanged"), "open")
 
 
-def _figure(found: Lift | None, locale: Locale) -> str:
-    return f"{locale.points(found.estimate)} ({locale.bounds(found)})" if found else ""
+def _figure(gain: Lift | None, locale: Locale) -> str:
+    return f"{locale.points(gain.estimate)} ({locale.bounds(gain)})" if gain else ""

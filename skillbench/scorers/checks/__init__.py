@@ -39,6 +39,7 @@ class CheckScorer(Scorer):
     assertions: Sequence[Assertion]
 
     async def score(self, exhibit: Exhibit, client: ModelClient) -> Score:
+        """Run the checks of each assertion. The client is not used."""
         grades = []
         for assertion in self.assertions:
             findings = [await check.run(exhibit) for check in assertion.checks]

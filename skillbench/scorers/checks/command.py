@@ -17,7 +17,7 @@ NOT_FOUND = re.compile(r"^bash: (?:line \d+: )?(\S+): command not found$", re.MU
 
 
 class CommandCheck(Check):
-    """A shell command succeeds in a copy of the trial's folder, inside the sandbox."""
+    """Checks that a shell command succeeds in a copy of the trial's folder, inside the sandbox."""
 
     command: str
 

@@ -21,7 +21,7 @@ MAX_EVIDENCE_CHARACTERS = 500
 
 
 class FileCheck(Check):
-    """A file or folder that matches a glob was, or was not, left in the trial's folder."""
+    """Checks that a file or folder that matches a glob is, or is not, in the trial's folder."""
 
     glob: str
     folder: bool = False
@@ -82,13 +82,13 @@ class FileCheck(Check):
         if not self.content:
             return Finding(self.present, ", ".join(names))
         # One file that has the text settles the check, whether the text is wanted or forbidden.
-        settled_by = self.content.need != "none"
+        deciding_result = self.content.need != "none"
         for name in names:
             text = text_of(folder / name, labelled=False)
             passed, evidence = (
                 (False, "cannot be read as text") if text is None else self.content.search(text)
             )
-            if passed == settled_by:
+            if passed == deciding_result:
                 break
         return Finding(passed, f"{name}: {evidence}")
 
@@ -114,6 +114,7 @@ def _asks_for_existence(type_name: str) -> bool:
 
 
 def _inside_trial(glob: str) -> str:
+    """Return a glob with forward slashes, or raise `InputError` if it leaves the trial's folder."""
     path = PurePosixPath(glob.replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts or not path.parts:
         raise InputError(Problem(f"{glob!r} is not inside the trial's folder.", "Use a relative path."))

@@ -20,7 +20,7 @@ MAX_MATCH_CHARACTERS = 200
 
 
 class TextCheck(Check):
-    """All, any or none of some phrases or patterns occur in a text."""
+    """Checks that all, any or none of some phrases or patterns occur in a text."""
 
     values: tuple[str, ...]
     need: Literal["all", "any", "none"] = "all"
@@ -67,6 +67,7 @@ class TextCheck(Check):
         return await asyncio.to_thread(self.search, exhibit.answer)
 
     def search(self, text: str) -> Finding:
+        """Decide the check on a text, with the matches or the missing values as evidence."""
         matches = {value: self._first_match(value, text) for value in self.values}
         found = [match for match in matches.values() if match is not None]
         missing = [value for value, match in matches.items() if match is None]
@@ -100,12 +101,13 @@ class TextCheck(Check):
 
 
 def is_text_search(subject: frozenset[str]) -> bool:
+    """Whether the words of a type's name ask for a search of text, and for nothing else."""
     says_how = bool(subject & {"contains", "regex"})
     return says_how and subject <= {"contains", "regex", "any", "all", "caseless"}
 
 
 def valid_pattern(pattern: str) -> str:
-    """Compile a pattern now, so that a bad one is found before any money is spent."""
+    """Return a pattern if it compiles, so that a bad one is refused before any money is spent."""
     if len(pattern) > MAX_PATTERN_CHARACTERS or _repeats(pattern) > MAX_PATTERN_REPEATS:
         limit = f"{MAX_PATTERN_CHARACTERS:,} characters or {MAX_PATTERN_REPEATS:,} repeats"
         raise InputError(

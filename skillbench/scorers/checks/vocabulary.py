@@ -17,7 +17,7 @@ SYNONYMS = {
     "called": "called call used",
     "succeeds": "succeeds passes",
 }
-"""For each meaning, the words that say it. Those under the empty meaning say nothing."""
+"""The words for each meaning. Those under the empty key are filler, and are ignored."""
 
 MEANINGS = {word: meaning.split() for meaning, words in SYNONYMS.items() for word in words.split()}
 
@@ -29,6 +29,7 @@ def meaning_of(type_name: str) -> frozenset[str]:
 
 
 def is_negated(type_name: str) -> bool:
+    """Whether a name has a word such as `not` or `never`."""
     return "not" in meaning_of(type_name)
 
 

@@ -1,4 +1,4 @@
-"""What a search leaves in its folder."""
+"""Writes the files of a search: its decisions, its state and its copies of the skill."""
 
 import shutil
 from dataclasses import dataclass, field
@@ -17,7 +17,9 @@ from skillbench.workspace.files import write, write_json
 
 
 @dataclass
-class Records:
+class SearchWriter:
+    """Writes into the folder of one search."""
+
     folder: Path
     original: Skill
     locale: Locale
@@ -28,29 +30,27 @@ class Records:
     def __post_init__(self) -> None:
         self._source = self.original.file.read_bytes()
 
-    def round(self, outcome: Round, candidate: Skill) -> None:
-        """A round's last candidate is the one that it is decided by."""
-        name, rounds = f"iteration-{outcome.iteration}", self._rounds.setdefault(outcome.iteration, [])
-        decisions, change = (
-            self.folder / "decisions",
-            outcome.model_dump(include={"hypothesis", "edits", "change"}),
-        )
+    def save_round(self, outcome: Round, candidate: Skill) -> None:
+        """Write and announce the decision on a candidate. The last one of a round stands for the round."""
+        name = f"iteration-{outcome.iteration}"
+        rounds = self._rounds.setdefault(outcome.iteration, [])
+        decisions = self.folder / "decisions"
         decisions.mkdir(exist_ok=True)
         write_json(decisions / f"{name}.json", {**dict(outcome), "other_candidates": rounds})
         rounds.append(outcome)
+        sections = [report.of_round(each, self.locale) for each in rounds]
         if outcome.reason != "outranked":
-            self.observer.announced(report.of_round(outcome, self.locale).title)
-        write(
-            decisions / f"{name}.md",
-            markdown.document([report.of_round(each, self.locale) for each in rounds]),
-        )
+            self.observer.announced(sections[-1].title)
+        write(decisions / f"{name}.md", markdown.document(sections))
+
+        change = outcome.model_dump(include={"hypothesis", "edits", "change"})
         write_json(self.folder / "autopilot_change.json", change)
         if outcome.decision == "keep":
-            write_json(
-                self.copy(candidate, self.folder / "accepted" / name) / "autopilot_change.json", change
-            )
+            copy = self.copy(candidate, self.folder / "accepted" / name)
+            write_json(copy / "autopilot_change.json", change)
 
-    def state(self, search: Search) -> None:
+    def save_state(self, search: Search) -> None:
+        """Write state.json, which says how the search ended and what it tried."""
         kept = [each.iteration for each in search.rounds if each.decision == "keep"]
         state = {"ending": search.ending, "error": search.error, "split": search.split, "accepted": kept}
         write_json(
@@ -58,7 +58,7 @@ class Records:
         )
 
     def copy(self, skill: Skill, target: Path) -> Path:
-        """The user's folder, evals included, with this version of its main file."""
+        """Copy the user's skill and its evals to `target`, with this version of SKILL.md."""
         for name, source in own_files(self.original, with_evals=True).items():
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             (target / name).unlink(missing_ok=True)
@@ -67,7 +67,7 @@ class Records:
         return target
 
     def apply(self, skill: Skill) -> bool:
-        """False, with nothing written, if the user has edited the file in the meantime."""
+        """Overwrite the user's SKILL.md and return True, unless it was edited during the search."""
         unchanged = self.original.file.read_bytes() == self._source
         if unchanged:
             write(self.original.file.resolve(), rewritten(self._source, skill.text))
