@@ -1,7 +1,7 @@
 """Holds the intervals to their claims, on simulated suites. Run: python -m benchmarks.intervals
 
 Each case has its own true pass rate in each arm. An answer's assertions are correlated, as a weak answer
-tends to fail several at once.
+tends to fail several at once. In the harshest suites, an answer passes or fails all of them together.
 """
 
 import itertools
@@ -14,8 +14,13 @@ from skillbench.stats.interim import AUTO_ALPHA, AUTO_RUNS, is_open
 from skillbench.stats.intervals import beyond_these_cases, on_these_cases
 from skillbench.stats.lift import Lift
 
-MIN_COVERAGE, MAX_FALSE_ALARMS = 0.93, 0.05
-CASES = (3, 6, 10, 24, 50)
+MIN_COVERAGE = 0.93
+MAX_FALSE_ALARMS = 0.05
+CASES = (3, 6, 10, 24)
+RUNS = ((1, 1), (2, 2), (3, 3), (1, 3), (6, 2))
+"""The runs of the arm under test, and those of its baseline."""
+ASSERTIONS = ((4, 0.3), (8, 0.8), (8, 1))
+"""How many a case has, and their correlation."""
 RATES = ((0.5, 0.5), (0.9, 0.9), (0.99, 0.99), (0.8, 0.5), (0.98, 0.85), (0.95, 0.5), (0.99, 0.05))
 
 
@@ -44,7 +49,10 @@ class Suite:
 def beta(random, mean, correlation):
     if not correlation:
         return mean
-    mean, strength = np.clip(mean, 1e-9, 1 - 1e-9), 1 / correlation - 1
+    if correlation == 1:
+        return random.binomial(1, mean)
+    mean = np.clip(mean, 1e-9, 1 - 1e-9)
+    strength = 1 / correlation - 1
     return random.beta(mean * strength, (1 - mean) * strength)
 
 
@@ -53,8 +61,9 @@ def coverage(suite, runs, tries, random):
     here = beyond = 0
     for _ in range(tries):
         rates = suite.true_rates(random)
-        arms = [suite.scores(random, arm, runs) for arm in rates]
-        near, far = on_these_cases(*arms), beyond_these_cases(*arms)
+        arms = [suite.scores(random, arm, count) for arm, count in zip(rates, runs, strict=True)]
+        near = on_these_cases(*arms)
+        far = beyond_these_cases(*arms)
         assert near.high > near.low
         assert far.high > far.low
         here += near.low <= np.mean(rates[0] - rates[1]) <= near.high
@@ -84,20 +93,22 @@ def slack(tries):
 
 
 def main(tries=2_000):
-    random, sound = np.random.default_rng(0), True
+    random = np.random.default_rng(0)
+    sound = True
     print("cases  runs | worst coverage: on these, beyond | worst false alarms: on these, beyond")
-    for cases, runs in itertools.product(CASES, (1, 2, 3, 5)):
-        suites = [Suite(cases, *rates, assertions) for rates in RATES for assertions in (1, 4)]
+    for cases, runs in itertools.product(CASES, RUNS):
+        suites = [Suite(cases, *rates, *assertions) for rates in RATES for assertions in ASSERTIONS]
         found = {suite: coverage(suite, runs, tries, random) for suite in suites}
         worst = np.min(list(found.values()), axis=0)
         alarms = 1 - np.min(
             [held for suite, held in found.items() if suite.subject == suite.baseline], axis=0
         )
         sound &= worst.min() >= MIN_COVERAGE and alarms.max() <= MAX_FALSE_ALARMS + slack(tries)
-        print(f"{cases:5} {runs:5} | {worst[0]:24.1%} {worst[1]:7.1%} | {alarms[0]:28.1%} {alarms[1]:7.1%}")
+        size = f"{cases:5} {runs[0]:3}:{runs[1]}"
+        print(f"{size} | {worst[0]:24.1%} {worst[1]:7.1%} | {alarms[0]:28.1%} {alarms[1]:7.1%}")
     print("\n--runs auto\ncases | worst false alarms | 95% against 50%: found, mean runs")
     for cases in CASES:
-        equal = [Suite(cases, rate, rate, assertions) for rate in (0.5, 0.9) for assertions in (1, 4)]
+        equal = [Suite(cases, rate, rate, *assertions) for rate in (0.5, 0.9) for assertions in ASSERTIONS]
         alarms = max(auto_runs(suite, tries, random)[0] for suite in equal)
         found, runs = auto_runs(Suite(cases, 0.95, 0.5), tries, random)
         sound &= alarms <= MAX_FALSE_ALARMS

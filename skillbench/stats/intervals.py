@@ -1,25 +1,29 @@
 """Confidence intervals for a paired difference, which hold on small suites and on scores near 100%.
 
-`benchmarks/intervals.py` is the simulation that checks them, and docs/method.md explains them.
+A few answers that all agree are no proof that there is no noise. So each interval is a t interval that is
+padded with a little made-up disagreement, and `coarseness` says how much. docs/statistics.md explains them,
+and `benchmarks/intervals.py` and `benchmarks/power.py` are the simulations that check them.
 """
 
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
-from statistics import NormalDist, fmean, pvariance
-from typing import Literal
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Literal, Self
+
+from skillbench.stats.student import t_quantile
 
 Scores = Mapping[str, Sequence[float]]
 Verdict = Literal["helps", "hurts", "inconclusive", "incomplete"]
 
 ALPHA = 0.05
-# Added to the squared deviations, as if one more pair of runs had disagreed entirely. Runs that all agree,
-# as they do at the ceiling, are not proof that there is no noise.
-PSEUDO_SQUARES = 0.5
+PSEUDO_SQUARES = 0.25
+"""What is added to each arm's squared deviations when every score is 0 or 1."""
+MIN_PADDING_BEYOND = 0.25
+"""However fine the scores are, a case that was not run may be unlike all those that were."""
 MAX_VARIANCE = 0.25
-"""The most that a score from 0 to 1 can vary. It is assumed when no case was run twice."""
+"""The most that a score from 0 to 1 can vary."""
 MAX_SUGGESTED_RUNS = 100
 MAX_SUGGESTED_CASES = 500
 
@@ -44,45 +48,64 @@ def differences(subject: Scores, baseline: Scores) -> dict[str, float]:
     return {case: fmean(runs) - fmean(baseline[case]) for case, runs in subject.items() if case in baseline}
 
 
+def coarseness(subject: Scores, baseline: Scores) -> float:
+    """Return how coarse the scores are: 1 if each is all or nothing, and near 0 if they vary in small steps.
+
+    The coarser they are, the further an answer that was not drawn may lie from those that were.
+    """
+    scores = [score for case in differences(subject, baseline) for score in (*subject[case], *baseline[case])]
+    steps = len({0, 1, *(round(score, 6) for score in scores)}) - 1
+    # Assertions that tend to fail together give many values, but most of them lie near 0 or 1.
+    mean = fmean(scores)
+    max_variance = mean * (1 - mean)
+    variance = _squared_deviations(scores) / len(scores)
+    dispersion = variance / max_variance if variance < max_variance else 1
+    return max(1 / steps, dispersion**2)
+
+
 def on_these_cases(subject: Scores, baseline: Scores, alpha: float = ALPHA) -> Interval | None:
     """Return the interval that tells whether the difference is more than run-to-run noise.
 
     It is None when no case has a score on both sides.
     """
     by_case = differences(subject, baseline)
-    samples = _samples(subject, baseline)
-    degrees = _degrees_of_freedom(samples)
-    # With fewer repeats than cases, too little is known about the noise.
-    if not by_case or degrees < len(by_case):
-        return beyond_these_cases(subject, baseline, alpha)
-    variance_of_sum = _pooled_variance(samples) * sum(1 / len(runs) for runs in samples)
-    standard_error = math.sqrt(variance_of_sum) / len(by_case)
+    if not by_case:
+        return None
+    noise = _Noise.of(subject, baseline)
+    if not noise:
+        # The differences vary by the noise and by how much the cases differ, so this errs on the wide side.
+        return _Differences.of(by_case, coarseness(subject, baseline)).interval(alpha)
+
+    # One arm may be the noisier, as when the other is at the ceiling, so each has its own variance (Welch).
+    ours, theirs = noise
+    parts = [arm.variance * arm.weight for arm in noise]
+    degrees = sum(parts) ** 2 / sum(part**2 / arm.degrees for part, arm in zip(parts, noise, strict=True))
+    # An arm with few runs can look quiet by luck, which the pooled variance guards against.
+    variance = max(sum(parts), _pooled_variance(noise) * (ours.weight + theirs.weight))
     estimate = fmean(by_case.values())
-    return _interval(estimate, estimate, _t(degrees, alpha) * standard_error)
+    return _interval(estimate, estimate, t_quantile(degrees, alpha) * math.sqrt(variance))
 
 
 def beyond_these_cases(subject: Scores, baseline: Scores, alpha: float = ALPHA) -> Interval | None:
     """Return the interval for other cases like these. The case is the unit, so more runs do not narrow it."""
-    values = list(differences(subject, baseline).values())
-    if not values:
+    if not differences(subject, baseline):
         return None
-    centre, half_width = _padded_mean(len(values), sum(values), sum(value**2 for value in values), alpha)
-    return _interval(fmean(values), centre, half_width)
+    return _sample_of_cases(subject, baseline).interval(alpha)
 
 
 def regressions(subject: Scores, baseline: Scores, allowed: float, alpha: float = ALPHA) -> list[str]:
     """Return the cases that lost more than is allowed and more than noise. They share `alpha`."""
     by_case = differences(subject, baseline)
-    samples = _samples(subject, baseline)
-    if not (degrees := _degrees_of_freedom(samples)):
+    if not by_case or not (noise := _Noise.of(subject, baseline)):
         return []
+    quantile = t_quantile(sum(arm.degrees for arm in noise), alpha / len(by_case))
 
     def half_width(case: str) -> float:
         # A case in the middle of the range is noisier than the pool, most of which may be at the ceiling.
-        own_variance = 2 * fmean([pvariance(subject[case]), pvariance(baseline[case])])
-        variance = max(_pooled_variance(samples), own_variance)
-        standard_error = math.sqrt(variance * (1 / len(subject[case]) + 1 / len(baseline[case])))
-        return _t(degrees, alpha / len(by_case)) * standard_error
+        both = (subject[case], baseline[case])
+        own_variance = sum(_squared_deviations(runs) / len(runs) for runs in both)
+        variance = max(_pooled_variance(noise), own_variance)
+        return quantile * math.sqrt(variance * sum(1 / len(runs) for runs in both))
 
     return [case for case, change in by_case.items() if change < -allowed and change + half_width(case) < 0]
 
@@ -91,11 +114,15 @@ def runs_to_settle(subject: Scores, baseline: Scores, alpha: float = ALPHA) -> i
     """Return how many runs in all would give a verdict, if the lift and the noise stayed as they are."""
     by_case = differences(subject, baseline)
     cases = len(by_case)
-    variance = _pooled_variance(_samples(subject, baseline))
     lift = abs(fmean(by_case.values()))
+    if noise := _Noise.of(subject, baseline):
+        variance = _pooled_variance(noise)
+    else:
+        # A difference holds the noise of two answers.
+        variance = min(MAX_VARIANCE, _Differences.of(by_case, coarseness(subject, baseline)).variance / 2)
 
     def settles(runs: int) -> bool:
-        return _t(2 * cases * (runs - 1), alpha) * math.sqrt(2 * variance / (cases * runs)) < lift
+        return t_quantile(2 * cases * (runs - 1), alpha) * math.sqrt(2 * variance / (cases * runs)) < lift
 
     runs_so_far = max(len(subject[case]) for case in by_case)
     return _smallest(range(runs_so_far + 1, MAX_SUGGESTED_RUNS + 1), settles)
@@ -103,38 +130,90 @@ def runs_to_settle(subject: Scores, baseline: Scores, alpha: float = ALPHA) -> i
 
 def cases_to_settle(subject: Scores, baseline: Scores, alpha: float = ALPHA) -> int | None:
     """Return how many cases like these would give a verdict beyond them."""
-    values = list(differences(subject, baseline).values())
-    mean = fmean(values)
-    mean_square = fmean(value**2 for value in values)
+    seen = _sample_of_cases(subject, baseline)
 
     def settles(cases: int) -> bool:
-        centre, half_width = _padded_mean(cases, cases * mean, cases * mean_square, alpha)
-        return half_width < abs(centre)
+        return replace(seen, cases=cases).interval(alpha).verdict != "inconclusive"
 
-    return _smallest(range(len(values) + 1, MAX_SUGGESTED_CASES + 1), settles)
-
-
-def _samples(subject: Scores, baseline: Scores) -> list[Sequence[float]]:
-    """Return the runs of each side in each case that both sides have."""
-    return [side[case] for case in subject if case in baseline for side in (subject, baseline)]
+    return _smallest(range(seen.cases + 1, MAX_SUGGESTED_CASES + 1), settles)
 
 
-def _degrees_of_freedom(samples: Sequence[Sequence[float]]) -> int:
-    return sum(len(runs) - 1 for runs in samples)
+@dataclass(frozen=True)
+class _Noise:
+    """How much one arm's answers to the same case differ."""
+
+    variance: float
+    """The padded variance of one answer's score."""
+    degrees: int
+    weight: float
+    """The variance of the arm's mean score, divided by that of one answer."""
+
+    @classmethod
+    def of(cls, subject: Scores, baseline: Scores) -> tuple[Self, Self] | None:
+        """Return the noise of both arms, or None if either was run twice in fewer than half of the cases."""
+        cases = differences(subject, baseline)
+        padding = PSEUDO_SQUARES * coarseness(subject, baseline)
+        arms = []
+        for arm in (subject, baseline):
+            samples = [arm[case] for case in cases]
+            if sum(len(runs) > 1 for runs in samples) < len(cases) / 2:
+                return None
+            degrees = sum(len(runs) - 1 for runs in samples)
+            squares = sum(map(_squared_deviations, samples)) + padding
+            weight = sum(1 / len(runs) for runs in samples) / len(cases) ** 2
+            arms.append(cls(squares / degrees, degrees, weight))
+        return arms[0], arms[1]
 
 
-def _pooled_variance(samples: Sequence[Sequence[float]]) -> float:
-    """Return the variance of one answer's score, pooled within each case and arm."""
-    degrees = _degrees_of_freedom(samples)
-    squares = sum(sum(score**2 for score in runs) - sum(runs) ** 2 / len(runs) for runs in samples)
-    return (squares + PSEUDO_SQUARES) / degrees if degrees else MAX_VARIANCE
+@dataclass(frozen=True)
+class _Differences:
+    """The cases' differences, joined by two made-up cases in which one arm or the other wins entirely."""
+
+    cases: int
+    mean: float
+    spread: float
+    """The mean squared deviation of the real differences."""
+    padding: float
+    """The weight of each made-up case. A real one weighs 1."""
+
+    @classmethod
+    def of(cls, by_case: Mapping[str, float], padding: float) -> Self:
+        values = list(by_case.values())
+        return cls(len(values), fmean(values), _squared_deviations(values) / len(values), padding)
+
+    @property
+    def count(self) -> float:
+        return self.cases + 2 * self.padding
+
+    @property
+    def centre(self) -> float:
+        return self.mean * self.cases / self.count
+
+    @property
+    def variance(self) -> float:
+        squares = self.cases * (self.spread + self.mean**2) + 2 * self.padding
+        return (squares - self.count * self.centre**2) / (self.count - 1)
+
+    def interval(self, alpha: float) -> Interval:
+        # Only the measured part of the variance is uncertain, so padding adds degrees of freedom.
+        measured_share = self.cases * self.spread / (self.count - 1) / self.variance
+        degrees = (self.cases - 1) / measured_share**2 if measured_share else math.inf
+        half_width = t_quantile(degrees, alpha) * math.sqrt(self.variance / self.count)
+        return _interval(self.mean, self.centre, half_width)
 
 
-def _padded_mean(cases: int, total: float, squares: float, alpha: float) -> tuple[float, float]:
-    """Return the mean and the half-width of its interval, after adding two pseudo-cases of +1 and -1."""
-    count = cases + 2
-    variance = (squares + 2 - total**2 / count) / (count - 1)
-    return total / count, NormalDist().inv_cdf(1 - alpha / 2) * math.sqrt(variance / count)
+def _sample_of_cases(subject: Scores, baseline: Scores) -> _Differences:
+    padding = max(MIN_PADDING_BEYOND, coarseness(subject, baseline))
+    return _Differences.of(differences(subject, baseline), padding)
+
+
+def _pooled_variance(noise: Sequence[_Noise]) -> float:
+    return fmean([arm.variance for arm in noise], weights=[arm.degrees for arm in noise])
+
+
+def _squared_deviations(values: Sequence[float]) -> float:
+    mean = fmean(values)
+    return sum((value - mean) ** 2 for value in values)
 
 
 def _interval(estimate: float, centre: float, half_width: float) -> Interval:
@@ -142,35 +221,6 @@ def _interval(estimate: float, centre: float, half_width: float) -> Interval:
     low = min(estimate, centre - half_width)
     high = max(estimate, centre + half_width)
     return Interval(estimate, max(-1, low), min(1, high))
-
-
-@cache
-def _t(degrees: int, alpha: float) -> float:
-    """Return the two-sided quantile of Student's t. Importing scipy would take 30 MB and half a second."""
-    if degrees > 1_000:  # The exact series grows long, and Fisher's expansion is by then as good.
-        z = NormalDist().inv_cdf(1 - alpha / 2)
-        return z + (z**3 + z) / (4 * degrees) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * degrees**2)
-    low = 0.0
-    high = math.pi / 2
-    for _ in range(50):
-        angle = (low + high) / 2
-        if _t_within(angle, degrees) < 1 - alpha:
-            low = angle
-        else:
-            high = angle
-    return math.sqrt(degrees) * math.tan(angle)
-
-
-def _t_within(angle: float, degrees: int) -> float:
-    """Return the chance that |t| is under √degrees × tan(angle). Abramowitz and Stegun, 26.7.3 and 26.7.4."""
-    odd = degrees % 2
-    cosine = math.cos(angle)
-    series = 0.0
-    term = cosine**odd
-    for power in range(odd, degrees - 1, 2):
-        series += term
-        term *= cosine * cosine * (power + 1) / (power + 2)
-    return (angle + math.sin(angle) * series) * 2 / math.pi if odd else math.sin(angle) * series
 
 
 def _smallest(candidates: range, is_enough: Callable[[int], bool]) -> int | None:

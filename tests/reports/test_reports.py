@@ -166,7 +166,7 @@ def test_report_md_has_every_section_and_is_what_report_prints(world):
         "Where the baseline already passes (both 95% or more)": "- 2\n",
         "Where the skill still fails": "| 3 | States fact-3-5 (2/2) | No fact-3-5. |",
         "Observations": "Neither arm ever passes 1 of 6 assertions",
-        "Recommendation": "Iterate: no benefit is shown yet.",
+        "Recommendation": "It helps on these cases.",
     }
     sections = dict(part.split("\n", 1) for part in re.split("^#+ ", report, flags=re.MULTILINE)[1:])
     assert list(sections) == list(expected)
@@ -257,7 +257,7 @@ def test_a_sweep_fits_a_narrow_terminal_with_every_name_whole(world):
     print_sections(sections.of_report(world.run(model=[MODEL, "gpt-6-luna@low"], runs=1).report), console)
     lines = console.file.getvalue().splitlines()
     assert max(map(len, lines)) <= 80
-    assert any(line.startswith(MODEL) and "inconclusive" in line and "$0." in line for line in lines)
+    assert any(line.startswith(MODEL) and "helps" in line and "$0." in line for line in lines)
 
 
 def test_the_readme_keeps_one_list_for_each_result_whatever_its_language(world, folder):

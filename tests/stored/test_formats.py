@@ -32,6 +32,8 @@ def holds(now, then):
 def test_a_stored_iteration_recomputes_to_all_that_it_held(stored):
     then = json.loads((stored / "iteration-1/benchmark.json").read_bytes())
     assert then["lift"]["estimate"] == 0.5
+    # This is a forecast and not a measurement. It fell when the interval beyond these cases was sharpened.
+    del then["lift"]["beyond_these_cases"]["cases_needed"]
     assert holds(json.loads(skillbench.render(skillbench.report(stored), "json")), then)
 
 
