@@ -1,21 +1,48 @@
-"""Reads the mock tools and mock commands of a suite and of its cases."""
+"""Finds the mocks of a suite and of its cases."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from skillbench.core.mocks import NO_MOCKS, Mocks
 from skillbench.core.skill import Skill
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import CaseEntry
 from skillbench.loading.mocks_folder import load_mocks
+from skillbench.loading.project import portable_name, real
+
+MOCKS = "mocks"
+
+
+def mocks_folder(evals: Path, skill: Skill) -> Path:
+    """Return where a suite's mocks lie: beside its evals, but never among the skill's own files."""
+    home = evals if evals.is_dir() else evals.parent
+    return home / "evals" / MOCKS if real(home) == skill.folder else home / MOCKS
 
 
 def attach_mocks(
     entries: Sequence[CaseEntry], evals: Path, skill: Skill, findings: Findings
 ) -> list[CaseEntry]:
-    """Give each case the suite's mocks, overridden by its own."""
-    shared = load_mocks((evals if evals.is_dir() else evals.parent) / "mocks", findings)
-    return [
-        replace(each, case=replace(each.case, mocks=shared.overridden_by(each.case.mocks)))
-        for each in entries
-    ]
+    """Give each case the suite's mocks, overridden by those in a folder that has the case's name or id."""
+    folder = mocks_folder(evals, skill)
+    shared = _load_unseen(folder, skill, findings)
+    own_folders = {portable_name(Path(path.parent.name)): path for path in folder.parent.glob(f"*/{MOCKS}")}
+    attached = []
+    for entry in entries:
+        case = entry.case
+        mocks = shared
+        for name in dict.fromkeys([str(case.id), case.slug]):
+            if name in own_folders:
+                mocks = mocks.overridden_by(_load_unseen(own_folders[name], skill, findings))
+        attached.append(replace(entry, case=replace(case, mocks=mocks.overridden_by(case.mocks))))
+    return attached
+
+
+def _load_unseen(folder: Path, skill: Skill, findings: Findings) -> Mocks:
+    """Load mocks, unless the skill's arm could read them as part of the skill."""
+    mocks = load_mocks(folder, findings)
+    is_sent = any((skill.folder / name).is_relative_to(real(folder)) for name in skill.files)
+    if is_sent and mocks != NO_MOCKS:
+        here = replace(findings, file=folder, place="")
+        here.error("These mocks would be sent as part of the skill.", "Move them and the evals to evals/.")
+    return mocks

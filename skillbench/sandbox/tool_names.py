@@ -3,6 +3,7 @@
 import re
 
 from skillbench.core.tools import ToolConfig
+from skillbench.sandbox.tool_specs import offered_name
 from skillbench.sandbox.toolsets import toolsets_for
 
 SKILL_TOOL = "Skill"
@@ -25,6 +26,8 @@ def mcp_tools_named_in(text: str) -> list[str]:
 
 def same_tool(one: str, other: str) -> bool:
     """Whether two names mean one tool. `Write` and `Edit` differ, though `write_file` matches both."""
+    if one.startswith("mcp__") or other.startswith("mcp__"):
+        return _names_mcp_tool(one, other) or _names_mcp_tool(other, one)
     return not _meanings(one).isdisjoint(_meanings(other))
 
 
@@ -32,6 +35,19 @@ def can_be_called(tool: str) -> bool:
     """Whether our own tools include this one, given a shell and a skill to open."""
     names = [each.name for toolset in toolsets_for(ToolConfig("shell")) for each in toolset.tools]
     return any(same_tool(tool, ours) for ours in (*names, SKILL_TOOL))
+
+
+def _names_mcp_tool(name: str, full_name: str) -> bool:
+    """Whether a name is that of an MCP tool: in full, without its server, or as a plugin's tool."""
+    if not full_name.startswith("mcp__"):
+        return False
+    ending = full_name.removeprefix("mcp__")
+    is_built_in = any(name in (usual, *others.split()) for usual, others in EQUIVALENTS.items())
+    return (
+        _plain(offered_name(name)) == _plain(offered_name(full_name))
+        or (name == ending.partition("__")[2] and not is_built_in)
+        or (name.startswith("mcp__plugin_") and offered_name(name).endswith(f"_{ending}"))
+    )
 
 
 def _meanings(tool: str) -> set[str]:

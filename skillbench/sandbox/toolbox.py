@@ -9,7 +9,8 @@ from pathlib import Path
 from skillbench.core.encoding import legible
 from skillbench.sandbox.files import ToolError, tool_message
 from skillbench.sandbox.shell import Sandbox
-from skillbench_providers.types import Reply, Request, Tool, ToolCall
+from skillbench_prompts import render
+from skillbench_providers.types import Reply, Request, Step, Tool, ToolCall
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Environment:
     sandbox: Sandbox | None = None
     ask_model: Callable[[Request], Awaitable[Reply]] | None = None
     """Calls the model that plays mock tools. Its replies are remembered, capped and billed."""
+    steps: list[Step] = field(default_factory=list)
+    """The trial's calls so far. The toolbox adds each, and a trial that is resumed starts with its own."""
 
 
 class Toolset(ABC):
@@ -61,7 +64,9 @@ class Toolbox:
                 result = tool_message("refused", reason=error.strerror)
             except ValueError:  # The call holds a NUL, or half of a surrogate pair.
                 result = tool_message("bad_character")
-        return legible(result).encode(errors="replace").decode()
+            result = legible(result).encode(errors="replace").decode()
+            self.environment.steps.append(Step(tool=call.name, arguments=call.arguments, result=result))
+        return result
 
     async def _dispatch(self, call: ToolCall) -> str:
         offered = {tool.name: (tool, toolset) for toolset in self.toolsets for tool in toolset.tools}
@@ -73,6 +78,13 @@ class Toolbox:
             types = {name: schema.get("type") for name, schema in tool.parameters["properties"].items()}
             raise ToolError("bad_arguments", parameters=types)
         return result
+
+
+def tool_result(text: str, *, is_error: bool = False) -> str:
+    """Word the result of a real or a mock MCP tool. Some providers refuse an empty one."""
+    if is_error:
+        return render("mock_messages", kind="error", text=text.removeprefix("Error: "))
+    return text if text.strip() else render("mock_messages", kind="empty")
 
 
 def tool_spec(name: str, description: str, /, **parameter_types: str) -> Tool:

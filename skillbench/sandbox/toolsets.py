@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from skillbench.core.encoding import on_disk
-from skillbench.core.mocks import NO_MOCKS, Mocks
+from skillbench.core.mocks import NO_MOCKS, MockCommand, Mocks
 from skillbench.core.tools import ToolConfig
 from skillbench.sandbox import limits
 from skillbench.sandbox.documents import text_of
 from skillbench.sandbox.files import Files, ToolError, tool_message
+from skillbench.sandbox.mock_commands import commands_fingerprint, staged_commands, with_trace
+from skillbench.sandbox.mock_tools import MockTools
+from skillbench.sandbox.tool_specs import offered_name, server_of
 from skillbench.sandbox.toolbox import Environment, Toolset, tool_spec
 from skillbench_prompts import render
 from skillbench_providers.types import Tool, ToolCall
@@ -27,7 +30,11 @@ def toolsets_for(
     if config.has_tools and not config.agent:
         toolsets.append(FileTools())
     if config.level == "shell" and not config.agent:
-        toolsets.append(ShellTool(config.network))
+        toolsets.append(ShellTool(config.network, mocks.commands))
+    # A real server takes the place of the mocks of the same server.
+    real = {server_of(tool.name) for server in servers for tool in server.tools}
+    if mock_tools := [tool for tool in mocks.tools if server_of(offered_name(tool.full_name)) not in real]:
+        toolsets.append(MockTools(mock_tools))
     return [*toolsets, *servers]
 
 
@@ -55,6 +62,11 @@ class FileTools(Toolset):
 @dataclass(frozen=True)
 class ShellTool(Toolset):
     network: bool = False
+    commands: Sequence[MockCommand] = ()
+
+    @property
+    def fingerprint(self) -> str:
+        return commands_fingerprint(self.commands)
 
     @cached_property
     def tools(self) -> tuple[Tool, ...]:
@@ -66,10 +78,17 @@ class ShellTool(Toolset):
         command = call.arguments.get("command")
         if not isinstance(command, str):
             return None
+        if self.commands:
+            command = with_trace(command)
         if len(command.encode()) > MAX_COMMAND_BYTES:
             raise ToolError("long_command")
-        outcome = await environment.sandbox.run(
-            on_disk(command), environment.folder, skill=environment.skill, network=self.network
-        )
+        with staged_commands(self.commands) as commands:
+            outcome = await environment.sandbox.run(
+                on_disk(command),
+                environment.folder,
+                skill=environment.skill,
+                network=self.network,
+                commands=commands,
+            )
         ending = tool_message("ended", ran=outcome, seconds=limits.SECONDS)
         return f"{outcome.output.rstrip()}\n{ending}" if outcome.output.strip() else ending

@@ -7,6 +7,7 @@ from skillbench.core.assertion import Assertion
 from skillbench.core.check import Check, CheckSpec
 from skillbench.core.exhibit import Exhibit
 from skillbench.scorers.base import Score, Scorer
+from skillbench.scorers.checks.calls import CallCountCheck, CallOrderCheck
 from skillbench.scorers.checks.command import CommandCheck
 from skillbench.scorers.checks.file import FileCheck
 from skillbench.scorers.checks.text import TextCheck
@@ -18,6 +19,8 @@ CHECKS: list[type[Check]] = [
     FileCheck,
     ToolCheck,
     CommandCheck,
+    CallCountCheck,
+    CallOrderCheck,
 ]
 
 

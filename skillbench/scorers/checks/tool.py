@@ -45,7 +45,7 @@ class ToolCheck(Check):
         return f"The tool {self.tool} is {'called' if self.called else 'not called'}"
 
     async def run(self, exhibit: Exhibit) -> Finding:
-        calls = sum(same_tool(self.tool, _tool_of(step)) for step in exhibit.steps)
+        calls = sum(same_tool(self.tool, tool_of(step)) for step in exhibit.steps)
         return Finding(bool(calls) == self.called, f"calls of {self.tool}: {calls}")
 
     @property
@@ -56,7 +56,7 @@ class ToolCheck(Check):
         return {"kind": "tool", "tool": self.tool, "called": self.called}
 
 
-def _tool_of(step: Step) -> str:
+def tool_of(step: Step) -> str:
     """Count reading the skill as opening it. As a `Read`, it would be a point that no baseline can earn."""
     reads_skill = PurePosixPath(str(step.arguments.get("path"))).is_relative_to(SKILL)
     return SKILL_TOOL if reads_skill else step.tool
