@@ -40,11 +40,16 @@ def mcp_tool_spec(server: str, name: str, description: str, schema: JsonObject) 
 
 def offered_name(name: str) -> str:
     """Replace the characters that a provider may refuse, and shorten a long name with its hash."""
-    name = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    name = safe_characters(name)
     if len(name) <= MAX_NAME_CHARACTERS:
         return name
     ending = f"_{digest(name)[:8]}"
     return name[: MAX_NAME_CHARACTERS - len(ending)] + ending
+
+
+def safe_characters(name: str) -> str:
+    """Replace every character that may not be in the name of a tool or of a file."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
 def server_of(name: str) -> str:

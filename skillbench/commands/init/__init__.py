@@ -4,6 +4,7 @@ from pathlib import Path
 
 from skillbench.commands.api import blocking, command, single_path
 from skillbench.commands.init.drafts import draft_assertions, draft_evals, draft_queries
+from skillbench.commands.init.mocks import draft_mocks, folder_for_mocks, tools_without_mocks
 from skillbench.commands.stored import needing_a_reply
 from skillbench.core.arm import Arm
 from skillbench.core.encoding import as_json
@@ -33,14 +34,15 @@ class Drafts(CommandResult):
 
 @command(InitOptions)
 async def ainit(paths: list[Path], context: RunContext[InitOptions]) -> Drafts:
-    """Write evals and a trigger set where there are none, and propose assertions for cases that have none."""
+    """Draft the evals, trigger queries and mocks that a skill lacks, and assertions for cases with none."""
     options = context.options
     path = single_path(paths)
     skill = read_skill(path)
     suite = read_suite(skill) if find_evals(skill.folder) else None
     bare = [case for case in suite.cases if all(each.implied for each in case.assertions)] if suite else []
     has_queries = bool(find_trigger_files(skill.folder) or (suite and suite.queries))
-    if suite and has_queries and not bare:
+    unmocked = tools_without_mocks(skill, suite)
+    if suite and has_queries and not bare and not unmocked:
         message = "It has evals, assertions and trigger queries already."
         raise InputError(Problem(message, "There is nothing to draft.", path))
 
@@ -58,9 +60,13 @@ async def ainit(paths: list[Path], context: RunContext[InitOptions]) -> Drafts:
         if not has_queries:
             files["trigger-evals.json"] = await draft_queries(text, client)
         proposed = await draft_assertions(text, bare, client) if bare else {}
+        mocks = await draft_mocks(text, unmocked, client) if unmocked else {}
 
     mark = {"skill_name": skill.name, "notes": f"A draft, written by {model.name}. Review it before use."}
-    written = [_create(skill.folder / "evals" / name, mark | content) for name, content in files.items()]
+    written = [
+        _create(skill.folder / "evals" / name, as_json(mark | content)) for name, content in files.items()
+    ]
+    written += [_create(folder_for_mocks(skill, suite) / name, content) for name, content in mocks.items()]
     if suite and proposed and options.apply:
         write(*add_assertions(skill, suite, proposed))
         written.append(suite.path)
@@ -83,10 +89,10 @@ def _drafting_model(context: RunContext[InitOptions]) -> Model:
     return context.model(name)
 
 
-def _create(file: Path, content: JsonObject) -> Path:
-    file.parent.mkdir(exist_ok=True)
+def _create(file: Path, content: bytes) -> Path:
+    file.parent.mkdir(parents=True, exist_ok=True)
     with file.open("xb") as new:  # This fails rather than write over a file that exists.
-        new.write(as_json(content) + b"\n")
+        new.write(content + b"\n")
     return file
 
 

@@ -38,13 +38,15 @@ class _Queries(ReplySchema):
 
 
 async def draft_evals(skill: str, client: ModelClient) -> JsonObject:
-    request = _request("draft_evals", _Evals.json_schema(evals=exactly(CASES)), skill=skill, count=CASES)
+    request = drafting_request(
+        "draft_evals", _Evals.json_schema(evals=exactly(CASES)), skill=skill, count=CASES
+    )
     drafted = await Question(request, _Evals.model_validate_json).ask(client)
     return {"evals": [{"id": number, **dict(case)} for number, case in enumerate(drafted.evals, 1)]}
 
 
 async def draft_queries(skill: str, client: ModelClient) -> JsonObject:
-    request = _request("draft_queries", _Queries.json_schema(), skill=skill, count=QUERIES_PER_SIDE)
+    request = drafting_request("draft_queries", _Queries.json_schema(), skill=skill, count=QUERIES_PER_SIDE)
     drafted = await Question(request, _Queries.model_validate_json).ask(client)
     on_both_sides = set(drafted.should_trigger) & set(drafted.should_not_trigger)
     sides = {True: drafted.should_trigger, False: drafted.should_not_trigger}
@@ -70,8 +72,10 @@ async def draft_assertions(skill: str, cases: Sequence[Case], client: ModelClien
         }
 
     schema = _Tasks.json_schema(tasks=exactly(len(cases)))
-    return await Question(_request("draft_assertions", schema, skill=skill, cases=cases), read).ask(client)
+    return await Question(drafting_request("draft_assertions", schema, skill=skill, cases=cases), read).ask(
+        client
+    )
 
 
-def _request(template: str, schema: JsonObject, **values: object) -> Request:
+def drafting_request(template: str, schema: JsonObject, **values: object) -> Request:
     return Request.of(render(template, **values), json_schema=schema, max_tokens=3 * THINKING_TOKENS)
