@@ -26,6 +26,7 @@ PROVIDERS = [
 ]
 
 
+@pytest.mark.wire
 @pytest.mark.parametrize("stormy", [False, True])
 @pytest.mark.parametrize("model", PROVIDERS)
 def test_each_provider_returns_the_planted_truth_and_the_ledgers_bill(world, monkeypatch, model, stormy):

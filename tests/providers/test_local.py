@@ -1,6 +1,7 @@
 """The local adapter, on a tiny model with random weights that reads and writes single bytes."""
 
 import asyncio
+import importlib.util
 import json
 import shutil
 import sys
@@ -12,10 +13,11 @@ from skillbench_providers.adapters.local import Local
 from skillbench_providers.errors import Denied, Rejected, Stopped
 from skillbench_providers.types import Attachment, Endpoint, Reply, Request, Tool, Usage, UserMessage
 
-pytest.importorskip("llguidance")
-tokenizers = pytest.importorskip("tokenizers")
-torch = pytest.importorskip("torch")
-transformers = pytest.importorskip("transformers")
+# Every worker collects this file, so the libraries are imported only where its tests run.
+pytestmark = pytest.mark.skipif(
+    not all(map(importlib.util.find_spec, ["llguidance", "torch", "transformers"])),
+    reason="needs the local extra",
+)
 
 CONTEXT = 600
 END = 256
@@ -32,6 +34,10 @@ def object_of(**properties):
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
+    import tokenizers
+    import torch
+    import transformers
+
     folder = tmp_path_factory.mktemp("model")
     alphabet = sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())
     bytewise = tokenizers.Tokenizer(tokenizers.models.BPE({byte: i for i, byte in enumerate(alphabet)}, []))
@@ -63,7 +69,9 @@ def model_with(model, tmp_path):
 
     def copy(**settings):
         folder = shutil.copytree(model, tmp_path / "copy")
-        transformers.GenerationConfig(eos_token_id=END, **settings).save_pretrained(folder)
+        from transformers import GenerationConfig
+
+        GenerationConfig(eos_token_id=END, **settings).save_pretrained(folder)
         return folder
 
     return copy
@@ -128,6 +136,8 @@ async def test_runs_differ_even_when_the_model_asks_to_be_greedy(local, endless)
 
 async def test_turns_and_a_reused_system_prompt_do_not_change_the_answer(local, model_with):
     folder = model_with(do_sample=True, top_k=1, suppress_tokens=[END])
+    import transformers
+
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     prompt = tokenizer("Be brief|Hello|", return_tensors="pt")
     plain = transformers.AutoModelForCausalLM.from_pretrained(folder).generate(**prompt, max_new_tokens=70)
