@@ -83,6 +83,7 @@ def test_fifty_calls_in_flight_stay_under_the_cap(world):
     assert json.loads(result.stdout)["spend"]["billed_usd"] == pytest.approx(world.server.billed_usd)
 
 
+@pytest.mark.wire
 @pytest.mark.parametrize("seed", range(8))
 def test_the_ledger_never_passes_the_cap_whatever_the_latencies_and_faults(world, seed):
     dice = random.Random(seed)

@@ -7,6 +7,8 @@ import pytest
 from tests.standin import Fault, Say
 from tests.world import MODEL, role
 
+pytestmark = pytest.mark.wire  # The others wait for the first token of a real stream.
+
 CACHING_MODELS = [MODEL, "gpt-6.1-terra", "gemini-3.8-flash"]
 LONG_BODY = "Filler. " * 2_500
 

@@ -66,12 +66,11 @@ def model(tmp_path_factory):
 @pytest.fixture
 def model_with(model, tmp_path):
     """A copy of the model with other generation settings."""
+    import transformers
 
     def copy(**settings):
         folder = shutil.copytree(model, tmp_path / "copy")
-        from transformers import GenerationConfig
-
-        GenerationConfig(eos_token_id=END, **settings).save_pretrained(folder)
+        transformers.GenerationConfig(eos_token_id=END, **settings).save_pretrained(folder)
         return folder
 
     return copy
@@ -135,9 +134,9 @@ async def test_runs_differ_even_when_the_model_asks_to_be_greedy(local, endless)
 
 
 async def test_turns_and_a_reused_system_prompt_do_not_change_the_answer(local, model_with):
-    folder = model_with(do_sample=True, top_k=1, suppress_tokens=[END])
     import transformers
 
+    folder = model_with(do_sample=True, top_k=1, suppress_tokens=[END])
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     prompt = tokenizer("Be brief|Hello|", return_tensors="pt")
     plain = transformers.AutoModelForCausalLM.from_pretrained(folder).generate(**prompt, max_new_tokens=70)
