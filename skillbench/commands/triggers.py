@@ -25,6 +25,8 @@ from skillbench.runtime.writing import write_document
 from skillbench.stats.triggers import Share, TriggerSummary, summarise
 from skillbench.workspace.paths import workspace_beside
 
+MAX_REPLY_CHARACTERS = 200
+
 
 class Triggers(TriggerSummary, CommandResult):
     """What `triggers` returns."""
@@ -103,11 +105,12 @@ def _sections(name: str, summary: TriggerSummary, among: Sequence[str], locale: 
             locale("triggers.missed" if q.should_trigger else "triggers.needless"),
             locale.percent(q.trigger_rate),
             (q.should_trigger and q.taken_by) or UNKNOWN,
+            _excerpt(q.reply) if q.should_trigger and q.reply else UNKNOWN,
         ]
         for q in summary.queries
         if q.wrong
     ]
-    header = [locale(f"triggers.{key}") for key in ("query", "mistake", "rate", "taken_by")]
+    header = [locale(f"triggers.{key}") for key in ("query", "mistake", "rate", "taken_by", "reply")]
     listing = locale("triggers.among", count=len(among)) if among else locale("triggers.alone")
     return [
         Section(
@@ -121,3 +124,8 @@ def _sections(name: str, summary: TriggerSummary, among: Sequence[str], locale: 
         ),
         Section(locale("triggers.mistakes"), [Table(header, mistakes, (2,)) or locale("report.none")]),
     ]
+
+
+def _excerpt(reply: str) -> str:
+    line = " ".join(reply.split())
+    return line if len(line) <= MAX_REPLY_CHARACTERS else f"{line[:MAX_REPLY_CHARACTERS]}…"

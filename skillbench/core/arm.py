@@ -1,14 +1,21 @@
 """The one thing that differs between the sides of a benchmark."""
 
+from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from skillbench.core.case import Case
+from skillbench.core.invocation import InvokedCase, with_arguments
 from skillbench.core.results import ArmRecord
-from skillbench.core.skill import Skill
+from skillbench.core.skill import MOUNT, Skill
 from skillbench.core.tools import NO_TOOLS, ToolConfig
 from skillbench_prompts import render
 from skillbench_providers.pricing import likely_tokens
 
 MAX_INLINED_TOKENS = 40_000
+MAX_LISTED_FILES = 200
+SIBLINGS = "_skills"
+"""The folder under /skill that holds the other skills."""
 
 
 @dataclass(frozen=True)
@@ -17,7 +24,9 @@ class Arm:
 
     label: str
     skill: Skill | None = None
-    _system_prompts: dict[ToolConfig, str] = field(
+    siblings: tuple[Skill, ...] = ()
+    """The other skills that are offered on demand. All arms of a plan have the same."""
+    _system_prompts: dict[tuple[ToolConfig, str | None], str] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
 
@@ -27,32 +36,27 @@ class Arm:
         assert self.skill, f"{self.label} has no skill"
         return self.skill
 
-    @property
+    @cached_property
     def files(self) -> dict[str, bytes]:
         """Everything that a trial can read under /skill, by relative path."""
-        return self.skill.files if self.skill else {}
+        files = {}
+        for skill, home in self._homes:
+            text = with_arguments(skill.document("SKILL.md", home), skill, None)
+            own = skill.files_at(home) | {"SKILL.md": text.encode()}
+            files |= {f"{home}/{name}".removeprefix(f"{MOUNT}/"): data for name, data in own.items()}
+        return files
 
     @property
     def is_too_large_to_inline(self) -> bool:
         references = self.skill.references.values() if self.skill else ()
         return sum(map(likely_tokens, references)) > MAX_INLINED_TOKENS
 
-    def system_prompt(self, tools: ToolConfig = NO_TOOLS) -> str:
-        """Return the prompt that gives the model the skill. It is empty for an arm without one."""
-        if not self.skill:
-            return ""
-        if tools not in self._system_prompts:  # Thousands of requests then share one string.
-            inlined = {} if tools.has_tools and self.is_too_large_to_inline else self.skill.references
-            others = [path for path in (*self.skill.references, *self.skill.resources) if path not in inlined]
-            self._system_prompts[tools] = render(
-                "skill",
-                skill=self.skill,
-                references=inlined,
-                on_disk=others if tools.has_tools else [],
-                on_demand=tools.on_demand,
-                agent=tools.agent,
-            )
-        return self._system_prompts[tools]
+    def system_prompt(self, tools: ToolConfig = NO_TOOLS, case: Case | None = None) -> str:
+        """Return the prompt that gives the model its skills. It is empty for an arm without any."""
+        text = self._instructions(tools, case)
+        if (tools, text) not in self._system_prompts:  # Thousands of requests then share one string.
+            self._system_prompts[tools, text] = self._render(tools, text)
+        return self._system_prompts[tools, text]
 
     @property
     def record(self) -> ArmRecord:
@@ -61,3 +65,43 @@ class Arm:
             return ArmRecord(label=self.label)
         tokens = likely_tokens(self.system_prompt())
         return ArmRecord(label=self.label, skill_hash=self.skill.digest, skill_tokens=tokens)
+
+    def _instructions(self, tools: ToolConfig, case: Case | None) -> str | None:
+        """Return SKILL.md if it goes into the prompt. A slash command puts it there even on demand."""
+        if self.skill and isinstance(case, InvokedCase):
+            return case.instructions(self.skill)
+        if self.skill and not tools.on_demand:
+            return with_arguments(self.skill.document("SKILL.md"), self.skill, None)
+        return None
+
+    def _render(self, tools: ToolConfig, text: str | None) -> str:
+        inlined = {}
+        if self.skill and not (tools.has_tools and self.is_too_large_to_inline):
+            inlined = {name: self.skill.document(name) for name in self.skill.references}
+        paths = self.skill.paths if self.skill and tools.has_tools else []
+        on_disk = [path for path in paths if path not in inlined]
+        offered = []
+        if tools.on_demand and not tools.agent:  # An agent CLI lists the skills itself.
+            offered = [(skill, home) for skill, home in self._homes if text is None or home != MOUNT]
+        return render(
+            "skill",
+            skill=self.skill,
+            text=text,
+            references=inlined,
+            on_disk=on_disk[:MAX_LISTED_FILES],
+            unlisted=Counter(map(_top_folder, on_disk[MAX_LISTED_FILES:])),
+            offered=offered,
+        )
+
+    @cached_property
+    def _homes(self) -> list[tuple[Skill, str]]:
+        """Each skill and the folder in which a trial finds it, sorted by name."""
+        homes = [(each, f"{MOUNT}/{SIBLINGS}/{each.name}") for each in self.siblings]
+        if self.skill:
+            homes.append((self.skill, MOUNT))
+        return sorted(homes, key=lambda pair: pair[0].name)
+
+
+def _top_folder(path: str) -> str:
+    top, slash, _ = path.partition("/")
+    return f"{MOUNT}/{top}" if slash else MOUNT

@@ -1,12 +1,27 @@
 """A skill, as much of it as a model may see."""
 
 import hashlib
+import posixpath
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from skillbench.core.errors import Problem
+
+MOUNT = "/skill"
+"""Where a trial finds the skill."""
+PROJECT = "_project"
+"""The folder of a skill that holds the files that it links to elsewhere, laid out as in its project."""
+SCRIPT = re.compile(rf"({PROJECT}/(.*/)?)?scripts/")
+OUTSIDE_PATH = re.compile(
+    r"(?:(?:(?P<skill>\$\{CLAUDE_SKILL_DIR\})|(?P<plugin>\$\{CLAUDE_PLUGIN_ROOT\}))(?P<quote>\"(?=/))?"
+    r"|(?<![\w./}-])(?=(?:\./)?\.\./))"
+    r"(?P<path>(?:(?:/|\.\.?/)(?:[\w./%+@-]*[\w/])?)?)"
+)
+"""A path that starts with `../` or with one of Claude Code's variables."""
+FIXED_VARIABLES = {"${CLAUDE_PROJECT_DIR}": ".", "${CLAUDE_SESSION_ID}": "session"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +38,10 @@ class Skill:
     warnings: tuple[Problem, ...] = ()
     filename: str = "SKILL.md"
     """Differs for a skill that is a single Markdown file."""
+    links: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each document, the paths that a trial could not follow as written, and the names they lead to."""
+    argument_names: tuple[str, ...] = ()
+    """The names that its frontmatter gives to its arguments, in order."""
 
     @property
     def file(self) -> Path:
@@ -35,19 +54,45 @@ class Skill:
 
     @property
     def has_scripts(self) -> bool:
-        return any(path.startswith("scripts/") for path in self.resources)
+        return any(map(SCRIPT.match, self.resources))
 
     @cached_property
     def digest(self) -> str:
         """A hash of everything in the skill that a trial can read. Workspaces and journals store it."""
-        content = (self.text, dict(self.references), dict(self.resources))
+        references = {name: self.document(name) for name in self.references}
+        content = (self.document("SKILL.md"), references, dict(self.resources))
         return hashlib.sha256(ascii(content).encode()).hexdigest()
+
+    @cached_property
+    def bundle_digest(self) -> str:
+        """A hash of its files other than SKILL.md, which versions that differ only in wording share."""
+        return replace(self, text="").digest
 
     @cached_property
     def files(self) -> dict[str, bytes]:
         """Everything that a trial can read, by relative path."""
-        texts = {"SKILL.md": self.text, **self.references}
-        return {path: text.encode() for path, text in texts.items()} | dict(self.resources)
+        return self.files_at(MOUNT)
+
+    def files_at(self, home: str) -> dict[str, bytes]:
+        """Return its files as they must read when a trial finds them in the folder `home`."""
+        documents = {name: self.document(name, home).encode() for name in ("SKILL.md", *self.references)}
+        return documents | dict(self.resources)
+
+    def document(self, name: str, home: str = MOUNT) -> str:
+        """Return SKILL.md or a reference, with paths that a trial can follow."""
+        text = self.text if name == "SKILL.md" else self.references[name]
+        for variable, value in FIXED_VARIABLES.items():
+            text = text.replace(variable, value)
+        if not (links := self.links.get(name)):
+            return text
+
+        def relocated(path: re.Match[str]) -> str:
+            if path[0] not in links:
+                return path[0]
+            slash = "/" if path[0].endswith("/") else ""
+            return posixpath.normpath(f"{home}/{links[path[0]]}") + slash + (path["quote"] or "")
+
+        return OUTSIDE_PATH.sub(relocated, text)
 
     @property
     def paths(self) -> list[str]:

@@ -109,7 +109,12 @@ def _violations(fields: dict[str, str], skill: Skill) -> Iterator[tuple[str, str
 
 
 def linked_paths(text: str) -> list[Path]:
-    """Return the files that a Markdown text links to or quotes as `references/…`, relative to itself."""
+    """Return the files that a Markdown text links to, relative to itself."""
     targets = [bracketed or bare for bracketed, bare in LINK.findall(CODE.sub("", text))]
-    names = [unquote(re.split("[#?]", target)[0]) for target in targets] + QUOTED_REFERENCE.findall(text)
+    names = [unquote(re.split("[#?]", target)[0]) for target in targets]
     return [local_path(name) for name in dict.fromkeys(names) if name and not NOT_A_FILE.search(name)]
+
+
+def quoted_paths(text: str) -> list[Path]:
+    """Return the files that a Markdown text quotes as `references/…`."""
+    return [local_path(name) for name in QUOTED_REFERENCE.findall(text)]

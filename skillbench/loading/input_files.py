@@ -4,7 +4,8 @@ import io
 import logging
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, takewhile
@@ -12,13 +13,15 @@ from pathlib import Path, PurePosixPath
 
 from skillbench.core.case import Case, InputFile
 from skillbench.core.errors import InputError, Problem
-from skillbench.core.skill import Skill
+from skillbench.core.skill import PROJECT, Skill
 from skillbench.loading import limits
 from skillbench.loading.documents import as_text, read_bytes
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import CaseEntry
 from skillbench.loading.formats.fields import InlineFileForm
 from skillbench.loading.formats.unknown_keys import NOTES
+from skillbench.loading.input_names import visible_names
+from skillbench.loading.links import source_of
 from skillbench.loading.project import (
     DATA,
     EVALS_FILE,
@@ -45,9 +48,6 @@ SIGNATURES = {
 INSTRUCTION_FOLDERS = {"references", "reference", "scripts"}
 EXAMPLE_FOLDERS = {"examples", "templates"}
 STORED_RESULTS = re.compile(r"results|benchmarks?|(benchmark.*|grading|feedback)\.(json|md)")
-EVALS_LAYOUT = re.compile(
-    r"(?:(?:^|.*?/)evals?(?:/|$)|^tests/(?=files|fixtures))(?:(?:files|fixtures)(?:/|$))?"
-)
 
 
 @dataclass
@@ -65,12 +65,16 @@ class InputFiles:
         case = entry.case
         files: dict[str, InputFile] = {}
         withheld: list[str] = []
+        forms = []
         for index, item in enumerate(entry.files):
             here = entry.findings.at("files", index)
             with here.collecting():
-                if not (form := InlineFileForm.read(item, here)):
-                    continue
-                for file in self._load(form, case.prompt, withheld, here):
+                if form := InlineFileForm.read(item, here):
+                    forms.append((form, here))
+        names = visible_names(self._places(form for form, _ in forms), case.prompt)
+        for form, here in forms:
+            with here.collecting():
+                for file in self._load(form, names, case.prompt, withheld, here):
                     if files.setdefault(file.path, file) != file:
                         here.error(f"Two different files would both be called {file.path}.", "Rename one.")
                     should_be_text = PurePosixPath(file.path).suffix.lower() in PROSE | DATA
@@ -84,8 +88,22 @@ class InputFiles:
                     files[name] = _input_file(name, self._bytes(path))
         return replace(case, files=tuple(files.values()), withheld=tuple(withheld))
 
+    def _places(self, forms: Iterable[InlineFileForm]) -> dict[str, Path]:
+        """Find the listed paths on disk. Those that cannot be found are reported when they are loaded."""
+        places = {}
+        for form in forms:
+            if form.content is None:
+                with suppress(InputError):
+                    places[form.path] = self._locate(form.path)
+        return places
+
     def _load(
-        self, form: InlineFileForm, prompt: str, withheld: list[str], findings: Findings
+        self,
+        form: InlineFileForm,
+        names: Mapping[str, PurePosixPath],
+        prompt: str,
+        withheld: list[str],
+        findings: Findings,
     ) -> Iterator[InputFile]:
         """Yield the files of one item in a case's list, and add those that are held back to `withheld`."""
         listed = PurePosixPath(unicodedata.normalize("NFC", form.path).replace("\\", "/"))
@@ -100,7 +118,6 @@ class InputFiles:
             return
         found = self._locate(form.path)
         base_name = portable_name(Path(found.name))
-        shown = _visible_name(PurePosixPath(base_name) if listed.is_absolute() else listed, prompt)
         for path in self._files_at(found, findings):
             inner = portable_name(path.relative_to(found))
             data = self._bytes(path)
@@ -114,7 +131,7 @@ class InputFiles:
                 findings.warn(message, "If the task is about this file, name it in the prompt.")
                 withheld.append(str(listed / inner))
             else:
-                name = shown / inner
+                name = names[form.path] / inner
                 yield _input_file(name.as_posix() if name.parts else base_name, data)
 
     @cached_property
@@ -183,7 +200,7 @@ class InputFiles:
         if not (name := self._skill_files.get(real(path))):
             return False
         top, slash, _ = name.partition("/")
-        if top in INSTRUCTION_FOLDERS:
+        if top in INSTRUCTION_FOLDERS or (top == PROJECT and path.suffix.lower() not in DATA):
             return True
         if path.suffix.lower() not in PROSE:
             return False
@@ -200,7 +217,7 @@ class InputFiles:
     @cached_property
     def _skill_files(self) -> dict[Path, str]:
         names = [*self.skill.references, *self.skill.resources]
-        return {real(self.skill.folder / local_path(name)): name for name in names}
+        return {real(source_of(self.skill, name)): name for name in names}
 
     def _bytes(self, path: Path) -> bytes:
         if path not in self._loaded:
@@ -218,14 +235,6 @@ def _mentions(prompt: str, name: str) -> bool:
     """Return whether a prompt holds a file's name, and not merely a longer name that contains it."""
     text = unicodedata.normalize("NFC", prompt).replace("\\", "/")
     return name in text and bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-]|\.\w)", text, re.ASCII))
-
-
-def _visible_name(listed: PurePosixPath, prompt: str) -> PurePosixPath:
-    """Return the name that the model sees. It keeps `evals/files/` only if the prompt does."""
-    parts = [part for part in listed.parts if part != ".."]
-    short = PurePosixPath(EVALS_LAYOUT.sub("", "/".join(parts), count=1))
-    longer = ("/".join(parts[start:]) for start in range(len(parts) - len(short.parts)))
-    return PurePosixPath(next((name for name in longer if name in prompt.replace("\\", "/")), short))
 
 
 def _input_file(name: str, data: bytes) -> InputFile:

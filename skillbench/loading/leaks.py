@@ -9,7 +9,7 @@ from pathlib import Path
 
 from skillbench.core.assertion import Assertion
 from skillbench.core.errors import Problem
-from skillbench.core.skill import Skill
+from skillbench.core.skill import SCRIPT, Skill
 from skillbench.loading.documents import as_text
 from skillbench.loading.suites import assertions_in, find_evals
 
@@ -56,7 +56,7 @@ class LeakCheck:
         if REPORT_START.match(text) or REPORT_LINE.search(f"\n{text}"):
             return "holds the results of a benchmark"
         # A script that checks the skill's work may well use the words of the assertions.
-        if not name.startswith("scripts/") and self._quotes_most_assertions(text):
+        if not SCRIPT.match(name) and self._quotes_most_assertions(text):
             return "holds most of the assertions word for word"
         return None
 

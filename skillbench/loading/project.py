@@ -15,6 +15,7 @@ PROSE = {*MARKDOWN, ".txt", ".rst", ".adoc"}
 DATA = {".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv", ".xml", ".html"}
 SKILL_FOLDERS = {"references", "reference", "scripts", "assets", "examples", "templates"}
 EVALS_FOLDERS = ("evals", "eval", "tests")
+PROJECT_MARKS = (".git", "skillbench.toml", ".claude-plugin")
 CACHES = {"node_modules", "__pycache__", "site-packages", "__MACOSX", "Thumbs.db", "desktop.ini"}
 SECRET = re.compile(
     r"\.(git|ssh|aws|gnupg|netrc|npmrc|pypirc|envrc|git-credentials)|id_(rsa|ecdsa|ed25519)"
@@ -33,12 +34,12 @@ def real(path: Path) -> Path:
 
 
 def project_root(folder: Path) -> Path:
-    """Return the git root, or else the folder of the nearest `skillbench.toml`, or else the folder itself."""
+    """Return the git root, or else the nearest folder with settings or a plugin, or else the folder."""
     folder = real(folder)
     # A home folder that is kept in git is not a project: it holds the private files that we must not send.
     home = real(Path(os.path.expanduser("~")))  # noqa: PTH111 (Path.home raises where there is none)
     above = [each for each in (folder, *folder.parents) if each != home]
-    marked = (each for mark in (".git", "skillbench.toml") for each in above if (each / mark).exists())
+    marked = (each for mark in PROJECT_MARKS for each in above if (each / mark).exists())
     return next(marked, folder)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skillbench.core.case import Case
 from skillbench.core.errors import InputError, Problem
-from skillbench.core.skill import Skill
+from skillbench.core.skill import OUTSIDE_PATH, Skill
 from skillbench.loading.documents import as_text
 from skillbench.loading.git import Commit
 from skillbench.loading.leaks import LeakCheck
@@ -74,18 +74,24 @@ def _read_at(commit: Commit, folder: Path, skill: Skill, evals: Path | None) -> 
     if old_evals and old_evals.is_relative_to(skill.folder):
         old_evals = folder / old_evals.relative_to(skill.folder)
     revision = None
-    # The skill's folder is quick to check out, and is enough unless its cases use files from elsewhere.
+    # The skill's folder is quick to check out, and is enough unless it or its cases use other files.
     for paths in ([folder, old_evals or folder], [commit.root]):
         with commit.checkout(paths) as copy, _naming_the_revision(commit, copy):
             commit.require(folder)
             revision = _read_copy(copy, commit.root, folder / skill.filename, old_evals)
-        if not revision or not revision.has_evals or revision.cases is not None:
+        if not revision or not _may_lack_files(revision):
             break
     if not revision:
         return None
     # It will answer today's cases, whose assertions its own evals may not have had.
     old = LeakCheck(skill.folder, evals).screen(revision.skill)
     return replace(revision, skill=replace(old, folder=skill.folder, warnings=()))
+
+
+def _may_lack_files(revision: Revision) -> bool:
+    """Return whether a skill that was read from a copy of its folder may need more of the repository."""
+    documents = (revision.skill.text, *revision.skill.references.values())
+    return any(map(OUTSIDE_PATH.search, documents)) or (revision.has_evals and revision.cases is None)
 
 
 def _read_copy(copy: Path, root: Path, file: Path, evals: Path | None) -> Revision | None:

@@ -1,13 +1,21 @@
 """Finds the other skills that an agent could pick instead of the one under test."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from skillbench.core.errors import InputError
 from skillbench.core.skill import Skill
-from skillbench.loading.project import project_root
+from skillbench.loading.leaks import LeakCheck
+from skillbench.loading.links import source_of
+from skillbench.loading.project import project_root, real
 from skillbench.loading.skills import find_skills, read_skill
+
+T = TypeVar("T")
+FOLDER_NAME = re.compile(r"\w[\w :.-]{0,99}")
 
 
 def siblings(skill: Skill, named: Sequence[Path] = ()) -> list[Skill]:
@@ -28,3 +36,28 @@ def _neighbours(skill: Skill) -> list[Skill]:
         with suppress(InputError):  # An agent would not list a broken skill either.
             found.append(read_skill(folder))
     return found
+
+
+def offered_beside(skills: Sequence[Skill], evals: Path | None) -> tuple[Skill, ...]:
+    """Return the siblings that every arm is offered, with nothing in them of the `skills` under test."""
+    leaks = LeakCheck(skills[0].folder, evals)
+    names = {skill.name for skill in skills}
+    folders = [skill.folder for skill in skills if skill.has_folder]
+    tested = [*folders, *(skill.file for skill in skills)]
+    return tuple(
+        leaks.screen(without_paths(other, tested))
+        for other in siblings(skills[0])
+        if other.name not in names and other.folder not in folders and FOLDER_NAME.fullmatch(other.name)
+    )
+
+
+def without_paths(skill: Skill, places: Sequence[Path]) -> Skill:
+    """Return a skill without the files that are at or under some places on disk."""
+
+    def is_taken_out(path: Path) -> bool:
+        return any(path.is_relative_to(place) or real(path).is_relative_to(place) for place in places)
+
+    def kept(files: Mapping[str, T]) -> dict[str, T]:
+        return {name: content for name, content in files.items() if not is_taken_out(source_of(skill, name))}
+
+    return replace(skill, references=kept(skill.references), resources=kept(skill.resources))

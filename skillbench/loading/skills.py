@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillbench.core.errors import InputError, Problem
-from skillbench.core.skill import Skill
+from skillbench.core.skill import SCRIPT, Skill
 from skillbench.loading import limits
 from skillbench.loading.documents import as_text, read_bytes, require_text
 from skillbench.loading.findings import Findings
-from skillbench.loading.frontmatter import linked_paths, read_frontmatter, spec_violations
+from skillbench.loading.frontmatter import linked_paths, quoted_paths, read_frontmatter, spec_violations
 from skillbench.loading.leaks import LeakCheck
+from skillbench.loading.links import LinkedFiles
 from skillbench.loading.project import (
     DATA,
     EVALS_FILE,
@@ -89,6 +90,7 @@ def read_skill(path: Path, *, without: Path | None = None) -> Skill:
         findings.warnings.extend(spec_violations(skill))
         if skill.has_folder:
             skill = _with_files(skill, without, findings)
+        skill = _with_linked_files(skill, without, findings)
     warnings = findings.conclude()
     return LeakCheck(skill.folder, without).screen(replace(skill, warnings=warnings))
 
@@ -104,7 +106,16 @@ def _read_main_file(file: Path) -> Skill:
         raise InputError(Problem("The skill is empty.", "Write its instructions.", file))
     fields = read_frontmatter(text, file)
     name = fields.get("name") or portable_name(Path(folder.name if file.name == "SKILL.md" else file.stem))
-    return Skill(folder, name, fields.get("description", ""), text, {}, {}, filename=file.name)
+    return Skill(
+        folder,
+        name,
+        fields.get("description", ""),
+        text,
+        {},
+        {},
+        filename=file.name,
+        argument_names=tuple(re.findall(r"\w+", fields.get("arguments", ""))),
+    )
 
 
 @dataclass(frozen=True)
@@ -137,7 +148,7 @@ class _WithheldPaths:
 
 def _with_files(skill: Skill, without: Path | None, findings: Findings) -> Skill:
     """Add the references and resources in the skill's folder."""
-    links = [skill.folder / link for link in linked_paths(skill.text)]
+    links = [skill.folder / link for link in (*linked_paths(skill.text), *quoted_paths(skill.text))]
     withheld = _WithheldPaths(skill.folder, skill.text, links, without and real(without))
     paths = list(walk(skill.folder, [project_root(skill.folder)], withheld, findings))
     if (size := sum(path.stat().st_size for path in paths)) > limits.SKILL_BYTES:
@@ -156,8 +167,27 @@ def _with_files(skill: Skill, without: Path | None, findings: Findings) -> Skill
                 references[name] = content
             else:
                 resources[name] = content
-    _warn_of_links(links, paths, skill.folder, findings)
+    _warn_of_links(skill, links, paths, findings)
     return replace(skill, references=references, resources=resources)
+
+
+def _with_linked_files(skill: Skill, without: Path | None, findings: Findings) -> Skill:
+    """Add the files that the skill points to elsewhere in its project."""
+    linked = LinkedFiles(skill, without and real(without), findings)
+    linked.follow()
+    references = dict(skill.references)
+    resources = dict(skill.resources)
+    for name, path in sorted(linked.files.items()):
+        data = path.read_bytes()
+        text = as_text(data)
+        is_script = SCRIPT.match(name)
+        if path.suffix.lower() in PROSE and not is_script:
+            references[name] = text or data.decode(errors="replace")
+        elif text is not None and path.suffix.lower() in DATA and not is_script:
+            references[name] = text
+        else:
+            resources[name] = data if text is None or path.suffix == ".pdf" else text.encode()
+    return replace(skill, references=references, resources=resources, links=linked.links)
 
 
 def _content(name: str, path: Path, instructions: str) -> str | bytes:
@@ -174,11 +204,14 @@ def _content(name: str, path: Path, instructions: str) -> str | bytes:
     return text if is_document and top != "scripts" else text.encode()
 
 
-def _warn_of_links(links: list[Path], sent: list[Path], folder: Path, findings: Findings) -> None:
-    for link in links:
-        name = portable_name(link.relative_to(folder))
+def _warn_of_links(skill: Skill, links: list[Path], sent: list[Path], findings: Findings) -> None:
+    # A path in backticks may well be an example, or a file that the skill tells the model to write.
+    real_links = [skill.folder / link for link in linked_paths(skill.text)]
+    for link in dict.fromkeys(links):
+        name = portable_name(link.relative_to(skill.folder))
         if not os.path.exists(link):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-            findings.warn(f"The link to {name} is dead.", "Add the file, or mend the link.")
-        elif link.is_file() and link not in sent and real(link) not in sent:
+            if link in real_links:
+                findings.warn(f"The link to {name} is dead.", "Add the file, or mend the link.")
+        elif link.is_file() and not name.startswith("../") and link not in sent and real(link) not in sent:
             mend = "If the skill needs it, move it to references/."
             findings.warn(f"{name} is linked, but is not sent as part of the skill.", mend)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from skillbench.core.arm import Arm
 from skillbench.core.case import Case
@@ -12,11 +12,11 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.core.options import CallOptions, ModelOptions, TrialOptions, listed
 from skillbench.loading.names import slugify
 from skillbench.loading.settings import Settings
+from skillbench.loading.siblings import offered_beside, without_paths
+from skillbench.planning.invocations import with_invocations
 from skillbench.planning.plan import Plan
 from skillbench_providers.catalog import Model
 from skillbench_providers.pricing import likely_input_tokens
-
-T = TypeVar("T")
 
 
 def plan_for(
@@ -27,15 +27,19 @@ def plan_for(
     settings: Settings[TrialOptions],
 ) -> Plan:
     """Make a plan on the first model under test, with no A/B comparison."""
-    return Plan(
+    options = settings.options
+    skills = [arm.skill for arm in arms if arm.skill]
+    others = offered_beside(skills, options.evals) if skills and options.load == "on-demand" else ()
+    plan = Plan(
         name=name,
         workspace=workspace,
         cases=cases,
-        arms=tuple(_without_rivals(arm, arms) for arm in arms),
+        arms=tuple(replace(_without_rivals(arm, arms), siblings=others) for arm in arms),
         model=models_under_test(settings)[0],
-        grader=settings.model(settings.options.grader),
-        options=settings.options,
+        grader=settings.model(options.grader),
+        options=options,
     )
+    return with_invocations(plan)
 
 
 def _without_rivals(arm: Arm, arms: Sequence[Arm]) -> Arm:
@@ -48,17 +52,7 @@ def _without_rivals(arm: Arm, arms: Sequence[Arm]) -> Arm:
         other.folder if other.has_folder and other.folder != skill.folder else other.file for other in others
     ]
     inside = [rival for rival in rivals if rival.is_relative_to(skill.folder) and rival != skill.file]
-    if not inside:
-        return arm
-
-    def own(files: Mapping[str, T]) -> dict[str, T]:
-        return {
-            name: content
-            for name, content in files.items()
-            if not any((skill.folder / name).is_relative_to(rival) for rival in inside)
-        }
-
-    return Arm(arm.label, replace(skill, references=own(skill.references), resources=own(skill.resources)))
+    return Arm(arm.label, without_paths(skill, inside)) if inside else arm
 
 
 def checked(plans: Sequence[Plan]) -> list[Plan]:

@@ -1,5 +1,6 @@
 """Builds the request that opens a conversation."""
 
+from skillbench.core.invocation import InvokedCase
 from skillbench.solvers.task import Task
 from skillbench_prompts import render
 from skillbench_providers.types import Request
@@ -15,7 +16,7 @@ def opening_request(task: Task) -> Request:
         inlined = []
     prompt = render(
         "task",
-        prompt=case.prompt,
+        prompt=case.message if isinstance(case, InvokedCase) else case.prompt,
         inlined=inlined,
         files=case.files,
         tools=task.tools.has_tools,
@@ -25,7 +26,7 @@ def opening_request(task: Task) -> Request:
     return Request.of(
         prompt,
         case.attachments,
-        system=task.arm.system_prompt(task.tools),
+        system=task.arm.system_prompt(task.tools, case),
         tools=tuple(tool for toolset in task.toolsets for tool in toolset.tools),
         max_tokens=task.max_tokens,
     )

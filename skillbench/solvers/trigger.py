@@ -1,5 +1,6 @@
 """Probes whether a model opens a skill that is listed among others."""
 
+import re
 from collections.abc import Hashable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from skillbench_providers.types import (
     ToolCall,
     ToolResult,
     ToolResults,
+    UserMessage,
     WorkingDirectory,
 )
 
@@ -32,6 +34,7 @@ USUAL_TOKENS = 60
 OPEN_SKILL = "open_skill"
 # A model that has written this much of an answer has chosen not to open anything first.
 COMMITTED_CHARACTERS = 400
+QUESTION_MARK = re.compile(r"\?(?!\w)|[\uff1f\u061f]")
 
 
 @dataclass(frozen=True)
@@ -98,8 +101,17 @@ class TriggerProbe(Solver):
     def _next_request(self, task: Task, request: Request, reply: Reply) -> Request | None:
         """Go on until the skill is opened or the model answers. Opening another skill settles nothing."""
         names = [_skill_named_in(call) for call in reply.tool_calls]
-        if reply.stop != "tool" or task.arm.needed_skill.name in names or request.turn + 1 == MAX_TURNS:
+        if task.arm.needed_skill.name in names or request.turn + 1 == MAX_TURNS:
             return None
+        if reply.stop != "tool":
+            # A model that asks what is meant has not chosen yet, so it is told once to go ahead.
+            go_ahead = UserMessage(text=render("trigger_go_ahead"))
+            is_asking = ending_of(reply)[0] == "done" and _is_question(reply.text)
+            return (
+                request.followed_by(reply, go_ahead)
+                if is_asking and go_ahead not in request.messages
+                else None
+            )
         texts = {skill.name: skill.text for skill in self._listed(task)}
         results = [
             ToolResult(call=call, text=texts.get(name, "?"))
@@ -143,6 +155,11 @@ class TriggerProbe(Solver):
             return Transcript(state=state, error=error or f"the reply was {state}", answer=last.text)
         steps = tuple(Step(tool=OPEN_SKILL, arguments={"name": name}, result="") for name in opened)
         return Transcript(answer=last.text, steps=steps, opened_skill=fired)
+
+
+def _is_question(text: str) -> bool:
+    """Whether a reply asks something, and is too short to be an answer that ends with an offer."""
+    return len(text) < COMMITTED_CHARACTERS and bool(QUESTION_MARK.search(text))
 
 
 def _has_opened(reply: Reply) -> bool:

@@ -28,6 +28,8 @@ class QueryOutcome(Frozen):
     """None if too many of its probes failed to tell."""
     taken_by: str | None
     """The other skill that was opened most often when this one was not."""
+    reply: str | None = None
+    """What the model said in the first probe that did not open the skill."""
 
     @property
     def wrong(self) -> bool:
@@ -79,6 +81,7 @@ def _outcome(results: Results, arm: str, case: CaseRecord, threshold: float) -> 
         trigger_rate=rounded(fmean(seen)) if seen else None,
         fired=least if least == most else None,
         taken_by=others.most_common(1)[0][0] if others else None,
+        reply=next((trial.answer for trial in trials if trial.opened_skill is False and trial.answer), None),
     )
 
 

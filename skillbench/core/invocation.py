@@ -1,0 +1,85 @@
+"""Fills in a skill's arguments and commands, as Claude Code does when the skill is invoked."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from skillbench.core.case import Case
+from skillbench.core.skill import Skill
+from skillbench_prompts import render
+
+INLINE_COMMAND = re.compile(
+    r"^[ \t]*```![ \t]*\n(?P<block>(?s:.*?))\n[ \t]*```|(?<!\S)!`(?P<line>[^`\n]+)`", re.MULTILINE
+)
+PLACEHOLDER = re.compile(r"(?P<escape>\\)?\$(?:ARGUMENTS\[(?P<index>\d{1,3})\]|(?P<name>\w+))", re.ASCII)
+
+
+@dataclass(frozen=True)
+class InvokedCase(Case):
+    """A case for which the harness prepares the skill: it has a slash command, or the skill runs commands."""
+
+    message: str = ""
+    """What every arm is asked, which is the prompt without its slash command."""
+    arguments: str | None = None
+    """What follows the slash command, or None if there is no command."""
+    outputs: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """What each inline command printed, by `Skill.bundle_digest` and the command."""
+
+    def instructions(self, skill: Skill) -> str:
+        """Return SKILL.md as the model reads it in this case."""
+        text = skill.document("SKILL.md")
+        parts = []
+        start = 0
+        # Arguments and outputs are put in once, so neither is ever read as a command or a placeholder.
+        for match in INLINE_COMMAND.finditer(text):
+            parts.append(with_arguments(text[start : match.start()], skill, self.arguments))
+            parts.append(self.outputs.get((skill.bundle_digest, _command(match)), match[0]))
+            start = match.end()
+        return "".join([*parts, with_arguments(text[start:], skill, self.arguments)])
+
+
+def inline_commands(text: str) -> list[str]:
+    """List the commands whose output takes their place in a skill's text."""
+    return list(dict.fromkeys(map(_command, INLINE_COMMAND.finditer(text))))
+
+
+def with_arguments(text: str, skill: Skill, arguments: str | None) -> str:
+    """Fill in the arguments in some of the text of a skill.
+
+    Without a slash command, an agent would take the arguments from the request. The text then points to
+    the request, so that all cases still share one system prompt, which a provider can cache.
+    """
+    words = _split(arguments or "")
+
+    def value(match: re.Match[str]) -> str:
+        name = match["index"] or match["name"]
+        is_named = name in skill.argument_names
+        is_position = name.isdigit() and len(name) <= 3
+        if not (is_named or is_position or name == "ARGUMENTS"):
+            return match[0]
+        if arguments is None and is_position and not match["index"]:
+            return match[0]  # `$1` is then more likely a price, or part of a shell script.
+        if match["escape"]:
+            return match[0][1:]
+        if arguments is None:
+            return render("skill_argument", name=name)
+        if name == "ARGUMENTS":
+            return arguments
+        position = skill.argument_names.index(name) if is_named else int(name)
+        if position < len(words):
+            return words[position]
+        return "" if is_named else match[0]
+
+    return PLACEHOLDER.sub(value, text)
+
+
+def _split(arguments: str) -> list[str]:
+    try:
+        return shlex.split(arguments)
+    except ValueError:  # An apostrophe in prose is a quotation that never ends.
+        return arguments.split()
+
+
+def _command(match: re.Match[str]) -> str:
+    return (match["block"] or match["line"] or "").strip()

@@ -1,0 +1,64 @@
+"""Runs the commands that a skill writes as !`command`, in the sandbox and on a case's own files."""
+
+import asyncio
+import re
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+from skillbench.core.invocation import InvokedCase, inline_commands, with_arguments
+from skillbench.core.skill import Skill
+from skillbench.planning.plan import Plan
+from skillbench.sandbox.engines import HOW_TO_GET_ONE
+from skillbench.sandbox.scratch import lay_out, staged, temporary_folder
+from skillbench.sandbox.shell import CommandOutput, Sandbox
+
+SEARCH = re.compile(r"(^|\|)\s*(grep|rg|find|diff)\b[^|;&]*$")
+"""A command that ends with one of these programs has not failed when it exits with 1."""
+
+
+class CommandFailed(Exception):
+    """A skill's command cannot be run for a case. The message gives the reason and the remedy."""
+
+
+def run_inline_commands(skill: Skill, case: InvokedCase, plan: Plan) -> dict[str, str]:
+    """Return what each of a skill's commands prints, by the command as it is written."""
+    written = inline_commands(skill.document("SKILL.md"))
+    if not written:
+        return {}
+    commands = {command: with_arguments(command, skill, case.arguments) for command in written}
+    if case.arguments is None and list(commands.values()) != written:
+        raise CommandFailed(
+            f"The skill's !`commands` take arguments. Begin the prompt with /{skill.name} and give them."
+        )
+    if not plan.sandbox:
+        raise CommandFailed(f"The skill's !`commands` need a sandbox, and there is none. {HOW_TO_GET_ONE}")
+    work = _run(commands, skill, case, plan.sandbox, network=plan.options.network)
+    with ThreadPoolExecutor(max_workers=1) as thread:  # Plans are made inside the command's event loop.
+        return thread.submit(asyncio.run, work).result()
+
+
+async def _run(
+    commands: Mapping[str, str], skill: Skill, case: InvokedCase, sandbox: Sandbox, *, network: bool
+) -> dict[str, str]:
+    outputs = {}
+    with temporary_folder() as folder, staged(skill.files) as skill_folder:
+        lay_out(folder, {file.path: file.data for file in case.files})
+        for command in case.setup:
+            result = await sandbox.run(command, folder, skill=None, network=network)
+            if result.exit_code != 0:
+                raise CommandFailed(f"The set-up command `{command}` failed ({_cause(result)}). Mend it.")
+        for written, command in commands.items():
+            result = await sandbox.run(command, folder, skill=skill_folder, network=network)
+            if result.exit_code != 0 and not (result.exit_code == 1 and SEARCH.search(command)):
+                raise CommandFailed(
+                    f"The skill's command `{command}` failed ({_cause(result)}). "
+                    "Give the case the `files`, `setup` or mock commands that it needs."
+                )
+            outputs[written] = result.output.strip()
+    return outputs
+
+
+def _cause(result: CommandOutput) -> str:
+    if result.stopped:
+        return f"it passed the limit on {result.stopped}"
+    return result.output.strip().rpartition("\n")[2][:200] or f"exit code {result.exit_code}"

@@ -1,0 +1,98 @@
+"""Does for each case what Claude Code does before a model reads a skill: slash commands and inline commands."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from skillbench.core.case import Case
+from skillbench.core.invocation import InvokedCase, inline_commands
+from skillbench.core.skill import Skill
+from skillbench.loading.siblings import siblings
+from skillbench.planning.inline_commands import CommandFailed, run_inline_commands
+from skillbench.planning.plan import Plan
+from skillbench_prompts import render
+
+# A case's `context` goes before its prompt, so a command may begin any paragraph.
+SLASH_COMMAND = re.compile(r"(?:\A\s*|(?<=\n\n))/(?P<command>\w[\w:.-]*)(?:\s+|\Z)")
+
+
+def with_invocations(plan: Plan) -> Plan:
+    """Take the slash commands out of the cases, and run the skills' inline commands for each."""
+    skills = [arm.skill for arm in plan.arms if arm.skill]
+    cases = [_without_command(case, skills, plan) for case in plan.cases]
+    if any(inline_commands(skill.text) for skill in skills):
+        cases = [case if case.skip else _with_outputs(case, skills, plan) for case in cases]
+    return replace(plan, cases=tuple(cases))
+
+
+def _without_command(case: Case, skills: Sequence[Skill], plan: Plan) -> Case:
+    """Turn a prompt that invokes the skill into a task that every arm can be asked."""
+    if case.turns:
+        case = replace(case, turns=tuple(_plain_turn(turn, skills) for turn in case.turns))
+    if match := _invocation(case.prompt, skills):
+        message = _task(match)
+        skip = case.skip
+        if not message and len(skills) < len(plan.arms):
+            skip = skip or (
+                f"The prompt is only /{match['command']}, which leaves the baseline no task. "
+                "Write the task after the command."
+            )
+        return _invoked(
+            replace(case, skip=skip),
+            message=message or render("skill_command", name=skills[0].name),
+            arguments=case.prompt[match.end() :].strip(),
+        )
+    match = SLASH_COMMAND.match(case.prompt)
+    # `/health returns 500` is a task, and not a command.
+    if match and skills and (":" in match["command"] or _invocation(case.prompt, siblings(skills[0]))):
+        reason = (
+            f"The prompt runs /{match['command']}, which is not the skill under test. "
+            f"Use /{skills[0].name}, or write the task without a command."
+        )
+        return replace(case, skip=case.skip or reason)
+    return case
+
+
+def _invocation(text: str, skills: Sequence[Skill]) -> re.Match[str] | None:
+    """Find a command that invokes one of the skills, with or without a plugin's name before it."""
+    names = {_bare(name) for skill in skills for name in (skill.name, skill.folder.name)}
+    return next((match for match in SLASH_COMMAND.finditer(text) if _bare(match["command"]) in names), None)
+
+
+def _bare(command: str) -> str:
+    return command.rpartition(":")[2].lower()
+
+
+def _task(command: re.Match[str]) -> str:
+    """Return the text in which a command was found, without the command."""
+    return (command.string[: command.start()] + command.string[command.end() :]).strip()
+
+
+def _plain_turn(turn: str, skills: Sequence[Skill]) -> str:
+    match = _invocation(turn, skills)
+    return (match and _task(match)) or turn
+
+
+def _invoked(case: Case, *, message: str, arguments: str | None) -> InvokedCase:
+    return InvokedCase(**vars(case), message=message, arguments=arguments)
+
+
+def _with_outputs(case: Case, skills: Sequence[Skill], plan: Plan) -> Case:
+    """Add what the skills' inline commands print in this case, or the reason why they cannot be run."""
+    if not isinstance(case, InvokedCase):
+        if plan.options.load == "on-demand":
+            reason = (
+                "The skill's !`commands` cannot be run when the model opens it on demand. "
+                f"Use --load inline, or begin the prompt with /{skills[0].name}."
+            )
+            return replace(case, skip=reason)
+        case = _invoked(case, message=case.prompt, arguments=None)
+    try:
+        outputs = {
+            (skill.bundle_digest, command): output
+            for skill in skills
+            for command, output in run_inline_commands(skill, case, plan).items()
+        }
+    except CommandFailed as failure:
+        return replace(case, skip=str(failure))
+    return replace(case, outputs=outputs)
