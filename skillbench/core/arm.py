@@ -10,6 +10,7 @@ from skillbench.core.results import ArmRecord
 from skillbench.core.skill import MOUNT, Skill
 from skillbench.core.tools import NO_TOOLS, ToolConfig
 from skillbench_prompts import render
+from skillbench_providers.keys import digest
 from skillbench_providers.pricing import likely_tokens
 
 MAX_INLINED_TOKENS = 40_000
@@ -39,12 +40,21 @@ class Arm:
     @cached_property
     def files(self) -> dict[str, bytes]:
         """Everything that a trial can read under /skill, by relative path."""
-        files = {}
-        for skill, home in self._homes:
-            text = with_arguments(skill.document("SKILL.md", home), skill, None)
-            own = skill.files_at(home) | {"SKILL.md": text.encode()}
-            files |= {f"{home}/{name}".removeprefix(f"{MOUNT}/"): data for name, data in own.items()}
-        return files
+        return {
+            f"{home}/{name}".removeprefix(f"{MOUNT}/"): data
+            for skill, home in self._homes
+            for name, data in _readable(skill, home).items()
+        }
+
+    @cached_property
+    def installed(self) -> dict[str, dict[str, bytes]]:
+        """The files of each skill that an agent CLI installs, by its name. The arm's own comes first."""
+        return {skill.name: _readable(skill, MOUNT) for skill in (self.skill, *self.siblings) if skill}
+
+    @cached_property
+    def siblings_digest(self) -> str:
+        """A hash of the siblings, which is empty if there are none."""
+        return digest(*(each.digest for each in self.siblings)) if self.siblings else ""
 
     @property
     def is_too_large_to_inline(self) -> bool:
@@ -100,6 +110,12 @@ class Arm:
         if self.skill:
             homes.append((self.skill, MOUNT))
         return sorted(homes, key=lambda pair: pair[0].name)
+
+
+def _readable(skill: Skill, home: str) -> dict[str, bytes]:
+    """Return the files of a skill as a model reads them when it opens the skill by itself."""
+    text = with_arguments(skill.document("SKILL.md", home), skill, None)
+    return skill.files_at(home) | {"SKILL.md": text.encode()}
 
 
 def _top_folder(path: str) -> str:

@@ -40,6 +40,8 @@ def _neighbours(skill: Skill) -> list[Skill]:
 
 def offered_beside(skills: Sequence[Skill], evals: Path | None) -> tuple[Skill, ...]:
     """Return the siblings that every arm is offered, with nothing in them of the `skills` under test."""
+    if project_root(skills[0].folder) == skills[0].folder:
+        return ()  # Whatever lies beside it is outside its project.
     leaks = LeakCheck(skills[0].folder, evals)
     names = {skill.name for skill in skills}
     folders = [skill.folder for skill in skills if skill.has_folder]

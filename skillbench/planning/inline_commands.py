@@ -9,6 +9,7 @@ from skillbench.core.invocation import InvokedCase, inline_commands, with_argume
 from skillbench.core.skill import Skill
 from skillbench.planning.plan import Plan
 from skillbench.sandbox.engines import HOW_TO_GET_ONE
+from skillbench.sandbox.mock_commands import staged_commands
 from skillbench.sandbox.scratch import lay_out, staged, temporary_folder
 from skillbench.sandbox.shell import CommandOutput, Sandbox
 
@@ -41,14 +42,14 @@ async def _run(
     commands: Mapping[str, str], skill: Skill, case: InvokedCase, sandbox: Sandbox, *, network: bool
 ) -> dict[str, str]:
     outputs = {}
-    with temporary_folder() as folder, staged(skill.files) as skill_folder:
+    with temporary_folder() as folder, staged(skill.files) as skill_folder, staged_commands(case.mocks.commands) as mocks:
         lay_out(folder, {file.path: file.data for file in case.files})
         for command in case.setup:
-            result = await sandbox.run(command, folder, skill=None, network=network)
+            result = await sandbox.run(command, folder, skill=None, commands=mocks, network=network)
             if result.exit_code != 0:
                 raise CommandFailed(f"The set-up command `{command}` failed ({_cause(result)}). Mend it.")
         for written, command in commands.items():
-            result = await sandbox.run(command, folder, skill=skill_folder, network=network)
+            result = await sandbox.run(command, folder, skill=skill_folder, commands=mocks, network=network)
             if result.exit_code != 0 and not (result.exit_code == 1 and SEARCH.search(command)):
                 raise CommandFailed(
                     f"The skill's command `{command}` failed ({_cause(result)}). "

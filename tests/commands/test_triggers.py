@@ -191,3 +191,13 @@ def test_probes_by_two_versions_of_a_model_are_not_mixed(world, skill):
     world.roles["answer"] = lambda call: Say(tool_calls=[("open_skill", {"name": "demo"})], served="newer")
     assert skillbench.triggers(skill, model=MODEL, runs=2).negatives.count == 0
     assert {query.trigger_rate for query in skillbench.triggers(skill, model=MODEL, runs=2).queries} == {1}
+
+
+def test_a_model_that_asks_a_question_is_told_to_go_ahead(world, skill):
+    world.roles["answer"] = lambda call: opening("demo") if "go ahead" in str(call.body) else "Which file?"
+    assert skillbench.triggers(skill, model=MODEL).recall == 1
+
+
+def test_the_reply_to_a_missed_query_is_shown(world, skill):
+    world.interfere("answer", lambda call, usual: "Which file?" if "kwchart" in call.prompt else None)
+    assert "Which file?" in world.cli("triggers", skill, "--model", MODEL).stdout

@@ -90,3 +90,12 @@ def test_worked_examples_are_instructions_unless_the_prompt_names_them(case, wri
     write("examples/after.md")
     assert case(files=["examples"]).withheld == ("examples/after.md",)
     assert names(case(prompt="Review after.md.", files=["examples"])) == ["examples/after.md"]
+
+
+@pytest.mark.parametrize("folder_name", ["skills/tea-notes/evals/mocked", "evals/mocked", "mocked"])
+@pytest.mark.parametrize("ending", ["", "/a"])
+def test_neighbours_land_together_where_the_prompt_says(case, write, folder_name, ending):
+    write("evals/mocked/a/x.md")
+    write("evals/mocked/b/x.md")
+    found = case(prompt=f"Audit {folder_name}{ending}.", files=["evals/mocked/a", "evals/mocked/b"])
+    assert names(found) == [f"{folder_name}/a/x.md", f"{folder_name}/b/x.md"]

@@ -1,0 +1,85 @@
+"""Slash commands, variables and other skills reach the arms as they would reach an agent."""
+
+import pytest
+
+from skillbench.core.arm import Arm
+from skillbench.core.options import TrialOptions
+from skillbench.loading.siblings import offered_beside
+from skillbench.loading.skills import read_skill
+from skillbench.sandbox.engines import find_sandbox
+
+needs_sandbox = pytest.mark.skipif(not find_sandbox(), reason="There is no sandbox.")
+
+
+def tea(world, body, *prompts, **fields):
+    evals = [{"prompt": prompt, "assertions": ["States fact-1-2"], **fields} for prompt in prompts]
+    return world.skill("tea", body=body, evals=evals)
+
+
+def requests(world, skill, **options):
+    world.run(skill, runs=1, compare=False, **options)
+    return sorted(world.calls("answer"), key=lambda call: len(call.system))
+
+
+@pytest.mark.parametrize("command", ["/tea", "/plugin:tea"])
+def test_the_skill_gets_the_arguments_and_both_arms_the_task_without_the_command(world, command):
+    skill = tea(world, r"<$ARGUMENTS|$0|$ARGUMENTS[1]|$2|\$1>", f'{command} sencha "two cups"')
+    baseline, skilled = requests(world, skill)
+    assert baseline.prompt == skilled.prompt == 'sencha "two cups"'
+    assert '<sencha "two cups"|sencha|two cups|$2|$1>' in skilled.system
+    assert not any(command in call.prompt for call in world.calls("verdicts"))
+
+
+def test_cases_without_a_command_share_one_system_prompt(world):
+    *_, one, other = requests(world, tea(world, "Brew $ARGUMENTS for $1.", "/health is down", "Assam"))
+    assert one.system == other.system
+    assert "Brew [the user's request] for $1." in one.system
+
+
+def test_a_command_loads_the_skill_even_on_demand(world):
+    _, skilled = requests(world, tea(world, "Brew $0.", "/tea sencha"), load="on-demand")
+    assert "Brew sencha." in skilled.system
+
+
+@needs_sandbox
+def test_an_inline_command_is_replaced_by_what_it_prints_on_the_cases_files(world):
+    files = [{"path": "stock", "content": "assam $0"}]
+    skill = tea(world, "Stock: !`cat $0`\n```!\nls\n```\nNot!`this` $1", "/tea stock ' !`id`'", files=files)
+    _, skilled = requests(world, skill)
+    assert "Stock: assam $0\nstock\nNot!`this`  !`id`" in skilled.system
+
+
+@pytest.mark.parametrize(
+    ("body", "prompt", "reason"),
+    [
+        ("", "/tea", "leaves the baseline no task"),
+        ("", "/plugin:coffee now", "not the skill under test"),
+        ("!`cat $ARGUMENTS`", "Brew.", "take arguments"),
+        pytest.param("!`cat missing`", "Brew.", "`cat missing` failed", marks=needs_sandbox),
+    ],
+)
+def test_a_case_that_cannot_be_invoked_is_skipped(world, body, prompt, reason):
+    skill = tea(world, body, prompt, "/tea SKILL")
+    assert reason in planned(skill).cases[0].skip
+
+
+def test_both_arms_are_offered_the_siblings_with_nothing_of_the_skill_in_them(world):
+    (world.folder / "skillbench.toml").touch()
+    skill = tea(world, "", "Brew.")
+    world.skill("cups", teaches=(), body="See [tea](../tea/SKILL.md) and ${CLAUDE_SKILL_DIR}/sizes.md.")
+    baseline, skilled = requests(world, skill, load="on-demand")
+    assert all("- cups (/skill/_skills/cups/SKILL.md)" in call.system for call in (baseline, skilled))
+    assert "- tea (/skill/SKILL.md)" in skilled.system
+    assert "tea" not in baseline.system
+    files = Arm("baseline", siblings=offered_beside([read_skill(skill)], None)).files
+    assert list(files) == ["_skills/cups/SKILL.md"]
+    assert b"/skill/_skills/cups/sizes.md" in files["_skills/cups/SKILL.md"]
+
+
+def test_a_long_list_of_files_says_how_many_more_there_are(world):
+    skill = tea(world, "", "Brew.")
+    (skill / "assets").mkdir()
+    for number in range(230):
+        (skill / f"assets/{number}.svg").touch()
+    _, skilled = requests(world, skill, tools="files")
+    assert "and 30 more in /skill/assets" in skilled.system
