@@ -1,7 +1,7 @@
 """The one thing that differs between the sides of a benchmark."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from skillbench.core.case import Case
@@ -85,23 +85,32 @@ class Arm:
         return None
 
     def _render(self, tools: ToolConfig, text: str | None) -> str:
-        inlined = {}
-        if self.skill and not (tools.has_tools and self.is_too_large_to_inline):
-            inlined = {name: self.skill.document(name) for name in self.skill.references}
-        paths = self.skill.paths if self.skill and tools.has_tools else []
-        on_disk = [path for path in paths if path not in inlined]
-        offered = []
-        if tools.on_demand and not tools.agent:  # An agent CLI lists the skills itself.
-            offered = [(skill, home) for skill, home in self._homes if text is None or home != MOUNT]
-        return render(
+        # An agent CLI lists the skills itself.
+        lists_siblings = bool(self.siblings) and tools.on_demand and not tools.agent
+        parts = []
+        if self.skill and text is not None:
+            parts.append(self._inlined(self.skill, text, tools))
+        elif self.skill and not lists_siblings:
+            parts.append(render("skill", skill=self.skill, on_demand=True, agent=tools.agent))
+        if lists_siblings:
+            unopened = [(skill, home) for skill, home in self._homes if text is None or home != MOUNT]
+            parts.append(render("skill_library", skills=unopened))
+        return "\n\n".join(parts)
+
+    def _inlined(self, skill: Skill, text: str, tools: ToolConfig) -> str:
+        """Return SKILL.md with the references that fit, and a list of the other files."""
+        names = () if tools.has_tools and self.is_too_large_to_inline else skill.references
+        references = {name: skill.document(name) for name in names}
+        on_disk = [path for path in skill.paths if path not in references] if tools.has_tools else []
+        prompt = render(
             "skill",
-            skill=self.skill,
-            text=text,
-            references=inlined,
+            skill=replace(skill, text=text),
+            references=references,
             on_disk=on_disk[:MAX_LISTED_FILES],
-            unlisted=Counter(map(_top_folder, on_disk[MAX_LISTED_FILES:])),
-            offered=offered,
+            on_demand=False,
         )
+        unlisted = render("skill_unlisted", counts=Counter(map(_top_folder, on_disk[MAX_LISTED_FILES:])))
+        return f"{prompt}\n{unlisted}".strip()
 
     @cached_property
     def _homes(self) -> list[tuple[Skill, str]]:

@@ -1,9 +1,11 @@
 """Runs the commands that a skill writes as !`command`, in the sandbox and on a case's own files."""
 
 import asyncio
+import json
 import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
 
 from skillbench.core.invocation import InvokedCase, inline_commands, with_arguments
 from skillbench.core.skill import Skill
@@ -12,6 +14,9 @@ from skillbench.sandbox.engines import HOW_TO_GET_ONE
 from skillbench.sandbox.mock_commands import staged_commands
 from skillbench.sandbox.scratch import lay_out, staged, temporary_folder
 from skillbench.sandbox.shell import CommandOutput, Sandbox
+from skillbench.workspace.files import write_json
+from skillbench.workspace.iterations import Workspace
+from skillbench_providers.keys import digest
 
 SEARCH = re.compile(r"(^|\|)\s*(grep|rg|find|diff)\b[^|;&]*$")
 """A command that ends with one of these programs has not failed when it exits with 1."""
@@ -33,16 +38,37 @@ def run_inline_commands(skill: Skill, case: InvokedCase, plan: Plan) -> dict[str
         )
     if not plan.sandbox:
         raise CommandFailed(f"The skill's !`commands` need a sandbox, and there is none. {HOW_TO_GET_ONE}")
+    # A command may print the time or a new commit's hash. Run again, it would change every request.
+    remembered = (
+        Workspace(plan.workspace).trials.with_name("commands") / f"{_key(commands, skill, case, plan)}.json"
+    )
+    if remembered.is_file() and not plan.options.fresh:
+        return dict(json.loads(remembered.read_bytes()))
     work = _run(commands, skill, case, plan.sandbox, network=plan.options.network)
     with ThreadPoolExecutor(max_workers=1) as thread:  # Plans are made inside the command's event loop.
-        return thread.submit(asyncio.run, work).result()
+        outputs = thread.submit(asyncio.run, work).result()
+    remembered.parent.mkdir(parents=True, exist_ok=True)
+    write_json(remembered, outputs)
+    return outputs
+
+
+def _key(commands: Mapping[str, str], skill: Skill, case: InvokedCase, plan: Plan) -> str:
+    """Hash everything of ours that decides what the commands print."""
+    files = [(file.path, digest(file.data)) for file in case.files]
+    mocks = [astuple(command) for command in case.mocks.commands]
+    software = [str(path) for path in plan.software]
+    return digest(commands, skill.bundle_digest, files, case.setup, mocks, software, plan.options.network)
 
 
 async def _run(
     commands: Mapping[str, str], skill: Skill, case: InvokedCase, sandbox: Sandbox, *, network: bool
 ) -> dict[str, str]:
     outputs = {}
-    with temporary_folder() as folder, staged(skill.files) as skill_folder, staged_commands(case.mocks.commands) as mocks:
+    with (
+        temporary_folder() as folder,
+        staged(skill.files) as skill_folder,
+        staged_commands(case.mocks.commands) as mocks,
+    ):
         lay_out(folder, {file.path: file.data for file in case.files})
         for command in case.setup:
             result = await sandbox.run(command, folder, skill=None, commands=mocks, network=network)

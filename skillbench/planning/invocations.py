@@ -1,4 +1,4 @@
-"""Does for each case what Claude Code does before a model reads a skill: slash commands and inline commands."""
+"""Handles slash commands and inline commands, as Claude Code does before a model reads a skill."""
 
 import re
 from collections.abc import Sequence

@@ -13,7 +13,10 @@ def project(tmp_path):
     """Write files into a project, and return its skill `tea`."""
 
     def write(body, files):
-        for name, text in {"skills/tea/SKILL.md": f"---\nname: tea\ndescription: Tea.\n---\n{body}", **files}.items():
+        for name, text in {
+            "skills/tea/SKILL.md": f"---\nname: tea\ndescription: Tea.\n---\n{body}",
+            **files,
+        }.items():
             (tmp_path / "repo" / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / "repo" / name).write_text(text, encoding="utf-8")
         (tmp_path / "repo/skillbench.toml").touch()
@@ -40,7 +43,11 @@ def test_a_linked_file_is_sent_at_the_path_that_the_model_is_told(project, writt
 
 
 def test_a_chain_of_links_is_followed_but_not_through_another_skill(project):
-    files = {"a.md": "[b](b.md) [c](skills/c/SKILL.md)", "b.md": "[a](a.md)", "skills/c/SKILL.md": "[d](d.md)"}
+    files = {
+        "a.md": "[b](b.md) [c](skills/c/SKILL.md)",
+        "b.md": "[a](a.md)",
+        "skills/c/SKILL.md": "[d](d.md)",
+    }
     skill = project("[a](../../a.md)", files | {"skills/c/d.md": "d"})
     assert list(skill.references) == ["_project/a.md", "_project/b.md", "_project/skills/c/SKILL.md"]
 

@@ -4,9 +4,14 @@ import pytest
 
 from skillbench.core.arm import Arm
 from skillbench.core.options import TrialOptions
+from skillbench.loading.settings import Settings
 from skillbench.loading.siblings import offered_beside
 from skillbench.loading.skills import read_skill
+from skillbench.loading.suites import read_suite
+from skillbench.planning.planner import plan_for
 from skillbench.sandbox.engines import find_sandbox
+from skillbench_providers.catalog import Catalog
+from tests.world import MODEL
 
 needs_sandbox = pytest.mark.skipif(not find_sandbox(), reason="There is no sandbox.")
 
@@ -59,8 +64,17 @@ def test_an_inline_command_is_replaced_by_what_it_prints_on_the_cases_files(worl
     ],
 )
 def test_a_case_that_cannot_be_invoked_is_skipped(world, body, prompt, reason):
-    skill = tea(world, body, prompt, "/tea SKILL")
-    assert reason in planned(skill).cases[0].skip
+    skill = read_skill(tea(world, body, prompt))
+    arms = (Arm("with_skill", skill), Arm("without_skill"))
+    settings = Settings(TrialOptions(model=MODEL), Catalog(), [])
+    plan = plan_for("tea", read_suite(skill).cases, arms, world.folder / "workspace", settings)
+    assert reason in plan.cases[0].skip
+
+
+@needs_sandbox
+def test_a_command_that_prints_the_time_does_not_make_a_second_run_pay(world):
+    skill = tea(world, "Now: !`date +%s%N`", "Brew.")
+    assert requests(world, skill) == requests(world, skill)
 
 
 def test_both_arms_are_offered_the_siblings_with_nothing_of_the_skill_in_them(world):
