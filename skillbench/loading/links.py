@@ -17,6 +17,7 @@ from skillbench.loading.findings import Findings
 from skillbench.loading.frontmatter import linked_paths
 from skillbench.loading.project import (
     EVALS_FILE,
+    MARKDOWN,
     PROSE,
     SECRET,
     is_cache,
@@ -31,6 +32,7 @@ from skillbench.loading.project import (
 MAX_CHAIN = 3
 """How many links in a row are followed. Without a limit, one link could bring in a whole wiki."""
 MAX_FOLDER_FILES = 200
+AGENT_FOLDERS = (".claude", ".agents", ".codex", ".cursor", ".github")
 PRIVATE = re.compile(
     r"\..*|.*\.(pem|key|p12|pfx|tfvars|tfstate)"
     r"|(.*[-_.])?(secrets?|credentials?)(\.(json|ya?ml|toml|ini|txt))?",
@@ -144,7 +146,11 @@ class LinkedFiles:
         """Return whether neither a path, nor what it links to, is or lies in something that is withheld."""
         if path.is_file() and path.stat().st_size > limits.SKILL_FILE_BYTES:
             return False
-        return not any(map(self._is_withheld, (*self._steps_to(path), *self._steps_to(real(path)))))
+        steps = [*self._steps_to(path), *self._steps_to(real(path))]
+        # An agent's own folder holds settings and tokens, but also rules that skills share.
+        if real(path).suffix.lower() in MARKDOWN and ".local." not in real(path).name:
+            steps = [step for step in steps if step.name not in AGENT_FOLDERS]
+        return not any(map(self._is_withheld, steps))
 
     def _steps_to(self, path: Path) -> list[Path]:
         """List a path and its parents, up to the first that holds the skill, such as `.claude`."""

@@ -53,12 +53,26 @@ def test_a_chain_of_links_is_followed_but_not_through_another_skill(project):
 
 
 @pytest.mark.parametrize(
-    "name", [".env", "secrets.yaml", "skills/c/evals/a.md", "x-workspace/a.md", "benchmark.md", "../out.md"]
+    "name",
+    [
+        ".env",
+        ".claude/settings.json",
+        "secrets.yaml",
+        "skills/c/evals/a.md",
+        "x-workspace/a.md",
+        "benchmark.md",
+        "../out.md",
+    ],
 )
 def test_secrets_evals_results_and_outside_files_are_not_sent(project, name):
     skill = project(f"[it](../../{name})", {name: "private"})
     assert list(skill.files) == ["SKILL.md"]
     assert "is linked, but is not sent" in skill.warnings[0].message
+
+
+def test_rules_in_an_agents_folder_are_sent(project):
+    skill = project("[it](../../.claude/rules/a.md)", {".claude/rules/a.md": "80"})
+    assert skill.references == {"_project/.claude/rules/a.md": "80"}
 
 
 def test_a_plugins_script_comes_with_its_neighbours(project):

@@ -1,5 +1,7 @@
 """Slash commands, variables and other skills reach the arms as they would reach an agent."""
 
+import re
+
 import pytest
 
 from skillbench.core.arm import Arm
@@ -11,6 +13,7 @@ from skillbench.loading.suites import read_suite
 from skillbench.planning.planner import plan_for
 from skillbench.sandbox.engines import find_sandbox
 from skillbench_providers.catalog import Catalog
+from tests.standin import Say
 from tests.world import MODEL
 
 needs_sandbox = pytest.mark.skipif(not find_sandbox(), reason="There is no sandbox.")
@@ -97,3 +100,20 @@ def test_a_long_list_of_files_says_how_many_more_there_are(world):
         (skill / f"assets/{number}.svg").touch()
     _, skilled = requests(world, skill, tools="files")
     assert "and 30 more in /skill/assets" in skilled.system
+
+
+def test_a_script_of_the_plugin_can_be_read_at_the_path_that_the_skill_gives(world):
+    (world.folder / ".claude-plugin").mkdir()
+    (world.folder / "brew.sh").write_text("echo fact-1-2")
+
+    def read_script(call):
+        paths = re.findall(r"Run (\S+)", call.system)
+        return (
+            Say(tool_calls=[("read_file", {"path": paths[0]})])
+            if paths and not call.tool_results
+            else "Done."
+        )
+
+    world.roles["answer"] = read_script
+    *_, last = requests(world, tea(world, "Run ${CLAUDE_PLUGIN_ROOT}/brew.sh", "Brew."), tools="files")
+    assert "echo fact-1-2" in str(last.tool_results)
