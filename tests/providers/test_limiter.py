@@ -1,4 +1,4 @@
-"""Calls go as fast as a provider takes them. The clock is fake, and the HTTP is real."""
+"""Calls go as fast as a provider takes them. The clock is fake."""
 
 import asyncio
 import selectors
@@ -8,10 +8,9 @@ from contextlib import aclosing
 import pytest
 
 import skillbench
-from skillbench_providers.adapters.anthropic import Anthropic
-from skillbench_providers.types import Endpoint
+from skillbench_providers.catalog import Catalog
 from tests.standin import Fault, Say
-from tests.world import GRADER_ID
+from tests.world import GRADER_ID, MODEL
 
 
 class Clock(selectors.DefaultSelector):
@@ -54,7 +53,7 @@ class Clocked:
         options |= {"model": "clocked/claude-sonnet-4-6", "grader": f"clocked/{GRADER_ID}", "compare": False}
 
         async def run():
-            async with aclosing(Anthropic(Endpoint())) as self.adapter:
+            async with aclosing(Catalog().find(MODEL).connect()) as self.adapter:
                 skill = self.world.skill(cases=cases)
                 return await skillbench.arun(skill, providers={"clocked": self}, **options)
 
@@ -99,6 +98,7 @@ def test_the_pace_recovers_when_the_limit_is_lifted(world, clocked):
     assert clocked.sent[-1] < 13  # At the learnt rate it would take 75 seconds.
 
 
+@pytest.mark.wire
 def test_retry_after_holds_back_every_call(world, clocked):
     faults = [Fault("throttled", retry_after=30)]
     world.interfere("answer", lambda call, usual: faults.pop() if faults else None)
@@ -106,12 +106,14 @@ def test_retry_after_holds_back_every_call(world, clocked):
     assert clocked.sent[:2] == pytest.approx([0, 30])
 
 
+@pytest.mark.wire
 def test_headers_that_show_an_allowance_used_up_slow_the_calls_before_any_refusal(world, clocked):
     world.server.reply_headers = {"x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "3s"}
     clocked.run(cases=1, concurrency=1)
     assert [time - clocked.sent[0] for time in clocked.sent] == pytest.approx([0, 3, 6, 9, 12, 15])
 
 
+@pytest.mark.wire
 def test_headers_that_show_room_slow_nothing(world, clocked):
     world.server.reply_headers = {"x-ratelimit-remaining-tokens": "9000", "x-ratelimit-reset-tokens": "3s"}
     clocked.run(cases=1, concurrency=1)
