@@ -35,6 +35,15 @@ def attach_mocks(
             if name in own_folders:
                 mocks = mocks.overridden_by(_load_unseen(own_folders[name], skill, findings))
         attached.append(replace(entry, case=replace(case, mocks=mocks.overridden_by(case.mocks))))
+    # A format that brings each case's mocks may name the folders in its own way.
+    if all(entry.case.mocks == NO_MOCKS for entry in entries):
+        used = {name for entry in entries for name in (str(entry.case.id), entry.case.slug)}
+        for name in sorted(own_folders.keys() - used):
+            if load_mocks(own_folders[name], Findings()) != NO_MOCKS:
+                here = replace(findings, file=own_folders[name], place="")
+                here.warn(
+                    f"No case has the id or name {name!r}, so these mocks are not used.", "Rename the folder."
+                )
     return attached
 
 

@@ -97,6 +97,8 @@ class ServerFolder:
             if isinstance(listing, dict) and key in listing:
                 listing = listing[key]
                 findings = findings.at(key)
+        if not self._tools:
+            findings.warn("None of these tools has a mock, so none is offered.", "Add a <tool>.md for each.")
         for form, _ in read_each(ListedToolForm, listing, findings):
             if tool := self._tools.get(form.name):
                 description = tool.description or form.description

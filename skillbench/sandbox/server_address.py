@@ -19,6 +19,8 @@ HEADER = re.compile(r"([\w-]+): *(\S.*)")
 @dataclass(frozen=True)
 class ServerAddress:
     name: str
+    written: str = field(repr=False)
+    """The option as it was given, with no variable filled in."""
     url: str | None = field(default=None, repr=False)
     command: tuple[str, ...] = field(default=(), repr=False)
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -40,11 +42,15 @@ class ServerAddress:
                 _refuse(
                     f"Only headers may follow the URL of {name}.", 'Write each as "Name: value", in quotes.'
                 )
-            return cls(name, url=words[0], secrets={each[1]: _expanded(each[2]) for each in headers if each})
+            return cls(
+                name, option, url=words[0], secrets={each[1]: _expanded(each[2]) for each in headers if each}
+            )
         assignments = [word.split("=", 1) for word in takewhile(ASSIGNMENT.match, words)]
         if not (command := tuple(words[len(assignments) :])):
             _refuse(f"The server {name} has no command.", "Add it after the variables.")
-        return cls(name, command=command, secrets={key: _expanded(value) for key, value in assignments})
+        return cls(
+            name, option, command=command, secrets={key: _expanded(value) for key, value in assignments}
+        )
 
 
 def _expanded(value: str) -> str:

@@ -43,8 +43,8 @@ class ServerTools(Toolset):
 
     @cached_property
     def fingerprint(self) -> str:
-        """Hash where the server is and what it offers. A token that is renewed changes nothing."""
-        return digest(json.dumps([self.address.url, self.address.command, self.listing]))
+        """Hash where the server is and what it offers. A new token in a variable changes nothing."""
+        return digest(json.dumps([self.address.written, self.listing]))
 
     async def call(self, call: ToolCall, environment: Environment) -> str:
         folder = environment.folder
