@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TextIO
 
 import httpx2
@@ -14,6 +15,7 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
 
+from skillbench.sandbox.scratch import temporary_folder
 from skillbench.sandbox.server_address import ServerAddress
 from skillbench.sandbox.shell import SandboxError
 from skillbench.sandbox.toolbox import tool_result
@@ -22,6 +24,8 @@ from skillbench_providers.types import JsonObject
 
 SECONDS = 120.0
 """How long a server may take to start, or to answer one call."""
+SCRATCH = "{scratch}"
+"""Stands for an empty folder that only one session has."""
 MAX_LOG_CHARACTERS = 500
 MIN_SECRET_CHARACTERS = 8
 
@@ -78,12 +82,17 @@ async def open_session(address: ServerAddress) -> AsyncIterator[Session]:
                     address.url, http_client=await stack.enter_async_context(http)
                 )
             else:
-                # Of our own environment, the SDK passes on only a few variables such as PATH, and so no key.
-                program, *arguments = address.command
-                parameters = StdioServerParameters(command=program, args=arguments, env=dict(address.secrets))
-                transport = stdio_client(parameters, errlog=log)
+                scratch = stack.enter_context(temporary_folder())
+                transport = stdio_client(_parameters(address, scratch), errlog=log)
             client = await stack.enter_async_context(Client(transport, read_timeout_seconds=SECONDS))
             yield Session(address, client, log)
+
+
+def _parameters(address: ServerAddress, scratch: Path) -> StdioServerParameters:
+    """Say how to start a server. Of our environment the SDK adds only a few variables, such as PATH."""
+    program, *arguments = (word.replace(SCRATCH, str(scratch)) for word in address.command)
+    variables = {name: value.replace(SCRATCH, str(scratch)) for name, value in address.secrets.items()}
+    return StdioServerParameters(command=program, args=arguments, env=variables)
 
 
 @contextmanager

@@ -38,6 +38,12 @@ def test_each_trial_has_its_own_server_which_gets_no_key_and_is_stopped(world, m
         assert not psutil.pid_exists(int(pid))
 
 
+def test_each_trial_has_its_own_scratch_folder(world):
+    results = calling(world, ("mcp__notes__claim", {}))
+    world.run(skill_with(world, {}), runs=1, mcp=NOTES.replace("=", "=FOLDER={scratch}/mine ", 1))
+    assert results == [["Made."]] * 2
+
+
 def test_a_server_is_reached_over_http_with_its_headers(world, monkeypatch):
     monkeypatch.setenv("MY_TOKEN", "hush")
     with socket.create_server(("127.0.0.1", 0)) as free:

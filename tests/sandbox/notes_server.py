@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -29,6 +30,13 @@ def process() -> str:
 def header(name: str, context: Context) -> str:
     """Tell a header of the request."""
     return context.request_context.request.headers[name]
+
+
+@server.tool()
+def claim() -> str:
+    """Make a folder, which fails if it exists."""
+    Path(os.environ["FOLDER"]).mkdir()
+    return "Made."
 
 
 @server.tool()

@@ -10,6 +10,7 @@ from skillbench.core.errors import InputError
 from skillbench.sandbox.mock_commands import traced_commands
 from skillbench.sandbox.tool_names import mcp_tools_named_in, same_tool
 from skillbench.sandbox.tool_specs import mcp_tool_spec
+from tests.planning.test_gate import git
 from tests.sandbox.mocking import CASE, calling, skill_with
 from tests.solvers.test_tools import needs_sandbox
 from tests.world import MODEL, fenced, tree
@@ -70,6 +71,21 @@ def test_only_a_changed_mock_draws_new_answers(world):
     (skill / "evals/mocks/pantry/fixtures/top.txt").write_text("empty", encoding="utf-8")
     world.run(skill, runs=1)
     assert results[2:] == [[" x: empty"]] * 2
+
+
+def test_a_change_to_a_mock_alone_is_measured_as_a_change(world):
+    skill = skill_with(world, PANTRY)
+    git("init")
+    git("add", ".")
+    git("commit", "-m", "Add the skill")
+    assert not world.run(skill, runs=1, changed_since="HEAD").benchmarks
+    (skill / "evals/mocks/pantry/fixtures/top.txt").write_text("empty", encoding="utf-8")
+    assert world.run(skill, runs=1, changed_since="HEAD").benchmarks
+
+
+def test_mocks_for_a_case_that_does_not_exist_get_a_warning(world):
+    (found,) = skillbench.validate(skill_with(world, {"suop/mocks/pantry/find.md": "none"})).skills
+    assert "No case has the id or name 'suop'" in str(found.warnings)
 
 
 def test_a_model_plays_a_tool_from_the_earlier_calls_and_knows_no_arm(world):
