@@ -27,6 +27,7 @@ class MockRole:
     """What a model is told in order to play a tool."""
 
     instructions: str
+    """A template, like a result."""
     abort_when: str = ""
     """Says in prose which calls fail the trial."""
 
@@ -78,19 +79,22 @@ class MockCommand:
 class Mocks:
     tools: tuple[MockTool, ...] = ()
     commands: tuple[MockCommand, ...] = ()
+    described: tuple[MockTool, ...] = field(default=(), compare=False)
+    """Tools that have a schema but no mock. They are offered only in a case that brings one."""
 
     def overridden_by(self, own: "Mocks") -> "Mocks":
         """Add a case's own mocks to those of its suite. Each replaces the suite's mock of the same name."""
         tools = {tool.full_name: tool for tool in self.tools}
+        described = {tool.full_name: tool for tool in self.described} | tools
         for tool in own.tools:
-            general = tools.get(tool.full_name, tool)
+            general = described.get(tool.full_name, tool)
             tools[tool.full_name] = replace(
                 tool,
                 description=tool.description or general.description,
                 schema=tool.schema or general.schema,
             )
         commands = {command.name: command for command in (*self.commands, *own.commands)}
-        return Mocks(tuple(tools.values()), tuple(commands.values()))
+        return Mocks(tuple(tools.values()), tuple(commands.values()), self.described)
 
 
 NO_MOCKS = Mocks()

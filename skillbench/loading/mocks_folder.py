@@ -36,13 +36,14 @@ def load_mocks(folder: Path, findings: Findings) -> Mocks:
                 tools += ServerFolder(path, root, here).tools()
             elif path.suffix == ".md" and path.stem.lower() != "readme":
                 here.warn("This file is not read as a mock.", "A mock tool lies in mocks/<server>/<tool>.md.")
-    names = [offered_name(tool.full_name) for tool in tools] + [command.name for command in commands]
+    mocked = tuple(tool for tool in tools if tool.responses or tool.role)
+    names = [offered_name(tool.full_name) for tool in mocked] + [command.name for command in commands]
     for name, count in Counter(names).items():
         if count > 1:
             replace(findings, file=folder, place="").error(
                 f"Two mocks are named {name}.", "Rename or remove one."
             )
-    return Mocks(tuple(tools), tuple(commands))
+    return Mocks(mocked, tuple(commands), tuple(tool for tool in tools if tool not in mocked))
 
 
 def _commands(document: object, findings: Findings) -> Iterator[MockCommand]:

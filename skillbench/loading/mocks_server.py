@@ -51,8 +51,9 @@ class ServerFolder:
         fields, body = _read_markdown(path)
         if form := ServerForm.read(fields, findings):
             role = _role(body, form.abort_when)
+            fixtures = self._fixtures(body)
             for name in form.tools:
-                self._tools[name] = replace(self._tool(name), role=role)
+                self._tools[name] = replace(self._tool(name), role=role, fixtures=fixtures)
 
     def _read_tool(self, path: Path, findings: Findings) -> None:
         fields, body = _read_markdown(path)
@@ -68,12 +69,14 @@ class ServerFolder:
         if form.type == "fixed" and form.abort_when:
             findings.at("abort_when").error("`abort_when` needs `type: agent`.", "Add that, or use `expect`.")
         name = portable_name(Path(path.stem))
-        tool = replace(self._tool(name), description=form.description, expect=form.expect)
+        tool = replace(
+            self._tool(name), description=form.description, expect=form.expect, fixtures=self._fixtures(body)
+        )
         if form.type == "agent":
             self._tools[name] = replace(tool, role=_role(body, form.abort_when))
         else:
             response = MockResponse(body, form.error, is_template=True)
-            self._tools[name] = replace(tool, role=None, responses=(response,), fixtures=self._fixtures(body))
+            self._tools[name] = replace(tool, role=None, responses=(response,))
 
     def _read_responses(self, path: Path, findings: Findings) -> None:
         """Put the responses that depend on the arguments before the one that answers any call."""
@@ -97,12 +100,10 @@ class ServerFolder:
             if isinstance(listing, dict) and key in listing:
                 listing = listing[key]
                 findings = findings.at(key)
-        if not self._tools:
-            findings.warn("None of these tools has a mock, so none is offered.", "Add a <tool>.md for each.")
         for form, _ in read_each(ListedToolForm, listing, findings):
-            if tool := self._tools.get(form.name):
-                description = tool.description or form.description
-                self._tools[form.name] = replace(tool, description=description, schema=form.input_schema)
+            tool = self._tool(form.name)
+            description = tool.description or form.description
+            self._tools[form.name] = replace(tool, description=description, schema=form.input_schema)
 
     def _tool(self, name: str) -> MockTool:
         return self._tools.get(name) or MockTool(portable_name(Path(self.folder.name)), name)

@@ -1,11 +1,13 @@
 """Has a model play a mock tool."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import ValidationError
 
 from skillbench.core.mocks import MockTool
+from skillbench.sandbox.mock_templates import fill
 from skillbench.sandbox.shell import SandboxError
 from skillbench.sandbox.toolbox import Environment, tool_result
 from skillbench_prompts import render
@@ -37,7 +39,8 @@ async def play(
     assert environment.ask_model
     assert mock.role
     examples = [response for response in mock.responses if response.is_exact][:MAX_EXAMPLES]
-    prompt = render("play_tool", role=mock.role, tool=tool, call=call, history=history, examples=examples)
+    role = replace(mock.role, instructions=fill(mock.role.instructions, call.arguments, mock.fixtures))
+    prompt = render("play_tool", role=role, tool=tool, call=call, history=history, examples=examples)
     for limit in TOKEN_LIMITS:
         reply = await environment.ask_model(Request.of(prompt, json_schema=REPLY_SCHEMA, max_tokens=limit))
         try:

@@ -12,8 +12,12 @@ PLACEHOLDER = re.compile(
 INPUT_IN_PATH = re.compile(r"\{input\.([^\s{}]+)\}")
 
 
+class MissingFixture(Exception):
+    """The arguments of a call name a file that the mock does not have."""
+
+
 def fill(template: str, arguments: Mapping[str, object], fixtures: Mapping[str, str]) -> str:
-    """Fill in a template, and raise `KeyError` if the arguments name a file that is not there."""
+    """Fill in a template, and raise `MissingFixture` if the arguments name a file that is not there."""
 
     def argument(path: str) -> str:
         return as_written(value_at(arguments, path))
@@ -21,7 +25,10 @@ def fill(template: str, arguments: Mapping[str, object], fixtures: Mapping[str, 
     def replacement(match: re.Match[str]) -> str:
         if match["input"]:
             return argument(match["input"])
-        return fixtures[INPUT_IN_PATH.sub(lambda inner: argument(inner[1]), _file_of(match))]
+        name = INPUT_IN_PATH.sub(lambda inner: argument(inner[1]), _file_of(match))
+        if name not in fixtures:
+            raise MissingFixture(name)
+        return fixtures[name]
 
     return PLACEHOLDER.sub(replacement, template)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from skillbench.core.mocks import MockResponse, MockTool
 from skillbench.sandbox.arguments import TYPES, is_equal, is_found, unmet, value_at
 from skillbench.sandbox.mock_player import play
-from skillbench.sandbox.mock_templates import fill, inputs_in
+from skillbench.sandbox.mock_templates import MissingFixture, fill, inputs_in
 from skillbench.sandbox.tool_specs import mcp_tool_spec, offered_name
 from skillbench.sandbox.toolbox import Environment, Toolset, tool_result
 from skillbench_prompts import render
@@ -39,9 +39,17 @@ class MockTools(Toolset):
             return _message("rejected", reason=_message("unexpected", paths=paths))
         if missing := [name for name in tool.parameters["required"] if name not in call.arguments]:
             return _message("missing_arguments", names=missing)
-        for response in mock.responses:
-            if _answers(response, call.arguments):
-                return _result(response, call.arguments, mock)
+        try:
+            return await self._answer(mock, tool, call, environment)
+        except MissingFixture:
+            return _message("no_response")
+
+    async def _answer(self, mock: MockTool, tool: Tool, call: ToolCall, environment: Environment) -> str:
+        if response := next((each for each in mock.responses if _answers(each, call.arguments)), None):
+            text = response.result
+            if response.is_template:
+                text = fill(text, call.arguments, mock.fixtures)
+            return tool_result(text, is_error=response.is_error)
         if not mock.role:
             return _message("no_response")
         siblings = {offered_name(each.full_name) for each in self.mocks if each.server == mock.server}
@@ -62,14 +70,6 @@ def _answers(response: MockResponse, arguments: JsonObject) -> bool:
     return has_values and all(
         is_found(pattern, value_at(arguments, path)) for path, pattern in response.match_regex.items()
     )
-
-
-def _result(response: MockResponse, arguments: JsonObject, mock: MockTool) -> str:
-    try:
-        text = fill(response.result, arguments, mock.fixtures) if response.is_template else response.result
-    except KeyError:
-        return _message("no_response")
-    return tool_result(text, is_error=response.is_error)
 
 
 def _implied_schema(mock: MockTool) -> JsonObject:

@@ -62,6 +62,20 @@ def test_a_case_overrides_a_mock_and_keeps_the_schema_of_the_suite(world):
         assert (tool["description"], tool["input_schema"]) == ("Looks.", schema)
 
 
+def test_a_tool_with_only_a_schema_is_offered_in_the_case_that_mocks_it(world):
+    files = {
+        "mocks/pantry/_tools.json": [
+            {"name": "find", "inputSchema": {"properties": {"kilos": {}}, "required": ["kilos"]}},
+            {"name": "add"},
+        ],
+        "soup/mocks/pantry/find.md": "plenty",
+    }
+    results = calling(world, (FIND, {}))
+    world.run(skill_with(world, files), runs=1)
+    assert results == [["Error: these arguments are required: kilos."]] * 2
+    assert "mcp__pantry__add" not in world.calls("answer")[0].tools
+
+
 def test_only_a_changed_mock_draws_new_answers(world):
     results = calling(world, (FIND, {"shelf": "top"}))
     skill = skill_with(world, PANTRY)
@@ -90,7 +104,8 @@ def test_mocks_for_a_case_that_does_not_exist_get_a_warning(world):
 
 def test_a_model_plays_a_tool_from_the_earlier_calls_and_knows_no_arm(world):
     files = {
-        "mocks/pantry/_server.md": "---\ntype: agent\ntools: [find, add]\n---\nBe a pantry.",
+        "mocks/pantry/_server.md": "---\ntype: agent\ntools: [find, add]\n---\nBe {{file:role.txt}}.",
+        "mocks/pantry/role.txt": "a pantry",
         "mocks/pantry/add.md": "Added {{input.item}}",
     }
     world.roles["result"] = lambda call: json.dumps({"result": fenced(call, "earlier")[0], "outcome": "ok"})
@@ -98,6 +113,7 @@ def test_a_model_plays_a_tool_from_the_earlier_calls_and_knows_no_arm(world):
     outcome = world.run(skill_with(world, files), runs=1)
     assert [each[1] for each in results] == ['mcp__pantry__add {"item": "salt"}\nAdded salt'] * 2
     assert not any("fact-" in call.system + call.prompt for call in world.calls("result"))
+    assert fenced(world.calls("result")[0], "server") == ["Be a pantry."]
     assert outcome.spend.calls == len(world.server.calls)
 
 
