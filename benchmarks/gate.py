@@ -11,17 +11,35 @@ from tests.simulated import results
 
 MIN_POWER = 0.8
 RUNS = 3
+ARMS = ("with_skill", "old_skill")
+STANDARD = Suite(24, 0.92, 0.92, assertions=5, correlation=0, spread=0)
+"""A harmless edit on the standard workload, with a standard deviation of 0.12 between answers."""
 
 
-def sample(suite, rates, runs, random, labels=("with_skill", "old_skill")):
+def draw(suite, rates, runs, random, labels):
     arms = zip(labels, rates, strict=True)
-    return results({label: list(suite.scores(random, arm, runs).values()) for label, arm in arms})
+    return {label: list(suite.scores(random, arm, runs).values()) for label, arm in arms}
+
+
+def sample(suite, rates, runs, random, labels=ARMS):
+    return results(draw(suite, rates, runs, random, labels))
+
+
+def screen(suite, rates, random):
+    """Return the results at which the screening stops, when three runs of the baseline are remembered."""
+    ours, theirs = draw(suite, rates, RUNS, random, ARMS).values()
+    for runs in gate.GATE_RUNS:
+        seen = results({ARMS[0]: [scores[:runs] for scores in ours], ARMS[1]: theirs})
+        if runs == gate.GATE_RUNS[-1] or not gate.is_in_doubt(seen, gate.Rules()):
+            break
+    return seen
 
 
 def failing(suites, random):
     """Which of the skills in one command fail the gate."""
-    rules, truths = gate.Rules(), [suite.true_rates(random) for suite in suites]
-    firsts = [sample(suite, rates, RUNS, random) for suite, rates in zip(suites, truths, strict=True)]
+    rules = gate.Rules()
+    truths = [suite.true_rates(random) for suite in suites]
+    firsts = [screen(suite, rates, random) for suite, rates in zip(suites, truths, strict=True)]
     suspects = [number for number, first in enumerate(firsts) if gate.suspicions(first, rules)]
     again = {n: sample(suites[n], truths[n], gate.confirming_runs(RUNS), random) for n in suspects}
     return [n for n in suspects if gate.decide(firsts[n], rules, again[n], len(suspects)).status == "failed"]
@@ -37,6 +55,12 @@ def power(skills, tries, random):
     return np.mean([0 in failing(suites, random) for _ in range(tries)])
 
 
+def runs_taken(suite, tries, random):
+    """Return the number of runs at which each of some screenings stops."""
+    screenings = (screen(suite, suite.true_rates(random), random) for _ in range(tries))
+    return np.array([each.metadata.runs_per_configuration for each in screenings])
+
+
 def false_winners(cases, count, tries, random):
     suite, labels = Suite(cases, 0.6, 0.6), "abcde"[:count]
     samples = (
@@ -46,7 +70,9 @@ def false_winners(cases, count, tries, random):
 
 
 def main(tries=1_000):
-    random, alarms, caught = np.random.default_rng(0), [], []
+    random = np.random.default_rng(0)
+    alarms = []
+    caught = []
     print("A skill against itself\ncases | trips the gate: alone, among 30 | wins: of 2 variants, of 4")
     for cases in (3, 10, 24):
         row = [
@@ -59,6 +85,8 @@ def main(tries=1_000):
     for skills in (1, 30):
         caught.append(power(skills, tries, random))
         print(f"A drop from 90% to 70% in one skill of {skills} is caught {caught[-1]:.1%} of the time")
+    runs = runs_taken(STANDARD, tries, random)
+    print(f"A harmless edit takes one run {np.mean(runs == 1):.0%} of the time, {runs.mean():.2f} on average")
     return 0 if max(alarms) <= MAX_FALSE_ALARMS and min(caught) >= MIN_POWER else 1
 
 

@@ -14,7 +14,7 @@ from skillbench.planning.estimate import forecast
 from skillbench.planning.plan import Plan
 from skillbench.reports.report import ReportEntry
 from skillbench.runtime.context import RunContext
-from skillbench.runtime.gate import apply_gate
+from skillbench.runtime.gate import apply_gate, needs_more_runs, with_remembered_runs
 from skillbench.runtime.outcome import Outcome
 from skillbench.runtime.preflight import approve, equip, review
 from skillbench.runtime.servers import connect_servers
@@ -22,15 +22,13 @@ from skillbench.runtime.trials import collect, compare, score, solve
 from skillbench.runtime.writing import place_results, write_outcome
 from skillbench.stats.aggregate import aggregate
 from skillbench.stats.gate import Rules
-from skillbench.stats.interim import is_open
-from skillbench.stats.lift import lift
 from skillbench.workspace.history import history_of
 
 
 async def evaluate(plans: Sequence[Plan], context: RunContext[Any], rules: Rules | None = None) -> Outcome:
     """Carry out the plans of one command, and gate the results if there are rules."""
     plans = await prepare(plans, context)
-    results = await gather(measure(plan, context) for plan in plans)
+    results = await gather(measure(plan, context, rules) for plan in plans)
     results = review(plans, results, context)
     if rules:
         results = await apply_gate(plans, results, rules, context, measure)
@@ -46,15 +44,17 @@ async def prepare(plans: Sequence[Plan], context: RunContext[Any]) -> list[Plan]
     return await equip(plans, foreseen, context)
 
 
-async def measure(plan: Plan, context: RunContext[Any]) -> Results:
-    """Run the trials of a prepared plan. With `--runs auto`, add runs while the verdict is open."""
+async def measure(plan: Plan, context: RunContext[Any], rules: Rules | None = None) -> Results:
+    """Run the trials of a prepared plan. With `--runs auto` or a gate, add runs while the result is open."""
+    if rules:
+        plan = with_remembered_runs(plan, context)
     for runs in plan.run_counts:
         results = await _run_trials(plan, runs, context)
         if newest := context.newest_versions(plan, results):
             # A model changed under its name. Replies by different versions are never mixed.
-            plan = replace(plan, versions=newest)
+            plan = replace(plan, versions=newest, baseline_runs={})
             results = await _run_trials(plan, runs, context)
-        if runs == plan.run_counts[-1] or results.metadata.stopped or not is_open(lift(results), runs):
+        if runs == plan.run_counts[-1] or not needs_more_runs(results, plan, rules):
             break
     return results
 

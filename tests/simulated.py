@@ -26,6 +26,7 @@ def results(arms, usd=(None, None), **metadata):
         for run, score in enumerate(scores, 1)
     ]
     cases = range(len(next(iter(arms.values()))))
+    metadata.setdefault("runs_per_configuration", max(map(len, next(iter(arms.values()))), default=1))
     return Results(
         metadata=Metadata(skill_name="demo", arms=[ArmRecord(label=arm) for arm in arms], **metadata),
         cases=tuple(CaseRecord(eval_id=case, eval_name=str(case), assertions=CLAIMS) for case in cases),

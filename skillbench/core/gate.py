@@ -21,6 +21,11 @@ class Gate(Frozen):
     """Whether a change may be merged, and why."""
 
     status: Literal["passed", "failed", "undecided"]
+    ruled_out_drop: float | None = None
+    """For a pass, the largest drop in the pass rate that the answers still allow, at 95% confidence."""
+    answers: int | None = None
+    baseline_answers: int | None = None
+    """How many scored answers of each arm that figure rests on."""
     suspected: tuple[Fault, ...] = ()
     """The faults that the first draws suggested."""
     faults: tuple[Fault, ...] = ()

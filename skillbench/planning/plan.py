@@ -11,7 +11,7 @@ from typing import Self
 from skillbench.core import keys, options
 from skillbench.core.arm import Arm
 from skillbench.core.case import Case
-from skillbench.core.options import TrialOptions
+from skillbench.core.options import RunOptions, TrialOptions
 from skillbench.core.results import AssertionRecord, CaseRecord, Metadata
 from skillbench.core.rubric import Rubric
 from skillbench.core.tools import NO_TOOLS, ToolConfig
@@ -27,6 +27,7 @@ from skillbench.solvers import solver_for
 from skillbench.solvers.base import Solver
 from skillbench.solvers.stored import StoredSolver
 from skillbench.solvers.task import Job, Task
+from skillbench.stats.gate import GATE_RUNS
 from skillbench.stats.interim import AUTO_ALPHA, AUTO_RUNS
 from skillbench.stats.intervals import ALPHA
 from skillbench.workspace.iterations import Workspace
@@ -71,6 +72,10 @@ class Plan:
     """The cases to run, if not all. The others still count when draws are numbered."""
     versions: Mapping[str, str] = field(default_factory=dict)
     """For each model whose version changed under its name, the one version whose replies may be used."""
+    baseline_runs: Mapping[str, int] = field(default_factory=dict)
+    """For a gate, how many answers of the baseline the journal holds for each case. All of them are used."""
+    begun_runs: int = 0
+    """For a gate, the last run of the arm under test for which the journal holds an answer."""
 
     @cached_property
     def solver(self) -> Solver:
@@ -82,8 +87,16 @@ class Plan:
 
     @property
     def run_counts(self) -> tuple[int, ...]:
-        """The numbers of runs after which the verdict is looked at."""
-        return AUTO_RUNS if self.options.runs == "auto" else (self.options.runs,)
+        """The numbers of runs after which the verdict or the gate is looked at.
+
+        A gate may then confirm a suspicion on `confirming_runs` new runs of both arms.
+        """
+        options = self.options
+        if options.runs == "auto":
+            return AUTO_RUNS
+        if isinstance(options, RunOptions) and options.gated and options.runs == RunOptions.runs:
+            return tuple(runs for runs in GATE_RUNS if runs >= min(self.begun_runs, GATE_RUNS[-1]))
+        return (options.runs,)
 
     @property
     def models(self) -> list[Model]:
@@ -123,7 +136,7 @@ class Plan:
 
     def redrawn(self, sample: str, runs: int) -> Self:
         """Return the same plan on another sample of answers, with a fixed number of runs."""
-        return replace(self, sample=sample, options=replace(self.options, runs=runs))
+        return replace(self, sample=sample, baseline_runs={}, options=replace(self.options, runs=runs))
 
     def jobs(self, runs: int) -> Iterator[list[Job]]:
         """Yield the jobs of each case, ordered by run and then by arm.
@@ -137,7 +150,8 @@ class Plan:
             for arm_number, (task, request) in enumerate(self._tasks[case.slug]):
                 twin_key = self.solver.twin_key(task, request)
                 twins[twin_key] += 1
-                for run in range(1, runs + 1):
+                remembered = self.baseline_runs.get(case.slug, 0) if task.arm is self.arms[-1] else 0
+                for run in range(1, max(runs, remembered) + 1):
                     draw = self.solver.draw(task, self.sample, twins[twin_key], run)
                     place = (run, case_number, self.position, arm_number)
                     jobs.append(Job(task=task, request=request, run=run, draw=draw, place=place))

@@ -1,17 +1,50 @@
-"""Runs the gate: it measures each suspect again, on draws that nothing has seen."""
+"""Runs the gate: it starts from the answers that are remembered, and measures each suspect on new draws."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from skillbench.core import keys
+from skillbench.core.arm import Arm
 from skillbench.core.concurrency import gather
 from skillbench.core.results import Results
 from skillbench.planning.plan import Plan
 from skillbench.runtime.context import RunContext
-from skillbench.stats.gate import Rules, confirming_runs, decide, suspicions
+from skillbench.solvers.task import Job
+from skillbench.stats.gate import Rules, confirming_runs, decide, is_in_doubt, suspicions, whole_runs
+from skillbench.stats.interim import is_open
+from skillbench.stats.lift import lift
 
 Measure = Callable[[Plan, RunContext[Any]], Awaitable[Results]]
+
+MAX_RECALLED_RUNS = 100
+"""The most runs that a command can ask for, and so the most that a journal can hold."""
+
+
+def with_remembered_runs(plan: Plan, context: RunContext[Any]) -> Plan:
+    """Return the plan with all the baseline's remembered answers, and without the looks that are past."""
+    client = context.client(plan, plan.model, plan.solver.stage)
+
+    def remembered(jobs: Sequence[Job], arm: Arm) -> int:
+        own = (job for job in jobs if job.task.arm is arm)
+        return len(list(takewhile(lambda job: plan.solver.recall(job, client), own)))
+
+    baseline_runs = {}
+    begun_runs = 0
+    for case, jobs in zip(plan.chosen, plan.jobs(MAX_RECALLED_RUNS), strict=True):
+        baseline_runs[case.slug] = remembered(jobs, plan.arms[-1])
+        begun_runs = max(begun_runs, remembered(jobs, plan.arms[0]))
+    return replace(plan, baseline_runs=baseline_runs, begun_runs=begun_runs)
+
+
+def needs_more_runs(results: Results, plan: Plan, rules: Rules | None) -> bool:
+    """Return whether to add runs: for the verdict under `--runs auto`, and otherwise for the gate."""
+    if results.metadata.stopped:
+        return False
+    if rules and plan.options.runs != "auto":
+        return is_in_doubt(results, rules)
+    return is_open(lift(results), results.metadata.runs_per_configuration)
 
 
 async def apply_gate(
@@ -35,7 +68,7 @@ async def apply_gate(
             confirmation = await measure(replace(again, judge=None, rubric=None), context)
         stopped = (confirmation or first).metadata.stopped
         return replace(
-            first,
+            whole_runs(first),
             metadata=first.metadata.model_copy(update={"stopped": stopped}),
             gate=decide(first, rules, confirmation, len(suspects)),
             confirmation=confirmation,

@@ -1,16 +1,28 @@
-"""Decides whether a change may be merged: a lenient screening, then a strict test on new draws."""
+"""Decides whether a change may be merged.
+
+The screening adds runs while it is in doubt. What it suspects is then tested strictly, on new draws.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from skillbench.core.gate import Broken, Fault, Gate
-from skillbench.core.results import Results
-from skillbench.stats.intervals import differences, on_these_cases
-from skillbench.stats.lift import Lift, filled_scores, lift, rounded
+from skillbench.core.results import Results, Scores
+from skillbench.stats.interim import AUTO_ALPHA
+from skillbench.stats.intervals import Interval, differences, on_these_cases
+from skillbench.stats.lift import Lift, completeness, filled_scores, lift, rounded
 
-# The screening is one-sided. It suspects at most a tenth of harmless changes, and nearly all harmful ones.
+GATE_RUNS = (1, 2, 3)
+DROP_THAT_MATTERS = 0.10
+
+# A gate looks at only one side of an interval, so each chance below is half of its alpha.
+RULING_OUT_ALPHA = 0.1
+"""A drop is ruled out at 95% confidence."""
+HINT_ALPHA = 0.7
+"""Even a hint of harm prevents an early pass. Otherwise a large suite would stop catching small drops."""
 SCREENING_ALPHA = 0.2
+"""The last look suspects at most a tenth of harmless changes, and nearly all harmful ones."""
 LARGE_DROP = 0.25
 FALSE_ALARMS = 0.03
 MIN_CONFIRMING_RUNS = 6
@@ -47,6 +59,36 @@ def confirming_alpha(suspects: int) -> float:
     return 2 * FALSE_ALARMS / suspects  # Doubled, since only one side of the interval is tested.
 
 
+def is_in_doubt(results: Results, rules: Rules) -> bool:
+    """Return whether the screening needs another run before it can pass the change or suspect it."""
+    found = lift(results, alpha=AUTO_ALPHA)  # This level allows for looking several times.
+    if found.estimate is None:
+        return False
+    if not _is_screened(results):
+        return True
+    if found.verdict == "hurts":
+        return False
+
+    worst = _lift_at_worst(results, RULING_OUT_ALPHA)
+    margin = max(worst.estimate - worst.low, worst.high - worst.estimate)
+    surpluses = _surpluses(results, rules).values()
+    if any(surplus < -margin for surplus in surpluses):
+        return False
+    return (
+        worst.low <= -DROP_THAT_MATTERS
+        or _lift_at_worst(results, HINT_ALPHA).verdict == "hurts"
+        or any(surplus < margin for surplus in surpluses)
+        or bool(_minimums_missed_at_worst(results, rules))
+        or (rules.block_inconclusive and found.verdict != "helps")
+    )
+
+
+def whole_runs(results: Results) -> Results:
+    """Return the results without the baseline's extra answers, which only the gate uses."""
+    runs = results.metadata.runs_per_configuration
+    return replace(results, trials=tuple(trial for trial in results.trials if trial.run <= runs))
+
+
 def suspicions(results: Results, rules: Rules) -> list[Fault]:
     """Screen the first draws, and return the faults that new draws must confirm or clear."""
     found = on_these_cases(results.scores(results.subject), results.scores(results.baseline), SCREENING_ALPHA)
@@ -64,11 +106,12 @@ def suspicions(results: Results, rules: Rules) -> list[Fault]:
 def decide(results: Results, rules: Rules, confirmation: Results | None = None, suspects: int = 1) -> Gate:
     """Pass or fail a change. The gate is undecided when too little has a score to do either."""
     suspected = tuple(suspicions(results, rules))
-    screened = _is_measured(results, lift(results))
+    screened = _is_screened(results)
     confirmed = lift(confirmation, alpha=confirming_alpha(suspects)) if confirmation else Lift()
     if not confirmation or not _is_measured(confirmation, confirmed):
+        gate = Gate(status="undecided", suspected=suspected)
         passed = screened and not suspected and not _minimums_missed_at_worst(results, rules)
-        return Gate(status="passed" if passed else "undecided", suspected=suspected)
+        return _passed(gate, results) if passed else gate
 
     # New draws that show harm fail the gate, whatever the first ones were suspected of.
     found = _faults(confirmation, rules, worse=confirmed.verdict == "hurts")
@@ -89,7 +132,24 @@ def decide(results: Results, rules: Rules, confirmation: Results | None = None, 
         fault in _minimums_missed_at_worst(confirmation if fault in suspected else results, rules)
         for fault in ("pass_rate", "lift")
     )
-    return gate.model_copy(update={"status": "passed"}) if settled else gate
+    return _passed(gate, confirmation) if settled else gate
+
+
+def _passed(gate: Gate, evidence: Results) -> Gate:
+    """Mark a gate as passed, and record the size of drop that the evidence rules out."""
+    return gate.model_copy(
+        update={
+            "status": "passed",
+            "ruled_out_drop": rounded(max(0, -_lift_at_worst(evidence, RULING_OUT_ALPHA).low)),
+            "answers": completeness(evidence, evidence.subject).scored,
+            "baseline_answers": completeness(evidence, evidence.baseline).scored,
+        }
+    )
+
+
+def _is_screened(results: Results) -> bool:
+    """Return whether enough has a score, both for the gate and for the report that goes with it."""
+    return all(_is_measured(each, lift(each)) for each in (results, whole_runs(results)))
 
 
 def _is_measured(results: Results, found: Lift) -> bool:
@@ -99,18 +159,33 @@ def _is_measured(results: Results, found: Lift) -> bool:
 def _faults(results: Results, rules: Rules, *, worse: bool) -> Iterator[Fault]:
     if worse:
         yield "worse"
-    if rules.min_pass_rate is not None and (results.mean(results.subject) or 0) < rules.min_pass_rate:
-        yield "pass_rate"
-    if rules.min_lift is not None and (lift(results).estimate or 0) < rules.min_lift:
-        yield "lift"
+    yield from (fault for fault, surplus in _surpluses(results, rules).items() if surplus < 0)
     if rules.block_inconclusive and lift(results).verdict != "helps":
         yield "inconclusive"
 
 
+def _surpluses(results: Results, rules: Rules) -> dict[Fault, float]:
+    """Return how far the results lie above each minimum that the rules set."""
+    surpluses: dict[Fault, float] = {}
+    if rules.min_pass_rate is not None:
+        surpluses["pass_rate"] = (results.mean(results.subject) or 0) - rules.min_pass_rate
+    if rules.min_lift is not None:
+        surpluses["lift"] = (lift(results).estimate or 0) - rules.min_lift
+    return surpluses
+
+
+def _scores_at_worst(results: Results) -> tuple[Scores, Scores]:
+    """Return the scores of both arms as they would be if all that has no score went against the change."""
+    return filled_scores(results, results.subject, 0), filled_scores(results, results.baseline, 1)
+
+
+def _lift_at_worst(results: Results, alpha: float) -> Interval:
+    return on_these_cases(*_scores_at_worst(results), alpha) or Interval(0, -1, 1)
+
+
 def _minimums_missed_at_worst(results: Results, rules: Rules) -> list[Fault]:
     """Return the minimums that would be missed if all that has no score went against the change."""
-    ours = filled_scores(results, results.subject, 0)
-    theirs = filled_scores(results, results.baseline, 1)
+    ours, theirs = _scores_at_worst(results)
     missed: list[Fault] = []
     if rules.min_pass_rate is not None and rounded(fmean(map(fmean, ours.values()))) < rules.min_pass_rate:
         missed.append("pass_rate")

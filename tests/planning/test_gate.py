@@ -1,7 +1,9 @@
 """New against old, and whether to merge."""
 
 import json
+import re
 import subprocess
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,7 +11,7 @@ import pytest
 
 import skillbench
 from benchmarks import gate as simulation
-from skillbench.stats.gate import Rules, decide
+from skillbench.stats.gate import DROP_THAT_MATTERS, Rules, decide, is_in_doubt
 from tests.simulated import results
 from tests.standin import Fault
 from tests.world import MODEL, facts, tree
@@ -61,7 +63,7 @@ def test_a_harmful_edit_fails_on_new_draws_and_names_what_broke(world, repositor
     (repository / "references/facts.md").write_text(" ".join(facts(4, (2,))))
     result = world.cli(*GATE, "--summary", "out/summary.md", "--junit", "out/junit.xml")
     assert result.exit_code == 1
-    assert len(world.calls("answer")) == 24 + 48
+    assert len(world.calls("answer")) == 16 + 48
     summary = (world.folder / "out/summary.md").read_text()
     assert "| 2 | States fact-2-3 | 100% | 0% |" in summary
     assert "fact-2-2" not in summary
@@ -221,4 +223,114 @@ def test_a_moved_skill_is_held_to_its_old_version(world, repository, name):
 def test_a_confirmation_is_not_drawn_again_for_another_language(world, repository):
     (repository / "references/facts.md").unlink()
     assert [world.cli(*GATE, "--lang", lang).exit_code for lang in ("en", "pt-BR")] == [1, 1]
-    assert len(world.calls("answer")) == 24 + 48
+    assert len(world.calls("answer")) == 16 + 48
+
+
+@pytest.fixture
+def edited(world):
+    """A skill of 24 cases with three remembered runs, and then a harmless edit. `old` is what it was."""
+    world.skill("old/demo", cases=24)
+    world.run(world.skill(cases=24), compare=False)
+    world.server.calls.clear()
+    return world.skill(cases=24, body="Be brief.")
+
+
+def gated(world, **options):
+    return world.benchmark(baseline=world.folder / "old/demo", gate=True, compare=False, **options)
+
+
+def test_a_harmless_edit_passes_on_one_run_against_every_remembered_answer(world, edited):
+    benchmark = gated(world)
+    gate = benchmark.gate
+    assert (gate.status, gate.answers, gate.baseline_answers) == ("passed", 24, 72)
+    assert 0 < gate.ruled_out_drop < DROP_THAT_MATTERS
+    assert (len(world.calls("answer")), len(world.calls("verdicts"))) == (24, 24)
+    stored = skillbench.report("demo-workspace")
+    assert (stored.benchmarks[0].gate, stored.benchmarks[0].lift) == (gate, benchmark.lift)
+    assert re.search(r"a drop of more than 6\.\d points .* is ruled out", skillbench.render(stored, "md"))
+
+
+def test_a_gate_that_is_repeated_buys_nothing(world, edited):
+    first = gated(world).gate
+    world.server.calls.clear()
+    assert (gated(world).gate, world.server.calls) == (first, [])
+
+
+def test_a_gate_uses_the_runs_that_the_new_version_already_has(world, edited):
+    world.run(compare=False)
+    world.server.calls.clear()
+    assert (gated(world).gate.answers, world.server.calls) == (72, [])
+
+
+def test_a_gate_takes_the_runs_that_the_user_asks_for(world, edited):
+    gate = gated(world, runs=2).gate
+    assert (gate.status, gate.answers, gate.baseline_answers) == ("passed", 48, 72)
+
+
+def test_a_gate_stops_early_in_batches_too(world, edited):
+    assert (gated(world, batch=True).gate.status, len(world.calls("answer"))) == ("passed", 24)
+
+
+def test_clear_harm_goes_from_one_run_straight_to_new_draws(world, edited):
+    world.skill(cases=24, teaches=(2,))
+    assert gated(world).gate.faults == ("worse",)
+    assert len(world.calls("answer")) == 24 + 2 * 6 * 24
+
+
+def test_a_gate_that_was_stopped_in_doubt_is_undecided_and_then_goes_on(world):
+    world.skill("old/demo")
+    world.skill(body="Be brief.")
+    world.interfere("answer", lambda call, _: Fault("no_money") if len(world.calls("answer")) > 8 else None)
+    assert gated(world).gate.status == "undecided"
+    world.roles["answer"] = world.answer
+    world.server.calls.clear()
+    benchmark = gated(world)
+    assert (benchmark.gate.status, benchmark.metadata.iteration) == ("passed", 1)
+    assert len(world.calls("answer")) == 24 - 8
+
+
+def one_run(ours, theirs=(0.7, 0.8, 0.9), cases=24):
+    """The first look. The cases take the scores in `ours` in turn."""
+    new = [[ours[case % len(ours)]] for case in range(cases)]
+    return results({"new": new, "old": [list(theirs)] * cases})
+
+
+@pytest.mark.parametrize(
+    ("first", "rules", "in_doubt"),
+    [
+        (one_run((0.7, 0.9)), Rules(), False),
+        (one_run((0.7, 0.9), cases=4), Rules(), True),
+        (one_run((0.7, 0.85), cases=200), Rules(), False),
+        (one_run((0.7, 0.88), cases=200), Rules(), True),
+        (one_run((0.7, 0.9)), Rules(min_pass_rate=0.5, min_lift=-0.2), False),
+        (one_run((0.7, 0.9)), Rules(min_pass_rate=0.78), True),
+        (one_run((0.7, 0.9)), Rules(min_pass_rate=0.95), False),
+        (one_run((0.7, 0.9)), Rules(min_lift=0), True),
+        (one_run((0.7, 0.9)), Rules(block_inconclusive=True), True),
+        (one_run((1, 0.95)), Rules(block_inconclusive=True), False),
+    ],
+    ids=[
+        "a drop is ruled out",
+        "too few cases",
+        "a small drop is clear",
+        "a small drop is hinted at",
+        "far above the minimums",
+        "near the minimum rate",
+        "far below the minimum rate",
+        "near the minimum lift",
+        "not shown to help",
+        "shown to help",
+    ],
+)
+def test_the_screening_adds_runs_only_while_it_is_in_doubt(first, rules, in_doubt):
+    assert is_in_doubt(first, rules) is in_doubt
+
+
+def test_unscored_answers_count_against_an_early_pass():
+    whole = one_run((0.7, 0.9))
+    lost = tuple(replace(trial, state="cut", grades=()) for trial in whole.trials[:2])
+    assert is_in_doubt(replace(whole, trials=lost + whole.trials[2:]), Rules())
+
+
+def test_most_harmless_edits_on_the_standard_workload_take_one_run():
+    assert np.median(simulation.runs_taken(simulation.STANDARD, 40, np.random.default_rng(0))) == 1
