@@ -29,11 +29,13 @@ def load_mocks(folder: Path, findings: Findings) -> Mocks:
     for path in sorted(folder.iterdir()):
         here = replace(findings, file=path, place="")
         with here.collecting():
-            if path.name in COMMAND_FILES:
+            if path.name.lower() in COMMAND_FILES:
                 commands += _commands(read_document(confine(path, root)), here)
             elif path.is_dir() and not path.name.startswith(".") and not is_cache(path):
                 confine(path, root)
                 tools += ServerFolder(path, root, here).tools()
+            elif f"_{path.name}" in COMMAND_FILES:
+                here.warn("This file is not read as a mock.", f"Did you mean _{path.name}?")
             elif path.suffix == ".md" and path.stem.lower() != "readme":
                 here.warn("This file is not read as a mock.", "A mock tool lies in mocks/<server>/<tool>.md.")
     mocked = tuple(tool for tool in tools if tool.responses or tool.role)

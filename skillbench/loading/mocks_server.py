@@ -19,7 +19,8 @@ from skillbench.scorers.checks.text import valid_pattern
 
 SERVER_FILE = "_server.md"
 TOOLS_FILE = "_tools.json"
-RESPONSES_FILE = re.compile(r"(.+)\.responses\.(?:json|ya?ml)")
+RESPONSES_FILE = re.compile(r"(.+)\.responses\.(?i:json|ya?ml)")
+MISNAMED = re.compile(r"(_?tools|.+[._-]responses?)\.(json|ya?ml)", re.IGNORECASE)
 
 
 @dataclass
@@ -45,6 +46,14 @@ class ServerFolder:
                 with here.collecting():
                     confine(path, self.root)
                     read(path, here)
+        for path in files:
+            if (
+                self._tools
+                and MISNAMED.fullmatch(path.name)
+                and not any(path in paths for _, paths in readers)
+            ):
+                mend = f"Did you mean {TOOLS_FILE} or <tool>.responses.yaml?"
+                replace(self.findings, file=path).warn("This file is not read as a mock.", mend)
         return [self._tools[name] for name in sorted(self._tools)]
 
     def _read_server(self, path: Path, findings: Findings) -> None:
@@ -134,7 +143,7 @@ class ServerFolder:
 
 
 def _is_tool_file(path: Path) -> bool:
-    return path.suffix == ".md" and path.name != SERVER_FILE and path.stem != "README"
+    return path.suffix.lower() == ".md" and path.name != SERVER_FILE and path.stem != "README"
 
 
 def _read_text(path: Path) -> str:

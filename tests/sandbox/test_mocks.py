@@ -102,6 +102,14 @@ def test_mocks_for_a_case_that_does_not_exist_get_a_warning(world):
     assert "No case has the id or name 'suop'" in str(found.warnings)
 
 
+@pytest.mark.parametrize(
+    "name", ["commands.yaml", "pantry/tools.json", "pantry/find.response.yaml", "find.md"]
+)
+def test_a_file_that_is_nearly_a_mock_gets_a_warning(world, name):
+    (found,) = skillbench.validate(skill_with(world, PANTRY | {f"mocks/{name}": "[]"})).skills
+    assert "not read as a mock" in str(found.warnings)
+
+
 def test_a_model_plays_a_tool_from_the_earlier_calls_and_knows_no_arm(world):
     files = {
         "mocks/pantry/_server.md": "---\ntype: agent\ntools: [find, add]\n---\nBe {{file:role.txt}}.",
