@@ -105,7 +105,7 @@ def test_the_reference_is_current():
 
 def test_the_skills_that_we_ship_are_valid():
     found = skillbench.validate([ROOT / "examples", ROOT / "skills"]).skills
-    assert [(skill.errors, skill.warnings) for skill in found] == [((), ())] * 5
+    assert [(skill.errors, skill.warnings) for skill in found] == [((), ())] * 6
 
 
 def test_every_public_name_can_be_imported():
