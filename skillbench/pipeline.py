@@ -36,12 +36,12 @@ async def evaluate(plans: Sequence[Plan], context: RunContext[Any], rules: Rules
 
 
 async def prepare(plans: Sequence[Plan], context: RunContext[Any]) -> list[Plan]:
-    """Show the estimate, check that the models can be called, and give each case its tools."""
+    """Show the estimate, check that the models can be called, and settle how each case is run."""
     plans = await connect_servers(plans, context)
     foreseen = forecast(plans)
     await approve(foreseen, context)
     await context.open(plans)
-    return await equip(plans, foreseen, context)
+    return await equip(foreseen, context)
 
 
 async def measure(plan: Plan, context: RunContext[Any], rules: Rules | None = None) -> Results:

@@ -37,6 +37,8 @@ class Case:
     category: str | None = None
     tools: bool | None = None
     """Whether the case says that it needs tools."""
+    required_tools: tuple[str, ...] = ()
+    """The tools that it says it needs, by name."""
     criteria: str = ""
     """What a rubric should look for in this case."""
     turns: tuple[str, ...] = ()
@@ -57,6 +59,11 @@ class Case:
     def checks(self) -> list[Check]:
         """The typed checks of all its assertions."""
         return [check for assertion in self.assertions for check in assertion.checks]
+
+    @property
+    def has_only_checks(self) -> bool:
+        """Whether it is graded without a model."""
+        return bool(self.assertions) and all(assertion.checks for assertion in self.assertions)
 
     @property
     def attachments(self) -> tuple[Attachment, ...]:

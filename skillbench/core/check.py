@@ -74,6 +74,11 @@ class Check(Frozen, ABC):
         """The tool that the model must be offered, if the check asks for a call of one."""
         return None
 
+    @property
+    def required_program(self) -> str | None:
+        """The program that the sandbox must have, if the check runs one."""
+        return None
+
     def needs_skill(self, skill_paths: Sequence[str]) -> bool:
         """Whether only an arm with the skill could pass. Such a check is left out of the pass rate."""
         return False

@@ -19,6 +19,8 @@ class ExpectedCall:
     remembered: bool = False
     turns: tuple[int, int, int] = (1, 1, 1)
     """A low, an expected and a high guess at the number of replies."""
+    support_stage: str | None = None
+    """The stage of a call that a solver has the supporting model make, such as the simulated user's."""
 
 
 class Range(Frozen):
@@ -71,6 +73,14 @@ class ToolUse(Frozen):
     because: str
 
 
+class SkippedCase(Frozen):
+    """A case that will not be run, since it needs something that is lacking."""
+
+    skill: str
+    case: str
+    reason: str
+
+
 class Estimate(Frozen):
     """The calls, the money and the time that a command is expected to take."""
 
@@ -88,5 +98,6 @@ class Estimate(Frozen):
     runs: int | str
     payers: dict[str, str]
     tools: tuple[ToolUse, ...]
+    skipped: tuple[SkippedCase, ...]
     items: tuple[Item, ...]
     overheads: tuple[Overhead, ...]

@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
-from skillbench.core.transcript import MESSAGE_SEPARATOR, spoken_text
+from skillbench.core.transcript import MESSAGE_SEPARATOR, Turn, split_steps, spoken_text
 from skillbench_prompts import render
 from skillbench_providers.types import Attachment, Step
 
@@ -22,12 +22,23 @@ class CommandOutcome(Protocol):
     def stopped(self) -> str | None: ...
 
 
+class Exchange(NamedTuple):
+    """One turn of a conversation, as a model is shown it."""
+
+    user: str
+    steps: tuple[Step, ...]
+    reply: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Exhibit:
     """A task and its answer, with no arm, model or skill. That is what makes scoring blind."""
 
     task: str
     answer: str
+    """Everything that the model wrote to the user."""
+    turns: tuple[Turn, ...] = ()
+    """The whole conversation, if the user wrote more than once."""
     task_attachments: tuple[Attachment, ...] = ()
     files: tuple[tuple[str, str | None], ...] = ()
     """The name and the text of each file that was produced. The text is None if it cannot be shown."""
@@ -50,9 +61,26 @@ class Exhibit:
     @cached_property
     def content(self) -> str:
         """The answer and all that came with it, as the text that a model is shown."""
-        if self.files or self.images or self.removed or self.log:
-            return render("exhibit", exhibit=self)
+        if self.turns or self.files or self.images or self.removed or self.log:
+            return render("exhibit", exhibit=self, shows_user=True)
         return self.answer
+
+    @cached_property
+    def quotable(self) -> str:
+        """The content without the user's messages, which are no evidence of what the model did."""
+        return render("exhibit", exhibit=self, shows_user=False) if self.turns else self.content
+
+    @property
+    def exchanges(self) -> list[Exchange]:
+        turns = self.turns or (Turn(user=self.task, answer=self.answer, steps=len(self.log)),)
+        exchanges = []
+        for turn, steps in zip(turns, split_steps(turns, self.log), strict=True):
+            # The log already holds what the model wrote between its steps.
+            reply = turn.answer.removeprefix(spoken_text(steps))
+            exchanges.append(
+                Exchange(turn.user, steps, reply.removeprefix(MESSAGE_SEPARATOR) if steps else reply)
+            )
+        return exchanges
 
     @property
     def attachments(self) -> tuple[Attachment, ...]:
@@ -60,6 +88,4 @@ class Exhibit:
 
     def with_log(self) -> Self:
         """Show the steps too, for assertions about the process."""
-        # The log already holds what the model wrote between its steps.
-        last_message = self.answer.removeprefix(spoken_text(self.steps)).removeprefix(MESSAGE_SEPARATOR)
-        return replace(self, log=self.steps, answer=last_message)
+        return replace(self, log=self.steps)

@@ -7,6 +7,7 @@ The keys of single calls are in `skillbench_providers.keys`, and a skill's hash 
 """
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from pydantic_core import to_json
 
@@ -64,17 +65,32 @@ def confirmation_sample(metadata: Metadata) -> str:
     return f"confirm {digest(arms)}"
 
 
-def surroundings(case: Case, skill: Skill | None, tools: ToolConfig, toolsets: Iterable[str]) -> str:
+def surroundings(
+    case: Case, skill: Skill | None, tools: ToolConfig, toolsets: Iterable[str], setup: str
+) -> str:
     """Hash everything that a trial can reach and that its request does not hold."""
     if not tools.has_folder:
         return ""
     files = [(file.path, digest(file.data)) for file in case.files]
-    return digest(_tools(tools), skill and skill.digest, files, *filter(None, toolsets))
+    return digest(_tools(tools), skill and skill.digest, files, *filter(None, [*toolsets, setup]))
 
 
 def case_need(case: Case) -> str:
     """The key of the note that says which tools a prompt needs."""
     return digest("need", case.prompt)
+
+
+def case_lack(case: Case, provisions: str) -> str:
+    """The key of the note that says what a case lacks, when it is provided with these things."""
+    return digest("lack", case.prompt, case.turns, provisions)
+
+
+def case_setup(case: Case, software: Iterable[Path], *, network: bool) -> str:
+    """The key of the note that names the folder which a case's set-up made. It is empty without a set-up."""
+    if not case.setup:
+        return ""
+    files = [(file.path, digest(file.data)) for file in case.files]
+    return digest("setup", case.setup, files, [str(path) for path in software], network)
 
 
 def assertion_kind(case: Case, assertion: Assertion) -> str:
@@ -85,7 +101,8 @@ def assertion_kind(case: Case, assertion: Assertion) -> str:
 def cases_hash(cases: Iterable[tuple[Case, ToolConfig]]) -> str:
     """Hash what the model is asked and given."""
     return _in_any_order(
-        (case.prompt, _tools(tools), [(file.path, file.data) for file in case.files]) for case, tools in cases
+        (case.prompt, _tools(tools), [(file.path, file.data) for file in case.files], *_staging(case))
+        for case, tools in cases
     )
 
 
@@ -140,7 +157,14 @@ def _tools(tools: ToolConfig) -> Spelling:
 
 def _assertion(assertion: Assertion) -> tuple[object, ...]:
     checks = tuple(Spelling(check.stored_name, **check.stored_fields()) for check in assertion.checks)
-    return assertion.id, assertion.text, assertion.weight, checks
+    turn = [assertion.turn] if assertion.turn else []
+    return assertion.id, assertion.text, assertion.weight, checks, *turn
+
+
+def _staging(case: Case) -> list[object]:
+    """List the dialogue and the set-up of a case. One that has neither hashes as it did in format 1."""
+    is_plain = not case.turns and not case.setup and case.user is None
+    return [] if is_plain else [case.turns, case.user, case.setup]
 
 
 def _in_any_order(parts: Iterable[object]) -> str:

@@ -1,13 +1,14 @@
 """What a solver produces: an answer, the steps that led to it, and what it took."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Literal, Self
 
 from skillbench_providers.client import Receipt
 from skillbench_providers.pricing import total
-from skillbench_providers.types import Compact, Frozen, Step
+from skillbench_providers.types import Compact, Frozen, Message, Step
 
 State = Literal[
     "done",
@@ -113,6 +114,20 @@ class Transcript:
     opened_skill: bool | None = None
     """This is known only when the skill was offered, rather than put in the prompt."""
     timing: Timing | None = None
+    messages: tuple[Message, ...] = ()
+    """What followed the request, up to the last reply. A dialogue goes on from these, and then drops them."""
+    replies: tuple["Transcript", ...] = ()
+    """The transcript of each of `turns`, with the files as they were then. These are not stored."""
+
+    def reply(self, turn: int) -> "Transcript":
+        """Return the part that answers one message of the user, counted from 1."""
+        if turn > len(self.turns):  # Another tool's answer holds a whole conversation as one text.
+            return self
+        if self.replies:
+            return self.replies[turn - 1]
+        steps = split_steps(self.turns, self.steps)[turn - 1]
+        files = self if turn == len(self.turns) else Transcript()
+        return replace(files, answer=self.turns[turn - 1].answer, steps=steps, turns=())
 
     @property
     def is_answered(self) -> bool:
@@ -128,3 +143,9 @@ def spoken_text(steps: Iterable[Step], last_message: str = "") -> str:
     """Join what a model wrote beside its tool calls, and then its last message."""
     messages = [*(step.said for step in steps), last_message]
     return MESSAGE_SEPARATOR.join(message for message in messages if message.strip())
+
+
+def split_steps(turns: Iterable[Turn], steps: Iterable[Step]) -> list[tuple[Step, ...]]:
+    """Give each turn of a conversation the steps that were taken for it."""
+    remaining = iter(steps)
+    return [tuple(islice(remaining, turn.steps)) for turn in turns]

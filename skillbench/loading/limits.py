@@ -22,3 +22,6 @@ PATTERN_REPEATS = 100_000
 """Nested counts such as `(a{1000}){1000}` multiply, and are unrolled when a pattern is compiled."""
 IMAGE_BYTES = 3_750_000
 """An image of this size takes 5 MB in base64."""
+
+
+TURNS = 50

@@ -89,7 +89,8 @@ class _ForeseenTrial:
 
     @property
     def unmade(self) -> tuple[SizedCall, ...]:
-        return tuple(call for call in self.solving if not call.remembered)
+        """The calls that will write the answer."""
+        return tuple(call for call in self.solving if not call.remembered and not call.expected.support_stage)
 
 
 class CallLister:
@@ -122,8 +123,12 @@ class CallLister:
 
     def solving(self, job: Job, *, remembered: bool = False) -> list[SizedCall]:
         solver = self._plan.solver
-        expected = [replace(call, remembered=remembered) for call in solver.expected_calls(job)]
-        return self.sized(expected, self.client(self._plan.model, solver.stage))
+        calls = []
+        for call in solver.expected_calls(job):
+            model = job.task.supporting_model if call.support_stage else self._plan.model
+            client = self.client(model, call.support_stage or solver.stage)
+            calls += self.sized([replace(call, remembered=remembered)], client)
+        return calls
 
     def sized(
         self, calls: Iterable[ExpectedCall], client: ModelClient, answers: tuple[SizedCall, ...] = ()
@@ -142,18 +147,20 @@ class CallLister:
 
     def _unmade_trial(self, job: Job) -> _ForeseenTrial:
         solving = self.solving(job)
-        return _ForeseenTrial(job, Transcript(answer=solving[0].placeholder), solving)
+        answer = "".join(call.placeholder for call in solving if not call.expected.support_stage)
+        return _ForeseenTrial(job, Transcript(answer=answer), solving)
 
     def _scoring(self, trial: _ForeseenTrial) -> list[SizedCall]:
         if not trial.transcript.needs_scoring:
             return []
         grader = self._plan.grader
-        exhibit = exhibit_of(trial.job.request, trial.transcript, grader)
         averages = trial.unmade[0].averages if trial.unmade else None
         calls = []
-        for scorer in self._plan.scorers(trial.job.task.case):
-            client = self.client(grader, scorer.stage)
-            calls += self.sized(scorer.expected_calls(exhibit, client), client, trial.unmade)
+        for turn, scorers in self._plan.scorers(trial.job.task.case).items():
+            exhibit = exhibit_of(trial.job.request, trial.transcript, grader, turn)
+            for scorer in scorers:
+                client = self.client(grader, scorer.stage)
+                calls += self.sized(scorer.expected_calls(exhibit, client), client, trial.unmade)
         return [replace(call, chance=averages.distinct) for call in calls] if averages else calls
 
     def _comparing(self, pair: Sequence[_ForeseenTrial]) -> Iterator[SizedCall]:

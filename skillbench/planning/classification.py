@@ -1,12 +1,13 @@
-"""Has the grader's model say which cases need tools, where nothing else tells. No answer exists yet.
+"""Has the grader's model say what each case needs, where nothing else tells. No answer exists yet.
 
-What it says of a prompt is kept until `--fresh`. Otherwise an edit of the assertions or a change of grader
-could change how the case is run, and so cost new answers.
+The tools that it gives a prompt are kept until `--fresh`. Otherwise an edit of the assertions or a change of
+grader could change how the case is run, and so cost new answers. What a case lacks is asked again when the
+case, or what it is provided with, changes.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 from skillbench.core import keys
 from skillbench.core.assertion import Assertion
@@ -14,30 +15,50 @@ from skillbench.core.case import Case
 from skillbench.core.concurrency import gather
 from skillbench.core.estimate import ExpectedCall
 from skillbench.core.tools import ToolLevel
-from skillbench.scorers.structured import THINKING_TOKENS, Question, ReplySchema, exactly, one_of
+from skillbench.scorers.structured import THINKING_TOKENS, Question, ReplySchema, one_of
 from skillbench_prompts import render
 from skillbench_providers.client import Account, ModelClient
 from skillbench_providers.types import Request
 
 CASES_PER_CALL = 40
-USUAL_TOKENS_PER_CASE = 30
+USUAL_TOKENS_PER_CASE = 15
+MAX_TOKENS_PER_CASE = 150
 UNCLASSIFIED = "it could not be sorted"
 
 AssertionKind = Literal["result", "process", "skill_only"]
+Lack = Literal["nothing", "tool", "network", "files", "conversation"]
+
+
+class Subject(NamedTuple):
+    """A case, and the words that tell the model what it is provided with."""
+
+    case: Case
+    provisions: str
 
 
 class Need(ReplySchema):
-    """What one case needs, and the numbers of its assertions that are not about the result."""
+    """What one case needs and lacks, and the numbers of its assertions that are not about the result."""
 
     number: int
     reason: str
     needs: ToolLevel
-    process: list[int]
-    skill_only: list[int]
+    lacks: Lack = "nothing"
+    missing: str = ""
+    programs: list[str] = []
+    process: list[int] = []
+    skill_only: list[int] = []
 
 
 class _Needs(ReplySchema):
     cases: list[Need]
+    plain: list[int] = []
+
+
+class _Shortage(ReplySchema):
+    """What a case was found to lack, and the hash of the assertions that it had then."""
+
+    need: Need
+    assertions: str
 
 
 @dataclass
@@ -48,58 +69,79 @@ class Classifications:
     _unclassified: set[str] = field(default_factory=set)
 
     def need(self, case: Case) -> Need | None:
+        """Return the reply that settled the case's tools."""
         if note := self.account.note(keys.case_need(case)):
             need = Need.model_validate_json(note)
             if need.reason != UNCLASSIFIED:  # Format 1 stored this guess, which must not last.
                 return need
         if case.prompt in self._unclassified:
-            return Need(number=0, reason=UNCLASSIFIED, needs="files", process=[], skill_only=[])
+            return Need(number=0, reason=UNCLASSIFIED, needs="files")
         return None
+
+    def shortage(self, subject: Subject) -> Need | None:
+        """Return the reply that says what the case lacks, unless that may have changed since."""
+        if not (note := self.account.note(keys.case_lack(*subject))):
+            return None
+        shortage = _Shortage.model_validate_json(note)
+        lacked_something = shortage.need.lacks != "nothing" or shortage.need.programs
+        may_be_mended = lacked_something and shortage.assertions != keys.assertions_hash([subject.case])
+        return None if may_be_mended else shortage.need
 
     def kind(self, case: Case, assertion: Assertion) -> AssertionKind | None:
         return cast("AssertionKind | None", self.account.note(keys.assertion_kind(case, assertion)))
 
-    def assume_tools(self, cases: Iterable[Case]) -> None:
+    def assume_tools(self, subjects: Iterable[Subject]) -> None:
         """Give tools, in this command only, to cases that could not be classified. That is never wrong."""
-        self._unclassified.update(case.prompt for case in cases)
+        self._unclassified.update(subject.case.prompt for subject in subjects)
 
-    async def learn(self, cases: Sequence[Case], client: ModelClient) -> None:
-        await gather(self._learn(batch, client) for batch in _batches(cases))
+    async def learn(self, subjects: Sequence[Subject], client: ModelClient) -> None:
+        await gather(self._learn(batch, client) for batch in _batches(subjects))
 
-    async def _learn(self, cases: Sequence[Case], client: ModelClient) -> None:
-        for case, need in zip(cases, await _question(cases).ask(client), strict=True):
+    async def _learn(self, subjects: Sequence[Subject], client: ModelClient) -> None:
+        for subject, need in zip(subjects, await _question(subjects).ask(client), strict=True):
+            case = subject.case
             if not self.need(case):
                 self.account.keep(keys.case_need(case), need.model_dump_json())
+            if not self.shortage(subject):
+                shortage = _Shortage(need=need, assertions=keys.assertions_hash([case]))
+                self.account.keep(keys.case_lack(*subject), shortage.model_dump_json())
             kinds = dict.fromkeys(need.process, "process") | dict.fromkeys(need.skill_only, "skill_only")
             for number, assertion in enumerate(case.assertions, 1):
                 if not self.kind(case, assertion):
                     self.account.keep(keys.assertion_kind(case, assertion), kinds.get(number, "result"))
 
 
-def classification_calls(cases: Sequence[Case], client: ModelClient) -> list[ExpectedCall]:
+def classification_calls(subjects: Sequence[Subject], client: ModelClient) -> list[ExpectedCall]:
     """List the calls that `Classifications.learn` would make, for the estimate."""
     return [
-        _question(batch).expected(client, USUAL_TOKENS_PER_CASE * len(batch)) for batch in _batches(cases)
+        _question(batch).expected(client, USUAL_TOKENS_PER_CASE * len(batch)) for batch in _batches(subjects)
     ]
 
 
-def _batches(cases: Sequence[Case]) -> list[Sequence[Case]]:
-    return [cases[start : start + CASES_PER_CALL] for start in range(0, len(cases), CASES_PER_CALL)]
+def _batches(subjects: Sequence[Subject]) -> list[Sequence[Subject]]:
+    return [subjects[start : start + CASES_PER_CALL] for start in range(0, len(subjects), CASES_PER_CALL)]
 
 
-def _question(cases: Sequence[Case]) -> Question[list[Need]]:
-    case_numbers = list(range(1, len(cases) + 1))
+def _question(subjects: Sequence[Subject]) -> Question[list[Need]]:
+    """A plain case is answered with its number alone, since every answer waits for this reply."""
+    case_numbers = list(range(1, len(subjects) + 1))
 
     def read(text: str) -> list[Need]:
-        needs = sorted(_Needs.model_validate_json(text).cases, key=lambda need: need.number)
-        if [need.number for need in needs] != case_numbers:
+        reply = _Needs.model_validate_json(text)
+        needs = {number: Need(number=number, reason="", needs="none") for number in reply.plain}
+        needs |= {need.number: need for need in reply.cases}
+        if sorted(needs) != case_numbers:
             raise ValueError("not one entry for each case")
-        return needs
+        return [needs[number] for number in case_numbers]
 
     request = Request.of(
-        render("sort", cases=cases),
-        json_schema=_Needs.json_schema(cases=exactly(len(cases)), number=one_of(case_numbers)),
+        render("sort", cases=subjects),
+        json_schema=_Needs.json_schema(
+            cases={"maxItems": len(subjects)},
+            number=one_of(case_numbers),
+            plain={"items": {"type": "integer"} | one_of(case_numbers), "maxItems": len(subjects)},
+        ),
         urgent=True,
-        max_tokens=THINKING_TOKENS + 3 * USUAL_TOKENS_PER_CASE * len(cases),
+        max_tokens=THINKING_TOKENS + MAX_TOKENS_PER_CASE * len(subjects),
     )
     return Question(request, read)

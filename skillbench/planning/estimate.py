@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from datetime import date
 from statistics import fmean
 
-from skillbench.core.estimate import Estimate, Item, Overhead, Range, ToolUse
+from skillbench.core.estimate import Estimate, Item, Overhead, Range, SkippedCase, ToolUse
 from skillbench.planning import grader_check
 from skillbench.planning.calls import EXPECTED, SCENARIOS, CallLister, SizedCall
 from skillbench.planning.classification import Classifications, classification_calls
 from skillbench.planning.plan import Plan, by_workspace, iteration_hash
 from skillbench.planning.prices import mean_list_price, price
-from skillbench.planning.tool_selection import cases_to_classify, select_tools
+from skillbench.planning.skipping import refuse_if_nothing_runs
+from skillbench.planning.staging import cases_to_classify, staged
 from skillbench.scorers.base import Scorer
 from skillbench.solvers.base import Solver
 from skillbench.workspace.iterations import Workspace
@@ -50,7 +51,7 @@ def forecast(plans: Sequence[Plan]) -> Forecast:
             known = Classifications(account)
             grader_has_graded |= account.journal.knows(group[0].grader.name, Scorer.stage)
             for given in group:
-                plan = given if given.tools else select_tools(given, known)
+                plan = given if given.tools else staged(given, known)
                 lister = CallLister(plan, account)
                 # The models of a sweep share one classification.
                 is_due = given is group[0] and not given.tools
@@ -58,6 +59,7 @@ def forecast(plans: Sequence[Plan]) -> Forecast:
                 overheads += _overheads(plan, lister)
                 check = check or _grader_check(plan, lister)
                 equipped.append(plan)
+    refuse_if_nothing_runs(equipped)
 
     due = {item.stage for item in items if item.calls}
     checks_grader = not grader_has_graded and {Solver.stage, Scorer.stage} <= due and not check[0].remembered
@@ -120,7 +122,7 @@ def _range(scenarios: Sequence[Sequence[SizedCall]], *, batch: bool) -> Range:
 
 def _overheads(plan: Plan, lister: CallLister) -> Iterator[Overhead]:
     """Work out what the skill adds to an answer, if the plan has a model answer cases."""
-    if not plan.solver.offers_tools:
+    if not plan.solver.offers_tools or not plan.chosen:
         return
     cases = list(plan.jobs(1))
     tested = [lister.solving(jobs[0])[0] for jobs in cases]
@@ -163,6 +165,13 @@ def _sum_up(
             ToolUse(skill=skill, case=case.eval_name, tools=case.tools, because=case.tools_because or "")
             for skill, case in cases.values()
             if case.tools != "none"
+        ),
+        skipped=tuple(
+            dict.fromkeys(
+                SkippedCase(skill=plan.name, case=case, reason=reason)
+                for plan in plans
+                for case, reason in plan.skipped.items()
+            )
         ),
         items=tuple(items),
         overheads=tuple(overheads),

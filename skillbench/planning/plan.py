@@ -12,12 +12,13 @@ from skillbench.core import keys, options
 from skillbench.core.arm import Arm
 from skillbench.core.case import Case
 from skillbench.core.options import RunOptions, TrialOptions
-from skillbench.core.results import AssertionRecord, CaseRecord, Metadata
+from skillbench.core.results import AssertionRecord, CaseRecord, Metadata, Skipped
 from skillbench.core.rubric import Rubric
 from skillbench.core.tools import NO_TOOLS, ToolConfig
 from skillbench.loading.findings import listed
 from skillbench.loading.project import project_root
 from skillbench.locales import Locale, get_locale
+from skillbench.planning.users import user_for
 from skillbench.sandbox.engines import sandbox_for
 from skillbench.sandbox.shell import Sandbox
 from skillbench.sandbox.toolbox import Toolset
@@ -61,6 +62,12 @@ class Plan:
     """False for a plan that only looks at stored results, and so needs no iteration."""
     tools: Mapping[str, ToolConfig] = field(default_factory=dict)
     """The tools of each case, once they have been selected."""
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    """For each case that needs something that is lacking, what that is and the remedy."""
+    prepared: Mapping[str, Path] = field(default_factory=dict)
+    """The folder that each case's set-up has made."""
+    unattended: frozenset[str] = frozenset()
+    """The cases that are told that nobody answers, besides those that declare it."""
     servers: tuple[Toolset, ...] = ()
     """The tools of the real MCP servers that the user named."""
     remarks: tuple[str, ...] = ()
@@ -107,7 +114,7 @@ class Plan:
     @property
     def chosen(self) -> list[Case]:
         """The cases that are run."""
-        return [case for case in self.cases if self.only is None or case.slug in self.only]
+        return [case for case in self.cases if self._is_run(case)]
 
     @cached_property
     def hidden(self) -> tuple[Path, ...]:
@@ -131,8 +138,17 @@ class Plan:
         """Whether the transcripts of a case can have tool calls."""
         return self.tools_of(case).has_tools or self.solver.has_log(case)
 
-    def scorers(self, case: Case) -> list[Scorer]:
-        return scorers_for(case.assertions, self.rubric, case.criteria, self.locale.language)
+    def setup_key(self, case: Case) -> str:
+        return keys.case_setup(case, self.software, network=self.options.network)
+
+    def scorers(self, case: Case) -> dict[int | None, list[Scorer]]:
+        """List the scorers of the whole answer, under None, and those of each turn that has assertions."""
+        scorers = {}
+        for turn in dict.fromkeys([None, *(assertion.turn for assertion in case.assertions)]):
+            assertions = [assertion for assertion in case.assertions if assertion.turn == turn]
+            rubric = None if turn else self.rubric
+            scorers[turn] = scorers_for(assertions, rubric, case.criteria, self.locale.language)
+        return scorers
 
     def redrawn(self, sample: str, runs: int) -> Self:
         """Return the same plan on another sample of answers, with a fixed number of runs."""
@@ -154,8 +170,10 @@ class Plan:
                 for run in range(1, max(runs, remembered) + 1):
                     draw = self.solver.draw(task, self.sample, twins[twin_key], run)
                     place = (run, case_number, self.position, arm_number)
-                    jobs.append(Job(task=task, request=request, run=run, draw=draw, place=place))
-            if self.only is None or case.slug in self.only:
+                    jobs.append(
+                        Job(task=task, request=request, run=run, draw=draw, start=task.prepared, place=place)
+                    )
+            if self._is_run(case):
                 yield sorted(jobs, key=lambda job: job.place)
 
     @cached_property
@@ -175,6 +193,7 @@ class Plan:
             grader=None if is_graded_already else self.grader.name,
             judge=self.judge and self.judge.name,
             rubric=self.rubric,
+            skipped=tuple(Skipped(case=slug, reason=reason) for slug, reason in self.skipped.items()),
             remarks=(*self.remarks, *self._withheld_inputs()),
             arms=arms,
             evals_run=tuple(case.id for case in self.chosen),
@@ -186,6 +205,9 @@ class Plan:
             price_data=price_data(),
         )
 
+    def _is_run(self, case: Case) -> bool:
+        return (self.only is None or case.slug in self.only) and case.slug not in self.skipped
+
     def _record(self, case: Case) -> CaseRecord:
         _, request = self._tasks[case.slug][0]
         return CaseRecord(
@@ -193,7 +215,8 @@ class Plan:
             eval_name=case.slug,
             prompt=case.prompt,
             assertions=tuple(
-                AssertionRecord(id=each.id, text=each.text, weight=each.weight) for each in case.assertions
+                AssertionRecord(id=each.id, text=each.text, weight=each.weight, turn=each.turn)
+                for each in case.assertions
             ),
             category=case.category,
             message=None if request.prompt == case.prompt else request.prompt,
@@ -213,6 +236,7 @@ class Plan:
     def _tasks(self) -> dict[str, list[tuple[Task, Request]]]:
         """For each case, the task of each arm and the request that opens it."""
         store = Workspace(self.workspace).trials
+        users = {case.slug: user_for(case, self.grader) for case in self.cases}
         tasks: dict[str, list[tuple[Task, Request]]] = {}
         for case, arm in itertools.product(self.cases, self.arms):
             task = Task(
@@ -225,6 +249,9 @@ class Plan:
                 software=self.software,
                 servers=self.servers,
                 supporting_model=self.grader,
+                user=users[case.slug],
+                is_attended=(case.user is not False or bool(case.turns)) and case.slug not in self.unattended,
+                prepared=self.prepared.get(case.slug),
             )
             tasks.setdefault(case.slug, []).append((task, self.solver.first_request(task)))
         return tasks

@@ -79,7 +79,7 @@ def single_model(settings: Settings[ModelOptions]) -> Model:
 def refuse_too_large(plans: Sequence[Plan], context_windows: Mapping[Model, int | None]) -> None:
     """Raise `InputError` if a request does not fit its model's context window."""
     problems = []
-    for plan in plans:
+    for plan in (plan for plan in plans if plan.chosen):
         window = context_windows.get(plan.model) or plan.model.prices.context_window
         jobs = [job for jobs in plan.jobs(1) for job in jobs]
         largest = max(jobs, key=lambda job: likely_input_tokens(job.request))

@@ -21,6 +21,8 @@ def price(calls: Iterable[SizedCall], scenario: int, *, batch: bool) -> float | 
             # The last bill tells best how much of a growing conversation is read from the cache.
             usd = call.averages.usd * call.averages.turns * SPREAD_OF_AVERAGES[scenario][1]
             amounts.append(usd / 2 if batch else usd)
+        elif call.request.turn:
+            amounts.append(_price_with_history(call, scenario, batch))
         else:
             by_system_prompt[call.request.system].append(call)
     for group in by_system_prompt.values():
@@ -34,6 +36,22 @@ def mean_list_price(calls: Sequence[SizedCall]) -> float | None:
         output_tokens=round(fmean(call.output_tokens for call in calls)),
     )
     return calls[0].model.prices.list_price(usage)
+
+
+def _price_with_history(call: SizedCall, scenario: int, batch: bool) -> float | None:
+    """Price a later turn of a dialogue, which reads the turn before it from the cache and writes the rest."""
+    model = call.model
+    tokens_in, tokens_out = map(round, call.tokens[scenario])
+    before = call.request.model_copy(update={"messages": call.request.messages[:-2]})
+    history = round(tokens_in * likely_input_tokens(before) / likely_input_tokens(call.request))
+    is_cached = model.vendor.caches and history >= least_cached_tokens(model.id) and scenario != HIGH
+    usage = Usage(
+        input_tokens=tokens_in,
+        output_tokens=tokens_out,
+        cache_read_tokens=history if is_cached else 0,
+        cache_write_tokens=tokens_in - history if is_cached else 0,
+    )
+    return model.prices.bill(usage, batch=batch)
 
 
 def _price_with_shared_prefix(calls: Sequence[SizedCall], scenario: int, batch: bool) -> list[float | None]:

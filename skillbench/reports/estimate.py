@@ -25,7 +25,7 @@ def size(estimate: Estimate) -> str:
 
 
 def tools(estimate: Estimate) -> list[str]:
-    """Which cases get tools, and why."""
+    """Say which cases get tools and which are skipped, and why."""
     groups = defaultdict(list)
     for case in estimate.tools:
         groups[case.skill, case.tools, case.because].append(case.case)
@@ -33,11 +33,23 @@ def tools(estimate: Estimate) -> list[str]:
         f"Tools ({tools}) for {skill}, case {listed(cases)}: {why}"
         for (skill, tools, why), cases in groups.items()
     ]
+    lines += _skipped(estimate)
     unsorted = any(item.stage == "sort" and item.calls for item in estimate.items)
     return (
         lines
-        + ["The grader's model will first say which cases need tools; any that do will cost more."] * unsorted
+        + ["The grader's model will first say what each case needs. One that needs tools will cost more."]
+        * unsorted
     )
+
+
+def _skipped(estimate: Estimate) -> list[str]:
+    """Say which cases will not be run, and how to mend that."""
+    groups = defaultdict(list)
+    for each in estimate.skipped:
+        groups[each.skill, each.reason].append(each.case)
+    return [
+        f"Skipped in {skill}, case {listed(cases)}: {reason}" for (skill, reason), cases in groups.items()
+    ]
 
 
 def summary(estimate: Estimate) -> list[str]:

@@ -5,15 +5,17 @@ from typing import Any
 
 from skillbench.core.concurrency import gather, task_group
 from skillbench.core.errors import InputError
-from skillbench.core.results import Results
+from skillbench.core.results import Results, Unmeasured
 from skillbench.planning import grader_check
 from skillbench.planning.classification import Classifications
 from skillbench.planning.estimate import Forecast, forecast
 from skillbench.planning.plan import Plan
 from skillbench.planning.planner import refuse_too_large
-from skillbench.planning.tool_selection import cases_to_classify, select_tools
+from skillbench.planning.skipping import refuse_if_nothing_runs
+from skillbench.planning.staging import cases_to_classify, staged
 from skillbench.runtime.access import context_windows, denial, require_keys, require_prices
 from skillbench.runtime.context import RunContext
+from skillbench.runtime.setups import set_up
 from skillbench.scorers.structured import Unreadable
 from skillbench.workspace.history import with_caveats
 from skillbench_providers.catalog import Model
@@ -34,15 +36,33 @@ async def approve(foreseen: Forecast, context: RunContext[Any]) -> None:
         )
 
 
-async def equip(plans: Sequence[Plan], foreseen: Forecast, context: RunContext[Any]) -> list[Plan]:
-    """Select the tools of every case, and meanwhile try a grader that is new to these workspaces."""
+async def equip(foreseen: Forecast, context: RunContext[Any]) -> list[Plan]:
+    """Settle how each case is run, and meanwhile try a grader that is new to these workspaces.
+
+    Return the plans that have a case left to run.
+    """
+    plans = _runnable(await set_up(foreseen.plans, context), context)
     async with task_group() as group:
         if foreseen.checks_grader:
             group.create_task(_try_grader(plans, context))
         equipped = await gather(_classify(plan, context) for plan in plans)
-    if any(plan.records != before.records for plan, before in zip(equipped, foreseen.plans, strict=True)):
+    runnable = _runnable(equipped, context)
+    if [plan.records for plan in runnable] != [plan.records for plan in foreseen.plans if plan.chosen]:
         context.observer.planned(forecast(equipped).estimate)
-    return equipped
+    return runnable
+
+
+def _runnable(plans: Sequence[Plan], context: RunContext[Any]) -> list[Plan]:
+    """Leave out the skills whose cases are all skipped, and name them as unmeasured."""
+    idle = {plan.workspace: plan for plan in plans if not plan.chosen}
+    for workspace, plan in idle.items():
+        if iteration := context.iterations.pop(workspace, None):
+            iteration.discard_if_empty()
+        reason = f"{plan.locale('selection.all_skipped')} {next(iter(plan.skipped.values()))}"
+        unmeasured = Unmeasured(skill=plan.name, reason=reason, leaves_gate_undecided=True)
+        context.unmeasured = [*context.unmeasured, unmeasured]
+    refuse_if_nothing_runs(plans)
+    return [plan for plan in plans if plan.chosen]
 
 
 def review(plans: Sequence[Plan], results: Sequence[Results], context: RunContext[Any]) -> list[Results]:
@@ -60,7 +80,7 @@ def review(plans: Sequence[Plan], results: Sequence[Results], context: RunContex
 async def _classify(plan: Plan, context: RunContext[Any]) -> Plan:
     client = context.client(plan, plan.grader, "sort")
     known = Classifications(client.account)
-    cases = cases_to_classify(select_tools(plan, known), known)
+    cases = cases_to_classify(staged(plan, known), known)
     try:
         await known.learn(cases, client)
     except (Rejected, Unreadable) as error:
@@ -71,7 +91,7 @@ async def _classify(plan: Plan, context: RunContext[Any]) -> Plan:
     except ProviderError as error:
         # Answers that were bought on a guess might have to be bought again.
         client.account.halt(_reason_to_halt(plan.grader, error))
-    return select_tools(plan, known)
+    return staged(plan, known)
 
 
 async def _try_grader(plans: Sequence[Plan], context: RunContext[Any]) -> None:

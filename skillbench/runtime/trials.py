@@ -58,12 +58,14 @@ async def score(answer: Awaitable[Trial], job: Job, plan: Plan, context: RunCont
 
 async def _score(trial: Trial, job: Job, plan: Plan, context: RunContext[Any]) -> Trial:
     exhibit = await _exhibit(job, trial, plan.grader)
-    scorers = plan.scorers(job.task.case)
-    clients = [context.client(plan, plan.grader, scorer.stage, job.place) for scorer in scorers]
+    clients = []
+    scores = []
     try:
-        scores = [
-            await scorer.score(exhibit, client) for scorer, client in zip(scorers, clients, strict=True)
-        ]
+        for turn, scorers in plan.scorers(job.task.case).items():
+            shown = await _exhibit(job, trial, plan.grader, turn) if turn else exhibit
+            for scorer in scorers:
+                clients.append(context.client(plan, plan.grader, scorer.stage, job.place))
+                scores.append(await scorer.score(shown, clients[-1]))
         trial = _with_scores(trial, scores, job.task.case)
     except Stopped as error:
         trial = replace(trial, state="not_run", error=str(error))
@@ -128,7 +130,10 @@ async def compare(
             case=one.case, error=str(errors[0]), blocked=isinstance(errors[0], Blocked), timing=timing
         )
     return Comparison(
-        case=one.case, orders=tuple(each for each in outcomes if isinstance(each, Order)), timing=timing
+        case=one.case,
+        orders=tuple(each for each in outcomes if isinstance(each, Order)),
+        timing=timing,
+        prompt=judge.prompt(exhibits[one.arm], exhibits[other.arm]),
     )
 
 
@@ -164,16 +169,16 @@ def collect(
     )
 
 
-async def _exhibit(job: Job, trial: Trial, reader: Model) -> Exhibit:
+async def _exhibit(job: Job, trial: Trial, reader: Model, turn: int | None = None) -> Exhibit:
     if trial.outputs:  # Converting a document takes a while.
-        exhibit = await asyncio.to_thread(exhibit_of, job.request, trial, reader)
+        exhibit = await asyncio.to_thread(exhibit_of, job.request, trial, reader, turn)
     else:
-        exhibit = exhibit_of(job.request, trial, reader)
+        exhibit = exhibit_of(job.request, trial, reader, turn)
     task = job.task
-    if trial.folder and (sandbox := task.sandbox):
+    if exhibit.folder and (sandbox := task.sandbox):
         run_command = partial(
             run_on_copy,
-            folder=trial.folder,
+            folder=exhibit.folder,
             sandbox=sandbox,
             network=task.tools.network,
             skill_files=task.skill_files,

@@ -1,7 +1,7 @@
 """Settles the passes for which the grader gave no evidence that can be found."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from skillbench.core.assertion import Assertion
 from skillbench.core.exhibit import Exhibit
@@ -69,6 +69,8 @@ async def ask_for_lines(
     Return the grades that this settles. The others stay unverified, and the next command asks again.
     """
     lines = [line for line in exhibit.content.split("\n") if line.strip()]
+    own_lines = {line.strip() for line in exhibit.quotable.split("\n")}
+    quotable = {number: line.strip() for number, line in enumerate(lines, 1) if line.strip() in own_lines}
     settled: dict[str, Grade] = {}
     for round_number in itertools.count(1):
         try:
@@ -77,7 +79,7 @@ async def ask_for_lines(
             break
         was_bought = client.last_call_was_bought
         for (assertion, _), citation in zip(claims, citations, strict=True):
-            if grade := await _settle(assertion, citation, lines, client):
+            if grade := await _settle(assertion, citation, quotable, client):
                 settled[assertion.id] = grade
         claims = [(assertion, claimed) for assertion, claimed in claims if assertion.id not in settled]
         if was_bought or not claims:
@@ -110,13 +112,13 @@ def _question(
 
 
 async def _settle(
-    assertion: Assertion, citation: _Citation, lines: Sequence[str], client: ModelClient
+    assertion: Assertion, citation: _Citation, quotable: Mapping[int, str], client: ModelClient
 ) -> Grade | None:
     if not citation.passed:
         return assertion.grade(False, "", "absence")
     cited = sorted(set(citation.lines))
-    if cited and cited[0] >= 1 and cited[-1] <= len(lines):
-        return assertion.grade(True, " … ".join(lines[number - 1].strip() for number in cited), "quote")
+    if cited and all(number in quotable for number in cited):
+        return assertion.grade(True, " … ".join(quotable[number] for number in cited), "quote")
     if not cited and not await must_be_quoted(assertion, client):
         return assertion.grade(True, "", "whole")
     return None

@@ -14,8 +14,15 @@ MAX_IMAGES = 8
 MAX_FILES = 200
 
 
-def exhibit_of(task: Request, transcript: Transcript, reader: Model) -> Exhibit:
-    """Show a transcript to a model. A file that is too long is shown by its two ends, and says so."""
+def exhibit_of(task: Request, transcript: Transcript, reader: Model, turn: int | None = None) -> Exhibit:
+    """Show a transcript to a model. A file that is too long is shown by its two ends, and says so.
+
+    With a `turn`, the answer is the reply to that message, and all that went before it is the task.
+    """
+    prompt = task.prompt
+    if turn:
+        prompt = render("conversation", task=prompt, turns=transcript.turns[:turn])
+        transcript = transcript.reply(turn)
     files: list[tuple[str, str | None]] = []
     images: list[Attachment] = []
     unseen: list[str] = []
@@ -33,9 +40,10 @@ def exhibit_of(task: Request, transcript: Transcript, reader: Model) -> Exhibit:
         files.append((output.path, content))
         room -= len(content or "")
     return Exhibit(
-        task=task.prompt,
+        task=prompt,
         task_attachments=task.attachments,
         answer=transcript.answer or "",
+        turns=transcript.turns,
         files=tuple(files),
         images=tuple(images),
         removed=transcript.removed,

@@ -109,7 +109,7 @@ async def _evidence(
 ) -> str | None:
     """Return what a verdict rests on, or None if that is not enough for a pass."""
     if verdict.basis == "quote":
-        return find_quote(verdict.evidence, exhibit.content)
+        return find_quote(verdict.evidence, exhibit.quotable)
     if not verdict.passed or not verdict.evidence.strip():
         return None
     rests_on_image = verdict.basis == "whole" and bool(exhibit.images)

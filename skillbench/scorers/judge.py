@@ -46,14 +46,16 @@ class Judge:
         """List the calls that `compare` would make, for the estimate."""
         return [self._question(a, b, client).expected(client, USUAL_TOKENS)]
 
+    def prompt(self, a: Exhibit, b: Exhibit) -> str:
+        return render("compare", a=a, b=b, images=_images(a, b))
+
     def _question(self, a: Exhibit, b: Exhibit, client: ModelClient) -> Question[Judgement]:
-        images = (*_labelled(a.images, "A"), *_labelled(b.images, "B"))
-        prompt = render("compare", a=a, b=b, images=images)
+        prompt = self.prompt(a, b)
 
         def question_for(shape: type[Judgement], field: str) -> Question[Judgement]:
             request = Request.of(
                 prompt,
-                a.task_attachments + images,
+                a.task_attachments + _images(a, b),
                 system=render("compare_rules", field=field, language=self.language),
                 json_schema=shape.json_schema(),
                 max_tokens=THINKING_TOKENS,
@@ -62,6 +64,10 @@ class Judge:
 
         former = question_for(_Format1Judgement, "reasoning")
         return former if former.is_remembered(client) else question_for(Judgement, "summary")
+
+
+def _images(a: Exhibit, b: Exhibit) -> tuple[Attachment, ...]:
+    return (*_labelled(a.images, "A"), *_labelled(b.images, "B"))
 
 
 def _labelled(images: Sequence[Attachment], answer: str) -> Iterator[Attachment]:

@@ -116,17 +116,19 @@ class Question(Generic[T]):
         error_type = Blocked if reply.stop == "refused" else Unreadable
         raise error_type(f"no readable reply from {client.model.name}; the last time, {fault}")
 
-    def is_remembered(self, client: ModelClient) -> bool:
-        """Whether `ask` would find a readable reply without paying."""
+    def recall(self, client: ModelClient) -> T | None:
+        """Return what `ask` would, if it would find a readable reply without paying."""
         request = self.request
         attempt = 1
         while reply := client.recall(request, self._draw(attempt)):
             with suppress(ValueError):
-                self._read(reply)
-                return True
+                return self._read(reply)
             request = _next_request(request, reply)
             attempt += 1
-        return False
+        return None
+
+    def is_remembered(self, client: ModelClient) -> bool:
+        return self.recall(client) is not None
 
     def expected(self, client: ModelClient, output_tokens: int) -> ExpectedCall:
         """Describe the call that `ask` would make, for the estimate."""

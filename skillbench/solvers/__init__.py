@@ -3,11 +3,10 @@
 from skillbench.solvers.agent import AgentSolver
 from skillbench.solvers.base import Solver
 from skillbench.solvers.conversation import ConversationSolver
+from skillbench.solvers.dialogue import DialogueSolver
 from skillbench_providers.catalog import Model
 
 
 def solver_for(model: Model) -> Solver:
     """Choose the solver that answers cases on a model."""
-    if model.vendor.agent:
-        return AgentSolver()
-    return ConversationSolver()
+    return DialogueSolver(AgentSolver() if model.vendor.agent else ConversationSolver())

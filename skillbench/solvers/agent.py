@@ -3,7 +3,7 @@
 import uuid
 
 from skillbench.core.transcript import Transcript
-from skillbench.sandbox.scratch import lay_out, staged, temporary_folder
+from skillbench.sandbox.scratch import staged, temporary_folder
 from skillbench.solvers.base import Solver
 from skillbench.solvers.checkpoints import save_checkpoint, store_copy, stored_checkpoints, transcript_of
 from skillbench.solvers.replies import MAX_ATTEMPTS
@@ -40,7 +40,7 @@ async def _run_agent(job: Job, client: ModelClient) -> Transcript:
     task = job.task
     skill = task.arm.skill
     with temporary_folder() as folder, staged(task.skill_files) as skill_folder:
-        lay_out(folder, task.inputs)
+        job.lay_out(folder)
         workdir = WorkingDirectory(
             folder=folder,
             skills={skill.name: skill_folder} if skill and skill_folder else {},

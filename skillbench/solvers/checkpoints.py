@@ -59,7 +59,7 @@ def transcript_of(task: Task, reply: Reply, checkpoint: Checkpoint | None = None
     """Make the transcript of a trial that ended on this reply."""
     if not checkpoint:
         state, error = ending_of(reply)
-        return Transcript(state=state, error=error, answer=reply.text)
+        return Transcript(state=state, error=error, answer=reply.text, messages=(reply,))
     folder = checkpoint.path(task)
     outputs = tuple(Output(path, source) for path, source in produced(folder, task.inputs).items())
     deleted = tuple(removed(folder, task.inputs))
@@ -74,6 +74,7 @@ def transcript_of(task: Task, reply: Reply, checkpoint: Checkpoint | None = None
         outputs=outputs,
         removed=deleted,
         folder=folder,
+        messages=(reply,),
         opened_skill=_opened_skill(task, reply, checkpoint.steps),
     )
 

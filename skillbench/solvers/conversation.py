@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from skillbench.core.transcript import Transcript
-from skillbench.sandbox.scratch import copy_folder, lay_out, listing, staged, temporary_folder
+from skillbench.sandbox.scratch import copy_folder, listing, staged, temporary_folder
 from skillbench.sandbox.toolbox import Toolbox
 from skillbench.sandbox.tree import erase
 from skillbench.solvers.base import Solver
@@ -40,9 +40,9 @@ class ConversationSolver(Solver):
         reply = recall_reply(
             client, requests[-1], job.draw, may_be_silent=lambda _: _has_files(task, checkpoint)
         )
-        if not reply or _goes_on(task, requests[-1], reply):
+        if not reply or _goes_on(job, requests[-1], reply):
             return None
-        return transcript_of(task, reply, checkpoint)
+        return _transcript(job, requests[-1], reply, checkpoint)
 
 
 @dataclass
@@ -69,12 +69,12 @@ class _ToolLoop:
             reply = await next_reply(
                 self.client, request, job.draw, may_be_silent=lambda _: _has_files(job.task, self.checkpoint)
             )
-            if not _goes_on(job.task, request, reply):
+            if not _goes_on(job, request, reply):
                 break
             request = request.followed_by(reply, await self._use_tools(reply))
         if not self.checkpoint:
-            await self._save([], changed=True)
-        return transcript_of(job.task, reply, self.checkpoint)
+            await self._save([], changed=False)
+        return _transcript(job, request, reply, self.checkpoint)
 
     @cached_property
     def _toolbox(self) -> Toolbox:
@@ -84,7 +84,7 @@ class _ToolLoop:
         if self.checkpoint:
             copy_folder(self.checkpoint.path(task), folder)
         else:
-            lay_out(folder, task.inputs)
+            self.job.lay_out(folder)
         skill = self.cleanup.enter_context(staged(task.skill_files))
         return Toolbox(task.toolsets, environment_for(self.job, self.client, folder, skill))
 
@@ -100,8 +100,9 @@ class _ToolLoop:
     async def _save(self, new_steps: Sequence[Step], *, changed: bool) -> None:
         task = self.job.task
         steps = [*self.checkpoint.steps, *new_steps] if self.checkpoint else new_steps
-        if self.checkpoint and not changed:
-            self.checkpoint = save_checkpoint(self.job, self.client, steps, self.checkpoint.folder)
+        stored = self.checkpoint.path(task) if self.checkpoint else self.job.start
+        if stored and not changed:
+            self.checkpoint = save_checkpoint(self.job, self.client, steps, stored.name)
             return
         name = await store_copy(self._toolbox.environment.folder, task)
         self.checkpoint = save_checkpoint(self.job, self.client, steps, name)
@@ -114,8 +115,14 @@ def _has_files(task: Task, checkpoint: Checkpoint | None) -> bool:
     return checkpoint is not None and checkpoint.has_changed_files(task)
 
 
-def _goes_on(task: Task, request: Request, reply: Reply) -> bool:
-    return reply.stop == "tool" and request.turn + 1 < task.tools.max_turns
+def _goes_on(job: Job, request: Request, reply: Reply) -> bool:
+    """The limit on turns counts from the user's last message."""
+    return reply.stop == "tool" and request.turn - job.request.turn + 1 < job.task.tools.max_turns
+
+
+def _transcript(job: Job, last_request: Request, reply: Reply, checkpoint: Checkpoint | None) -> Transcript:
+    tool_rounds = last_request.messages[len(job.request.messages) :]
+    return replace(transcript_of(job.task, reply, checkpoint), messages=(*tool_rounds, reply))
 
 
 def _resume(job: Job, client: ModelClient) -> tuple[Checkpoint | None, list[Request]]:

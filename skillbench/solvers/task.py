@@ -10,9 +10,11 @@ from skillbench.core.arm import Arm
 from skillbench.core.case import Case
 from skillbench.core.tools import ToolConfig
 from skillbench.sandbox.engines import sandbox_for
+from skillbench.sandbox.scratch import copy_folder, lay_out, produced
 from skillbench.sandbox.shell import Sandbox
 from skillbench.sandbox.toolbox import Environment, Toolset
 from skillbench.sandbox.toolsets import toolsets_for
+from skillbench.solvers.user import SimulatedUser
 from skillbench_providers.catalog import Model
 from skillbench_providers.client import ModelClient
 from skillbench_providers.priority import Priority
@@ -37,8 +39,11 @@ class Task:
     """The tools of real MCP servers."""
     supporting_model: Model
     """The model that plays the user and any mock tool."""
+    user: SimulatedUser | None = None
     is_attended: bool = False
-    """Whether the model's questions may be answered, or are themselves what is graded."""
+    """If this is False, a model with tools is told that nobody can answer its questions."""
+    prepared: Path | None = None
+    """The folder that the case's set-up made, once it has been run."""
 
     @property
     def sandbox(self) -> Sandbox | None:
@@ -47,6 +52,8 @@ class Task:
     @cached_property
     def inputs(self) -> dict[str, bytes]:
         """The files that a trial starts with, by relative path."""
+        if self.prepared:
+            return {name: path.read_bytes() for name, path in produced(self.prepared, {}).items()}
         return {file.path: file.data for file in self.case.files}
 
     @property
@@ -62,7 +69,8 @@ class Task:
     def surroundings(self) -> str:
         """A hash of everything that a trial can reach and that its request does not hold."""
         fingerprints = [toolset.fingerprint for toolset in self.toolsets]
-        return keys.surroundings(self.case, self.arm.skill, self.tools, fingerprints)
+        setup = keys.case_setup(self.case, self.software, network=self.tools.network)
+        return keys.surroundings(self.case, self.arm.skill, self.tools, fingerprints, setup)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,9 +84,16 @@ class Job:
     draw: str
     """Tells this job's calls apart from those of other jobs with the same request."""
     start: Path | None = None
-    """The folder that the job starts from, if that is more than the case's input files."""
+    """The stored folder that the job starts from: what the set-up made, or what the last turn left."""
     place: Priority
     """Its position in the queue."""
+
+    def lay_out(self, folder: Path) -> None:
+        """Fill an empty working folder with what the job starts from."""
+        if self.start:
+            copy_folder(self.start, folder)
+        else:
+            lay_out(folder, self.task.inputs)
 
 
 def environment_for(job: Job, client: ModelClient, folder: Path, skill: Path | None) -> Environment:

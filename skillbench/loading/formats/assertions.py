@@ -9,6 +9,7 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.fields import AssertionForm, CaseForm, CheckForm, keys_of
+from skillbench.loading.formats.staging import Script
 from skillbench.loading.formats.unknown_keys import NOTES, meant
 from skillbench.loading.names import Namer
 from skillbench.scorers.checks import find_check, parse_check
@@ -22,8 +23,16 @@ ASSERTION_KEYS = keys_of(AssertionForm)
 REWRITE = 'Write it as a sentence in `text`, or as a check such as {"type": "contains", "value": "…"}.'
 
 
-def read_assertions(case: CaseForm, findings: Findings) -> tuple[Assertion, ...]:
-    drafts = [*_listed(case, findings), *_forbidden(case), *_structural(case, findings)] or _implied(case)
+def read_assertions(
+    case: CaseForm, findings: Findings, script: Script | None = None
+) -> tuple[Assertion, ...]:
+    on_turns = _on_turns(script) if script else ()
+    drafts = [
+        *_listed(case, findings),
+        *_forbidden(case),
+        *_structural(case, findings),
+        *on_turns,
+    ] or _implied(case)
     if len(drafts) > limits.ASSERTIONS:
         findings.error(f"The case is over the limit of {limits.ASSERTIONS} assertions.", "Split it.")
         return ()
@@ -38,13 +47,23 @@ def _listed(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
     for key in ("assertions", "expectations", "checks", "expected_behavior", "must"):
         items = getattr(case, key)
         for index, item in enumerate(items[: limits.ASSERTIONS + 1] if isinstance(items, list) else []):
-            here = findings.at(key, index)
-            if isinstance(item, str) and item.strip():
-                yield Assertion(id="", text=item.strip(), place=here.place)
-                continue
-            with here.collecting():
-                if form := AssertionForm.read(item, here):
-                    yield _assertion(form, here)
+            yield from _read(item, findings.at(key, index))
+
+
+def _on_turns(script: Script) -> Iterator[Assertion]:
+    for turn, item, findings in script.assertions:
+        for assertion in _read(item, findings):
+            yield assertion.model_copy(update={"turn": turn})
+
+
+def _read(item: object, findings: Findings) -> Iterator[Assertion]:
+    """Yield the assertion that an item of a list holds, or nothing if it is faulty."""
+    if isinstance(item, str) and item.strip():
+        yield Assertion(id="", text=item.strip(), place=findings.place)
+        return
+    with findings.collecting():
+        if form := AssertionForm.read(item, findings):
+            yield _assertion(form, findings)
 
 
 def _forbidden(case: CaseForm) -> list[Assertion]:

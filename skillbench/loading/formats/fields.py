@@ -1,5 +1,6 @@
 """The forms in which people write evals. The first name of each field is the canonical one."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
@@ -20,6 +21,7 @@ from skillbench.scorers.checks.text import MAX_PATTERN_REPEATS
 from skillbench_providers.types import Frozen
 
 PROMPT_KEYS = ("prompt", "input", "question", "task", "query")
+TURN_KEYS = ("turns", "follow_ups", "followups", "messages", "conversation")
 CASE_LISTS = ("evals", "cases", "tests", "behavior_evals", "quality_evals", "pressure_tests")
 """All of these that a file holds add up."""
 
@@ -151,6 +153,19 @@ class InlineFileForm(Form):
         return {"path": data} if isinstance(data, str) else data
 
 
+class TurnForm(Form):
+    """A later message of the user, and what must be true of the reply to it."""
+
+    prompt: Text = _either(*PROMPT_KEYS, "content", "message", "text", "user", "user_message", default=...)
+    role: str = "user"
+    assertions: Many[object] = _either("assertions", "expectations", "checks", default=[])
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, data: object) -> object:
+        return {"prompt": data} if isinstance(data, str) else data
+
+
 class CaseForm(Form):
     """One task for the model. Its lists are read an item at a time, so that one fault hides no other."""
 
@@ -167,6 +182,12 @@ class CaseForm(Form):
     """Whether the case needs tools. A list of names counts as true."""
     should_trigger: bool | None = None
     """When false, the case only tests that the skill stays closed."""
+    turns: Many[object] = _either(*TURN_KEYS, default=[])
+    """The user's later messages. In a case with no prompt, the first of them is the prompt."""
+    user: object = None
+    """What the simulated user knows, as text. With false, nobody answers the model's questions."""
+    setup: object = None
+    """A command, or a list of them, to run in the sandbox before the model starts."""
 
     assertions: Many[object] = []
     expectations: Many[object] = []
@@ -185,6 +206,16 @@ class CaseForm(Form):
     min_output_lines: int = Field(0, ge=0, le=MAX_PATTERN_REPEATS)
     usefulness_criteria: Many[str] = []
     """What a rubric should look for."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _open_with_first_turn(cls, data: object) -> object:
+        if not isinstance(data, dict) or any(data.get(key) for key in PROMPT_KEYS):
+            return data
+        turns = next((_as_list(data[key]) for key in TURN_KEYS if data.get(key)), [])
+        with suppress(ValidationError, IndexError):
+            return data | {"prompt": TurnForm.model_validate(turns[0]).prompt}
+        return data
 
 
 class QueryForm(Form):

@@ -11,7 +11,8 @@ from skillbench.loading.formats.assertions import read_assertions
 from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source
 from skillbench.loading.formats.fields import CASE_LISTS, CaseForm
 from skillbench.loading.formats.queries import is_single_case, queries_in
-from skillbench.loading.formats.unknown_keys import review_case_keys, review_file_keys
+from skillbench.loading.formats.staging import Script, Unsupported, read_script, read_setup, read_user
+from skillbench.loading.formats.unknown_keys import review_case_keys, review_file_keys, unread_input
 from skillbench.loading.project import EVALS_FOLDERS
 
 FILE_NAMES = ("evals.json", "evals.yaml", "evals.yml", "behavior.jsonl", "evals.jsonl")
@@ -65,14 +66,25 @@ def _items(document: object, findings: Findings) -> list[tuple[object, Findings]
 
 
 def _entry(form: CaseForm, findings: Findings) -> CaseEntry:
+    try:
+        script = read_script(form, findings)
+        setup = read_setup(form, findings)
+        skip = unread_input(form.unknown)
+    except Unsupported as reason:
+        script, setup, skip = Script((), []), (), str(reason)
     case = Case(
         id="" if form.id is None else form.id,
         slug=form.name or "",
         prompt=f"{form.context}\n\n{form.prompt}" if form.context else form.prompt,
-        assertions=read_assertions(form, findings),
+        assertions=read_assertions(form, findings, script),
         category=form.category,
         tools=None if form.tools is None else bool(form.tools),
+        required_tools=tuple(form.tools) if isinstance(form.tools, list) else (),
         criteria="\n".join(form.usefulness_criteria),
+        turns=script.messages,
+        user=read_user(form, findings),
+        setup=setup,
+        skip=skip,
     )
     if form.should_trigger is not False:
         review_case_keys(form.unknown, case.assertions, findings)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skillbench.core.case import Query
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, QueryForm
+from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, TURN_KEYS, QueryForm
 from skillbench.loading.formats.unknown_keys import meant
 
 TRIGGER_FILE = re.compile(r"trigger|queries", re.IGNORECASE)
@@ -111,6 +111,6 @@ def is_single_case(document: object) -> bool:
     """Return whether a document is one case or query, rather than a list of them."""
     return (
         isinstance(document, dict)
-        and any(key in document for key in PROMPT_KEYS)
+        and any(key in document for key in (*PROMPT_KEYS, *TURN_KEYS))
         and not any(key in document for key in CASE_LISTS)
     )

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from skillbench.core.assertion import Assertion
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, CaseForm, keys_of
+from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, CaseForm, TurnForm, keys_of
 
 LABELS = {"id", "eval_id", "name", "eval_name", "title", "slug", "description", "category", "topic"}
 CASE_KEYS = keys_of(CaseForm) - LABELS
@@ -23,7 +23,10 @@ NOTES = re.compile(
     r"_.*|rationale|reason|why|notes?|comment|message|label|title|category|tags|severity|priority"
     r"|critical|required|dimension|class|gate"
 )
-TURNS = re.compile(r"^(turns|messages|conversation|follow_?ups?)$")
+TURNS = re.compile(r"^(follow_?up|user_(messages|turns|replies))$")
+FIXTURES = re.compile(
+    r"fixture|^(input|setup|context|project|workspace)_files$|^attachments?$|^repo$|^setup_"
+)
 SETTINGS = re.compile(r"^(skip|disabled|enabled|weight)$")
 ACTIVATION = re.compile(r"trigger|activat")
 
@@ -50,16 +53,40 @@ def review_case_keys(case: Mapping[str, object], assertions: Sequence[Assertion]
         elif name := meant(key, CASE_KEYS):
             findings.error(f"`{key}` is not a known key.", f"Did you mean `{name}`? If not, {MOVE_OR_MARK}")
         elif TURNS.match(word) or _holds_cases(value):
-            findings.error(f"`{key}` seems to hold more prompts.", "Make each one a case of its own.")
+            findings.error(
+                f"`{key}` seems to hold more prompts.",
+                "Write later messages in `turns`, and other tasks as cases of their own.",
+            )
         elif CHECKS.search(word) or MAYBE_CHECKS.search(word) or _has_list_under(value, CHECKS):
             report = findings.error if _changes_the_grade(word, value, assertions) else findings.warn
             report(f"`{key}` looks like a check, but is not a form that is read.", MOVE_CHECKS)
-        elif INPUTS.search(word):
+        elif INPUTS.search(word) and not FIXTURES.search(word):
             mend = "If the task needs it, move it to `prompt`, `context` or `files`."
             findings.warn(f"`{key}` looks like input, but does not reach the model.", mend)
         elif SETTINGS.match(word):
             mend = "Weights go on assertions, and cases to skip in `disabled_evals`."
             findings.warn(f"`{key}` has no effect on a case.", mend)
+
+
+def unread_input(case: Mapping[str, object]) -> str | None:
+    """Return the reason to skip a case that has its files or its set-up under a key that is not read."""
+    for key, value in _meaningful_items(case):
+        if value and FIXTURES.search(key.lower()):
+            return (
+                f"`{key}` looks like input, but does not reach the model. Move it to `files` or `setup`, "
+                "or put `_` before it if it is only a note."
+            )
+    return None
+
+
+def review_turn_keys(turn: Mapping[str, object], findings: Findings) -> None:
+    """Report on the unknown keys of a scripted turn."""
+    for key, _ in _meaningful_items(turn):
+        if name := meant(key, keys_of(TurnForm)):
+            findings.error(f"`{key}` is not a known key.", f"Did you mean `{name}`? If not, {MOVE_OR_MARK}")
+        elif CHECKS.search(key.lower()) or MAYBE_CHECKS.search(key.lower()):
+            mend = "Move it to the turn's `assertions`, or put `_` before the key if it is only a note."
+            findings.error(f"`{key}` looks like a check, but is not a form that is read.", mend)
 
 
 def _changes_the_grade(key: str, value: object, assertions: Sequence[Assertion]) -> bool:

@@ -12,6 +12,7 @@ from skillbench.sandbox.shell import SandboxError
 from skillbench.scorers.checks.vocabulary import meaning_of
 
 MAX_OUTPUT_CHARACTERS = 500
+PROGRAM = re.compile(r"\s*([\w-]+)(?:\s|$)")
 NOT_FOUND_EXIT_CODE = 127
 NOT_FOUND = re.compile(r"^bash: (?:line \d+: )?(\S+): command not found$", re.MULTILINE)
 
@@ -39,6 +40,11 @@ class CommandCheck(Check):
     @property
     def runs_commands(self) -> bool:
         return True
+
+    @property
+    def required_program(self) -> str | None:
+        first_word = PROGRAM.match(self.command)
+        return first_word[1] if first_word else None
 
     def needs_skill(self, skill_paths: Sequence[str]) -> bool:
         return uses_skill(self.command, skill_paths)

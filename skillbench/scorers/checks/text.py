@@ -64,7 +64,11 @@ class TextCheck(Check):
         return f"{verb} {conjunction.join(values)}{ending}"
 
     async def run(self, exhibit: Exhibit) -> Finding:
-        return await asyncio.to_thread(self.search, exhibit.answer)
+        # A pattern that is anchored at the start or the end of the text means one reply of a conversation.
+        texts = [exhibit.answer, *(turn.answer for turn in exhibit.turns)]
+        findings = [await asyncio.to_thread(self.search, text) for text in texts]
+        decisive = (finding for finding in findings if finding.passed == (self.need != "none"))
+        return next(decisive, findings[0])
 
     def search(self, text: str) -> Finding:
         """Decide the check on a text, with the matches or the missing values as evidence."""

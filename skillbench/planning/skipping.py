@@ -1,0 +1,138 @@
+"""Finds what a case needs and cannot have. Such a case is skipped, since its score would mean nothing."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from skillbench.core.case import Case
+from skillbench.core.errors import InputError, Problem
+from skillbench.loading.findings import listed
+from skillbench.planning.classification import Lack, Need
+from skillbench.planning.plan import Plan, by_workspace
+from skillbench.sandbox.engines import HOW_TO_GET_ONE, missing_programs
+from skillbench.sandbox.tool_names import can_be_called, mcp_tools_named_in, same_tool
+
+CONFIGURES_AN_AGENT = re.compile(r"(^|/)(\.claude|\.codex|\.agents)(/|$)|(^|/)\.mcp\.json$", re.IGNORECASE)
+REACHES_OUTSIDE = re.compile(r"mcp__|web_?(search|fetch)$", re.IGNORECASE)
+PROGRAM = re.compile(r"[a-z0-9][a-z0-9_.+-]*")
+
+HOW_TO_GET_A_TOOL = "Add a mock under evals/mocks/ (see docs/mocks.md), or name a real server with --mcp."
+REMEDIES: dict[Lack, tuple[str, str]] = {
+    "tool": ("a tool or a service", HOW_TO_GET_A_TOOL),
+    "network": ("the internet", "Add --network, or give it the pages in `files`."),
+    "files": ("files that it is not given", "List them in `files`, or make them in `setup`."),
+    "conversation": ("messages that it does not hold", "Write them in `turns`, or describe the `user`."),
+}
+HOW_TO_OVERRULE = "To run it as it is, set its `tools` to true or false."
+
+
+def reason_to_skip(plan: Plan, case: Case, shortage: Need | None) -> str | None:
+    """Say what a case lacks, and the remedy. `shortage` is what the grader's model said of it, if anything."""
+    if not plan.solver.offers_tools:  # The answers exist already.
+        return next(_lacks_any_tools(plan, case), None) if not plan.has_log(case) else None
+    if case.skip:
+        return case.skip
+    for find in (_lacks_any_tools, _lacks_a_sandbox, _lacks_named_tools, _would_configure_agent):
+        if reason := next(find(plan, case), None):
+            return reason
+    # What the case itself declares overrules a model's word.
+    said = shortage if case.tools is None else None
+    programs = [check.required_program for check in case.checks] + (said.programs if said else [])
+    return _lacks_programs(plan, case, filter(None, programs)) or _lacks_by_model(plan, case, said)
+
+
+def offered_tools(plan: Plan, case: Case) -> list[str]:
+    """List the tools of mocks and real servers, by name."""
+    served = [tool.name for server in plan.servers for tool in server.tools]
+    return sorted([*(tool.full_name for tool in case.mocks.tools), *served])
+
+
+def absent_tools(plan: Plan, case: Case) -> list[str]:
+    """List the MCP tools that a skill of the plan names and that the case is not offered."""
+    named = {name for arm in plan.arms if arm.skill for name in mcp_tools_named_in(arm.skill.text)}
+    return sorted(named - set(offered_tools(plan, case)))
+
+
+def refuse_if_nothing_runs(plans: Sequence[Plan]) -> None:
+    """Raise `InputError` if all cases are skipped, or all those of one model. Other skills may still run."""
+    idle = [plan for plan in plans if not plan.chosen]
+    running = by_workspace(plan for plan in plans if plan.chosen)
+    problems = [
+        Problem(f"Case {case} is skipped. {reason}", place=plan.name)
+        for plan in idle
+        if not running or plan.workspace in running
+        for case, reason in _grouped(plan)
+    ]
+    if problems:
+        raise InputError(*dict.fromkeys(problems), advice="No case is left to run, so no answer was bought.")
+
+
+def _grouped(plan: Plan) -> Iterator[tuple[str, str]]:
+    """Yield each reason once, after the ids of the cases that it holds for."""
+    for reason in dict.fromkeys(plan.skipped.values()):
+        yield listed([str(case.id) for case in plan.cases if plan.skipped.get(case.slug) == reason]), reason
+
+
+def _lacks_any_tools(plan: Plan, case: Case) -> Iterator[str]:
+    tools = plan.tools_of(case)
+    if tools.has_tools:
+        if not plan.model.vendor.tools:
+            yield f"{plan.model.name} cannot use tools, and {tools.reason}. Choose another model, or add --tools none."
+        return
+    remedy = "Use --tools auto." if plan.solver.offers_tools else "The stored answers were made without any."
+    if any(check.needs != "none" for check in case.checks):
+        yield f"It checks files, commands or tool calls, which needs tools. {remedy}"
+    if case.setup and plan.solver.offers_tools:
+        yield f"Only tools can see what its set-up makes. {remedy}"
+    for file in case.files:
+        if file.text is None and not file.attachment:
+            yield f"Only tools can open {file.path}. {remedy}"
+
+
+def _lacks_a_sandbox(plan: Plan, case: Case) -> Iterator[str]:
+    tools = plan.tools_of(case)
+    runs_our_shell = tools.level == "shell" and not tools.agent
+    runs_commands = runs_our_shell or case.setup or any(check.runs_commands for check in case.checks)
+    if runs_commands and not plan.sandbox:
+        yield f"A shell is needed ({tools.reason}), and there is no sandbox to run it in. {HOW_TO_GET_ONE}"
+
+
+def _lacks_named_tools(plan: Plan, case: Case) -> Iterator[str]:
+    offered = offered_tools(plan, case)
+    checked = [check.required_tool for check in case.checks if check.required_tool]
+    for name in [*checked, *filter(REACHES_OUTSIDE.match, case.required_tools)]:
+        if can_be_called(name) or any(same_tool(name, tool) for tool in offered):
+            continue
+        if name.startswith("mcp__"):
+            yield f"It needs the tool {name}, which is not offered. {HOW_TO_GET_A_TOOL}"
+        elif not plan.model.vendor.agent:
+            yield f"It needs the tool {name}, which no model is offered. Test on the agent CLI that has it."
+
+
+def _would_configure_agent(plan: Plan, case: Case) -> Iterator[str]:
+    for file in case.files:
+        if plan.model.vendor.agent and CONFIGURES_AN_AGENT.search(file.path):
+            yield f"{file.path} would configure the agent CLI, which then runs hooks without asking. Remove it."
+
+
+def _lacks_programs(plan: Plan, case: Case, names: Iterable[str]) -> str | None:
+    if plan.tools_of(case).level != "shell" or not plan.sandbox:
+        return None
+    mocked = {command.name for command in case.mocks.commands}
+    real = [name for name in names if PROGRAM.fullmatch(name) and name not in mocked]
+    if missing := missing_programs(plan.sandbox, real):
+        remedy = "Lend it an installation with --software, or add a mock command (see docs/mocks.md)."
+        return f"It runs {', '.join(missing)}, which the sandbox does not have. {remedy}"
+    return None
+
+
+def _lacks_by_model(plan: Plan, case: Case, said: Need | None) -> str | None:
+    provided: dict[Lack, object] = {
+        "nothing": True,
+        "network": plan.options.network,
+        "files": case.setup,
+        "conversation": case.turns or case.user is not None,
+    }
+    if not said or provided.get(said.lacks):
+        return None
+    thing, remedy = REMEDIES[said.lacks]
+    return f"It needs {thing}: {(said.missing or said.reason).rstrip('.')}. {remedy} {HOW_TO_OVERRULE}"

@@ -1,0 +1,66 @@
+"""Runs the set-up of each case, once. Every trial of the case then starts from a copy of what it made."""
+
+import asyncio
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from skillbench.core.case import Case
+from skillbench.core.concurrency import gather
+from skillbench.planning.plan import Plan
+from skillbench.runtime.context import RunContext
+from skillbench.sandbox.scratch import copy_folder, lay_out, temporary_folder
+from skillbench.sandbox.shell import SandboxError
+from skillbench.workspace.iterations import Workspace
+from skillbench_providers.client import Account
+
+MAX_OUTPUT_CHARACTERS = 300
+# The commands share one shell, so that `cd` lasts. Git refuses to commit without an identity.
+PREAMBLE = """
+set -e
+export GIT_{AUTHOR,COMMITTER}_NAME=User GIT_{AUTHOR,COMMITTER}_EMAIL=user@example.com
+"""
+
+
+async def set_up(plans: Sequence[Plan], context: RunContext[Any]) -> list[Plan]:
+    """Run the set-ups whose folders are not stored yet, and skip each case whose set-up fails."""
+    due = {
+        (plan.workspace, plan.setup_key(case)): (case, plan)
+        for plan in plans
+        for case in plan.chosen
+        if case.setup and plan.solver.offers_tools and case.slug not in plan.prepared
+    }
+    outcomes = await gather(_run(case, plan, context.account(plan)) for case, plan in due.values())
+    failures = dict(zip(due, outcomes, strict=True))
+
+    def without_failures(plan: Plan) -> Plan:
+        reasons = {case.slug: failures.get((plan.workspace, plan.setup_key(case))) for case in plan.chosen}
+        return replace(plan, skipped={**plan.skipped, **{slug: why for slug, why in reasons.items() if why}})
+
+    return list(map(without_failures, plans))
+
+
+async def _run(case: Case, plan: Plan, account: Account) -> str | None:
+    """Run one set-up and store its folder. Return the reason to skip the case, if it fails."""
+    assert plan.sandbox, "a case with a set-up is skipped where there is no sandbox"
+    with temporary_folder() as folder:
+        lay_out(folder, {file.path: file.data for file in case.files})
+        script = "\n".join([PREAMBLE, *case.setup])
+        try:
+            outcome = await plan.sandbox.run(script, folder, skill=None, network=plan.options.network)
+        except SandboxError as error:
+            return f"Its set-up could not be run: {error}"
+        if outcome.exit_code != 0:
+            ending = (
+                f"the limit on {outcome.stopped}" if outcome.stopped else f"exit code {outcome.exit_code}"
+            )
+            output = " ".join(outcome.output.split())[-MAX_OUTPUT_CHARACTERS:] or "it printed nothing"
+            return (
+                f"Its set-up ended with {ending} ({output}). A set-up sees only the case's `files`, "
+                "has other programs only with --software, and has the network only with --network."
+            )
+        name = uuid.uuid4().hex
+        await asyncio.to_thread(copy_folder, folder, Workspace(plan.workspace).trials / name)
+    account.keep(plan.setup_key(case), name)
+    return None
