@@ -12,6 +12,8 @@ from skillbench.loading.findings import Findings, listed, merged
 from skillbench.loading.project import real
 from skillbench.loading.skills import find_skills, read_skill
 from skillbench.loading.suites import find_evals, find_trigger_files, read_queries, read_suite
+from skillbench.planning.skipping import HOW_TO_GET_A_TOOL, is_offered, lacks_named_tools
+from skillbench.sandbox.tool_names import mcp_tools_named_in
 from skillbench_providers.types import Frozen
 
 MIN_GRADED_CASES = 3
@@ -68,7 +70,9 @@ def _validate(path: Path, evals: Path | None, *, named: bool) -> SkillValidation
     with findings.collecting():
         if evals or named or find_evals(skill.folder):
             suite = read_suite(skill, evals)
-            findings.warnings.extend([*suite.warnings, *_weaknesses(suite, skill.name)])
+            findings.warnings.extend(
+                [*suite.warnings, *_skips(suite, skill), *_weaknesses(suite, skill.name)]
+            )
         else:
             findings.warn("There are no evals.", "Write evals/evals.json to benchmark this skill.")
     # Like those in the evals file, faults in a trigger set stop `triggers` but not a benchmark.
@@ -87,6 +91,19 @@ def _validate(path: Path, evals: Path | None, *, named: bool) -> SkillValidation
         errors=tuple(map(str, merged(findings.errors))),
         warnings=tuple(map(str, merged(findings.warnings))),
     )
+
+
+def _skips(suite: Suite, skill: Skill) -> Iterator[Problem]:
+    """Yield what can be told, without a model, of the cases that a run with no options would skip."""
+    unmocked = mcp_tools_named_in(skill.text)
+    for case in suite.cases:
+        mocked = [tool.full_name for tool in case.mocks.tools]
+        unmocked = [name for name in unmocked if not is_offered(name, mocked)]
+        if reason := case.skip or next(lacks_named_tools(case, mocked, is_agent=False), None):
+            yield Problem("The case will be skipped.", reason, suite.path, f"case {case.id}")
+    if unmocked:
+        message = f"The skill names {listed(unmocked)}, and a case that needs one will be skipped."
+        yield Problem(message, HOW_TO_GET_A_TOOL, suite.path)
 
 
 def _weaknesses(suite: Suite, name: str) -> Iterator[Problem]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from skillbench.core.case import Case
 from skillbench.core.errors import InputError, Problem
@@ -26,18 +27,20 @@ HOW_TO_OVERRULE = "To run it as it is, set its `tools` to true or false."
 
 
 def reason_to_skip(plan: Plan, case: Case, shortage: Need | None) -> str | None:
-    """Say what a case lacks, and the remedy. `shortage` is what the grader's model said of it, if anything."""
+    """Say what a case lacks, and the remedy. `shortage` is what the grader's model said of it."""
     if not plan.solver.offers_tools:  # The answers exist already.
-        return next(_lacks_any_tools(plan, case), None) if not plan.has_log(case) else None
-    if case.skip:
-        return case.skip
-    for find in (_lacks_any_tools, _lacks_a_sandbox, _lacks_named_tools, _would_configure_agent):
-        if reason := next(find(plan, case), None):
-            return reason
+        return None if plan.has_log(case) else next(_lacks_any_tools(plan, case), None)
     # What the case itself declares overrules a model's word.
     said = shortage if case.tools is None else None
-    programs = [check.required_program for check in case.checks] + (said.programs if said else [])
-    return _lacks_programs(plan, case, filter(None, programs)) or _lacks_by_model(plan, case, said)
+    reasons = chain(
+        _lacks_any_tools(plan, case),
+        _lacks_a_sandbox(plan, case),
+        lacks_named_tools(case, offered_tools(plan, case), is_agent=plan.model.vendor.agent),
+        _would_configure_agent(plan, case),
+        _lacks_programs(plan, case, said),
+        _lacks_by_model(plan, case, said),
+    )
+    return case.skip or next(reasons, None)
 
 
 def offered_tools(plan: Plan, case: Case) -> list[str]:
@@ -49,7 +52,8 @@ def offered_tools(plan: Plan, case: Case) -> list[str]:
 def absent_tools(plan: Plan, case: Case) -> list[str]:
     """List the MCP tools that a skill of the plan names and that the case is not offered."""
     named = {name for arm in plan.arms if arm.skill for name in mcp_tools_named_in(arm.skill.text)}
-    return sorted(named - set(offered_tools(plan, case)))
+    offered = offered_tools(plan, case)
+    return sorted(name for name in named if not is_offered(name, offered))
 
 
 def refuse_if_nothing_runs(plans: Sequence[Plan]) -> None:
@@ -76,7 +80,8 @@ def _lacks_any_tools(plan: Plan, case: Case) -> Iterator[str]:
     tools = plan.tools_of(case)
     if tools.has_tools:
         if not plan.model.vendor.tools:
-            yield f"{plan.model.name} cannot use tools, and {tools.reason}. Choose another model, or add --tools none."
+            remedy = "Choose another model, or add --tools none."
+            yield f"{plan.model.name} cannot use tools, and {tools.reason}. {remedy}"
         return
     remedy = "Use --tools auto." if plan.solver.offers_tools else "The stored answers were made without any."
     if any(check.needs != "none" for check in case.checks):
@@ -96,43 +101,47 @@ def _lacks_a_sandbox(plan: Plan, case: Case) -> Iterator[str]:
         yield f"A shell is needed ({tools.reason}), and there is no sandbox to run it in. {HOW_TO_GET_ONE}"
 
 
-def _lacks_named_tools(plan: Plan, case: Case) -> Iterator[str]:
-    offered = offered_tools(plan, case)
+def lacks_named_tools(case: Case, offered: Sequence[str], *, is_agent: bool) -> Iterator[str]:
+    """Yield a reason for each tool that the case declares or checks for, and that is not offered."""
     checked = [check.required_tool for check in case.checks if check.required_tool]
     for name in [*checked, *filter(REACHES_OUTSIDE.match, case.required_tools)]:
-        if can_be_called(name) or any(same_tool(name, tool) for tool in offered):
+        if can_be_called(name) or is_offered(name, offered):
             continue
         if name.startswith("mcp__"):
             yield f"It needs the tool {name}, which is not offered. {HOW_TO_GET_A_TOOL}"
-        elif not plan.model.vendor.agent:
-            yield f"It needs the tool {name}, which no model is offered. Test on the agent CLI that has it."
+        elif not is_agent:
+            yield f"It needs the tool {name}, which only an agent CLI may have. Test on one, or add a mock."
+
+
+def is_offered(name: str, offered: Iterable[str]) -> bool:
+    return any(same_tool(name, tool) for tool in offered)
 
 
 def _would_configure_agent(plan: Plan, case: Case) -> Iterator[str]:
     for file in case.files:
         if plan.model.vendor.agent and CONFIGURES_AN_AGENT.search(file.path):
-            yield f"{file.path} would configure the agent CLI, which then runs hooks without asking. Remove it."
+            yield f"{file.path} would make the agent CLI run hooks without asking. Remove it."
 
 
-def _lacks_programs(plan: Plan, case: Case, names: Iterable[str]) -> str | None:
+def _lacks_programs(plan: Plan, case: Case, said: Need | None) -> Iterator[str]:
     if plan.tools_of(case).level != "shell" or not plan.sandbox:
-        return None
+        return
+    names = [check.required_program for check in case.checks if check.required_program]
+    if said and not plan.options.network and not case.setup:  # Either of these may install a program.
+        names += filter(PROGRAM.fullmatch, said.programs)
     mocked = {command.name for command in case.mocks.commands}
-    real = [name for name in names if PROGRAM.fullmatch(name) and name not in mocked]
-    if missing := missing_programs(plan.sandbox, real):
+    if missing := missing_programs(plan.sandbox, [name for name in names if name not in mocked]):
         remedy = "Lend it an installation with --software, or add a mock command (see docs/mocks.md)."
-        return f"It runs {', '.join(missing)}, which the sandbox does not have. {remedy}"
-    return None
+        yield f"It runs {', '.join(missing)}, which the sandbox does not have. {remedy}"
 
 
-def _lacks_by_model(plan: Plan, case: Case, said: Need | None) -> str | None:
+def _lacks_by_model(plan: Plan, case: Case, said: Need | None) -> Iterator[str]:
     provided: dict[Lack, object] = {
         "nothing": True,
         "network": plan.options.network,
         "files": case.setup,
         "conversation": case.turns or case.user is not None,
     }
-    if not said or provided.get(said.lacks):
-        return None
-    thing, remedy = REMEDIES[said.lacks]
-    return f"It needs {thing}: {(said.missing or said.reason).rstrip('.')}. {remedy} {HOW_TO_OVERRULE}"
+    if said and not provided.get(said.lacks):
+        thing, remedy = REMEDIES[said.lacks]
+        yield f"It needs {thing}: {(said.missing or said.reason).rstrip('.')}. {remedy} {HOW_TO_OVERRULE}"

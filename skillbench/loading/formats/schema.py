@@ -1,13 +1,28 @@
 """The JSON Schema of an evals file, for editors: `python -m skillbench.loading.formats.schema`."""
 
 import json
+from typing import Literal
 
 from pydantic import Field
 
-from skillbench.loading.formats.fields import AssertionForm, CaseForm, Form, InlineFileForm, QueryForm
+from skillbench.loading.formats.fields import (
+    AssertionForm,
+    CaseForm,
+    Form,
+    InlineFileForm,
+    QueryForm,
+    TurnForm,
+)
 
 
 # The reader validates list items one by one, so its models leave their types open. These state them.
+class Turn(TurnForm):
+    """A later message of the user."""
+
+    assertions: list[str | AssertionForm] = []  # type: ignore[assignment]
+    """What must be true of the reply to it."""
+
+
 class Case(CaseForm):
     """One task for the model."""
 
@@ -15,6 +30,12 @@ class Case(CaseForm):
     """Paths of files or folders, or inline files. Both arms receive them."""
     assertions: list[str | AssertionForm] = []  # type: ignore[assignment]
     """What must be true of an answer."""
+    turns: list[str | Turn] = []  # type: ignore[assignment]
+    """The user's later messages."""
+    user: str | Literal[False] | None = None
+    """What the simulated user knows. With false, nobody answers the model's questions."""
+    setup: str | list[str] = []
+    """Commands to run in the sandbox before the model starts."""
 
 
 class Evals(Form):
