@@ -13,6 +13,7 @@ from skillbench.planning.plan import Plan
 from skillbench.sandbox.engines import HOW_TO_GET_ONE
 from skillbench.sandbox.mock_commands import staged_commands
 from skillbench.sandbox.scratch import lay_out, staged, temporary_folder
+from skillbench.sandbox.setup import run_setup
 from skillbench.sandbox.shell import CommandOutput, Sandbox
 from skillbench.workspace.files import write_json
 from skillbench.workspace.iterations import Workspace
@@ -70,10 +71,8 @@ async def _run(
         staged_commands(case.mocks.commands) as mocks,
     ):
         lay_out(folder, {file.path: file.data for file in case.files})
-        for command in case.setup:
-            result = await sandbox.run(command, folder, skill=None, commands=mocks, network=network)
-            if result.exit_code != 0:
-                raise CommandFailed(f"The set-up command `{command}` failed ({_cause(result)}). Mend it.")
+        if case.setup:
+            await run_setup(case.setup, folder, sandbox, network=network)
         for written, command in commands.items():
             result = await sandbox.run(command, folder, skill=skill_folder, commands=mocks, network=network)
             if result.exit_code != 0 and not (result.exit_code == 1 and SEARCH.search(command)):

@@ -10,6 +10,7 @@ from skillbench.core.skill import Skill
 from skillbench.loading.siblings import siblings
 from skillbench.planning.inline_commands import CommandFailed, run_inline_commands
 from skillbench.planning.plan import Plan
+from skillbench.sandbox.setup import SetupFailed
 from skillbench_prompts import render
 
 # A case's `context` goes before its prompt, so a command may begin any paragraph.
@@ -93,6 +94,6 @@ def _with_outputs(case: Case, skills: Sequence[Skill], plan: Plan) -> Case:
             for skill in skills
             for command, output in run_inline_commands(skill, case, plan).items()
         }
-    except CommandFailed as failure:
+    except (CommandFailed, SetupFailed) as failure:
         return replace(case, skip=str(failure))
     return replace(case, outputs=outputs)

@@ -11,16 +11,9 @@ from skillbench.core.concurrency import gather
 from skillbench.planning.plan import Plan
 from skillbench.runtime.context import RunContext
 from skillbench.sandbox.scratch import copy_folder, lay_out, temporary_folder
-from skillbench.sandbox.shell import SandboxError
+from skillbench.sandbox.setup import SetupFailed, run_setup
 from skillbench.workspace.iterations import Workspace
 from skillbench_providers.client import Account
-
-MAX_OUTPUT_CHARACTERS = 300
-# The commands share one shell, so that `cd` lasts. Git refuses to commit without an identity.
-PREAMBLE = """
-set -e
-export GIT_{AUTHOR,COMMITTER}_NAME=User GIT_{AUTHOR,COMMITTER}_EMAIL=user@example.com
-"""
 
 
 async def set_up(plans: Sequence[Plan], context: RunContext[Any]) -> list[Plan]:
@@ -46,20 +39,10 @@ async def _run(case: Case, plan: Plan, account: Account) -> str | None:
     assert plan.sandbox, "a case with a set-up is skipped where there is no sandbox"
     with temporary_folder() as folder:
         lay_out(folder, {file.path: file.data for file in case.files})
-        script = "\n".join([PREAMBLE, *case.setup])
         try:
-            outcome = await plan.sandbox.run(script, folder, skill=None, network=plan.options.network)
-        except SandboxError as error:
-            return f"Its set-up could not be run: {error}"
-        if outcome.exit_code != 0:
-            ending = (
-                f"the limit on {outcome.stopped}" if outcome.stopped else f"exit code {outcome.exit_code}"
-            )
-            output = " ".join(outcome.output.split())[-MAX_OUTPUT_CHARACTERS:] or "it printed nothing"
-            return (
-                f"Its set-up ended with {ending} ({output}). A set-up sees only the case's `files`, "
-                "has other programs only with --software, and has the network only with --network."
-            )
+            await run_setup(case.setup, folder, plan.sandbox, network=plan.options.network)
+        except SetupFailed as failure:
+            return str(failure)
         name = uuid.uuid4().hex
         await asyncio.to_thread(copy_folder, folder, Workspace(plan.workspace).trials / name)
     account.keep(plan.setup_key(case), name)

@@ -156,7 +156,8 @@ def collect(
         "served_graders": _versions(trial.grader_timing for trial in trials),
         "stopped": account.stopped and str(account.stopped),
     }
-    system_prompts = {arm.label: arm.system_prompt(plan.tools_of(plan.chosen[0])) for arm in plan.arms}
+    first = plan.chosen[0]
+    system_prompts = {arm.label: arm.system_prompt(plan.tools_of(first), first) for arm in plan.arms}
     positions = {case.slug: position for position, case in enumerate(plan.cases)}
     return Results(
         metadata=plan.metadata.model_copy(update=learnt),

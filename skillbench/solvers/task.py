@@ -58,7 +58,7 @@ class Task:
 
     @property
     def skill_files(self) -> Mapping[str, bytes]:
-        return self.arm.skill.files if self.arm.skill else {}
+        return self.arm.files
 
     @cached_property
     def toolsets(self) -> list[Toolset]:
@@ -68,7 +68,7 @@ class Task:
     @cached_property
     def surroundings(self) -> str:
         """A hash of everything that a trial can reach and that its request does not hold."""
-        fingerprints = [toolset.fingerprint for toolset in self.toolsets]
+        fingerprints = [*(toolset.fingerprint for toolset in self.toolsets), self.arm.siblings_digest]
         setup = keys.case_setup(self.case, self.software, network=self.tools.network)
         return keys.surroundings(self.case, self.arm.skill, self.tools, fingerprints, setup)
 

@@ -67,7 +67,7 @@ def test_all_problems_are_reported_at_once_with_their_places(suite, refusal):
         ([{"prompt": "Brew.", "expected": "Hot tea"}], "`expected` looks like a check"),
         ([{**CASE, "later": {"assertions": ["Is green"]}}], "`later` looks like a check"),
         ([{**CASE, "input": "Two cups"}], "`input` repeats a field"),
-        ([{**CASE, "turns": ["And milk?"]}], "more prompts"),
+        ([{**CASE, "user_messages": ["And milk?"]}], "more prompts"),
         ([{**CASE, "activates": False}], "trigger case"),
         ({"evals": [CASE], "hard_ones": [CASE]}, "`hard_ones` seems to hold cases"),
         ({"evals": [CASE], "assertions": ["Is polite"]}, "only inside a case"),
@@ -87,7 +87,7 @@ def test_what_cannot_be_read_right_is_refused_with_its_cause(suite, refusal, doc
     assert cause in refusal(suite, document)
 
 
-@pytest.mark.parametrize("key", ["fixtures", "setup", "expected_skill", "skip"])
+@pytest.mark.parametrize("key", ["history", "expected_skill", "skip"])
 def test_a_key_that_may_matter_gets_a_warning(suite, key):
     assert f"`{key}`" in str(*suite([{**CASE, key: "x"}]).warnings)
 

@@ -8,12 +8,12 @@ from skillbench_prompts import FOLDER
 # If an edit can move a score, change the template's entry in PROMPT_VERSIONS. Then update its hash here.
 HASHES = {
     "skill": "7c39a5bc1f4d",
-    "task": "eb9ccd228968",
+    "task": "3c320f5784ec",
     "grade_rules": "9d56b9fe4bc6",
-    "grade": "fdf81d19ba1d",
+    "grade": "331ffcaf2b70",
     "compare_rules": "fd77389a8df2",
-    "compare": "a0ba4a330906",
-    "exhibit": "19a80727dfd0",
+    "compare": "0c9846e211c0",
+    "exhibit": "62d218809b34",
     "rate_rules": "e83c39230058",
 }
 
