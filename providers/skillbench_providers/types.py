@@ -1,6 +1,7 @@
 """The requests, replies and protocols that callers and providers share."""
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -83,6 +84,21 @@ class Step(Frozen):
     result: str
 
 
+class Software(Frozen):
+    """Programs that a sandbox is lent. They keep their own paths there, as scripts name their interpreter."""
+
+    folders: tuple[Path, ...] = ()
+    """Everything that must be readable."""
+    path: tuple[Path, ...] = ()
+    """The folders that go before the system's on the PATH."""
+    node_modules: tuple[Path, ...] = ()
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """The environment variables, besides the PATH, by which programs find their libraries."""
+        return {"NODE_PATH": os.pathsep.join(map(str, self.node_modules))} if self.node_modules else {}
+
+
 class WorkingDirectory(Frozen):
     """Where an agent CLI works. Unlike an API, it brings its own tools and does a whole trial in one call."""
 
@@ -97,6 +113,13 @@ class WorkingDirectory(Frozen):
     until_opened: str | None = None
     """Stop as soon as this skill is opened."""
     max_turns: int = 40
+    commands: Path | None = None
+    """A folder of programs that come first on the PATH of the agent's shell."""
+    trace_variable: str | None = None
+    """The variable that names a file where those programs list their calls. Steps then end with that list."""
+    software: Software = Software()
+    use_tool: Callable[[ToolCall], Awaitable[str]] | None = Field(default=None, exclude=True)
+    """Carries out the agent's calls of the request's tools, which are named `mcp__server__tool`."""
 
 
 class Usage(Frozen):
@@ -132,7 +155,10 @@ class Reply(Frozen):
     """The bill, where the provider states it. It is used instead of any price table."""
     tool_calls: tuple[ToolCall, ...] = ()
     turn: Any = None
-    """The provider's own JSON for a reply with tool calls, which must be sent back unchanged."""
+    """The provider's own JSON for a reply with tool calls, or an agent CLI's session.
+
+    It must be sent back unchanged.
+    """
     steps: tuple[Step, ...] = ()
     """What an agent CLI did."""
     opened: tuple[str, ...] = ()
@@ -201,6 +227,11 @@ class Request(Frozen):
     def prompt(self) -> str:
         """The text of the user's first message."""
         return self.messages[0].text if isinstance(self.messages[0], UserMessage) else ""
+
+    @property
+    def latest(self) -> UserMessage:
+        """The user's last message."""
+        return next(message for message in reversed(self.messages) if isinstance(message, UserMessage))
 
     @property
     def attachments(self) -> tuple[Attachment, ...]:

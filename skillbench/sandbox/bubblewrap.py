@@ -15,7 +15,8 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.sandbox import limits
 from skillbench.sandbox.outputs import OUTPUT_FOLDERS
 from skillbench.sandbox.shell import ENVIRONMENT, SKILL, WORK, Limit, Sandbox, SandboxCommand
-from skillbench.sandbox.software import NO_SOFTWARE, NODE_MODULES, Software, private_paths
+from skillbench.sandbox.software import NO_SOFTWARE, NODE_MODULES, private_paths
+from skillbench_providers.types import Software
 
 # Only parts of the system are shown, since people keep projects in /usr/src and /opt, and secrets in /etc.
 SOFTWARE = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")

@@ -10,7 +10,7 @@ from pathlib import Path
 from skillbench.core.errors import InputError, Problem
 from skillbench.sandbox import limits
 from skillbench.sandbox.shell import ENVIRONMENT, WORK, Sandbox, SandboxCommand
-from skillbench.sandbox.software import Software
+from skillbench_providers.types import Software
 
 IMAGE = "docker.io/library/python:3.13-slim"
 ENGINE_FAILED = 125

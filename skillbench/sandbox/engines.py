@@ -14,7 +14,8 @@ from skillbench.sandbox.bubblewrap import Bubblewrap
 from skillbench.sandbox.container import IMAGE, Container
 from skillbench.sandbox.scratch import temporary_folder
 from skillbench.sandbox.shell import CommandOutput, Sandbox, SandboxError
-from skillbench.sandbox.software import Software, find_software
+from skillbench.sandbox.software import find_software
+from skillbench_providers.types import Software
 
 __all__ = ["HOW_TO_GET_ONE", "CommandOutput", "Sandbox", "SandboxError", "find_sandbox"]
 

@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from skillbench.core.encoding import on_disk
 from skillbench.sandbox.tree import FolderEntry, erase, unlock, walk
+from skillbench_providers.agents.session import make_private_folder
 
 CLUTTER = frozenset(
     {".git", ".venv", "venv", "node_modules", "__pycache__"}
@@ -18,10 +18,13 @@ CLUTTER = frozenset(
 
 
 @contextmanager
-def temporary_folder() -> Iterator[Path]:
-    """Make an empty folder. A command can find out its path, so that tells nothing of the case or the arm."""
+def temporary_folder(previous: Path | None = None) -> Iterator[Path]:
+    """Make an empty folder. A command can find out its path, so that tells nothing of the case or the arm.
+
+    It has the path of the `previous` one, if that is free.
+    """
     # A command can open up its own folder to other users, but not the private one around it.
-    private = Path(tempfile.mkdtemp()).resolve()
+    private = make_private_folder(previous and previous.parent)
     try:
         (private / "folder").mkdir()
         yield private / "folder"

@@ -13,9 +13,9 @@ from uuid import uuid4
 
 from skillbench.sandbox import limits
 from skillbench.sandbox.outputs import OUTPUT_FOLDERS, keep_outputs, output_folder
-from skillbench.sandbox.software import Software
 from skillbench.sandbox.tree import Quota, unlock
 from skillbench_prompts import render
+from skillbench_providers.types import Software
 
 WORK = "/work"
 SKILL = "/skill"

@@ -3,33 +3,15 @@
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from skillbench.core.errors import InputError, Problem
-
-NODE_MODULES = "node_modules"
-WHAT_TO_NAME = "Give --software a virtual environment, a conda environment, Node's folder or a node_modules."
-
-
-@dataclass(frozen=True)
-class Software:
-    """Installed programs. They keep their own paths in a sandbox, since scripts name their interpreter."""
-
-    folders: tuple[Path, ...] = ()
-    """Everything that must be readable."""
-    path: tuple[Path, ...] = ()
-    """The folders that go at the front of the PATH."""
-    node_modules: tuple[Path, ...] = ()
-
-    @property
-    def variables(self) -> dict[str, str]:
-        """The environment variables, besides the PATH, by which programs find their libraries."""
-        return {"NODE_PATH": os.pathsep.join(map(str, self.node_modules))} if self.node_modules else {}
-
+from skillbench_providers.types import Software
 
 NO_SOFTWARE = Software()
+NODE_MODULES = "node_modules"
+WHAT_TO_NAME = "Give --software a virtual environment, a conda environment, Node's folder or a node_modules."
 
 
 def private_paths(hidden: Iterable[Path]) -> list[Path]:

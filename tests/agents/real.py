@@ -82,6 +82,9 @@ class RealClaude:
     def read(self, path):
         return "Read", {"file_path": str(path)}
 
+    def call(self, tool, **arguments):
+        return tool, arguments
+
     def open(self, skill):
         return "Skill", {"skill": skill}
 
@@ -112,6 +115,9 @@ class RealCodex:
 
     def read(self, path):
         return self.shell(f"cat {path}")
+
+    def call(self, tool, **arguments):
+        return "exec", {"input": f"text(await tools.{tool.replace('-', '_')}({json.dumps(arguments)}))"}
 
     def open(self, skill):
         return self.shell(f"cd $TMPDIR/../config/skills/{skill} && cat SKILL.md")

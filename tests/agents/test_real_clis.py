@@ -3,6 +3,9 @@
 import asyncio
 import json
 import os
+import re
+import subprocess
+import sys
 import tempfile
 from contextlib import suppress
 from dataclasses import replace
@@ -12,8 +15,22 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from skillbench_providers.errors import Denied, Rejected
-from skillbench_providers.types import Attachment, Endpoint, Request, WorkingDirectory
+from skillbench.core.mocks import CommandResponse, MockCommand
+from skillbench.sandbox.mock_commands import staged_commands
+from skillbench.sandbox.scratch import temporary_folder
+from skillbench.sandbox.software import find_software
+from skillbench_providers.agents.events import add_up
+from skillbench_providers.errors import Denied, OverBudget, Rejected
+from skillbench_providers.types import (
+    Attachment,
+    Endpoint,
+    Reply,
+    Request,
+    Step,
+    Tool,
+    UserMessage,
+    WorkingDirectory,
+)
 from tests.agents.lenient import AgentStandIn
 from tests.agents.real import (
     BIN,
@@ -289,3 +306,59 @@ async def test_the_tokens_of_each_request_are_known(cli, server, folder):
     assert [(part.input_tokens, part.output_tokens) for part in reply.usage.requests] == [
         (entry.input_tokens, entry.output_tokens) for entry in server.ledger
     ]
+
+
+def tokens(usages):
+    return [(usage.input_tokens, usage.output_tokens) for usage in usages]
+
+
+async def test_a_conversation_goes_on_from_its_stored_replies_and_each_turn_is_billed_alone(cli, server):
+    request = Request.of("Message 1.", max_tokens=4000, model=cli.model, system="Be brief.")
+    for turn in (1, 2, 3):
+        server.brain = script(*[cli.shell(f"echo $(({turn} * 1111))")] * turn)
+        paid_before = len(server.ledger)
+        with temporary_folder() as folder:
+            workdir = WorkingDirectory(folder=folder, tools="shell")
+            reply = await cli.agent(Endpoint()).complete(request.model_copy(update={"workdir": workdir}))
+
+        assert [step.result.strip() for step in reply.steps] == [str(turn * 1111)]
+        assert tokens(reply.usage.requests) == tokens(server.ledger[paid_before:])
+        assert tokens([reply.usage]) == tokens([add_up(reply.usage.requests)])
+        stored = Reply.model_validate_json(reply.model_dump_json())
+        request = request.followed_by(stored, UserMessage(text=f"Message {turn + 1}."))
+
+    last = server.calls[-1]
+    assert [re.findall(r"\b(1111|2222|3333)\b", result) for result in last.tool_results] == [
+        ["1111"],
+        ["2222"],
+        ["3333"],
+    ]
+    assert re.findall(r"Message (\d)\.", sent([last])) == ["1", "2", "3"]
+    assert sent([last]).count("Be brief.") == 1
+
+
+FIND = Tool(
+    name="mcp__issue-tracker__find_issue",
+    description="Finds an issue by its title.",
+    parameters={"type": "object", "properties": {"title": {"type": "string"}}},
+)
+
+
+@pytest.mark.parametrize("tools", ["none", "shell"])
+async def test_our_tools_are_offered_and_their_steps_have_our_names(cli, server, folder, tools):
+    async def use_tool(call):
+        return f"{call.name} found {call.arguments['title']}."
+
+    server.brain = script(cli.call(FIND.name, title="Crash"))
+    reply = await complete(
+        cli, tools=(FIND,), workdir=WorkingDirectory(folder=folder, tools=tools, use_tool=use_tool)
+    )
+
+    with staged_commands(mocks) as commands:
+        software = find_software((project / ".venv",), (project,))
+        workdir = WorkingDirectory(
+            folder=folder, tools="shell", hidden=(project,), commands=commands, software=software
+        )
+        reply = await complete(cli, workdir=workdir)
+    assert reply.steps[0].result.splitlines() == ["mock git", "mock node", "brewed"]
+    assert not (project / ".venv/changed").exists()

@@ -15,8 +15,10 @@ from urllib.parse import urlsplit
 from skillbench_providers.agents.events import EventParser
 from skillbench_providers.agents.home import TemporaryHome, temporary_home
 from skillbench_providers.agents.process import ChildProcess, run_briefly, start_process
+from skillbench_providers.agents.session import SessionPart, earlier_parts
+from skillbench_providers.agents.tool_server import ToolServers, serving
 from skillbench_providers.errors import Denied, Unavailable
-from skillbench_providers.types import Endpoint, Reply, Request
+from skillbench_providers.types import Endpoint, JsonObject, Reply, Request
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,10 @@ class Agent(ABC):
     login_command: ClassVar[str]
     key_variable: ClassVar[str]
     url_variable: ClassVar[str]
+    session_logs: ClassVar[str]
+    """A glob, from the configuration folder, for the log by which the CLI continues a conversation."""
+    unwanted_records: ClassVar[tuple[str, ...]] = ()
+    """The types of record in that log that are not kept."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
@@ -60,7 +66,7 @@ class Agent(ABC):
         """Return the account that the user has logged the CLI in to, or None if there is none."""
 
     @abstractmethod
-    async def prepare(self, request: Request, home: TemporaryHome) -> Launch:
+    async def prepare(self, request: Request, home: TemporaryHome, servers: ToolServers) -> Launch:
         """Write the CLI's settings into the temporary home, and return how to start it."""
 
     async def check(self, model: str) -> None:
@@ -68,12 +74,11 @@ class Agent(ABC):
         await asyncio.to_thread(lambda: self.credentials)
 
     async def complete(self, request: Request) -> Reply:
-        """Run the CLI once on the request."""
-        with temporary_home(request.workdir) as home:
-            launch = await self.prepare(request, home)
-            command = [self.program, *launch.arguments]
-            async with start_process(command, launch.env, home.workdir.folder, launch.input) as child:
-                reply = await self._read_reply(child, launch.parser)
+        """Run the CLI once, on the user's last message."""
+        with temporary_home(request.workdir, earlier_parts(request)) as home:
+            async with serving(request.tools, home.workdir.use_tool) as servers:
+                launch = await self.prepare(request, home, servers)
+                reply = await servers.supervise(self._run(request, launch, home))
         # Unless the reply states its cost, it is billed at API prices, which a subscriber does not pay.
         return reply.model_copy(update={"cost_usd": 0.0}) if self.credentials.subscription else reply
 
@@ -121,6 +126,27 @@ class Agent(ABC):
                 f"Run: {self.command} update"
             )
 
+    async def _run(self, request: Request, launch: Launch, home: TemporaryHome) -> Reply:
+        """Run the CLI until it has replied, and keep its session if the conversation may go on."""
+        command = [self.program, *launch.arguments]
+        # The agent could put a link in the trace's place, so it is opened first.
+        with home.trace.open("w+b") as launch.parser.trace:
+            async with start_process(command, launch.env, home.workdir.folder, launch.input) as child:
+                reply = await self._read_reply(child, launch.parser)
+                if not _may_be_continued(request, reply):
+                    return reply
+                await child.let_finish()
+        return reply.model_copy(update={"turn": self._session_part(home)})
+
+    def _session_part(self, home: TemporaryHome) -> JsonObject | None:
+        """Return what this run has added to the log of its conversation."""
+        if not (file := min(home.config.glob(self.session_logs), default=None)):
+            return None
+        *lines, _unfinished = file.read_text("utf-8", "replace").split("\n")
+        added = lines[home.earlier_log.count("\n") :]
+        log = "".join(f"{line}\n" for line in added if json.loads(line)["type"] not in self.unwanted_records)
+        return SessionPart(log=log, home=home.root, folder=home.workdir.folder).model_dump(mode="json")
+
     async def _read_reply(self, child: ChildProcess, parser: EventParser) -> Reply:
         """Pass each event to the parser until it returns a reply."""
         began = False
@@ -141,3 +167,9 @@ class Agent(ABC):
         raise Unavailable(
             f"`{self.command}` ended early with code {code}: {child.error_output}", maybe_billed=True
         )
+
+
+def _may_be_continued(request: Request, reply: Reply) -> bool:
+    """Whether a user might answer this reply. Nobody answers a grader, a probe or a run that was stopped."""
+    is_probe = request.workdir and request.workdir.until_opened
+    return reply.stop == "done" and not request.json_schema and not is_probe

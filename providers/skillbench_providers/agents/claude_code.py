@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import shlex
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,8 +15,9 @@ from skillbench_providers.agents.agent import Agent, Credentials, Launch
 from skillbench_providers.agents.claude_events import ClaudeEventParser
 from skillbench_providers.agents.home import TemporaryHome
 from skillbench_providers.agents.process import run_briefly
+from skillbench_providers.agents.tool_server import TOOL_TIMEOUT_SECONDS, ToolServers
 from skillbench_providers.errors import Denied, Rejected
-from skillbench_providers.types import JsonObject, Request
+from skillbench_providers.types import JsonObject, Request, UserMessage
 
 TOOLS = {
     "none": "Skill,Read",  # A skill's references are opened with Read.
@@ -24,7 +27,7 @@ TOOLS = {
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
 HEADLESS = [
     *("--print", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
-    *("--include-partial-messages", "--no-session-persistence", "--permission-mode", "dontAsk"),
+    *("--include-partial-messages", "--permission-mode", "dontAsk"),
     # The "user" settings are those in the temporary home.
     # Nothing is read from the working folder or its parents.
     *("--setting-sources", "user", "--strict-mcp-config"),
@@ -56,6 +59,9 @@ class ClaudeCode(Agent):
     login_command = "claude auth login"
     key_variable = "ANTHROPIC_API_KEY"
     url_variable = "ANTHROPIC_BASE_URL"
+    session_logs = "projects/*/*.jsonl"
+    # From `cost-state` it would count earlier runs' tokens again. The others are copies of its requests.
+    unwanted_records = ("cost-state", "api-request", "api-request-shape", "api-request-blob")
 
     def login(self, home: TemporaryHome) -> Credentials | None:
         answer = run_briefly([self.program, "auth", "status"], _environment(home), home.workdir.folder)
@@ -69,7 +75,7 @@ class ClaudeCode(Agent):
             return Credentials("counts against your Claude subscription", subscription=True)
         return Credentials("billed to the account that Claude Code is logged in to")
 
-    async def prepare(self, request: Request, home: TemporaryHome) -> Launch:
+    async def prepare(self, request: Request, home: TemporaryHome, servers: ToolServers) -> Launch:
         if request.effort and request.effort not in EFFORTS:
             raise Denied(f"its effort is one of: {', '.join(EFFORTS)}.")
         for file in home.skills.glob("*/[Ss][Kk][Ii][Ll][Ll].md"):
@@ -78,7 +84,9 @@ class ClaudeCode(Agent):
         options = given(
             model=request.model,
             effort=request.effort,
-            settings=home.write("run.json", json.dumps(_settings(home))),
+            settings=home.write("run.json", json.dumps(_settings(home, servers))),
+            mcp_config=home.write("mcp.json", json.dumps(_mcp_config(servers))),
+            resume=_restore_session(home),
             json_schema=request.json_schema and json.dumps(request.json_schema),
             max_turns=home.workdir.max_turns,
         )
@@ -86,13 +94,23 @@ class ClaudeCode(Agent):
             options |= {"tools": TOOLS[home.workdir.tools], "append_system_prompt_file": instructions}
         else:
             options |= {"tools": "", "system_prompt_file": instructions}
-        env = _environment(home) | given(
-            ANTHROPIC_API_KEY=self.credentials.key,
-            ANTHROPIC_BASE_URL=self.credentials.base_url,
-            CLAUDE_CODE_MAX_OUTPUT_TOKENS=str(request.max_tokens),
+        env = (
+            _environment(home)
+            | servers.env
+            | given(
+                CLAUDE_ENV_FILE=_shell_profile(home),
+                ANTHROPIC_API_KEY=self.credentials.key,
+                ANTHROPIC_BASE_URL=self.credentials.base_url,
+                CLAUDE_CODE_MAX_OUTPUT_TOKENS=str(request.max_tokens),
+            )
         )
         arguments = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-        return Launch([*HEADLESS, *arguments], env, _user_event(request), ClaudeEventParser(home.workdir))
+        return Launch(
+            [*HEADLESS, *arguments],
+            env,
+            _user_event(request.latest),
+            ClaudeEventParser(home.workdir, servers.urls),
+        )
 
 
 def _environment(home: TemporaryHome) -> dict[str, str]:
@@ -106,7 +124,28 @@ def _environment(home: TemporaryHome) -> dict[str, str]:
     return FIXED_ENVIRONMENT | home.env | own | given(**{LOGIN_TOKEN: os.environ.get(LOGIN_TOKEN)})
 
 
-def _settings(home: TemporaryHome) -> JsonObject:
+def _restore_session(home: TemporaryHome) -> str | None:
+    """Put the log of the conversation so far where Claude Code finds it, and return the session's id."""
+    if not home.earlier_log:
+        return None
+    session = uuid.UUID(next(re.finditer(r'"sessionId":"([^"]+)"', home.earlier_log))[1])
+    project = re.sub(r"[^a-zA-Z0-9]", "-", str(home.workdir.folder))
+    home.write(f"projects/{project}/{session}.jsonl", home.earlier_log)
+    return str(session)
+
+
+def _shell_profile(home: TemporaryHome) -> str | None:
+    """Write the script that Claude Code runs before each command, and return its path."""
+    lines = [f"export {name}={shlex.quote(value)}\n" for name, value in home.shell_variables.items()]
+    return home.write("profile.sh", "".join(lines)) if lines else None
+
+
+def _mcp_config(servers: ToolServers) -> JsonObject:
+    common = {"type": "http", "headers": servers.headers, "timeout": TOOL_TIMEOUT_SECONDS * 1000}
+    return {"mcpServers": {name: {"url": url, **common} for name, url in servers.urls.items()}}
+
+
+def _settings(home: TemporaryHome, servers: ToolServers) -> JsonObject:
     """Return the settings that confine Claude Code to the trial's folder and skills."""
     workdir = home.workdir
     settings: JsonObject = {
@@ -126,6 +165,7 @@ def _settings(home: TemporaryHome) -> JsonObject:
                 "Skill",
                 _permission_rule("Read", home.skills),
                 _permission_rule("Edit", workdir.folder),
+                *(f"mcp__{name}" for name in servers.urls),
             ],
         },
     }
@@ -137,7 +177,7 @@ def _settings(home: TemporaryHome) -> JsonObject:
             "allowUnsandboxedCommands": False,
             "filesystem": {
                 "denyRead": list(map(str, home.hidden)),
-                "allowRead": [str(workdir.folder), str(home.skills), str(home.temp)],
+                "allowRead": list(map(str, [workdir.folder, *home.lent, home.temp])),
             },
             "network": {"allowedDomains": ["*"] if workdir.network else []},
             "credentials": {
@@ -169,15 +209,15 @@ def _permission_rule(tool: str, folder: Path) -> str:
     return f"{tool}(//{'/'.join(filter(None, [drive, *folder.parts[1:]]))}/**)"
 
 
-def _user_event(request: Request) -> str:
+def _user_event(message: UserMessage) -> str:
     """Return the user's message as the line of JSON that Claude Code reads from standard input."""
     content: list[JsonObject] = []
-    for attachment in request.attachments:
+    for attachment in message.attachments:
         if attachment.label:
             content.append({"type": "text", "text": attachment.label})
         source = {"type": "base64", "media_type": attachment.media_type, "data": in_base64(attachment)}
         content.append({"type": "document" if is_pdf(attachment) else "image", "source": source})
-    content.append({"type": "text", "text": request.prompt})
+    content.append({"type": "text", "text": message.text})
     # Unless marked as composed by a program, a prompt that starts with a slash is run as a command.
     event = {"type": "user", "message": {"role": "user", "content": content}, "client_composed": True}
     return json.dumps(event) + "\n"

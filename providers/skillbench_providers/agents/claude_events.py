@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections.abc import Collection
 from pathlib import PurePath
 
 from skillbench_providers.agents.events import EventParser, add_up, itemize, refuse_extras, sandbox_error
+from skillbench_providers.errors import Denied
 from skillbench_providers.types import JsonObject, Reply, Usage, WorkingDirectory
 
 # Claude Code checks that its sandbox is installed, but reports one that cannot start as a failed command.
@@ -22,8 +24,11 @@ _API_NAMES = {
 class ClaudeEventParser(EventParser):
     """Follows one run of Claude Code."""
 
-    def __init__(self, workdir: WorkingDirectory) -> None:
+    shell_tool = "Bash"
+
+    def __init__(self, workdir: WorkingDirectory, servers: Collection[str]) -> None:
         super().__init__(workdir)
+        self._servers = set(servers)
         self._counts: list[JsonObject] = []
         """The token counts of each request that the main agent has made."""
         self._subagent_counts: dict[str, JsonObject] = {}
@@ -61,8 +66,10 @@ class ClaudeEventParser(EventParser):
     def _check_loaded(self, init: JsonObject) -> None:
         skills = set(init["skills"]) - set(self.workdir.skills)
         plugins = [plugin["name"] for plugin in init["plugins"] if plugin.get("path") != "builtin"]
-        servers = [server["name"] for server in init["mcp_servers"]]
-        refuse_extras([*skills, *plugins, *servers])
+        statuses = {server["name"]: server.get("status") for server in init["mcp_servers"]}
+        refuse_extras([*skills, *plugins, *(statuses.keys() - self._servers)])
+        if missing := sorted(name for name in self._servers if statuses.get(name) != "connected"):
+            raise Denied(f"it did not load the tools of {', '.join(missing)}, so the model would lack them.")
 
     def _read_message_end(self, ending: JsonObject) -> Reply | None:
         """Complete the counts of the latest request, and return a reply if the run should end with it."""

@@ -3,19 +3,22 @@
 import json
 import os
 import re
+import uuid
+from datetime import datetime
 from pathlib import Path
 
 from skillbench_providers.adapters.encoding import given
 from skillbench_providers.agents.agent import Agent, Credentials, Launch
 from skillbench_providers.agents.codex_config import PROFILE, configuration
-from skillbench_providers.agents.codex_events import CodexEventParser
+from skillbench_providers.agents.codex_events import SESSION_LOGS, CodexEventParser
 from skillbench_providers.agents.events import refuse_extras, sandbox_error
 from skillbench_providers.agents.home import TemporaryHome
 from skillbench_providers.agents.process import run_briefly, start_process
+from skillbench_providers.agents.tool_server import ToolServers
 from skillbench_providers.errors import Denied, Rejected
 from skillbench_providers.types import Request
 
-HEADLESS = ["exec", "-", "--json", "--skip-git-repo-check", "--strict-config"]
+HEADLESS = ["-", "--json", "--skip-git-repo-check", "--strict-config"]
 LISTED_SKILL = re.compile(r"\(file: ([^\n]*?)/SKILL\.md\)$", re.MULTILINE)
 
 
@@ -28,6 +31,7 @@ class Codex(Agent):
     login_command = "codex login"
     key_variable = "OPENAI_API_KEY"
     url_variable = "OPENAI_BASE_URL"
+    session_logs = SESSION_LOGS
 
     def login(self, home: TemporaryHome) -> Credentials | None:
         if not _user_config_folder().is_dir():
@@ -49,23 +53,24 @@ class Codex(Agent):
             return Credentials("counts against your ChatGPT subscription", subscription=True)
         return Credentials("billed to the account that Codex is logged in to")
 
-    async def prepare(self, request: Request, home: TemporaryHome) -> Launch:
-        home.write("config.toml", configuration(request, home, Path(self.program), self.credentials.base_url))
+    async def prepare(self, request: Request, home: TemporaryHome, servers: ToolServers) -> Launch:
+        settings = configuration(request, home, servers, Path(self.program), self.credentials.base_url)
+        home.write("config.toml", settings)
         if not self.credentials.key:
             _share_login(home)
-        env = home.env | {"CODEX_HOME": str(home.config), "HOME": str(home.temp)}
+        env = home.env | servers.env | {"CODEX_HOME": str(home.config), "HOME": str(home.temp)}
         if request.workdir:
             await self._check_sandbox(home, env)
         await self._check_loaded_skills(request, home, env)
-        arguments = [*HEADLESS, f"--model={request.model}"]
+        arguments = ["exec", *_resume_arguments(home), *HEADLESS, f"--model={request.model}"]
         if request.json_schema:
             arguments.append(f"--output-schema={home.write('schema.json', json.dumps(request.json_schema))}")
-        for number, image in enumerate(request.attachments):
+        for number, image in enumerate(request.latest.attachments):
             name = f"image-{number}.{image.media_type.removeprefix('image/')}"
             arguments.append(f"--image={home.write(name, image.data)}")
         env |= given(CODEX_API_KEY=self.credentials.key)
-        parser = CodexEventParser(request, home.workdir, sessions=home.config / "sessions")
-        return Launch(arguments, env, request.prompt, parser)
+        parser = CodexEventParser(request, home)
+        return Launch(arguments, env, request.latest.text, parser)
 
     async def _check_sandbox(self, home: TemporaryHome, env: dict[str, str]) -> None:
         """Raise an error if the sandbox does not start. Codex would fail every command, yet end normally."""
@@ -92,6 +97,17 @@ class Codex(Agent):
             raise Rejected(
                 f"Codex does not offer the model {', '.join(sorted(missing))}. Check its frontmatter."
             )
+
+
+def _resume_arguments(home: TemporaryHome) -> list[str]:
+    """Put the log of the conversation so far where Codex finds it, and return the arguments that resume it."""
+    if not home.earlier_log:
+        return []
+    header = json.loads(home.earlier_log.partition("\n")[0])["payload"]
+    session = uuid.UUID(header["id"])
+    began = datetime.fromisoformat(header["timestamp"])
+    home.write(f"sessions/{began:%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S}-{session}.jsonl", home.earlier_log)
+    return ["resume", str(session)]
 
 
 def _user_config_folder() -> Path:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skillbench_providers.adapters.encoding import given
 from skillbench_providers.agents.home import TemporaryHome
+from skillbench_providers.agents.tool_server import TOOL_TIMEOUT_SECONDS, ToolServers
 from skillbench_providers.types import JsonObject, Request
 
 PROFILE = "trial"
@@ -14,7 +15,6 @@ FIXED_SETTINGS: JsonObject = {
     "default_permissions": PROFILE,
     "cli_auth_credentials_store": "file",
     "allow_login_shell": False,
-    "shell_environment_policy": {"inherit": "core"},
     # Nothing is read from the working folder's parents, and no AGENTS.md from anywhere.
     "project_root_markers": [],
     "project_doc_max_bytes": 0,
@@ -32,12 +32,20 @@ FEATURES_OFF = (
     # By default the model is shown only a skill's name, and no description could be measured.
     "omit_skill_descriptions",
 )
+SERVER_SETTINGS: JsonObject = {
+    "required": True,  # Otherwise a run would go on without tools that failed to load.
+    "default_tools_approval_mode": "approve",
+    "omit_tools_from": ["deferred"],  # Otherwise the model is told only the names of the servers.
+    "tool_timeout_sec": TOOL_TIMEOUT_SECONDS,
+}
 # Where programs are installed, besides the system folders that Codex calls `:minimal`.
 PROGRAM_FOLDERS = (Path("/opt"), Path("/nix/store"))
 SYSTEM_FOLDERS = (Path("/usr"), Path("/etc"), *PROGRAM_FOLDERS)
 
 
-def configuration(request: Request, home: TemporaryHome, program: Path, base_url: str | None) -> str:
+def configuration(
+    request: Request, home: TemporaryHome, servers: ToolServers, program: Path, base_url: str | None
+) -> str:
     """Return the text of `config.toml` for a request."""
     has_tools = request.workdir is not None
     settings = FIXED_SETTINGS | given(model=request.model, model_reasoning_effort=request.effort)
@@ -49,6 +57,11 @@ def configuration(request: Request, home: TemporaryHome, program: Path, base_url
     network = home.workdir.network and home.workdir.tools == "shell"
     settings["permissions"] = {
         PROFILE: {"filesystem": _file_access(home, program), "network": {"enabled": network}}
+    }
+    settings["shell_environment_policy"] = {"inherit": "core", "set": home.shell_variables}
+    settings["mcp_servers"] = {
+        name: {"url": url, "http_headers": servers.headers, **SERVER_SETTINGS}
+        for name, url in servers.urls.items()
     }
     if has_tools:
         settings |= given(developer_instructions=home.locate_skill(request.system))
@@ -68,7 +81,7 @@ def configuration(request: Request, home: TemporaryHome, program: Path, base_url
 
 def _file_access(home: TemporaryHome, program: Path) -> dict[str, str]:
     """Return the access that the sandbox gives to each path. A path that is not listed is invisible."""
-    readable = [":minimal", *filter(Path.exists, PROGRAM_FOLDERS), _installation(program), home.skills]
+    readable = [":minimal", *filter(Path.exists, PROGRAM_FOLDERS), _installation(program), *home.lent]
     exposed = [path for path in home.hidden if any(map(path.is_relative_to, SYSTEM_FOLDERS))]
     return {
         **dict.fromkeys(map(str, readable), "read"),

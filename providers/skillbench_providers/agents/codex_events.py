@@ -3,11 +3,14 @@
 import json
 import re
 from contextlib import suppress
-from pathlib import Path
 
-from skillbench_providers.agents.events import EventParser, itemize
-from skillbench_providers.types import JsonObject, Reply, Request, Usage, WorkingDirectory
+from skillbench_providers.agents.events import EventParser, add_up, itemize, subtract
+from skillbench_providers.agents.home import TemporaryHome
+from skillbench_providers.agents.tool_server import tool_name
+from skillbench_providers.types import JsonObject, Reply, Request, Usage
 
+SESSION_LOGS = "sessions/**/*.jsonl"
+_TOOL_USES = ("command_execution", "file_change", "mcp_tool_call")
 _STATUS = re.compile(r'status"?:? ?([45]\d\d)\b')
 _BAD_REQUEST = re.compile(r"context window|invalid_request_error")
 # Codex passes on the provider's name for some blocks, and only describes others.
@@ -22,18 +25,22 @@ class CodexEventParser(EventParser):
     we stop early has no usage.
     """
 
-    def __init__(self, request: Request, workdir: WorkingDirectory, sessions: Path) -> None:
-        super().__init__(workdir)
+    shell_tool = "shell"
+
+    def __init__(self, request: Request, home: TemporaryHome) -> None:
+        super().__init__(home.workdir)
         self._wants_json = request.json_schema is not None
-        self._sessions = sessions
+        self._home = home
         # Codex itself opens a skill that the prompt calls `$name`.
-        self.opened += [name for name in re.findall(r"\$([\w-]+)", request.prompt) if name in workdir.skills]
+        self.opened += [
+            name for name in re.findall(r"\$([\w-]+)", request.latest.text) if name in self.workdir.skills
+        ]
 
     def read(self, event: JsonObject) -> Reply | None:
         match event:
             case {"type": "item.completed", "item": {"type": "agent_message", "text": text}}:
                 self.messages.append(text)
-            case {"type": "item.completed", "item": {"type": "command_execution" | "file_change"} as item}:
+            case {"type": "item.completed", "item": {"type": kind} as item} if kind in _TOOL_USES:
                 self._read_tool_use(item)
                 if self.workdir.until_opened in self.opened:
                     return self.reply(None)
@@ -43,7 +50,7 @@ class CodexEventParser(EventParser):
             case {"type": "turn.completed"}:
                 if self._wants_json:  # Only the last message follows the schema.
                     self.messages = self.messages[-1:]
-                return self.reply(itemize(_usage(event["usage"]), self._logged_requests()))
+                return self.reply(self._usage_of_this_run(_usage(event["usage"])))
             case {"type": "turn.failed"}:
                 return self._read_failure(event["error"]["message"])
         return None
@@ -53,10 +60,14 @@ class CodexEventParser(EventParser):
             self.begin_step(item["id"], "apply_patch", {"changes": item["changes"]})
             self.end_step(item["id"], item["status"])
             return
+        if item["type"] == "mcp_tool_call":
+            self.begin_step(item["id"], tool_name(item["server"], item["tool"]), item["arguments"] or {})
+            self.end_step(item["id"], _tool_result(item))
+            return
         command = item["command"]
         output = item["aggregated_output"]
         exit_code = item["exit_code"]
-        self.begin_step(item["id"], "shell", {"command": command})
+        self.begin_step(item["id"], self.shell_tool, {"command": command})
         self.end_step(item["id"], f"Exit code {exit_code}\n{output}" if exit_code else output)
         if "SKILL.md" in command:
             # A skill was opened if its frontmatter was printed, or if a command that names its file worked.
@@ -77,16 +88,29 @@ class CodexEventParser(EventParser):
             raise self.failure(message, int(status[1]))
         raise self.failure(message, 400 if _BAD_REQUEST.search(message) else None)
 
-    def _logged_requests(self) -> list[Usage]:
-        """Read each request's token counts from the session's log. The events give only their sum."""
-        requests = []
-        for log in self._sessions.rglob("*.jsonl"):
-            for line in log.read_bytes().splitlines():
-                with suppress(ValueError):  # Codex may still be writing the last line.
-                    record = json.loads(line)
-                    if record["type"] == "token_usage_record":
-                        requests.append(_usage(record["payload"]["usage"]))
-        return requests
+    def _usage_of_this_run(self, whole_session: Usage) -> Usage:
+        """Return the counts of this run's requests. The events give only the sum since the first message."""
+        logs = (file.read_text("utf-8", "replace") for file in self._home.config.glob(SESSION_LOGS))
+        requests = _logged_requests("".join(logs))
+        earlier = _logged_requests(self._home.earlier_log)
+        return itemize(subtract(whole_session, add_up(earlier)), requests[len(earlier) :])
+
+
+def _logged_requests(log: str) -> list[Usage]:
+    """Read each request's token counts from a session's log."""
+    requests = []
+    for line in log.split("\n"):
+        with suppress(ValueError):  # Codex may still be writing the last line.
+            record = json.loads(line)
+            if record["type"] == "token_usage_record":
+                requests.append(_usage(record["payload"]["usage"]))
+    return requests
+
+
+def _tool_result(call: JsonObject) -> str:
+    if call.get("error"):
+        return str(call["error"]["message"])
+    return "".join(part.get("text", "") for part in call["result"]["content"])
 
 
 def _usage(counts: JsonObject) -> Usage:

@@ -3,6 +3,8 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
+from io import BytesIO
+from typing import IO, ClassVar
 
 from skillbench_providers.adapters.failures import ErrorReply
 from skillbench_providers.errors import Denied, ProviderError, Unavailable
@@ -15,11 +17,15 @@ _PERMANENT_FAILURE = re.compile(
     r"|model.{0,80}(does not exist|is not supported)",
     re.IGNORECASE,
 )
+MAX_TRACE_BYTES = 1_000_000
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
 
 
 class EventParser(ABC):
     """Reads the events of one run, and keeps what the agent has said and done so far."""
+
+    shell_tool: ClassVar[str]
+    """The name of the CLI's shell in a step."""
 
     def __init__(self, workdir: WorkingDirectory) -> None:
         self.workdir = workdir
@@ -28,6 +34,8 @@ class EventParser(ABC):
         self.steps: dict[str, Step] = {}
         self.opened: list[str] = []
         self.model: str | None = None
+        self.trace: IO[bytes] = BytesIO()
+        """The open file in which mock commands list their calls."""
 
     @abstractmethod
     def read(self, event: JsonObject) -> Reply | None:
@@ -43,7 +51,9 @@ class EventParser(ABC):
         self.messages = []
 
     def end_step(self, key: str, result: str) -> None:
-        """Record what a tool returned."""
+        """Record what a tool returned, followed by the mock commands that a shell has run."""
+        if self.steps[key].tool == self.shell_tool and (calls := self.trace.read(MAX_TRACE_BYTES)):
+            result = f"{result}\n{calls.decode(errors='replace')}".rstrip()
         self.steps[key] = self.steps[key].model_copy(update={"result": result})
 
     def reply(self, usage: Usage | None, stop: Stop = "done", block_reason: str | None = None) -> Reply:
@@ -77,14 +87,20 @@ def add_up(usages: Sequence[Usage]) -> Usage:
     return Usage.model_validate({name: sum(getattr(usage, name) for usage in usages) for name in _COUNTS})
 
 
+def subtract(total: Usage, part: Usage) -> Usage:
+    """Return what is left of each count."""
+    return Usage.model_validate(
+        {name: max(0, getattr(total, name) - getattr(part, name)) for name in _COUNTS}
+    )
+
+
 def itemize(total: Usage, requests: Sequence[Usage]) -> Usage:
     """Attach the counts of each request to a run's total, so that each request can be priced alone.
 
     Tokens in the total that belong to none of the requests are treated as one more request.
     """
-    seen = add_up(requests)
-    rest = {name: max(0, getattr(total, name) - getattr(seen, name)) for name in _COUNTS}
-    parts = [*requests, Usage.model_validate(rest)] if any(rest.values()) else requests
+    rest = subtract(total, add_up(requests))
+    parts = [*requests, rest] if any(getattr(rest, name) for name in _COUNTS) else requests
     return Usage.model_validate({**dict(total), "requests": parts}) if len(parts) > 1 else total
 
 

@@ -1,13 +1,15 @@
 """The temporary folder that replaces the user's own configuration during one run."""
 
+import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from skillbench_providers.agents.session import SessionPart, joined_log, make_private_folder
 from skillbench_providers.errors import Rejected
 from skillbench_providers.types import WorkingDirectory
 
@@ -23,6 +25,8 @@ class TemporaryHome:
     root: Path
     workdir: WorkingDirectory
     """Where the agent works. A call without tools gets an empty folder."""
+    earlier_log: str = ""
+    """The CLI's log of the conversation that this run continues."""
 
     @property
     def config(self) -> Path:
@@ -36,6 +40,34 @@ class TemporaryHome:
     @property
     def temp(self) -> Path:
         return self.root / "tmp"
+
+    @property
+    def commands(self) -> Path:
+        return self.root / "bin"
+
+    @property
+    def trace(self) -> Path:
+        """The file in which the programs in `commands` list their calls."""
+        return self.temp / ".commands"
+
+    @property
+    def lent(self) -> list[Path]:
+        """The folders that the agent can read but not change, besides the system's."""
+        commands = [self.commands] if self.workdir.commands else []
+        return [self.skills, *commands, *self.workdir.software.folders]
+
+    @property
+    def shell_variables(self) -> dict[str, str]:
+        """The variables that let the agent's shell find the programs that it is lent.
+
+        The CLI itself must not have them, or it would take a mock for its own `git` or `node`.
+        """
+        commands = [self.commands] if self.workdir.commands else []
+        if not (first := [*commands, *self.workdir.software.path]):
+            return {}
+        path = os.pathsep.join([*map(str, first), os.environ.get("PATH", os.defpath)])
+        trace = {self.workdir.trace_variable: str(self.trace)} if self.workdir.trace_variable else {}
+        return {"PATH": path, **trace, **self.workdir.software.variables}
 
     @property
     def env(self) -> dict[str, str]:
@@ -59,24 +91,33 @@ class TemporaryHome:
     def write(self, name: str, content: str | bytes) -> str:
         """Write a file into the configuration folder, and return its path."""
         path = self.config / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
         return str(path)
 
 
 @contextmanager
-def temporary_home(workdir: WorkingDirectory | None = None) -> Iterator[TemporaryHome]:
+def temporary_home(
+    workdir: WorkingDirectory | None = None, session: Sequence[SessionPart] = ()
+) -> Iterator[TemporaryHome]:
     """Make a home with the working directory's skills installed, and remove it afterwards."""
-    with tempfile.TemporaryDirectory(prefix="sb-", ignore_cleanup_errors=True) as name:
-        # Sandboxes compare real paths, and on macOS the temporary folder is behind a link.
-        root = Path(name).resolve()
+    root = make_private_folder(session[-1].home if session else None, prefix="sb-")
+    try:
         workdir = workdir or WorkingDirectory(folder=root / "workdir")
-        home = TemporaryHome(root, workdir.model_copy(update={"folder": workdir.folder.resolve()}))
+        workdir = workdir.model_copy(update={"folder": workdir.folder.resolve()})
+        home = TemporaryHome(root, workdir, joined_log(session, root, workdir.folder))
         for folder in (home.skills, home.temp, home.workdir.folder):
             folder.mkdir(parents=True, exist_ok=True)
         for skill, source in workdir.skills.items():
             _install(source, home.skills, skill)
+        if workdir.commands:
+            shutil.copytree(workdir.commands, home.commands)
         with _restored_on_failure(home.workdir.folder, root):
             yield home
+    finally:
+        # Unlike `rmtree`, this also removes the folders that the agent has made read-only.
+        with tempfile.TemporaryDirectory(dir=root.parent, ignore_cleanup_errors=True) as trash:
+            root.rename(Path(trash, root.name))
 
 
 def _install(source: Path, skills: Path, name: str) -> None:

@@ -20,6 +20,7 @@ INHERITED_VARIABLES = {
     *("SYSTEMROOT", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMFILES"),
 }
 GRACE_SECONDS = 1.0
+FINISH_SECONDS = 20.0
 BRIEF_TIMEOUT_SECONDS = 60
 MAX_LINE_BYTES = 2**28
 MAX_ERROR_CHARACTERS = 600
@@ -39,6 +40,11 @@ class ChildProcess:
         self.stderr.seek(0)
         text = self.stderr.read().decode(errors="replace").strip()
         return text[-MAX_ERROR_CHARACTERS:] or "no reason given"
+
+    async def let_finish(self) -> None:
+        """Wait for a command that has done its work to save its files and exit."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.process.communicate(), FINISH_SECONDS)
 
 
 def environment(own: Mapping[str, str]) -> dict[str, str]:
