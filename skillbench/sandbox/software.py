@@ -11,6 +11,7 @@ from skillbench_providers.types import Software
 
 NO_SOFTWARE = Software()
 NODE_MODULES = "node_modules"
+SYSTEM_PROGRAMS = (Path("/bin"), Path("/usr/bin"), Path("/usr/local/bin"))
 WHAT_TO_NAME = "Give --software a virtual environment, a conda environment, Node's folder or a node_modules."
 
 
@@ -72,7 +73,7 @@ def _base_python(root: Path) -> Iterator[Path]:
         if name.strip() == "home":
             homes.append(Path(value.strip()))
     for home in homes:
-        if not any(map(home.resolve().is_relative_to, (root, "/usr/bin", "/usr/local/bin", "/bin"))):
+        if home.resolve() not in (root / "bin", *SYSTEM_PROGRAMS):
             yield from filter(Path.is_dir, (home, home.parent / "lib"))
 
 

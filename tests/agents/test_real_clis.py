@@ -16,7 +16,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from skillbench.core.mocks import CommandResponse, MockCommand
-from skillbench.sandbox.mock_commands import staged_commands
+from skillbench.sandbox.mock_commands import TRACE_VARIABLE, staged_commands, traced_commands
 from skillbench.sandbox.scratch import temporary_folder
 from skillbench.sandbox.software import find_software
 from skillbench_providers.agents.events import add_up
@@ -350,15 +350,45 @@ async def test_our_tools_are_offered_and_their_steps_have_our_names(cli, server,
         return f"{call.name} found {call.arguments['title']}."
 
     server.brain = script(cli.call(FIND.name, title="Crash"))
-    reply = await complete(
-        cli, tools=(FIND,), workdir=WorkingDirectory(folder=folder, tools=tools, use_tool=use_tool)
-    )
+    workdir = WorkingDirectory(folder=folder, tools=tools, use_tool=use_tool)
+    reply = await complete(cli, tools=(FIND,), workdir=workdir)
+    found = f"{FIND.name} found Crash."
+    assert reply.steps == (Step(said="Next.", tool=FIND.name, arguments={"title": "Crash"}, result=found),)
+    assert FIND.description in sent(server.calls[:1])
+    assert found in server.calls[1].tool_results[0]
 
+
+async def test_a_failure_of_ours_in_a_tool_ends_the_run_unseen_by_the_model(cli, server, folder, caplog):
+    async def use_tool(call):
+        raise OverBudget("The cap is reached.")
+
+    server.brain = script(cli.call(FIND.name, title="Crash"))
+    with pytest.raises(OverBudget):
+        await complete(cli, tools=(FIND,), workdir=WorkingDirectory(folder=folder, use_tool=use_tool))
+    assert len(server.calls) == 1
+    assert not caplog.text
+
+
+async def test_the_shell_runs_mock_commands_and_lent_software_but_sees_no_project(cli, server, folder):
+    project = Path.home() / "project"
+    evals = put(project / "evals.json", MARKER)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", project / ".venv"], check=True)
+    put(next(project.glob(".venv/lib/*/site-packages")) / "brewing.py", "print('brewed')")
+    mocks = [MockCommand(name, (CommandResponse(stdout=f"mock {name}\n"),)) for name in ("git", "node")]
+    server.brain = script(
+        cli.shell("git status; node; python -m brewing"),
+        cli.shell(f"cat {evals}; touch {project}/.venv/changed"),
+    )
     with staged_commands(mocks) as commands:
-        software = find_software((project / ".venv",), (project,))
         workdir = WorkingDirectory(
-            folder=folder, tools="shell", hidden=(project,), commands=commands, software=software
+            folder=folder,
+            tools="shell",
+            hidden=(project,),
+            commands=commands,
+            trace_variable=TRACE_VARIABLE,
+            software=find_software((project / ".venv",), (project,)),
         )
         reply = await complete(cli, workdir=workdir)
-    assert reply.steps[0].result.splitlines() == ["mock git", "mock node", "brewed"]
+    assert reply.steps[0].result.splitlines()[:3] == ["mock git", "mock node", "brewed"]
+    assert [traced_commands(step.result) for step in reply.steps] == [[["git", "status"], ["node"]], []]
     assert not (project / ".venv/changed").exists()

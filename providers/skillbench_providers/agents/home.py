@@ -85,8 +85,8 @@ class TemporaryHome:
 
     def locate_skill(self, instructions: str) -> str:
         """Replace `/skill` in the instructions with the folder where the first skill is installed."""
-        folders = [(self.skills / name).as_posix() for name in self.workdir.skills]
-        return SKILL_FOLDER.sub(lambda _: folders[0], instructions) if folders else instructions
+        first = next(iter(self.workdir.skills), None)
+        return _located(instructions, self.skills / first) if first else instructions
 
     def write(self, name: str, content: str | bytes) -> str:
         """Write a file into the configuration folder, and return its path."""
@@ -121,11 +121,20 @@ def temporary_home(
 
 
 def _install(source: Path, skills: Path, name: str) -> None:
+    """Copy a skill into the CLI's folder of skills, and make `/skill` in its Markdown mean that copy."""
     if (skills / name).resolve().parent != skills:
         raise Rejected(f"{name!r} cannot be the name of a skill's folder")
     # With a manifest, the folder would load as a plugin, whose programs run outside the sandbox.
     manifests = shutil.ignore_patterns(".claude-plugin", ".codex-plugin")
     shutil.copytree(source, skills / name, symlinks=True, ignore=manifests)
+    for file in (skills / name).rglob("*.md"):
+        if file.is_file() and SKILL_FOLDER.search(text := file.read_bytes().decode(errors="surrogateescape")):
+            file.unlink()  # It may be read-only, or a link to the user's own.
+            file.write_bytes(_located(text, skills / name).encode(errors="surrogateescape"))
+
+
+def _located(text: str, skill: Path) -> str:
+    return SKILL_FOLDER.sub(lambda _: skill.as_posix(), text)
 
 
 @contextmanager
