@@ -6,6 +6,7 @@ from skillbench.locales import Locale
 from skillbench.reports import sentences, tables
 from skillbench.reports.blocks import Block, Bullets, Section, Strong, Table
 from skillbench.reports.extras import extras
+from skillbench.reports.history import brief_history
 from skillbench.reports.report import Report, ReportEntry
 from skillbench.reports.summary import summary, unmeasured_section
 from skillbench.runtime.outcome import CommandResult, Outcome
@@ -72,4 +73,7 @@ def _brief(entry: ReportEntry, locale: Locale) -> list[Section]:
         Bullets(benchmark.notes),
     ]
     title = sentences.title(benchmark, locale)
-    return [Section(title, [sentences.setup(benchmark, locale), *brief]), *extras(benchmark, locale)]
+    sections = [Section(title, [sentences.setup(benchmark, locale), *brief]), *extras(benchmark, locale)]
+    if any(changes := brief_history(benchmark, locale)):
+        sections.append(Section(locale("changes.title"), changes))
+    return sections

@@ -19,7 +19,7 @@ from skillbench.workspace.reader import read_results
 def report(folder: PathLike, /, *, lang: str | None = None, previous: PathLike | None = None) -> Report:
     """Read an iteration, a sweep or a workspace's latest iteration, and leave it untouched.
 
-    By default, `lang` is the language of the run, and `previous` is the iteration before this one.
+    By default, `lang` is the language of the run, and `previous` is the last comparable iteration.
     """
     stored = read_results(Path(folder))
     if not any(_has_content(each.results) for each in stored):

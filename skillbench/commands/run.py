@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from skillbench import pipeline
+from skillbench.commands.added_models import with_added_models
 from skillbench.commands.api import blocking, command
 from skillbench.core.options import RunOptions, listed
 from skillbench.planning.run_plans import plan_run
@@ -20,8 +21,10 @@ async def arun(paths: list[Path], context: RunContext[RunOptions]) -> Outcome:
     Bad input raises `InputError` before anything is spent. Calls that fail later raise nothing, so check
     `Outcome.complete`.
     """
-    options = context.options
-    plans, context.unmeasured = plan_run(paths, context.settings)
+    settings = with_added_models(paths, context.settings)
+    options = settings.options
+    context.locale = settings.locale
+    plans, context.unmeasured = plan_run(paths, settings)
     if not plans:
         report = Report([], context.locale, context.unmeasured)
         return Outcome(report=report, unmeasured=tuple(context.unmeasured))

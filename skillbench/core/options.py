@@ -126,6 +126,13 @@ class ImportOptions(JudgeOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions(JudgeOptions, TrialOptions):
+    add_model: str | list[str] | None = option(
+        None,
+        "Add this model to the last sweep, with that sweep's models and settings.",
+        "MODEL",
+        repeats=True,
+        in_settings=False,
+    )
     baseline: str | Path | None = option(
         None,
         "What to measure against: no skill (the default), another folder, or a revision.",

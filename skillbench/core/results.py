@@ -78,6 +78,8 @@ class CaseRecord(Frozen):
 
     eval_id: int | str
     eval_name: str
+    title: str | None = None
+    """The name that its author gave it, where that was too long for `eval_name`."""
     prompt: str = ""
     assertions: tuple[AssertionRecord, ...] = ()
     category: str | None = None
@@ -123,6 +125,10 @@ class Metadata(Frozen):
     skill_hash: str | None = None
     iteration: int | None = None
     timestamp: str | None = None
+    commit: str | None = None
+    """The commit that the skill's repository had checked out."""
+    dirty: bool | None = None
+    """Whether the working tree differed from that commit."""
     model: str | None = None
     served_models: tuple[str, ...] = ()
     grader: str | None = None
@@ -175,6 +181,8 @@ class Results:
     """The system prompt of each arm, and those of the `grader` and the `judge`."""
     attachments: Mapping[str, tuple[Attachment, ...]] = field(default_factory=dict)
     """The images and PDFs of the cases that have some. A second grader must see what the first saw."""
+    skill_files: Mapping[str, str] = field(default_factory=dict)
+    """The text of each file of the skill under test, so that a later iteration can show what was edited."""
     half_written: bool = False
     """Whether they were read from a folder whose writing was interrupted, and so may lack anything."""
 

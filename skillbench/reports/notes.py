@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from skillbench.core.results import Results
 from skillbench.locales import Locale
+from skillbench.reports.causes import cause
 from skillbench.stats.benchmark import Benchmark, PastBenchmark, Stats
 from skillbench.stats.comparability import last_alike, unlike
 
@@ -25,8 +26,8 @@ def on(
     """Yield every note on a benchmark, the gravest first."""
     if results.half_written:
         yield locale("notes.half_written")
-    if results.metadata.stopped:
-        yield locale("notes.stopped", reason=results.metadata.stopped)
+    if note := stopped(benchmark, locale):
+        yield note
     yield from skipped(results, locale)
     yield from results.metadata.remarks
     yield from unscored(results, benchmark, locale)
@@ -38,6 +39,12 @@ def on(
     yield from _history(results, history, locale)
     if caveat := seen_answers(benchmark, locale):
         yield caveat
+
+
+def stopped(benchmark: Benchmark, locale: Locale) -> str:
+    """Say why the command stopped early, if it did."""
+    reason = benchmark.metadata.stopped
+    return locale("notes.stopped", reason=cause(reason, benchmark.metadata, locale)) if reason else ""
 
 
 def skipped(results: Results, locale: Locale) -> Iterator[str]:
@@ -70,7 +77,7 @@ def unscored(results: Results, benchmark: Benchmark, locale: Locale, *, errors: 
                 why += f" ({', '.join(f'{category}: {times}' for category, times in counts.blocked.items())})"
             elif errors and state not in SELF_EXPLANATORY_STATES:
                 error = next(trial.error for trial in results.of(arm) if trial.state == state)
-                why += f" ({error})" if error else ""
+                why += f" ({cause(error, results.metadata, locale)})" if error else ""
             yield locale("notes.unscored", count=count, total=counts.planned, arm=label, why=why)
         if counts.unverified_verdicts:
             total = sum(len(trial.grades) + len(trial.unverified) for trial in results.of(arm))
@@ -135,7 +142,7 @@ def _mentions_the_skill(answer: str) -> bool:
 def _judging(results: Results, benchmark: Benchmark, locale: Locale) -> Iterator[str]:
     comparison = benchmark.comparison
     if comparison.unjudged:
-        error = next(c.error for c in results.comparisons if not c.orders)
+        error = cause(next(c.error for c in results.comparisons if not c.orders), results.metadata, locale)
         yield locale("notes.unjudged", count=comparison.unjudged, total=len(results.comparisons), error=error)
     if comparison.judged and not any(comparison.mean_scores.values()):
         yield locale("notes.all_zero")
@@ -148,7 +155,9 @@ def _judging(results: Results, benchmark: Benchmark, locale: Locale) -> Iterator
 def _history(results: Results, history: Sequence[PastBenchmark], locale: Locale) -> Iterator[str]:
     now = results.metadata
     before = last_alike(now, history)
-    if history and not before:
+    if history and not history[-1].has_verdict:
+        yield locale("notes.incomplete_before", iteration=history[-1].metadata.iteration)
+    elif history and not before:
         what = ", ".join(locale(f"unlike.{difference}") for difference in unlike(now, history[-1].metadata))
         yield locale("notes.not_comparable", iteration=history[-1].metadata.iteration, what=what)
     if before and now.served_models and before.metadata.served_models not in ((), now.served_models):

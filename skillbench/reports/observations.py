@@ -38,7 +38,7 @@ def _remarks(entry: ReportEntry, locale: Locale) -> Iterator[str]:
         ]
         yield locale("observations.unstable", examples=_first_few(ranges, locale))
     if case := found.dominant_case:
-        yield locale("observations.dominant_case", case=case.eval_name, lift=locale.points(case.lift))
+        yield locale("observations.dominant_case", case=case.label, lift=locale.points(case.lift))
     if found.overheads and (lift := entry.benchmark.lift.estimate) is not None:
         overheads = ", ".join(
             locale(f"observations.{name}", ratio=locale.number(ratio))

@@ -3,11 +3,11 @@
 import re
 
 from skillbench.locales import Locale
-from skillbench.reports import markdown, notes, sentences
+from skillbench.reports import markdown, notes, sentences, tables
 from skillbench.reports.blocks import Bullets, Strong, Table
 from skillbench.reports.report import Report, ReportEntry
-from skillbench.reports.tables import columns
 from skillbench.stats.benchmark import Benchmark
+from skillbench.stats.sweep import row
 
 START, END = b"<!-- skillbench:start -->", b"<!-- skillbench:end -->"
 KEY_ASSERTIONS = 5
@@ -35,7 +35,7 @@ def updated(readme: bytes, report: Report) -> bytes:
 def _section(report: Report, old: str) -> str:
     """Write the table and the lists of key assertions, keeping the old ones of other skills and models."""
     locale = report.locale
-    header = columns(
+    header = tables.columns(
         locale, "skill", "model", "cases", "with", "without", "lift", "verdict", "ab", "grader", "caveats"
     )
     table = markdown.blocks([Table(header, [_row(entry, locale) for entry in report.entries], (2, 3, 4, 5))])
@@ -59,7 +59,6 @@ def _row(entry: ReportEntry, locale: Locale) -> list[str]:
         notes.seen_answers(benchmark, locale),
         *notes.unscored(entry.results, benchmark, locale, errors=False),
     ]
-    coverage = sentences.coverage(len(benchmark.cases), len(benchmark.skipped), locale)
     subject, baseline = (locale.number(ab.mean_scores.get(arm)) for arm in arms)
     return [
         benchmark.metadata.skill_name,
@@ -67,7 +66,7 @@ def _row(entry: ReportEntry, locale: Locale) -> list[str]:
         str(len(benchmark.cases)),
         *(locale.percent(benchmark.arms[arm].pass_rate.mean) for arm in arms),
         f"{locale.points(lift.estimate)} ({locale.bounds(lift)})",
-        f"{locale(f'verdicts.{lift.verdict}')} {coverage}",
+        tables.verdict(row(benchmark), locale),
         locale("readme.ab", wins=ab.wins, judged=ab.judged, subject=subject, baseline=baseline)
         if ab.judged
         else "",
@@ -90,7 +89,6 @@ def _key_assertions(benchmark: Benchmark, locale: Locale) -> Bullets:
     ]
     gainers.sort(key=lambda pair: -benchmark.gain(pair[1]))
     lines = [
-        f"{a.text} ({case.eval_name}, {locale.points(benchmark.gain(a))})"
-        for case, a in gainers[:KEY_ASSERTIONS]
+        f"{a.text} ({case.label}, {locale.points(benchmark.gain(a))})" for case, a in gainers[:KEY_ASSERTIONS]
     ]
     return Bullets(lines)

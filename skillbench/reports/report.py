@@ -10,11 +10,13 @@ from skillbench.core.results import Results, Unmeasured
 from skillbench.locales import Locale
 from skillbench.reports import notes
 from skillbench.reports.sweep import describe_sweep
-from skillbench.stats.benchmark import Benchmark, PastBenchmark
+from skillbench.stats.benchmark import Benchmark, PastBenchmark, Stamp
+from skillbench.stats.changes import assertion_changes, case_changes, case_scores
 from skillbench.stats.sweep import Sweep
 from skillbench.workspace.feedback import Feedback, MarkedVerdict, read_feedback
-from skillbench.workspace.history import Previous, previous_of
 from skillbench.workspace.layout import standard_arm
+from skillbench.workspace.previous import EarlierReviews, Previous, earlier_reviews, previous_of
+from skillbench.workspace.skill_versions import skill_diff
 
 M = TypeVar("M", bound=MarkedVerdict)
 
@@ -30,6 +32,7 @@ class ReportEntry:
     """Earlier iterations on the same model, oldest first."""
     feedback: Feedback = field(default_factory=Feedback)
     previous: Previous | None = None
+    reviews: EarlierReviews | None = None
 
     @classmethod
     def of(
@@ -41,10 +44,15 @@ class ReportEntry:
         locale: Locale,
         previous: Path | None = None,
     ) -> Self:
-        """Add what a reader needs beside the figures: the notes, the feedback and the earlier answers."""
+        """Add what a reader needs beside the figures: the notes, the feedback and what changed."""
+        earlier = previous_of(folder, results, history, previous)
+        if earlier and earlier.scores and benchmark.lift.verdict != "incomplete":
+            benchmark = _with_changes(benchmark, results, earlier)
         noted = benchmark.model_copy(update={"notes": tuple(notes.on(results, benchmark, history, locale))})
         feedback = _with_our_arm_labels(read_feedback(folder), results.arms)
-        return cls(folder, results, noted, history, feedback, previous_of(folder, results, previous))
+        return cls(
+            folder, results, noted, history, feedback, earlier, earlier_reviews(folder, results, previous)
+        )
 
 
 @dataclass(frozen=True)
@@ -79,6 +87,17 @@ class Report:
         if len(self.entries) == 1 and not self.unmeasured:
             return self.benchmarks[0]
         return {"benchmarks": self.benchmarks, "sweep": self.sweep, "unmeasured": self.unmeasured}
+
+
+def _with_changes(benchmark: Benchmark, results: Results, previous: Previous) -> Benchmark:
+    scores = case_scores(results)
+    changes = {
+        "changes_since": Stamp.of(previous.metadata),
+        "changes": case_changes(previous.scores, scores),
+        "assertion_changes": assertion_changes(previous.scores, scores),
+        "skill_diff": skill_diff(previous.skill_files, results.skill_files),
+    }
+    return benchmark.model_copy(update=changes)
 
 
 def _with_our_arm_labels(feedback: Feedback, arms: Sequence[str]) -> Feedback:

@@ -4,6 +4,7 @@ from skillbench.locales import Locale
 from skillbench.reports import markdown, sentences, tables
 from skillbench.reports.blocks import Block, Bullets, Section
 from skillbench.reports.extras import extras
+from skillbench.reports.history import changes_section, trend_section
 from skillbench.reports.observations import observations
 from skillbench.reports.report import Report, ReportEntry
 from skillbench.reports.summary import summary
@@ -25,7 +26,7 @@ def _of_entry(entry: ReportEntry, locale: Locale) -> list[Section]:
 
     benchmark = entry.benchmark
     at_ceiling = [
-        case.eval_name
+        case.label
         for case in benchmark.cases
         if all((score or 0) >= sentences.CEILING for score in case.scores.values())
     ]
@@ -44,6 +45,7 @@ def _of_entry(entry: ReportEntry, locale: Locale) -> list[Section]:
             sentences.change(benchmark, locale),
             sentences.agreement(entry.feedback, entry.results, locale),
         ),
+        *changes_section(benchmark, locale),
         *extras(benchmark, locale),
         section(
             "cost",
@@ -56,5 +58,6 @@ def _of_entry(entry: ReportEntry, locale: Locale) -> list[Section]:
         section("ceiling", Bullets(at_ceiling)),
         section("gaps", tables.failing_assertions(benchmark, locale)),
         observations(entry, locale),
+        *trend_section(benchmark, locale),
         section("recommendation", sentences.recommendation(benchmark, locale)),
     ]

@@ -3,18 +3,20 @@
 A function returns an empty string when it has nothing to say.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 
 from skillbench.core.gate import Gate
 from skillbench.core.results import Results
-from skillbench.locales import Locale
+from skillbench.locales import UNKNOWN, Locale
 from skillbench.reports.blocks import Strong, Tone
-from skillbench.stats.benchmark import AssertionSummary, Benchmark
+from skillbench.stats.benchmark import AssertionSummary, Benchmark, Stamp
 from skillbench.stats.lift import Lift
 from skillbench.stats.ratings import RubricSummary
 from skillbench.workspace.feedback import Feedback
 from skillbench_providers.spend import Spend
 
+SHORT_COMMIT = 7
 CEILING = 0.95
 """A pass rate of this or more leaves no room for improvement."""
 VERDICT_TONES: dict[str, Tone] = {
@@ -46,8 +48,42 @@ def setup(benchmark: Benchmark, locale: Locale) -> str:
         locale("report.size", cases=cases, runs=runs),
         metadata.model and locale("report.model", model=metadata.model),
         metadata.grader and locale("report.grader", grader=metadata.grader),
+        provenance([benchmark], locale),
     ]
     return " ".join(filter(None, parts))
+
+
+def provenance(benchmarks: Sequence[Benchmark], locale: Locale) -> str:
+    """Say when some benchmarks were measured, and at which commits."""
+    stamps = [Stamp.of(benchmark.metadata) for benchmark in benchmarks]
+    dates = sorted({date(each) for each in stamps} - {""})
+    commits = dict.fromkeys(filter(None, (commit(each, locale) for each in stamps)))
+    parts = []
+    if dates:
+        parts.append(locale("report.date", date=" – ".join(dict.fromkeys([dates[0], dates[-1]]))))
+    if commits:
+        parts.append(locale("report.commit", commit="; ".join(commits)))
+    return " ".join(parts)
+
+
+def date(stamp: Stamp) -> str:
+    """Return the day on which an iteration began, as in 2026-03-01."""
+    return (stamp.timestamp or "").partition("T")[0]
+
+
+def commit(stamp: Stamp, locale: Locale) -> str:
+    """Return the start of an iteration's commit, and say if the working tree differed from it."""
+    if not stamp.commit:
+        return ""
+    short = stamp.commit[:SHORT_COMMIT]
+    return locale("report.dirty", commit=short) if stamp.dirty else short
+
+
+def stamp(stamp: Stamp, locale: Locale) -> str:
+    """Name an iteration by its number, its date and its commit."""
+    number = locale("report.iteration", iteration=UNKNOWN if stamp.iteration is None else stamp.iteration)
+    facts = ", ".join(filter(None, [date(stamp), commit(stamp, locale)]))
+    return f"{number} ({facts})" if facts else number
 
 
 def lift(lift: Lift, locale: Locale) -> str:
@@ -186,9 +222,22 @@ def agreement(feedback: Feedback, results: Results, locale: Locale) -> str:
     return locale("review.agreement", agreed=agreed, marked=marked, share=locale.percent(agreed / marked))
 
 
-def notes_of_all(benchmarks: Sequence[Benchmark]) -> list[str]:
-    """Return the notes of several benchmarks, each after the name of its skill and model."""
-    return [f"{name(b)}: {note}" for b in benchmarks for note in b.notes]
+def notes_of_all(benchmarks: Sequence[Benchmark], without: Collection[str] = ()) -> list[str]:
+    """Return each note of several benchmarks once, after the names of those that it is about."""
+    about: dict[str, list[Benchmark]] = {}
+    for benchmark in benchmarks:
+        for note in benchmark.notes:
+            about.setdefault(note, []).append(benchmark)
+    return [f"{_names(some, benchmarks)}: {note}" for note, some in about.items() if note not in without]
+
+
+def _names(some: Sequence[Benchmark], benchmarks: Sequence[Benchmark]) -> str:
+    """Name some of the benchmarks. A skill's name alone stands for it on all of its several models."""
+    counts = Counter(each.metadata.skill_name for each in some)
+    totals = Counter(each.metadata.skill_name for each in benchmarks)
+    whole = {skill for skill, count in counts.items() if 1 < count == totals[skill]}
+    names = (each.metadata.skill_name if each.metadata.skill_name in whole else name(each) for each in some)
+    return "; ".join(dict.fromkeys(names))
 
 
 def spent(spend: Spend, locale: Locale) -> str:
@@ -244,5 +293,5 @@ def _advice_when_it_helps(benchmark: Benchmark, pass_rate: float) -> str:
 
 def verdict(benchmark: Benchmark, locale: Locale) -> Strong:
     """Return the headline, with the tone in which to show it."""
-    tone = "bad" if benchmark.gate_failed else VERDICT_TONES[benchmark.lift.verdict]
+    tone = "bad" if benchmark.gate_failed else VERDICT_TONES[benchmark.verdict]
     return Strong(headline(benchmark, locale), tone)

@@ -1,8 +1,9 @@
 """The short summary of a run, for the page of a CI job or a comment on a pull request."""
 
-from skillbench.reports import sentences, tables
+from skillbench.reports import overview, sentences, tables
 from skillbench.reports.blocks import Block, Bullets, Section, Strong
 from skillbench.reports.extras import extras
+from skillbench.reports.history import brief_history
 from skillbench.reports.report import Report
 from skillbench.reports.sentences import verdict
 from skillbench.stats.sweep import row
@@ -15,14 +16,24 @@ def summary(report: Report) -> list[Section]:
     if not benchmarks:
         opening = locale("unmeasured.nothing") if report.unmeasured else locale("terminal.unchanged")
         return [Section("skillbench", [opening]), *unmeasured_section(report)]
-    title = locale("sweep.title") if report.sweep else "skillbench"
-    findings = report.sweep.findings if report.sweep else [verdict(benchmarks[0], locale)]
-    sections = [Section(title, [*findings, tables.matrix(list(map(row, benchmarks)), locale)])]
+    if sweep := report.sweep:
+        sections = [
+            Section(locale("sweep.title"), overview.opening(sweep, benchmarks, locale)),
+            overview.lifts(sweep, locale),
+            overview.by_model(sweep, locale),
+        ]
+    else:
+        matrix = tables.matrix([row(benchmarks[0])], locale)
+        provenance = sentences.provenance(benchmarks, locale)
+        sections = [Section("skillbench", [verdict(benchmarks[0], locale), provenance, matrix])]
     sections += unmeasured_section(report)
     for benchmark in benchmarks:
         name = sentences.name(benchmark)
         sections += [Section(f"{extra.title}: {name}", extra.blocks) for extra in extras(benchmark, locale)]
-    if notes := Bullets(sentences.notes_of_all(benchmarks)):
+        if any(changes := brief_history(benchmark, locale)):
+            sections.append(Section(f"{locale('changes.title')}: {name}", changes))
+    said = overview.stops(benchmarks, locale) if report.sweep else []
+    if notes := Bullets(sentences.notes_of_all(benchmarks, without=said)):
         sections.append(Section(locale("report.notes"), [notes]))
     return sections
 

@@ -1,6 +1,7 @@
-"""Says in words which model of a sweep to use."""
+"""Says in words which model of a sweep to use for each skill."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from skillbench.core.results import Results
 from skillbench.locales import Locale
@@ -13,41 +14,97 @@ from skillbench.stats.ranking import (
     choose,
     differences_in_method,
 )
-from skillbench.stats.sweep import Sweep, row
+from skillbench.stats.ratings import rating
+from skillbench.stats.sweep import UNKNOWN_MODEL, Row, Sweep, model_summaries, row
 
 VENDORS_BY_FAMILY = {"claude": "Anthropic", "gpt": "OpenAI", "gemini": "Google"}
+LEFT_OUT = {"incomplete": "sweep.unranked", "gate_failed": "sweep.gated_out"}
+"""The outcomes that keep a model from being picked, each with the sentence that says so."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Ranking:
+    """What a sweep found about one skill."""
+
+    pick: str | None = None
+    finding: str = ""
+    substitute: str = ""
+    is_ranked: bool = False
+    is_comparable: bool = True
 
 
 def describe_sweep(results: Sequence[Results], benchmarks: Sequence[Benchmark], locale: Locale) -> Sweep:
-    """Rank the models that are complete and were measured alike, and put the findings into sentences."""
+    """Pick a model for each skill, and put the findings into sentences."""
     rows = tuple(map(row, benchmarks))
-    by_model: dict[str, list[Results]] = {}
-    for each in results:
-        by_model.setdefault(each.metadata.model or "?", []).append(each)
-    if len(by_model) < 2:
-        return Sweep(rows=rows)
-    if differences := differences_in_method(results):
+    by_skill: dict[str, list[tuple[Results, Row]]] = {}
+    for measured, figures in zip(results, rows, strict=True):
+        by_skill.setdefault(figures.skill, []).append((measured, figures))
+    rankings = {skill: _rank(group, locale) for skill, group in by_skill.items()}
+    picks = {skill: ranking.pick for skill, ranking in rankings.items()}
+    ranked = [skill for skill, ranking in rankings.items() if ranking.is_ranked]
+
+    def about(skill: str, text: str) -> str:
+        return f"{skill}: {text}" if len(by_skill) > 1 else text
+
+    findings = [about(skill, each.finding) for skill, each in rankings.items() if each.finding]
+    findings += [about(skill, each.substitute) for skill, each in rankings.items() if each.substitute]
+    models, averaged = model_summaries(rows, [s for s, each in rankings.items() if each.is_comparable])
+    if ranked:
+        findings += _grader_bias(results[0].metadata.grader, [each.model for each in models], locale)
+    scored = [each for each in models if each.score is not None]
+    best = max(scored, key=lambda each: (each.score, -(each.usd_per_answer or 0)), default=None)
+    first, *others = picks.values()
+    return Sweep(
+        rows=rows,
+        picks=picks,
+        models=models,
+        averaged_skills=averaged,
+        best=best.model if best and len(scored) > 1 else None,
+        cheapest_as_good=first if all(pick == first for pick in others) else None,
+        findings=tuple(findings),
+    )
+
+
+def _rank(group: Sequence[tuple[Results, Row]], locale: Locale) -> _Ranking:
+    """Choose among the models of one skill that are complete, were measured alike and failed no gate."""
+    if len(group) < 2:
+        return _Ranking()
+    whole = [results for results, figures in group if figures.outcome != "incomplete"]
+    differences = differences_in_method(whole)
+    if len({results.metadata.skill_hash for results in whole}) > 1:
+        differences.append("skill")
+    if differences:
         what = ", ".join(locale(f"unlike.{difference}") for difference in differences)
-        return Sweep(rows=rows, findings=(locale("sweep.not_comparable", what=what),))
+        return _Ranking(finding=locale("sweep.not_comparable", what=what), is_comparable=False)
 
-    incomplete = sorted({each.model or "?" for each in rows if each.verdict == "incomplete"})
-    findings = [locale("sweep.unranked", models=", ".join(incomplete))] if incomplete else []
-    complete = {model: group for model, group in by_model.items() if model not in incomplete}
-    pooled = (ModelScores.of(model, group) for model, group in complete.items())
-    with_skill = [each for each in pooled if each.scores]
-    if len(with_skill) < 2:
-        return Sweep(rows=rows, findings=tuple(findings))
-
-    without_skill = [
-        ModelScores.of(model, group, baseline=True)
-        for model, group in complete.items()
-        if group[0].baseline == "without_skill"
+    remarks = [
+        locale(key, models=", ".join(models))
+        for outcome, key in LEFT_OUT.items()
+        if (models := [each.model or UNKNOWN_MODEL for _, each in group if each.outcome == outcome])
     ]
+    eligible = [results for results, figures in group if figures.outcome not in (None, *LEFT_OUT)]
+    with_skill = [_scores(results, results.subject) for results in eligible]
+    if len(whole) < 2 or not with_skill:
+        return _Ranking(finding=" ".join(remarks))
     choice = choose(with_skill)
-    findings.append(_choice(choice, with_skill, locale))
-    findings += _substitutes(with_skill, without_skill, locale)
-    findings += _grader_bias(results[0].metadata.grader, list(by_model), locale)
-    return Sweep(rows=rows, best=choice.best.model, cheapest_as_good=choice.model, findings=tuple(findings))
+    if len(with_skill) == 1:
+        sentence = locale("sweep.only_one", model=choice.best.model)
+    else:
+        sentence = _choice(choice, with_skill, locale)
+    without_skill = [_scores(each, each.baseline) for each in eligible if each.baseline == "without_skill"]
+    return _Ranking(
+        pick=choice.model,
+        finding=" ".join([sentence, *remarks]),
+        substitute=_substitute(with_skill, without_skill, locale),
+        is_ranked=True,
+    )
+
+
+def _scores(results: Results, arm: str) -> ModelScores:
+    """Return an arm's pass rates or, where no case has assertions, its scores on the rubric."""
+    model = results.metadata.model or UNKNOWN_MODEL
+    priced = ModelScores.of(model, [results], baseline=arm == results.baseline)
+    return replace(priced, scores=results.scores(arm) or results.scores(arm, rating))
 
 
 def _choice(choice: Choice, models: Sequence[ModelScores], locale: Locale) -> str:
@@ -64,17 +121,20 @@ def _choice(choice: Choice, models: Sequence[ModelScores], locale: Locale) -> st
     )
 
 
-def _substitutes(
+def _substitute(
     with_skill: Sequence[ModelScores], without_skill: Sequence[ModelScores], locale: Locale
-) -> Iterator[str]:
-    for cheap, dear in cheaper_substitutes(with_skill, without_skill):
-        yield locale(
-            "sweep.substitute",
-            cheap=cheap.model,
-            dear=dear.model,
-            scores=(locale.percent(cheap.mean), locale.percent(dear.mean)),
-            prices=(locale.usd(cheap.usd_per_answer), locale.usd(dear.usd_per_answer)),
-        )
+) -> str:
+    """Name the cheapest model that, with the skill, matches the dearest model that any matches without it."""
+    if not (pairs := list(cheaper_substitutes(with_skill, without_skill))):
+        return ""
+    cheap, dear = max(pairs, key=lambda pair: (pair[1].usd_per_answer, -(pair[0].usd_per_answer or 0)))
+    return locale(
+        "sweep.substitute",
+        cheap=cheap.model,
+        dear=dear.model,
+        scores=(locale.percent(cheap.mean), locale.percent(dear.mean)),
+        prices=(locale.usd(cheap.usd_per_answer), locale.usd(dear.usd_per_answer)),
+    )
 
 
 def _grader_bias(grader: str | None, models: Sequence[str], locale: Locale) -> Iterator[str]:

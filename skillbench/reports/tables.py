@@ -59,7 +59,7 @@ def cost(benchmark: Benchmark, locale: Locale) -> Table:
 def cases(benchmark: Benchmark, locale: Locale) -> Table:
     """Tabulate each case's score in each arm."""
     rows = [
-        [case.eval_name, *map(locale.percent, case.scores.values()), locale.points(case.lift)]
+        [case.label, *map(locale.percent, case.scores.values()), locale.points(case.lift)]
         for case in benchmark.cases
     ]
     header = [locale("columns.case"), *map(locale.arm, benchmark.arms), locale("columns.lift")]
@@ -74,7 +74,7 @@ def clear_gains(benchmark: Benchmark, locale: Locale) -> Table:
             gained = [a.text for a in case.assertions if benchmark.gain(a) > 0]
             rows.append(
                 [
-                    case.eval_name,
+                    case.label,
                     locale.points(case.lift),
                     locale("report.gained", assertions="; ".join(gained)),
                 ]
@@ -86,7 +86,7 @@ def failing_assertions(benchmark: Benchmark, locale: Locale) -> Table:
     """Tabulate the assertions that still fail in the arm under test, each with a suggested fix."""
     rows = [
         [
-            case.eval_name,
+            case.label,
             f"{assertion.text} ({tally.failed}/{tally.total})",
             assertion.why_failed or "",
             sentences.mend(benchmark, assertion, locale),
@@ -109,9 +109,9 @@ def matrix(rows: Sequence[Row], locale: Locale) -> Table:
             row.model or "",
             locale.percent(row.score),
             locale.percent(row.baseline_score),
-            locale.points(row.lift),
+            gain(row, locale),
             locale.bounds(row) if row.lift is not None else "",
-            _verdict(row, locale),
+            verdict(row, locale),
             locale.usd(row.usd_per_answer),
             locale.seconds(row.seconds_per_answer),
         ]
@@ -121,8 +121,15 @@ def matrix(rows: Sequence[Row], locale: Locale) -> Table:
     return Table(header, cells, (2, 3, 4, 5, 7, 8), spare=[*constant, 8, 3, 5])
 
 
-def _verdict(row: Row, locale: Locale) -> str:
-    verdict = locale("verdicts.gate_failed" if row.gate == "failed" else f"verdicts.{row.verdict}")
-    if row.lift is None and row.verdict != "incomplete":
-        verdict = UNKNOWN
-    return f"{verdict} {sentences.coverage(row.cases, row.skipped_cases, locale)}".strip()
+def gain(row: Row, locale: Locale) -> str:
+    """Return a row's lift in points or, where no case has assertions, its gain on the rubric."""
+    if row.lift is None and row.rubric_gain is not None:
+        return f"{locale.number(row.rubric_gain, '+.1f')}/{row.rubric_out_of}"
+    return locale.points(row.lift)
+
+
+def verdict(row: Row, locale: Locale) -> str:
+    """Return a row's outcome in words, with the number of its cases if some were skipped."""
+    words = locale(f"verdicts.{row.outcome}") if row.outcome else UNKNOWN
+    coverage = sentences.coverage(row.cases, row.skipped_cases, locale)
+    return locale("figures.qualified", verdict=words, coverage=coverage) if coverage else words

@@ -10,18 +10,24 @@ from typing import Any, TypeVar
 
 from skillbench import viewer
 from skillbench.core.encoding import as_json
+from skillbench.core.observer import Observer
 from skillbench.core.results import FORMAT_VERSION, Results
 from skillbench.planning.plan import Plan, by_workspace
 from skillbench.reports import markdown, sections, spreadsheet
 from skillbench.reports.report import Report, ReportEntry
 from skillbench.runtime.context import RunContext
 from skillbench.runtime.outcome import CommandResult, Outcome
+from skillbench.workspace.commits import checked_out
 from skillbench.workspace.files import write, write_json
-from skillbench.workspace.iterations import next_free_folder
+from skillbench.workspace.iterations import Iteration, next_free_folder
 from skillbench.workspace.layout import SWEEP_WORKSPACE
+from skillbench.workspace.ledger import Ledger
 from skillbench.workspace.overwriting import would_lose_results
 from skillbench.workspace.paths import common_folder
-from skillbench.workspace.writer import model_slugs, write_plan, write_results, write_summary
+from skillbench.workspace.recency import mark_written
+from skillbench.workspace.repeats import repeated_iteration
+from skillbench.workspace.skill_versions import skill_texts
+from skillbench.workspace.writer import model_slugs, write_benchmark, write_plan, write_results, write_summary
 
 SWEEP_FILES = ("report.md", "report.html", "sweep.csv")
 
@@ -35,19 +41,45 @@ def place_results(
     by_plan = dict(zip(plans, results, strict=True))
     placed = {}
     for workspace, group in by_workspace(plans).items():
-        iteration = context.iterations[workspace]
-        if would_lose_results(iteration.folder, [by_plan[plan] for plan in group]):
-            kept = iteration.folder
-            iteration = context.iterations[workspace] = iteration.successor()
-            context.observer.announced(
-                f"{kept} holds other answers or grades, so these go into {iteration.folder.name}."
-            )
-        stamp = {"iteration": iteration.number, "timestamp": iteration.marker.begun}
-        for plan, slug in zip(group, _slugs(group), strict=True):
+        skill = group[0].arms[0].skill
+        skill_files = skill_texts(skill) if skill else {}
+        measured = [replace(by_plan[plan], skill_files=skill_files) for plan in group]
+        iteration, measured = _choose_iteration(context.iterations[workspace], measured, context.observer)
+        context.iterations[workspace] = iteration
+        commit, dirty = checked_out(skill.folder, _result_places(plans)) if skill else (None, None)
+        stamp = {
+            "iteration": iteration.number,
+            "timestamp": iteration.marker.begun,
+            "commit": commit,
+            "dirty": dirty,
+        }
+        for plan, slug, each in zip(group, _slugs(group), measured, strict=True):
             folder = iteration.folder / slug if len(group) > 1 else iteration.folder
-            measured = by_plan[plan]
-            placed[plan] = folder, replace(measured, metadata=measured.metadata.model_copy(update=stamp))
+            placed[plan] = folder, replace(each, metadata=each.metadata.model_copy(update=stamp))
     return [placed[plan] for plan in plans]
+
+
+def _choose_iteration(
+    iteration: Iteration, results: list[Results], observer: Observer
+) -> tuple[Iteration, list[Results]]:
+    """Return the iteration that some results belong in, and the results as it is to hold them."""
+    if repeat := repeated_iteration(iteration, results):
+        iteration.discard_if_empty()
+        observer.announced(f"Nothing has changed since {repeat[0].folder}, so no iteration is added.")
+        return repeat
+    if would_lose_results(iteration.folder, results):
+        successor = iteration.successor()
+        observer.announced(
+            f"{iteration.folder} holds other answers or grades, so these go into {successor.folder.name}."
+        )
+        return successor, results
+    return iteration, results
+
+
+def _result_places(plans: Sequence[Plan]) -> list[Path]:
+    """Return every folder that the command may write results into."""
+    workspaces = list(by_workspace(plans))
+    return [*workspaces, plans[0].options.workspace or common_folder(workspaces) / SWEEP_WORKSPACE]
 
 
 def write_outcome(plans: Sequence[Plan], entries: Sequence[ReportEntry], context: RunContext[Any]) -> Outcome:
@@ -56,7 +88,7 @@ def write_outcome(plans: Sequence[Plan], entries: Sequence[ReportEntry], context
     groups = by_workspace(plans)
     for workspace, group in groups.items():
         own = Report([by_plan[plan] for plan in group], context.locale)
-        _write_iteration(context.iterations[workspace].folder, own, _slugs(group), pages)
+        _write_iteration(context.iterations[workspace], own, _slugs(group), pages)
 
     report = Report(entries, context.locale, context.unmeasured)
     root = plans[0].options.workspace
@@ -93,14 +125,22 @@ def _slugs(plans: Sequence[Plan]) -> list[str]:
     return model_slugs([plan.model.name for plan in plans])
 
 
-def _write_iteration(folder: Path, report: Report, slugs: Sequence[str], pages: viewer.ReviewPages) -> None:
+def _write_iteration(
+    iteration: Iteration, report: Report, slugs: Sequence[str], pages: viewer.ReviewPages
+) -> None:
+    folder = iteration.folder
     is_sweep = len(slugs) > 1
+    mark_written(iteration)
     if is_sweep:  # This comes first, so that a reader can tell if a model's folder was never written.
         _write_sweep(folder, report)
         for entry in report.entries:
             write_plan(entry.folder, entry.results)
     for entry, slug in zip(report.entries, slugs, strict=True):
-        write_results(entry.folder, entry.results, entry.benchmark, slug)
+        if iteration.marker.finished:  # The command repeated it, so its trials are there already.
+            write_benchmark(entry.folder, entry.benchmark, slug)
+        else:
+            write_results(entry.folder, entry.results, entry.benchmark, slug)
+        Ledger(iteration.workspace).add(iteration, entry.results, entry.benchmark.lift)
         if is_sweep:
             write_summary(folder, entry.benchmark, slug)
             _write_reports(entry.folder, Report([entry], report.locale), pages)

@@ -21,17 +21,20 @@ from skillbench.stats.benchmark import (
     PastBenchmark,
     Run,
     RunResult,
+    Stamp,
     Stats,
     Tally,
     Tier,
+    TrendPoint,
     Unscored,
 )
-from skillbench.stats.comparability import last_alike
+from skillbench.stats.comparability import last_alike, unlike
 from skillbench.stats.lift import MAX_MISSING, Lift, completeness, lift, rounded
 from skillbench_providers.pricing import total
 
 TIERS: dict[Tier, float] = {"strong": 0.40, "moderate": 0.20, "weak": 0.05, "none": 0.0}
 """The minimum lift of each value tier."""
+MAX_TREND = 30
 
 
 def aggregate(results: Results, history: Sequence[PastBenchmark] = ()) -> Benchmark:
@@ -56,6 +59,7 @@ def aggregate(results: Results, history: Sequence[PastBenchmark] = ()) -> Benchm
         completeness={arm: completeness(results, arm) for arm in results.arms},
         spend=results.spend,
         delta_vs_prev_iteration=_change(results, measured, history),
+        trend=_trend(PastBenchmark(metadata=results.metadata, lift=measured), history),
         notes=(),
         cases=cases,
         unscored=tuple(
@@ -116,6 +120,7 @@ def _case(results: Results, case: CaseRecord) -> CaseSummary:
     return CaseSummary(
         eval_id=case.eval_id,
         eval_name=case.eval_name,
+        title=case.title,
         category=case.category,
         scores=scores,
         lift=difference(scores[results.subject], scores[results.baseline]),
@@ -204,14 +209,23 @@ def _change(results: Results, now: Lift, history: Sequence[PastBenchmark]) -> Ch
     )
 
 
+def _trend(now: PastBenchmark, history: Sequence[PastBenchmark]) -> tuple[TrendPoint, ...]:
+    shown = [*history, now][-MAX_TREND:] if history else []
+    return tuple(
+        TrendPoint(
+            stamp=Stamp.of(each.metadata), lift=each.lift, unlike=tuple(unlike(each.metadata, now.metadata))
+        )
+        for each in shown
+    )
+
+
 def _loading(results: Results, history: Sequence[PastBenchmark]) -> Loading | None:
     trials = [trial for trial in results.of(results.subject) if trial.opened_skill is not None]
     if not trials:
         return None
 
-    inline = next(
-        (old for old in reversed(history) if _is_same_but_inline(old.metadata, results.metadata)), None
-    )
+    whole = (old for old in reversed(history) if old.has_verdict)
+    inline = next((old for old in whole if _is_same_but_inline(old.metadata, results.metadata)), None)
     return Loading(
         opened=sum(bool(trial.opened_skill) for trial in trials),
         trials=len(trials),

@@ -10,6 +10,8 @@ from skillbench.core.gate import Gate
 from skillbench.core.grade import Grade
 from skillbench.core.results import FORMAT_VERSION, Metadata, Skipped
 from skillbench.core.transcript import State
+from skillbench.stats.changes import AssertionChange, CaseChange
+from skillbench.stats.intervals import Verdict
 from skillbench.stats.lift import Completeness, Lift, rounded
 from skillbench.stats.ratings import RubricSummary
 from skillbench_providers.spend import Spend
@@ -135,10 +137,16 @@ class CaseSummary(Frozen):
 
     eval_id: int | str
     eval_name: str
+    title: str | None = None
     category: str | None
     scores: dict[str, float | None]
     lift: float | None
     assertions: tuple[AssertionSummary, ...]
+
+    @property
+    def label(self) -> str:
+        """The name to show, which is never cut short."""
+        return self.title or self.eval_name
 
 
 class ComparisonSummary(Frozen):
@@ -166,6 +174,29 @@ class Change(Frozen):
     lift: float
     """The present lift minus the previous one."""
     previous_value_tier: Tier
+
+
+class Stamp(Frozen):
+    """When an iteration was measured, at which commit, and on which versions of the model."""
+
+    iteration: int | None
+    timestamp: str | None
+    commit: str | None
+    dirty: bool | None
+    served_models: tuple[str, ...]
+
+    @classmethod
+    def of(cls, metadata: Metadata) -> Self:
+        return cls(**{name: getattr(metadata, name) for name in cls.model_fields})
+
+
+class TrendPoint(Frozen):
+    """The lift of one iteration, in the history of a skill on a model."""
+
+    stamp: Stamp
+    lift: Lift
+    unlike: tuple[str, ...]
+    """What differs from the way in which the latest iteration was measured."""
 
 
 class Loading(Frozen):
@@ -214,6 +245,14 @@ class Benchmark(Frozen):
     completeness: dict[str, Completeness]
     spend: Spend | None
     delta_vs_prev_iteration: Change | None
+    changes_since: Stamp | None = None
+    """The iteration that `changes` are measured from, or None if none is comparable."""
+    changes: tuple[CaseChange, ...] = ()
+    assertion_changes: tuple[AssertionChange, ...] = ()
+    skill_diff: str = ""
+    """How the skill was edited since then, as a unified diff."""
+    trend: tuple[TrendPoint, ...] = ()
+    """The latest iterations, ending with this one. It is empty for the first."""
     notes: tuple[str, ...]
     cases: tuple[CaseSummary, ...]
     unscored: tuple[Unscored, ...]
@@ -237,6 +276,11 @@ class Benchmark(Frozen):
     def baseline(self) -> str:
         return self.metadata.arms[-1].label
 
+    @property
+    def labels(self) -> dict[str, str]:
+        """The name to show for each case, by its `eval_name`."""
+        return {case.eval_name: case.label for case in self.cases}
+
     def gain(self, assertion: AssertionSummary) -> float:
         """Return how much more often an assertion passes in the arm under test, or 0 if that is unknown."""
         ours, theirs = (assertion.arms[arm].pass_rate for arm in (self.subject, self.baseline))
@@ -245,6 +289,13 @@ class Benchmark(Frozen):
     @property
     def cost_is_guessed(self) -> bool:
         return any(arm.estimated_cost_usd.guessed for arm in self.arms.values())
+
+    @property
+    def verdict(self) -> Verdict:
+        """The verdict on the pass rates or, where no case has assertions, on the rubric."""
+        if self.rubric and self.lift.estimate is None and self.lift.verdict != "incomplete":
+            return self.rubric.effect
+        return self.lift.verdict
 
     @property
     def gate_failed(self) -> bool:
@@ -262,3 +313,7 @@ class PastBenchmark(Frozen):
 
     metadata: Metadata
     lift: Lift
+
+    @property
+    def has_verdict(self) -> bool:
+        return self.lift.verdict != "incomplete"

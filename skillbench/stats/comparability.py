@@ -19,5 +19,5 @@ def unlike(one: Metadata, other: Metadata) -> list[str]:
 
 
 def last_alike(now: Metadata, history: Sequence[PastBenchmark]) -> PastBenchmark | None:
-    """Return the latest earlier benchmark that was measured in the same way."""
-    return next((old for old in reversed(history) if not unlike(now, old.metadata)), None)
+    """Return the latest earlier benchmark that has a verdict and was measured in the same way."""
+    return next((old for old in reversed(history) if old.has_verdict and not unlike(now, old.metadata)), None)

@@ -6,6 +6,7 @@ from typing import Literal
 from skillbench.core.results import Results
 from skillbench.core.rubric import HIGHEST, LOWEST
 from skillbench.core.trial import Trial
+from skillbench.stats.intervals import Interval, Verdict
 from skillbench.stats.lift import lift, rounded
 from skillbench_providers.types import Frozen
 
@@ -30,6 +31,13 @@ class RubricSummary(Frozen):
     """The grader's reasons, by arm and dimension, for the first answer to `task`."""
     task: str
     """The prompt on which the arms differ most."""
+
+    @property
+    def effect(self) -> Verdict:
+        """Whether the gain is more than noise, in the words of a lift's verdict."""
+        if self.verdict == "incomplete":
+            return "incomplete"
+        return Interval(self.gain, self.low, self.high).verdict
 
 
 def rating(trial: Trial) -> float | None:

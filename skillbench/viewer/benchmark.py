@@ -2,12 +2,14 @@
 
 from skillbench.core.transcript import State
 from skillbench.locales import Locale
-from skillbench.reports import sentences, tables
+from skillbench.reports import history, sentences, tables
+from skillbench.reports import overview as opening
+from skillbench.reports.causes import cause
 from skillbench.reports.extras import extras
 from skillbench.reports.observations import observations
 from skillbench.reports.report import Report, ReportEntry
-from skillbench.stats.benchmark import Benchmark, PastBenchmark, Unscored
-from skillbench.stats.comparability import unlike
+from skillbench.reports.summary import unmeasured_section
+from skillbench.stats.benchmark import Benchmark, Unscored
 from skillbench.stats.lift import Lift
 from skillbench.viewer import charts
 from skillbench.viewer.charts import LiftRow
@@ -29,7 +31,9 @@ def view(entry: ReportEntry, locale: Locale) -> str:
         observations=observations(entry, locale),
         extras=extras(benchmark, locale),
         cases=worst_first(benchmark),
-        trend=_trend(entry, locale),
+        history=history,
+        cause=cause,
+        trend=_trend(benchmark, locale),
         cost=tables.cost(benchmark, locale),
         unscored=_by_cause(benchmark),
     )
@@ -39,19 +43,30 @@ def overview(report: Report) -> str:
     """Return the HTML of a sweep's overview, or an empty string if the report is not of a sweep."""
     if not (sweep := report.sweep):
         return ""
+    locale = report.locale
+    stops = opening.stops(report.benchmarks, locale)
+    gates = [
+        f"{sentences.name(each)}: {sentences.gate_verdict(each.gate, locale)}"
+        for each in report.benchmarks
+        if each.gate and each.gate.status != "passed"
+    ]
     return render_template(
         "overview",
-        report.locale,
+        locale,
         sweep=sweep,
-        sentences=sentences,
+        opening=opening,
+        tables=tables,
+        provenance=sentences.provenance(report.benchmarks, locale),
+        alerts=[*stops, *gates],
         scale=charts.scale_of_lifts(sweep.rows),
-        scatter=charts.scatter(sweep.rows),
-        gates=[
-            f"{sentences.name(each)}: {sentences.gate_verdict(each.gate, report.locale)}"
-            for each in report.benchmarks
-            if each.gate and each.gate.status != "passed"
-        ],
-        notes=sentences.notes_of_all(report.benchmarks),
+        scatter=charts.scatter(sweep.models),
+        changes={
+            number: f"{sentences.name(each)}: {history.changes_summary(each, locale)}"
+            for number, each in enumerate(report.benchmarks, 1)
+            if each.changes
+        },
+        unmeasured=unmeasured_section(report),
+        notes=sentences.notes_of_all(report.benchmarks, without=stops),
     )
 
 
@@ -63,16 +78,13 @@ def _intervals(lift: Lift, locale: Locale) -> list[LiftRow]:
     return [LiftRow(locale(key), lift.estimate, b.low, b.high, b.verdict) for key, b in questions.items()]
 
 
-def _trend(entry: ReportEntry, locale: Locale) -> list[LiftRow]:
-    """Return a chart row for each iteration, with a remark on those that were measured differently."""
-    if not entry.history:
-        return []
+def _trend(benchmark: Benchmark, locale: Locale) -> list[LiftRow]:
+    """Return a chart row for each iteration, with the model's version and how its measuring differed."""
     rows = []
-    for each in (*entry.history, PastBenchmark(metadata=entry.benchmark.metadata, lift=entry.benchmark.lift)):
-        label = locale("report.iteration", iteration=each.metadata.iteration)
-        lift = each.lift
-        what = ", ".join(locale(f"unlike.{key}") for key in unlike(each.metadata, entry.benchmark.metadata))
-        remark = locale("page.unlike", what=what) if what else ""
+    for point in benchmark.trend:
+        lift = point.lift
+        remark = "; ".join(filter(None, [*point.stamp.served_models, history.differences(point, locale)]))
+        label = sentences.stamp(point.stamp, locale)
         rows.append(LiftRow(label, lift.estimate, lift.low, lift.high, lift.verdict, remark))
     return rows
 

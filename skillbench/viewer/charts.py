@@ -1,14 +1,19 @@
 """Compute the geometry of the charts. Positions are percentages, so that a chart fits any width."""
 
+import itertools
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from dataclasses import dataclass, replace
 from typing import Self
 
 from skillbench.stats.intervals import Verdict
-from skillbench.stats.sweep import Row
+from skillbench.stats.sweep import ModelSummary, Row
+
+# The sizes of the scatter plot in pixels, as styles/benchmark.css draws it on a phone.
+MIN_PLOT_WIDTH = 240
+PLOT_HEIGHT = 240
+NUMBER_SIZE = 22
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,8 @@ class Scale:
 
     ticks: Sequence[float]
     logarithmic: bool = False
+    has_free: bool = False
+    """Whether the first tick stands for a price of zero, which a logarithmic scale cannot reach."""
 
     @classmethod
     def around(cls, values: Iterable[float]) -> Self:
@@ -31,19 +38,23 @@ class Scale:
     def of_prices(cls, prices: Sequence[float]) -> Self:
         """Return a logarithmic scale that covers the prices, with ticks at 1, 3, 10, 30 and so on."""
         steps = [factor * 10.0**power for power in range(-12, 6) for factor in (1, 3)]
-        low = bisect_left(steps, min(prices))
-        high = bisect_left(steps, max(prices))
-        return cls(steps[max(low - 1, 0) : high + 1], logarithmic=True)
+        paid = [price for price in prices if price] or [0.01]
+        has_free = not all(prices)
+        low = bisect_left(steps, min(paid)) - (2 if has_free else 1)
+        high = bisect_left(steps, max(paid))
+        return cls(steps[max(low, 0) : high + 1], logarithmic=True, has_free=has_free)
 
     def x(self, value: float) -> str:
         """Return a value's distance from the left edge."""
-        return f"{self._share(value):.1%}"
+        return f"{self.share(value):.1%}"
 
     def y(self, value: float) -> str:
         """Return a value's distance from the top edge."""
-        return f"{1 - self._share(value):.1%}"
+        return f"{1 - self.share(value):.1%}"
 
-    def _share(self, value: float) -> float:
+    def share(self, value: float) -> float:
+        """Return how far along the axis a value lies, from 0 to 1."""
+        value = max(value, self.ticks[0])
         low, high, at = (
             math.log(each) if self.logarithmic else each for each in (self.ticks[0], self.ticks[-1], value)
         )
@@ -79,38 +90,50 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Scatter:
-    """Cost against quality: for each model, a point with the skill and one for the baseline."""
+class Marker:
+    """One model in the scatter plot: its point with the skill, and that of its baseline."""
 
-    models: dict[str, tuple[Point, Point]]
+    model: str
+    ours: Point
+    theirs: Point
+    offset: int = 0
+    """How many pixels below its point the model's number is drawn, to keep it clear of the others."""
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Cost against quality."""
+
+    markers: Sequence[Marker]
     prices: Scale
     scores: Scale
 
 
-def scatter(rows: Sequence[Row]) -> Scatter | None:
-    """Plot each model's mean over the skills. Return None unless two models are complete and have a price."""
-    by_model: dict[str, list[Row]] = {}
-    for row in rows:
-        by_model.setdefault(row.model or "", []).append(row)
-    models = {
-        model: (
-            _mean_point((row.usd_per_answer, row.score) for row in group),
-            _mean_point((row.baseline_usd_per_answer, row.baseline_score) for row in group),
-        )
-        for model, group in by_model.items()
-        if all(map(_can_be_plotted, group))
-    }
-    if len(models) < 2:
+def scatter(models: Sequence[ModelSummary]) -> Scatter | None:
+    """Plot each model's means. Return None unless two models have both a score and a price."""
+    markers = [marker for marker in map(_marker, models) if marker]
+    if len(markers) < 2:
         return None
-    points = [point for pair in models.values() for point in pair]
-    return Scatter(models, Scale.of_prices([p.usd for p in points]), Scale.around(p.score for p in points))
+    points = [point for marker in markers for point in (marker.ours, marker.theirs)]
+    prices = Scale.of_prices([point.usd for point in points])
+    scores = Scale.around(point.score for point in points)
+    placed: list[Marker] = []
+
+    def collides(one: Marker, other: Marker) -> bool:
+        across = abs(prices.share(one.ours.usd) - prices.share(other.ours.usd)) * MIN_PLOT_WIDTH
+        rise = (scores.share(one.ours.score) - scores.share(other.ours.score)) * PLOT_HEIGHT
+        return across < NUMBER_SIZE and abs(one.offset - other.offset - rise) < NUMBER_SIZE
+
+    for marker in markers:
+        lowered = (replace(marker, offset=offset) for offset in itertools.count(0, NUMBER_SIZE))
+        placed.append(next(each for each in lowered if not any(collides(each, old) for old in placed)))
+    return Scatter(placed, prices, scores)
 
 
-def _can_be_plotted(row: Row) -> bool:
-    priced = row.usd_per_answer and row.baseline_usd_per_answer
-    return bool(priced) and row.lift is not None and row.verdict != "incomplete"
-
-
-def _mean_point(pairs: Iterable[tuple[float | None, float | None]]) -> Point:
-    prices, scores = zip(*pairs, strict=True)
-    return Point(fmean(prices), fmean(scores))
+def _marker(each: ModelSummary) -> Marker | None:
+    if each.score is None or each.baseline_score is None:
+        return None
+    if each.usd_per_answer is None or each.baseline_usd_per_answer is None:
+        return None
+    ours = Point(each.usd_per_answer, each.score)
+    return Marker(each.model, ours, Point(each.baseline_usd_per_answer, each.baseline_score))

@@ -9,6 +9,8 @@ from skillbench.core.rubric import HIGHEST
 from skillbench.core.transcript import Timing
 from skillbench.core.trial import Trial
 from skillbench.locales import Locale
+from skillbench.reports.causes import cause
+from skillbench.reports.history import move
 from skillbench.reports.report import ReportEntry
 from skillbench.stats.benchmark import Benchmark, CaseSummary
 from skillbench.viewer.files import FileEmbedder
@@ -84,8 +86,10 @@ class _CaseSerializer:
         status = case_status(summary, self.entry.benchmark)
         if status == "passing" and any(trial.unverified for trial in trials):
             status = "unscored"
+        change = self._change(record.eval_name)
         return {
             "name": record.eval_name,
+            "label": summary.label,
             "category": record.category,
             "status": status,
             "lift": None if summary.lift is None else self.locale.points(summary.lift),
@@ -93,14 +97,21 @@ class _CaseSerializer:
             "message": record.message,
             "worstRun": worst.run if worst else 1,
             "trials": [self._trial(trial, record) for trial in trials],
-            "previous": self._previous(record.eval_name),
+            "change": change,
+            "previous": self._previous(record, is_worse=bool(change and change["isWorse"])),
+            "earlierNotes": self._earlier_notes(record.eval_name),
         }
 
     def comparison(self, comparison: Comparison) -> Data:
         locale = self.locale
         arms = self.entry.results.arms
         if not comparison.orders:
-            return {"outcome": locale("outputs.unjudged", error=comparison.error or ""), "orders": []}
+            return {
+                "outcome": locale(
+                    "outputs.unjudged", error=cause(comparison.error, self.entry.results.metadata, locale)
+                ),
+                "orders": [],
+            }
         if comparison.winner:
             outcome = locale("outputs.wins", arm=locale.arm(comparison.winner))
         else:
@@ -135,7 +146,7 @@ class _CaseSerializer:
             "facts": self._facts(timing, trial.opened_skill),
             "pricingNote": timing.pricing_note,
             "unscored": unscored,
-            "error": trial.error,
+            "error": cause(trial.error, self.entry.results.metadata, locale),
             "answer": None if trial.answer is None else _prose(trial.answer),
             "turns": [
                 {
@@ -193,17 +204,44 @@ class _CaseSerializer:
             return text
         return f"{text[:MAX_STEP_CHARACTERS]}\n{self.locale('outputs.step_cut', count=excess)}"
 
-    def _previous(self, case: str) -> Data | None:
-        if not (previous := self.entry.previous):
+    def _change(self, case: str) -> Data | None:
+        """Return how a case moved since the last comparable iteration, or None if nothing in it did."""
+        benchmark = self.entry.benchmark
+        locale = self.locale
+        change = next((each for each in benchmark.changes if each.case == case), None)
+        fallen = [
+            each for each in benchmark.assertion_changes if each.case == case and each.now < each.before
+        ]
+        if change:
+            rates = f"{locale.percent(change.before)} → {locale.percent(change.now)}"
+            fell = change.now < change.before
+            return {"fell": fell, "isWorse": fell or bool(fallen), "text": f"{rates}: {move(change, locale)}"}
+        return {"fell": True, "isWorse": True, "text": locale("outputs.assertion_fell")} if fallen else None
+
+    def _previous(self, record: CaseRecord, *, is_worse: bool) -> Data | None:
+        """Return one earlier trial: the best if the case got worse, and otherwise the worst.
+
+        That is the one which differs most from what the page opens on. All of them would swell the page.
+        """
+        previous = self.entry.previous
+        trials = previous.trials.get(record.eval_name, ()) if previous else ()
+        answered = [trial for trial in trials if trial.answer is not None or trial.outputs]
+        if not previous or not answered:
             return None
-        answer = previous.answers.get(case)
-        reviews = previous.reviews.get(case, [])
-        return {
-            "name": previous.name,
-            "answer": _prose(answer) if answer else None,
-            "notes": [review.feedback for review in reviews if review.feedback],
-            "approved": any(review.approved for review in reviews),
-        }
+        if is_worse:
+            shown = max(answered, key=lambda trial: trial.pass_rate or 0)
+        else:
+            shown = min(answered, key=_reading_order)
+        return {"name": previous.name, "trial": self._trial(shown, record) | {"graderPrompt": None}}
+
+    def _earlier_notes(self, case: str) -> list[Data]:
+        if not (earlier := self.entry.reviews):
+            return []
+        reviews = earlier.by_case.get(case, [])
+        texts = [review.feedback for review in reviews if review.feedback]
+        if any(review.approved for review in reviews):
+            texts.append(self.locale("feedback.approved"))
+        return [{"from": earlier.name, "text": text} for text in texts]
 
 
 def _grades(trial: Trial, record: CaseRecord) -> list[Data]:

@@ -1,9 +1,8 @@
-"""Reads the earlier iterations of a workspace: their lifts, their answers and their reviews."""
+"""Reads the earlier iterations of a workspace: their lifts, their caveats and their reviews."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from skillbench.core.errors import InputError
@@ -13,34 +12,33 @@ from skillbench.stats.benchmark import PastBenchmark
 from skillbench.stats.lift import lift
 from skillbench.workspace.feedback import Review, read_feedback
 from skillbench.workspace.iterations import Workspace
-from skillbench.workspace.layout import result_folders, standard_arm, trial_folders_by_model
+from skillbench.workspace.layout import iteration_of, result_folders
+from skillbench.workspace.ledger import Ledger
 from skillbench.workspace.reader import Stored, case_name, metadata_of, model_of, read_results
 from skillbench.workspace.schemas import CaseFile, read_stored
-from skillbench.workspace.trials import read_outputs
-
-
-@dataclass(frozen=True)
-class Previous:
-    """The answers and reviews of an earlier iteration, to show beside the new answers."""
-
-    name: str
-    answers: Mapping[str, str]
-    """The first answer of the arm under test, by case."""
-    reviews: Mapping[str, list[Review]]
 
 
 def history_of(folder: Path, metadata: Metadata) -> list[PastBenchmark]:
-    """Return our earlier benchmarks of the same skill and model that have a lift, oldest first."""
-    found = []
-    for file in (file for earlier in _earlier(folder) for file in earlier.glob("benchmark-*.json")):
+    """Return our earlier benchmarks of the same skill and model, oldest first, incomplete ones included."""
+    found: list[PastBenchmark] = []
+    if iteration := iteration_of(folder):
+        gone = Ledger(Workspace(iteration.parent)).without_folders(metadata)
+        found += (old for old in gone if (old.metadata.timestamp or "") <= (metadata.timestamp or ""))
+    has_records = bool(found)
+    for file in (file for earlier in earlier_iterations(folder) for file in earlier.glob("benchmark-*.json")):
         with suppress(InputError):  # Another tool wrote it.
-            old = read_stored(PastBenchmark, file)
-            if old and old.lift.estimate is not None and old.lift.verdict != "incomplete":
-                found.append(old)
-    return [old for old in found if _skill_and_model(old.metadata) == _skill_and_model(metadata)]
+            found += filter(None, [read_stored(PastBenchmark, file)])
+    if has_records:  # Their numbers say nothing of their order.
+        found.sort(key=lambda old: old.metadata.timestamp or "")
+    return [
+        old
+        for old in found
+        if skill_and_model(old.metadata) == skill_and_model(metadata)
+        and (old.lift.estimate is not None or not old.has_verdict)
+    ]
 
 
-def _skill_and_model(metadata: Metadata) -> tuple[str, str | None]:
+def skill_and_model(metadata: Metadata) -> tuple[str, str | None]:
     """Identify what was measured. The path that tells two skills of one name apart is dropped."""
     return metadata.skill_name.partition(" (")[0], metadata.model
 
@@ -108,7 +106,7 @@ def _suspect_prompts(old: Results, now: Results) -> set[str]:
 def _folders_like(iteration: Path, now: Metadata) -> dict[Path, Metadata]:
     """Find our earlier result folders of the same model, oldest first."""
     found = {}
-    for earlier in _earlier(iteration):
+    for earlier in earlier_iterations(iteration):
         with suppress(InputError):  # It was stopped before it wrote anything, or is in an unknown form.
             for folder in result_folders(earlier):
                 if (metadata := metadata_of(folder)) and metadata.model == now.model:
@@ -125,59 +123,22 @@ def _readable(folders: Iterable[Path]) -> Iterator[Results]:
 def on_other_models(latest: Sequence[Stored]) -> Iterator[Results]:
     """Yield the last result of each model that was run only in earlier iterations."""
     seen = {each.results.metadata.model for each in latest}
-    for earlier in reversed(_earlier(latest[0].folder)):
+    for earlier in reversed(earlier_iterations(latest[0].folder)):
         with suppress(InputError):  # It was stopped before it wrote anything, or is in an unknown form.
             if models := set(map(model_of, result_folders(earlier))) - seen - {None}:
                 seen |= models
                 yield from (s.results for s in read_results(earlier) if s.results.metadata.model in models)
 
 
-def previous_of(folder: Path, results: Results, chosen: Path | None = None) -> Previous | None:
-    """Read the chosen iteration, or else the latest earlier one on the same model."""
-    if chosen:
-        return _previous(chosen, results)
-    for earlier in reversed(_earlier(folder)):
-        with suppress(InputError):  # It was stopped before it wrote anything, or is in an unknown form.
-            if previous := _previous(earlier, results):
-                return previous
-    return None
-
-
 def reviews_of(folder: Path, prompts: Mapping[str, str]) -> dict[str, list[Review]]:
     """Return an earlier folder's reviews, under the names that their cases have now."""
     old = _prompts(folder)
-    return _reviews(folder, old, _former_names(old, prompts))
-
-
-def _reviews(folder: Path, old: Iterable[str], names: Mapping[str, str]) -> dict[str, list[Review]]:
+    names = former_names(old, prompts)
     found = read_feedback(folder).by_case([*names.values(), *old])
     return {name: found[former] for name, former in names.items() if former in found}
 
 
-def _previous(iteration: Path, results: Results) -> Previous | None:
-    prompts = {case.eval_name: case.prompt for case in results.cases}
-    for folder in result_folders(iteration):
-        if model_of(folder) not in (None, results.metadata.model):
-            continue
-        by_model = trial_folders_by_model(folder)
-        trials = by_model.get(None) or by_model.get(results.metadata.model) or []
-        firsts = {
-            case_name(trial.case): trial
-            for trial in trials
-            if trial.run == 1 and results.subject in (trial.arm, standard_arm(trial.arm))
-        }
-        old = _prompts(folder)
-        names = _former_names(old, prompts)
-        answers = {
-            name: read_outputs(firsts[former].path)[0] or ""
-            for name, former in names.items()
-            if former in firsts
-        }
-        return Previous(iteration.name, answers, _reviews(folder, old, names))
-    return None
-
-
-def _former_names(old: Mapping[str, str], prompts: Mapping[str, str]) -> dict[str, str]:
+def former_names(old: Mapping[str, str], prompts: Mapping[str, str]) -> dict[str, str]:
     """Map each case to its old name. Prompts are matched first, since a case named by position can move."""
     by_prompt = {prompt: name for name, prompt in old.items() if prompt and prompts.get(name) != prompt}
     moved = {name: by_prompt[p] for name, p in prompts.items() if p in by_prompt and old.get(name) != p}
@@ -191,11 +152,9 @@ def _prompts(folder: Path) -> dict[str, str]:
     return {name: file.prompt for name, file in files.items() if file}
 
 
-def _earlier(folder: Path) -> list[Path]:
+def earlier_iterations(folder: Path) -> list[Path]:
     """Return the iterations before the one that a folder belongs to, oldest first."""
-    for place in (folder.resolve(), folder.resolve().parent):
-        if match := re.fullmatch(r"iteration-(\d+)", place.name):
-            return [
-                path for number, path in Workspace(place.parent).numbered().items() if number < int(match[1])
-            ]
-    return []
+    if not (iteration := iteration_of(folder)):
+        return []
+    own = int(iteration.name.removeprefix("iteration-"))
+    return [path for number, path in Workspace(iteration.parent).numbered().items() if number < own]

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from skillbench.core.errors import InputError, Problem
 from skillbench.loading.project import local_path
 from skillbench.workspace.iterations import Workspace
+from skillbench.workspace.recency import latest_first
 from skillbench_providers.types import Frozen
 
 ARM_NAMES = {
@@ -31,6 +32,7 @@ Any other name is refused, since guessing which arm is the baseline could revers
 """
 MODEL_AND_ARM = re.compile(r"(.+)-(with|without)")
 PLAN_FILE = "plan.json"
+SKILL_FILE = "skill.json"
 SWEEP_WORKSPACE = "skillbench-workspace"
 PLACEHOLDER_FILES = (".keep", ".gitkeep", ".DS_Store")
 LAYOUT = "Name an iteration folder, which holds CASE/ARM/grading.json or CASE/ARM/run-K/grading.json."
@@ -67,7 +69,8 @@ def arm_labels(names: Collection[str]) -> dict[str, str]:
 def result_folders(path: Path) -> list[Path]:
     """Return the folders that hold cases, given an iteration, a sweep, a workspace or a skill.
 
-    A workspace or a skill stands for its latest iteration. The folders that a sweep lists may not exist.
+    A workspace or a skill stands for the iteration that was written last. The folders that a sweep lists
+    may not exist.
     """
     if not path.is_dir():
         raise InputError(Problem("There is no such folder.", LAYOUT, path))
@@ -77,7 +80,7 @@ def result_folders(path: Path) -> list[Path]:
         return result_folders(path / SWEEP_WORKSPACE)
     beside = path.resolve().with_name(f"{path.resolve().name}-workspace")
     workspaces = (path, beside, path / "evals" / "workspace")
-    iterations = [folder for place in workspaces for folder in reversed(Workspace(place).numbered().values())]
+    iterations = [folder for place in workspaces for folder in latest_first(Workspace(place))]
     for folder in iterations or (path, path / "runs"):
         if (folder / "sweep.json").is_file():
             return result_folders(folder)
@@ -86,6 +89,12 @@ def result_folders(path: Path) -> list[Path]:
             return [folder]
     found = ", ".join(sorted(entry.name for entry in path.iterdir())[:6]) or "nothing"
     raise InputError(Problem(f"There are no results here; it holds {found}.", LAYOUT, path))
+
+
+def iteration_of(folder: Path) -> Path | None:
+    """Return the numbered iteration that a result folder is, or is one model's part of."""
+    places = (folder.resolve(), folder.resolve().parent)
+    return next((place for place in places if re.fullmatch(r"iteration-\d+", place.name)), None)
 
 
 def trial_folders_by_model(folder: Path) -> dict[str | None, list[TrialFolder]]:

@@ -1,9 +1,11 @@
 """Reads a result folder back into `Results`, from its verdicts and never from its summaries."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -22,23 +24,28 @@ from skillbench.core.results import (
 )
 from skillbench.core.transcript import Timing
 from skillbench.core.trial import Trial
-from skillbench.workspace.iterations import MARKER
+from skillbench.workspace.iterations import MARKER, Workspace
 from skillbench.workspace.layout import (
     PLAN_FILE,
+    SKILL_FILE,
+    SWEEP_WORKSPACE,
     TrialFolder,
     arm_labels,
     files_in,
+    iteration_of,
     result_folders,
     standard_arm,
     subfolders,
     trial_folders_by_model,
 )
+from skillbench.workspace.recency import latest_first
 from skillbench.workspace.schemas import (
     AbFile,
     ArmRate,
     AttachmentsFile,
     BenchmarkFile,
     CaseFile,
+    SkillFile,
     SummaryFile,
     read_stored,
     read_text,
@@ -62,12 +69,34 @@ class Stored:
 def read_results(path: Path) -> list[Stored]:
     """Read the results of each skill and model in an iteration, a sweep or a workspace."""
     stored = []
-    for folder in result_folders(path):
+    for folder in current_folders(path):
         by_model = trial_folders_by_model(folder) or {None: []}
         stored += [Stored(folder, _read(folder, model, found)) for model, found in by_model.items()]
     if not any(each.results.cases for each in stored):
         raise InputError(Problem("The folders that it lists hold no results.", "Name one iteration.", path))
     return stored
+
+
+def current_folders(path: Path) -> list[Path]:
+    """Return the result folders of a path. In a tree's sweep, each gives way to a later run of its model."""
+    folders = result_folders(path)
+    top = path / SWEEP_WORKSPACE if (path / SWEEP_WORKSPACE).is_dir() else path
+    is_archived = re.fullmatch(r"sweep-\d+", top.resolve().name)
+    if not (top / "sweep.json").is_file() or iteration_of(top) or is_archived:
+        return folders
+    return list(map(_latest_like, folders))
+
+
+def _latest_like(folder: Path) -> Path:
+    """Return the folder of the same workspace and model that was written last."""
+    iteration = iteration_of(folder)
+    if not iteration or not (model := model_of(folder)):
+        return folder
+    for later in takewhile(lambda each: each != iteration, latest_first(Workspace(iteration.parent))):
+        with suppress(InputError):  # It was stopped before it wrote anything, or is in an unknown form.
+            if found := next((each for each in result_folders(later) if model_of(each) == model), None):
+                return found
+    return folder
 
 
 def case_name(folder: Path) -> str:
@@ -115,6 +144,7 @@ def _read(folder: Path, model: str | None, found: Sequence[TrialFolder]) -> Resu
         if comparison := _comparison(case_folder, model, arms):
             comparisons.append(comparison)
 
+    skill = read_stored(SkillFile, folder / SKILL_FILE) if ours else None
     order = {eval_id: place for place, eval_id in enumerate(metadata.evals_run)}
     cases.sort(key=lambda case: order.get(case.eval_id, case.eval_id if isinstance(case.eval_id, int) else 0))
     places = {case.eval_name: place for place, case in enumerate(cases)}
@@ -129,6 +159,7 @@ def _read(folder: Path, model: str | None, found: Sequence[TrialFolder]) -> Resu
         stored_rates=tuple(rates),
         system_prompts={file.stem: read_text(file) for file in files_in(folder / "prompts")} if ours else {},
         attachments=dict(_attachments(list(by_case))) if ours else {},
+        skill_files=skill.files if skill else {},
         half_written=_is_half_written(folder, has_plan=ours is not None),
     )
 

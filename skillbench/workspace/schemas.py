@@ -88,6 +88,12 @@ class BenchmarkFile(Frozen):
     gate: Gate | None = None
 
 
+class SkillFile(StoredFile):
+    """An iteration's skill.json: the text of each file of the skill under test."""
+
+    files: dict[str, str]
+
+
 class AttachmentsFile(StoredFile):
     """A case's attachments.json."""
 
@@ -98,6 +104,7 @@ class CaseFile(StoredFile):
     """A case's eval_metadata.json."""
 
     eval_id: int | str | None = None
+    title: str | None = None
     prompt: str = ""
     category: str | None = either("category", "topic")
     message: str | None = None

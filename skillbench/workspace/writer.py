@@ -14,8 +14,8 @@ from skillbench.stats.benchmark import Benchmark, CaseSummary, Tally
 from skillbench.stats.lift import rounded
 from skillbench.workspace import feedback
 from skillbench.workspace.files import write, write_json
-from skillbench.workspace.layout import PLAN_FILE
-from skillbench.workspace.schemas import AttachmentsFile, BenchmarkFile
+from skillbench.workspace.layout import PLAN_FILE, SKILL_FILE
+from skillbench.workspace.schemas import AttachmentsFile, BenchmarkFile, SkillFile
 
 SHORT_LABELS = {"with_skill": "with", "without_skill": "without"}
 
@@ -47,6 +47,8 @@ def write_results(folder: Path, results: Results, benchmark: Benchmark, model_sl
     (folder / f"benchmark-{model_slug}.json").unlink(missing_ok=True)
     for role, prompt in results.system_prompts.items():
         write(folder / "prompts" / f"{role}.md", prompt)
+    if results.skill_files:
+        write_json(folder / SKILL_FILE, SkillFile(files=dict(results.skill_files)))
     for case in results.cases:
         _write_case(folder / f"eval-{case.eval_name}", case, results)
     for comparison in results.comparisons:
@@ -58,6 +60,11 @@ def write_results(folder: Path, results: Results, benchmark: Benchmark, model_sl
         write_json(folder / feedback.FILE_NAME, feedback.Feedback())
     if confirmation := results.confirmation:
         write_results(folder / "confirmation", confirmation, aggregate(confirmation), model_slug)
+    write_benchmark(folder, benchmark, model_slug)
+
+
+def write_benchmark(folder: Path, benchmark: Benchmark, model_slug: str) -> None:
+    """Write the figures of a folder whose trials are all there."""
     write_summary(folder, benchmark, model_slug)
     write_json(folder / "benchmark.json", benchmark)
 

@@ -34,7 +34,7 @@ def test_three_runs_make_three_calls_again_makes_none_and_five_make_two_more(wor
 
 def test_a_reused_call_keeps_its_figures_and_is_billed_nothing(world):
     world.run()
-    outcome = world.run()
+    outcome = world.run(compare=False)
     first, second = (
         world.read(f"demo-workspace/iteration-{n}/eval-1/with_skill/run-1/timing.json") for n in (1, 2)
     )
@@ -88,8 +88,8 @@ def test_fresh_starts_an_epoch_that_later_runs_inherit(world):
             world.folder / f"demo-workspace/iteration-{iteration}/eval-1/with_skill/run-1/outputs/response.md"
         ).read_text()
 
-    for fresh in (False, True, False):
-        world.run(fresh=fresh)
+    for options in ({}, {"fresh": True}, {"compare": False}):
+        world.run(**options)
     assert answer(1) != answer(2) == answer(3)
 
 
@@ -110,7 +110,7 @@ def test_answers_by_an_older_version_of_the_model_are_drawn_again(world):
 
 async def test_two_commands_in_one_workspace_do_not_harm_each_other(world):
     skill = world.skill()
-    outcomes = await asyncio.gather(*(skillbench.arun(skill, model=MODEL, runs=runs) for runs in (3, 3, 2)))
+    outcomes = await asyncio.gather(*(skillbench.arun(skill, model=MODEL, runs=runs) for runs in (3, 1, 2)))
     assert sorted(outcome.benchmarks[0].metadata.iteration for outcome in outcomes) == [1, 2, 3]
     assert {outcome.benchmarks[0].lift.estimate for outcome in outcomes} == {0.5}
     assert len(world.calls("answer")) == 24
@@ -229,7 +229,7 @@ def test_a_clone_without_the_journal_replaces_no_stored_answer_or_grade(world, c
 
     assert stored.items() <= tree(first.folder).items()
     assert (second.folder.name, second.benchmarks[0].metadata.iteration) == ("iteration-2", 2)
-    assert world.run(model=models).folder.name == ("iteration-2" if cap else "iteration-3")
+    assert world.run(model=models).folder.name == "iteration-2"
 
 
 def test_grades_by_an_older_version_of_the_grader_are_made_again(world):

@@ -37,7 +37,7 @@ def test_the_data_formats_and_the_readme_count_the_skipped_cases(tmp_path):
     (row,) = csv.DictReader(io.StringIO(skillbench.render(report, "csv")))
     assert (row["cases"], row["skipped_cases"]) == ("3", "1")
     skillbench.update_readme(report, tmp_path / "README.md")
-    assert "| helps on 3 of 4 cases |" in (tmp_path / "README.md").read_text(encoding="utf-8")
+    assert "| helps (measured on 3 of 4 cases) |" in (tmp_path / "README.md").read_text(encoding="utf-8")
 
 
 def test_a_verdict_that_is_incomplete_for_skipped_cases_blames_no_trial():

@@ -8,11 +8,13 @@ from skillbench import viewer
 from skillbench.core.case import Query
 from skillbench.core.results import Comparison, Order
 from skillbench.core.rubric import Point, Rating
-from skillbench.core.transcript import Output
+from skillbench.core.transcript import Output, Turn
 from skillbench.locales import ENGLISH
 from skillbench.reports.blocks import Bullets, Diff, Section, Strong, Table
+from skillbench.stats.benchmark import Stamp, TrendPoint
+from skillbench.stats.changes import AssertionChange, CaseChange
 from skillbench.workspace.feedback import Feedback, Review
-from skillbench.workspace.history import Previous
+from skillbench.workspace.previous import EarlierReviews, Previous
 from skillbench_providers.types import Step
 from tests.viewer.samples import editor_of, entry, grade, page_of, trial
 
@@ -47,6 +49,7 @@ def test_markup_in_every_field_stays_text(show, attempts, tmp_path):
         steps=(Step(said=m, tool=m, arguments={m: m}, result=m),),
         rating=Rating(points={m: Point(reason=m, score=1)}),
         grader_prompt=m,
+        turns=(Turn(user=m, answer=m), Turn(user=m, answer=m, steps=1, simulated=True)),
     )
     lost = trial(m, arms[1], state="failed", error=m, grades=())
     order = Order(first=m, scores=dict(zip(arms, (9, 1), strict=True)), reasoning=m)
@@ -54,12 +57,27 @@ def test_markup_in_every_field_stays_text(show, attempts, tmp_path):
         [full, lost],
         arms=arms,
         metadata={"skill_name": m, "model": m, "grader": m, "stopped": m},
-        case={"prompt": m, "message": m, "category": m},
-        comparisons=(Comparison(case=m, orders=(order,)),),
+        case={"title": m, "prompt": m, "message": m, "category": m},
+        comparisons=(Comparison(case=m, orders=(order,), prompt=m),),
         system_prompts={m: m, "grader": m},
     )
     reviews = [Review(run_id=f"eval-{m}{suffix}", feedback=m) for suffix in ("", "-other")]
-    made = replace(made, feedback=Feedback(reviews=reviews), previous=Previous(m, {m: m}, {m: reviews}))
+    stamp = Stamp(iteration=1, timestamp=m, commit=m, dirty=True, served_models=(m,))
+    moved = {"case": m, "before": 1, "now": 0, "beyond_noise": True}
+    history = {
+        "changes_since": stamp,
+        "changes": (CaseChange(**moved),),
+        "assertion_changes": (AssertionChange(text=m, **moved),),
+        "skill_diff": f"+{m}",
+        "trend": (TrendPoint(stamp=stamp, lift=made.benchmark.lift, unlike=()),),
+    }
+    made = replace(
+        made,
+        benchmark=made.benchmark.model_copy(update=history),
+        feedback=Feedback(reviews=reviews),
+        previous=Previous(name=m, metadata=made.results.metadata, trials={m: [full]}),
+        reviews=EarlierReviews(m, {m: reviews}),
+    )
     page = show(page_of(made, replace(made, folder=tmp_path)))
     assert_only_text(page)
     page.click("[data-view=benchmark]")

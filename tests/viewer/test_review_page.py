@@ -211,7 +211,7 @@ def test_the_previous_iteration_stands_beside_this_one(show, tmp_path):
     assert "iteration 1" in page.inner_text("#trend")
     page.click(".chart a >> text=one")
     page.check("#show-previous")
-    assert page.inner_text(".made >> nth=2").strip() == "The old answer."
+    assert page.inner_text(".previous .made").strip() == "The old answer."
     assert "Too vague." in page.inner_text(".earlier")
 
 

@@ -8,7 +8,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import skillbench
-from skillbench.workspace.history import previous_of
 from tests.standin import Fault, Say
 from tests.world import MODEL, topic, tree
 
@@ -302,9 +301,9 @@ def test_cases_that_are_named_by_their_position_are_followed_when_they_move(worl
     first = world.run(world.skill(evals=numbered(1, 2)), runs=1).folder
     (first / "feedback.json").write_text(json.dumps({"eval-1": "On the first topic."}))
     second = world.run(world.skill(evals=numbered(3, 1, 2)), runs=1).folder
-    previous = previous_of(second, skillbench.report(second).entries[0].results)
-    assert (list(previous.reviews), sorted(previous.answers)) == (["2"], ["2", "3"])
-    assert "fact-1-2" in previous.answers["2"]
+    (entry,) = skillbench.report(second).entries
+    assert (list(entry.reviews.by_case), sorted(entry.previous.trials)) == (["2"], ["2", "3"])
+    assert "fact-1-2" in entry.previous.trials["2"][0].answer
     assert skillbench.import_results(first, skill="demo").benchmarks[0].lift.estimate == 1
     world.skill(evals=numbered(3, 4))
     with pytest.raises(skillbench.InputError, match="no longer have the prompt"):

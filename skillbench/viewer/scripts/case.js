@@ -4,8 +4,8 @@ function caseView(entry, testCase, run, { step, redraw, onReview }) {
   const runs = [...new Set(testCase.trials.map((trial) => trial.run))].sort((a, b) => a - b);
   const chosen = run ?? testCase.worstRun;
   const columns = entry.arms.map((arm) => trialColumn(entry, testCase, arm, trialOf(testCase, arm, chosen)));
-  const earlier = testCase.previous?.answer && testCase.previous;
-  if (earlier && preferences.previous) columns.push(previousColumn(entry, earlier));
+  const earlier = testCase.previous;
+  if (earlier && preferences.previous) columns.splice(1, 0, previousColumn(earlier));
   return [
     caseHeading(testCase, step),
     testCase.prompt.text && h("div.prompt", { tabIndex: 0 }, prose(testCase.prompt)),
@@ -33,8 +33,9 @@ function caseHeading(testCase, step) {
   return h(
     "header",
     {},
-    h("h1", {}, testCase.name),
+    h("h1", {}, testCase.label),
     h(`span.tag.${testCase.status}`, {}, translate(`outputs.${testCase.status}_case`)),
+    testCase.change && h(`span.tag.${testCase.change.fell ? "regressed" : "passing"}`, {}, testCase.change.text),
     testCase.category && h("span.muted", {}, testCase.category),
     h("div.arrows", {}, arrow("back", -1, "\u2190"), arrow("forward", 1, "\u2192")),
   );
@@ -65,10 +66,8 @@ function comparisonView(entry, { outcome, orders, prompt }) {
 }
 
 /** Return the previous iteration's feedback on the case, and the notes that other tools left on its runs. */
-function earlierNotes({ previous, otherNotes }) {
-  const before = [...(previous?.notes ?? [])];
-  if (previous?.approved) before.push(translate("feedback.approved"));
-  const notes = [...before.map((text) => ({ from: previous.name, text })), ...otherNotes];
+function earlierNotes(testCase) {
+  const notes = [...testCase.earlierNotes, ...testCase.otherNotes];
   const note = ({ from, text }) => h("p.text", {}, h("b", {}, translate("feedback.from", { name: from })), " ", text);
   return notes.length && h("div.earlier", {}, notes.map(note));
 }

@@ -31,6 +31,7 @@ const outputs = {
   filter() {
     const filters = {
       all: () => true,
+      worse: (testCase) => testCase.change?.isWorse,
       regressed: (testCase) => testCase.status === "regressed",
       failing: (testCase) => ["regressed", "failing"].includes(testCase.status),
       unscored: (testCase) => testCase.trials.some(lacksScore),
@@ -98,16 +99,22 @@ const outputs = {
 const lacksScore = (trial) => trial.unscored || trial.grades.some((grade) => grade.noScore);
 const iconLabel = (key) => ({ role: "img", title: translate(key), ariaLabel: translate(key) });
 
-function caseLink(entry, { name, status, lift }, isCurrent) {
+function caseLink(entry, { name, label, status, lift, change }, isCurrent) {
   const href = linkTo({ view: "outputs", entry: entry.number, name });
   return h(
     "a",
     { id: `case-${name}`, href, ariaCurrent: isCurrent },
     h(`i.status.${status}`, iconLabel(`outputs.${status}_case`)),
-    h("span.name", { title: name }, name),
+    h("span.name", { title: label }, label),
+    change && changeSign(change),
     h("span.state"),
     h("span.lift", {}, lift),
   );
+}
+
+function changeSign({ fell, text }) {
+  const label = { role: "img", title: text, ariaLabel: text };
+  return fell ? h("span.bad", label, "\u2193") : h("span.good", label, "\u2191");
 }
 
 /** Return all the text of a case that the search covers, in lower case. */
@@ -119,7 +126,7 @@ function searchText(testCase) {
     grades.map((grade) => [grade.text, grade.evidence]),
     files.map((file) => [file.path, file.text]),
   ];
-  testCase.searchText ??= [testCase.name, testCase.category, testCase.prompt.text, testCase.trials.map(ofTrial)]
+  testCase.searchText ??= [testCase.name, testCase.label, testCase.category, testCase.prompt.text, testCase.trials.map(ofTrial)]
     .flat(Infinity)
     .join("\n")
     .toLowerCase();

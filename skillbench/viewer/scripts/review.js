@@ -92,6 +92,7 @@ const SHORTCUTS = {
   ArrowRight: () => outputs.step(1),
   "/": () => byId("search").focus(),
   n: () => byId("note")?.focus(),
+  p: () => byId("show-previous")?.click(),
   a: () => byId("approved")?.click(),
 };
 

@@ -20,20 +20,23 @@ function trialColumn(entry, testCase, arm, trial) {
   const name = h("h3", {}, h(`i.key.${roleOf(entry, arm)}`), arm.name);
   if (!trial) return column(name, null, h("p.made.muted", {}, translate("outputs.no_trial")));
 
+  const store = feedbackOf(entry);
+  const buttonsFor = (grade) => canBeMarked(grade) && markButtons(store, verdictOf(entry, testCase, trial, grade));
+  return scoredColumn(name, trial, buttonsFor, requests(entry, testCase, trial));
+}
+
+function scoredColumn(title, trial, buttonsFor, sent) {
   const output = outputView(trial);
   const highlights = highlightEvidence(output, trial.grades);
-  const verdicts = trial.grades.map((grade) =>
-    verdictView(grade, highlights.get(grade), feedbackOf(entry), verdictOf(entry, testCase, trial, grade)),
-  );
   return column(
-    [name, h("b", {}, trial.score), h("span.muted", { title: trial.pricingNote ?? "" }, trial.facts.join(" \u00b7 "))],
+    [title, h("b", {}, trial.score), h("span.muted", { title: trial.pricingNote ?? "" }, trial.facts.join(" \u00b7 "))],
     [
       trial.unscored && h("li.notice", {}, trial.unscored, " ", trial.error && h("code", {}, trial.error)),
-      verdicts,
+      trial.grades.map((grade) => verdictView(grade, highlights.get(grade), buttonsFor(grade))),
       trial.rating.map(ratingView),
     ],
     output,
-    [!trial.turns.length && trial.steps.length && transcript(trial.steps), requests(entry, testCase, trial)],
+    [!trial.turns.length && trial.steps.length && transcript(trial.steps), sent],
   );
 }
 
@@ -79,7 +82,10 @@ function ratingView({ dimension, score, reason }) {
   return h("li.verdict", {}, h("b", {}, score), h("p", {}, dimension), h("p.evidence", {}, reason));
 }
 
-function previousColumn(entry, { name, answer }) {
-  const heading = [h("h3", {}, name), h("span.muted", {}, entry.arms[0].name)];
-  return column(heading, null, h("div.made", {}, prose(answer)));
+/** Return an earlier iteration's trial of the arm under test. Its verdicts are marked in its own page, not here. */
+function previousColumn({ name, trial }) {
+  const title = h("h3", {}, name, " ", h("small", {}, translate("outputs.run", trial)));
+  const section = scoredColumn(title, trial, () => null, null);
+  section.classList.add("previous");
+  return section;
 }

@@ -8,14 +8,14 @@ function outcomeOf(grade) {
 }
 
 /** Return the row of one grade. `highlights` are the elements that mark its evidence in the answer. */
-function verdictView(grade, highlights, store, verdict) {
+function verdictView(grade, highlights, buttons) {
   const outcome = outcomeOf(grade);
   return h(
     `li.verdict.${outcome}`,
     {},
     h("span.sign", { role: "img", ariaLabel: translate(`outputs.${outcome}`) }, OUTCOME_SIGNS[outcome]),
     h("p", {}, grade.text, tags(grade)),
-    canBeMarked(grade) && h("div.judgement", { role: "group", ariaLabel: grade.text }, markButtons(store, verdict)),
+    buttons && h("div.judgement", { role: "group", ariaLabel: grade.text }, buttons),
     grade.evidence && evidenceView(grade, highlights),
   );
 }

@@ -1,0 +1,42 @@
+"""Tells which iteration was written last. That is not the highest, once an older one has been continued."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from skillbench.workspace.files import write_json
+from skillbench.workspace.iterations import Iteration, Workspace
+from skillbench_providers.types import Frozen
+
+FILE_NAME = "written.json"
+
+
+class _Written(Frozen):
+    highest_iteration: int
+    """The highest number in the workspace then. Other tools record no time, so a higher one is later."""
+    at: str = ""
+
+
+def mark_written(iteration: Iteration) -> None:
+    highest = max(iteration.workspace.numbered(), default=0)
+    now = datetime.now(UTC).isoformat(timespec="microseconds")
+    write_json(iteration.folder / FILE_NAME, _Written(highest_iteration=highest, at=now))
+
+
+def latest_first(workspace: Workspace) -> list[Path]:
+    """Return the folders of a workspace's iterations, beginning with the one that was written last."""
+    numbered = workspace.numbered()
+    order = {folder: _when(folder, number, numbered) for number, folder in numbered.items()}
+    return sorted(order, key=order.__getitem__, reverse=True)
+
+
+def _when(folder: Path, number: int, present: Iterable[int]) -> tuple[int, str, int]:
+    written = _Written(highest_iteration=number)
+    with suppress(OSError, ValidationError):
+        written = _Written.model_validate_json((folder / FILE_NAME).read_bytes())
+    # A number that has since been freed may be taken again, by an iteration that is later.
+    highest = max(each for each in present if each <= max(number, written.highest_iteration))
+    return highest, written.at, number
