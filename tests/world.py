@@ -71,6 +71,7 @@ class World:
         self.roles = {"answer": self.answer, "verdicts": self.grade, "summary": self.judge}
         self.roles |= {"grader check": self.grade, "citations": self.cite, "needs_quote": self.needs_quote}
         self.roles |= {"cases": self.sort, "coverage": self.rate, "correctness": self.rate}
+        self.roles |= {"is_waiting": self.play_user, "needs_finished_work": self.needs_finished_work}
         self._serial = itertools.count(1000)
         server.brain = self.brain
 
@@ -124,6 +125,15 @@ class World:
 
     def needs_quote(self, call):
         return json.dumps({"needs_quote": True})
+
+    def play_user(self, call):
+        """Answer a reply that ends in a question, with what the user knows or else with the default."""
+        is_waiting = fenced(call, "assistant")[-1].endswith("?")
+        message = next(iter(fenced(call, "knowledge")), "Use the default.")
+        return json.dumps({"is_waiting": is_waiting, "message": message if is_waiting else ""})
+
+    def needs_finished_work(self, call):
+        return json.dumps({"needs_finished_work": bool(FACT.search(call.prompt))})
 
     def judge(self, call):
         a, b = (min(10, 2 * len(FACT.findall(answer))) for answer in fenced(call))
