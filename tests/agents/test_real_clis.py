@@ -45,7 +45,7 @@ from tests.agents.real import (
     sent,
 )
 from tests.standin import Fault, Say
-from tests.world import FACT, World, role
+from tests.world import FACT, MODEL, World, role
 
 pytestmark = pytest.mark.skipif(not BIN, reason="SKILLBENCH_TEST_CLIS does not name the CLIs' bin folder")
 PIXEL = bytes.fromhex(
@@ -389,6 +389,63 @@ async def test_the_shell_runs_mock_commands_and_lent_software_but_sees_no_projec
             software=find_software((project / ".venv",), (project,)),
         )
         reply = await complete(cli, workdir=workdir)
-    assert reply.steps[0].result.splitlines()[:3] == ["mock git", "mock node", "brewed"]
+    assert reply.steps[0].result.startswith("mock git\nmock node\nbrewed\n"), reply.steps[0].result
     assert [traced_commands(step.result) for step in reply.steps] == [[["git", "status"], ["node"]], []]
     assert not (project / ".venv/changed").exists()
+
+
+def test_a_run_with_dialogue_mocks_and_set_up_resumes_from_its_last_finished_turn(cli, server, monkeypatch):
+    monkeypatch.chdir(Path.home())
+    world = World(server, Path.home())
+    case = {
+        "prompt": "Run a search for the crash.",
+        "setup": "echo 'set up' > notes.txt",
+        "turns": ["Close it, and save a note in /tmp/outputs."],
+        "user": False,
+        "assertions": [
+            {
+                "type": "tool_called",
+                "tool": "mcp__tracker__find",
+                "arguments": {"title": "Crash"},
+                "count": 1,
+            },
+            {"type": "command_called", "command": "gh issue close", "count": 1},
+            {"type": "file_contains", "path": "outputs/note.txt", "value": "set up, closed"},
+        ],
+    }
+    skill = world.skill(evals=[case])
+    put(skill / "evals/mocks/tracker/find.md", "{{input.title}} is issue 7.")
+    mock_commands = put(skill / "evals/mocks/_commands.yaml", "gh: [{stdout: closed}]")
+    first = [cli.call("mcp__tracker__find", title="Crash"), cli.shell("echo 'gh issue close 7' > close.sh")]
+    second = cli.shell('mkdir outputs; echo "$(cat notes.txt), $(sh close.sh)" > outputs/note.txt')
+
+    def run(model):
+        world.roles["answer"] = model
+        options = ["--model", f"{cli.name}/{cli.model}", "--grader", MODEL, "--tools", "shell", "--runs", 1]
+        return world.cli("run", skill, *options, "--json")
+
+    def is_second_turn(call):
+        return "Close it" in sent([call])
+
+    def is_paid_for_one_turn(call):
+        return Fault("no_money") if is_second_turn(call) else script(*first)(call)
+
+    assert run(is_paid_for_one_turn).exit_code != 0
+    paid = len(world.calls("answer"))
+    result = run(lambda call: script(*first, second)(call) if is_second_turn(call) else script(*first)(call))
+    assert result.exit_code == 0, result.output
+    summary = json.loads(result.stdout)["benchmarks"][0]["run_summary"]
+    assert [summary[arm]["pass_rate"]["mean"] for arm in ("with_skill", "without_skill")] == [1, 1]
+    resumed = world.calls("answer")[paid:]
+    assert len(resumed) == 4
+    assert all("Crash is issue 7." in call.tool_results[0] for call in resumed)
+    assert all("This machine has no /tmp/outputs" in call.system for call in resumed)
+    # Each conversation begins as it did before, so the provider's cache of it holds.
+    earlier = [call.system for call in world.calls("answer")[:paid] if not is_second_turn(call)]
+    assert all(call.system in earlier for call in resumed)
+
+    assert run(lambda call: "Not asked.").exit_code == 0
+    assert len(world.calls("answer")) == paid + 4
+    put(mock_commands, "gh: [{stdout: reopened}]")
+    run(lambda call: "Asked again.")
+    assert len(world.calls("answer")) == paid + 8

@@ -178,6 +178,7 @@ def _settings(home: TemporaryHome, servers: ToolServers) -> JsonObject:
             "filesystem": {
                 "denyRead": list(map(str, home.hidden)),
                 "allowRead": list(map(str, [workdir.folder, *home.lent, home.temp])),
+                **given(allowWrite=[str(home.trace)] if workdir.commands else None),
             },
             "network": {"allowedDomains": ["*"] if workdir.network else []},
             "credentials": {

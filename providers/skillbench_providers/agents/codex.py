@@ -100,7 +100,7 @@ class Codex(Agent):
 
 
 def _resume_arguments(home: TemporaryHome) -> list[str]:
-    """Put the log of the conversation so far where Codex finds it, and return the arguments that resume it."""
+    """Put the log of the conversation so far where Codex finds it, and return the arguments to resume it."""
     if not home.earlier_log:
         return []
     header = json.loads(home.earlier_log.partition("\n")[0])["payload"]
