@@ -2,6 +2,8 @@
 
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +15,7 @@ from skillbench.sandbox.tool_specs import mcp_tool_spec
 from tests.planning.test_gate import git
 from tests.sandbox.mocking import CASE, calling, skill_with
 from tests.solvers.test_tools import needs_sandbox
+from tests.standin import Say
 from tests.world import MODEL, fenced, tree
 
 FIND = "mcp__pantry__find"
@@ -260,3 +263,30 @@ def test_init_drafts_mocks_that_work_and_keeps_those_that_exist(world):
     results = calling(world, (FIND, {"item": "rice"}))
     world.run(skill, runs=1)
     assert results == [["Found rice"]] * 2
+
+
+def test_the_example_asks_its_user_and_books_the_room_that_its_checks_want(world):
+    skill = shutil.copytree(
+        Path(__file__).parents[2] / "examples/room-booking", world.folder / "room-booking"
+    )
+    when = {"day": "Friday", "time": "14:00"}
+
+    def answer(call):
+        has_skill = "[EXT]" in call.system
+        if has_skill and len(call.turns) == 1:
+            return "How many people will come?"
+        if call.tool_results:
+            return call.tool_results[-1]
+        booking = (
+            {"room": "Atlas", "title": "[EXT] Demo"} if has_skill else {"room": "Birch", "title": "Demo"}
+        )
+        return Say(tool_calls=[("mcp__rooms__book", booking | when)])
+
+    def user(call):
+        is_waiting = "BK-2041" not in call.prompt
+        return json.dumps({"is_waiting": is_waiting, "message": "Six." if is_waiting else ""})
+
+    world.roles |= {"answer": answer, "is_waiting": user}
+    benchmark = world.benchmark(skill, runs=1, ids=[2])
+    verdicts = {run.configuration: [each.passed for each in run.expectations] for run in benchmark.runs}
+    assert verdicts == {"with_skill": [True, True], "without_skill": [False, False]}
