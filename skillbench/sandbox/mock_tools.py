@@ -60,7 +60,8 @@ class MockTools(Toolset):
 def rejection_in(steps: Iterable[Step]) -> str | None:
     """Describe the first call that broke a mock's `expect` or `abort_when`, which fails its trial."""
     opening = _message("rejected", reason="")
-    return next((f"{step.tool}: {step.result}" for step in steps if step.result.startswith(opening)), None)
+    rejected = (step for step in steps if step.tool.startswith("mcp__") and opening in step.result)
+    return next((f"{step.tool}: {step.result}" for step in rejected), None)
 
 
 def _answers(response: MockResponse, arguments: JsonObject) -> bool:
