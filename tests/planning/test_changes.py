@@ -126,7 +126,7 @@ def test_a_setting_that_the_change_adds_does_not_apply_to_its_gate(world, skill,
     gut(skill)
     (world.folder / place).write_text(setting)
     code, summary = gate(world)
-    assert (code, len(world.calls("answer"))) == (1, 24 + 48)
+    assert (code, len(world.calls("answer"))) == (1, 16 + 48)
     assert {call.model for call in world.calls("verdicts")} == {GRADER_ID}
     assert f"edits these settings: {setting.split()[0]}." in summary
 
