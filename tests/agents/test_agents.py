@@ -10,7 +10,7 @@ import pytest
 from skillbench_providers.agents.events import add_up
 from skillbench_providers.errors import Denied, Rejected, Throttled, Unavailable
 from skillbench_providers.pricing import Prices
-from skillbench_providers.types import Attachment, Usage, WorkingDirectory
+from skillbench_providers.types import Attachment, Reply, Request, Tool, Usage, UserMessage, WorkingDirectory
 from tests.agents.fakes import FakeClaude, FakeCodex
 from tests.agents.real import put, put_skill
 from tests.world import tree
@@ -322,3 +322,46 @@ async def test_short_requests_are_not_priced_as_one_long_one(cli, prices):
     assert prices.bill(usage) == pytest.approx(40 * prices.bill(one))
     assert prices.list_price(usage) == pytest.approx(40 * prices.list_price(one))
     assert prices.bill(usage) < prices.bill(add_up([usage]))
+
+
+@only_codex
+async def test_a_later_message_resumes_the_session_at_its_old_path_and_is_billed_alone(cli, workdir):
+    session = "01a2d535-072c-75d3-afb0-ee2307bc9e9d"
+    header = {"type": "session_meta", "payload": {"id": session, "timestamp": "2027-01-02T07:02:35Z"}}
+    counts = {"input_tokens": 40, "cached_input_tokens": 0, "output_tokens": 2}
+    counts |= {"cache_write_input_tokens": 0, "reasoning_output_tokens": 0}
+    record = {"type": "token_usage_record", "payload": {"usage": counts}}
+    log = f"{json.dumps(header)}\n{json.dumps(record)}\n"
+    cli.plan(session_log=log)
+    first = await cli.complete(workdir=workdir)
+    config = cli.seen["config"]
+
+    cli.plan(session_log="")
+    request = Request.of("Hello.", max_tokens=100, workdir=workdir).followed_by(
+        first, UserMessage(text="More.")
+    )
+    second = await cli.model.connect().complete(request)
+    assert cli.seen["arguments"][:3] == ["exec", "resume", session]
+    assert (cli.seen["input"], cli.seen["config"]) == ("More.", config)
+    assert log in cli.seen["files"].values()
+    assert (second.usage.input_tokens, second.usage.output_tokens) == (60, 7)
+
+
+async def test_a_reply_without_its_session_is_not_continued_as_if_nothing_came_before(cli):
+    request = Request.of("Hello.", max_tokens=100).followed_by(Reply(text="Hi."), UserMessage(text="More."))
+    with pytest.raises(Rejected, match="--fresh"):
+        await cli.model.connect().complete(request)
+
+
+@only_claude
+async def test_a_run_stops_if_our_tools_did_not_load(cli, workdir):
+    tool = Tool(name="mcp__pantry__find", description="Finds.", parameters={"type": "object"})
+    cli.plan(events=[*cli.start(mcp_servers=[{"name": "pantry", "status": "failed"}]), *cli.answer("Hi.")])
+    with pytest.raises(Denied, match="did not load the tools of pantry"):
+        await cli.complete(tools=(tool,), workdir=workdir.model_copy(update={"use_tool": asyncio.sleep}))
+
+
+async def test_each_installed_skill_finds_its_own_folder(cli, workdir):
+    put(workdir.skills["other"] / "notes.md", "Run /skill/a.py.")
+    await cli.complete(workdir=workdir)
+    assert cli.seen["files"]["skills/other/notes.md"] == f"Run {cli.seen['config']}/skills/other/a.py."

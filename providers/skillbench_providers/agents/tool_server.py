@@ -1,6 +1,7 @@
 """Offer a request's tools to one run of an agent CLI, as MCP servers on loopback."""
 
 import asyncio
+import copy
 import secrets
 import socket
 import urllib.request
@@ -15,6 +16,7 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
+from skillbench_providers.errors import ProviderError
 from skillbench_providers.types import JsonObject, Reply, Tool, ToolCall
 
 HOST = "127.0.0.1"
@@ -51,7 +53,11 @@ class ToolServers:
         return await _first_of(run, self._raise_failure())
 
     async def _raise_failure(self) -> NoReturn:
-        raise await self.failures.get()
+        error = await self.failures.get()
+        if isinstance(error, ProviderError):
+            error = copy.copy(error)  # Other calls may have been stopped with the same one.
+            error.maybe_billed = True  # The agent had been working until it called the tool.
+        raise error
 
 
 def tool_name(server: str, tool: str) -> str:
