@@ -1,11 +1,15 @@
 """Files that are saved in /tmp/outputs and its like."""
 
+import json
+
 import pytest
 
 from skillbench.sandbox import limits
 from skillbench.sandbox.files import Files, plain_text
 from skillbench.sandbox.outputs import named_output_folders
 from skillbench.sandbox.scratch import produced
+from tests.standin import Say
+from tests.world import MODEL
 
 PLACES = ["/tmp/outputs", "/mnt/user-data/outputs", "/outputs"]
 
@@ -56,3 +60,22 @@ async def test_the_limit_on_the_folder_covers_them(run, folder, monkeypatch):
 def test_only_whole_paths_count_as_a_mention():
     text = "Save to `/tmp/outputs/a.md` or /outputs. Not ./outputs, input/output, </output> or /output.json."
     assert named_output_folders(text) == ["/outputs", "/tmp/outputs"]
+
+
+@pytest.mark.usefixtures("sandbox")
+def test_a_run_checks_what_lent_software_saved_there(world):
+    (program := world.folder / "env/bin/brew-tea").parent.mkdir(parents=True)
+    program.write_text("#!/bin/sh\necho Brewed > /tmp/outputs/tea.txt")
+    program.chmod(0o755)
+    check = {"type": "file_contains", "path": "outputs/tea.txt", "value": "Brewed"}
+    skill = world.skill(evals=[{"prompt": "Run it, and save in /tmp/outputs.", "assertions": [check]}])
+    brew = Say(tool_calls=[("run_command", {"command": "brew-tea"})])
+    world.roles["answer"] = lambda call: "Saved." if call.tool_results else brew
+
+    refused = world.cli("run", skill, "--model", MODEL, "--software", skill / "evals")
+    assert (refused.exit_code, world.server.calls) == (2, [])
+    assert "holds no programs" in refused.output
+
+    result = world.cli("run", skill, "--model", MODEL, "--software", "env", "--runs", 1, "--json")
+    summary = json.loads(result.stdout)["benchmarks"][0]["run_summary"]
+    assert summary["with_skill"]["pass_rate"]["mean"] == 1
