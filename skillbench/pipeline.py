@@ -14,6 +14,7 @@ from skillbench.planning.estimate import forecast
 from skillbench.planning.plan import Plan
 from skillbench.reports.report import ReportEntry
 from skillbench.runtime.context import RunContext
+from skillbench.runtime.controls import run_controls
 from skillbench.runtime.gate import apply_gate, needs_more_runs, with_remembered_runs
 from skillbench.runtime.outcome import Outcome
 from skillbench.runtime.preflight import approve, equip, review
@@ -65,12 +66,15 @@ async def _run_trials(plan: Plan, runs: int, context: RunContext[Any]) -> Result
     comparisons = []
     answers = []
     async with task_group() as group:
+        controls = group.create_task(run_controls(plan, context))
         async for job in context.admit(plan, runs):
             answers.append(group.create_task(solve(job, plan, context)))
             trials.append(group.create_task(score(answers[-1], job, plan, context)))
             if plan.judge and job.run == 1 and job.task.arm is plan.arms[1]:
                 comparisons.append(group.create_task(compare(answers[-2:], job, plan, context)))
-    return collect(plan, runs, await asyncio.gather(*trials), await asyncio.gather(*comparisons), context)
+    return collect(
+        plan, runs, await asyncio.gather(*trials), await asyncio.gather(*comparisons), await controls, context
+    )
 
 
 def publish(plans: Sequence[Plan], results: Sequence[Results], context: RunContext[Any]) -> Outcome:

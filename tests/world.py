@@ -44,9 +44,11 @@ def write_skill(folder, *, cases=4, assertions=4, teaches=(1, 2, 3), body="", ev
 
 
 def role(call):
-    """`answer`, `grader check`, or the first property of the reply that is asked for."""
+    """`answer`, `grader check`, `control`, or the first property of the reply that is asked for."""
     if "The capital of Portugal" in call.prompt:
         return "grader check"
+    if "Limpets are sea snails" in call.prompt and "verdicts" in call.schema["properties"]:
+        return "control"
     return next(iter(call.schema["properties"])) if call.schema else "answer"
 
 
@@ -69,6 +71,7 @@ class World:
         self.server, self.folder = server, folder
         self.knows = (1,)
         self.roles = {"answer": self.answer, "verdicts": self.grade, "summary": self.judge}
+        self.roles |= {"control": self.grade}
         self.roles |= {"grader check": self.grade, "citations": self.cite, "needs_quote": self.needs_quote}
         self.roles |= {"cases": self.sort, "coverage": self.rate, "correctness": self.rate}
         self.roles |= {"is_waiting": self.play_user, "needs_finished_work": self.needs_finished_work}

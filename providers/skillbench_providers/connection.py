@@ -56,7 +56,9 @@ class BilledReply:
 
 def is_cacheable(model: Model, request: Request) -> bool:
     """Tell whether a request has a prefix that later calls could read from the provider's cache."""
-    has_prefix = request.turn > 0 or likely_tokens(request.system) >= MIN_CACHED_TOKENS
+    has_prefix = (
+        request.turn > 0 or likely_tokens(request.system + request.shared_prompt) >= MIN_CACHED_TOKENS
+    )
     return model.vendor.caches and has_prefix
 
 

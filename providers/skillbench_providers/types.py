@@ -178,6 +178,8 @@ class UserMessage(Frozen):
 
     text: str
     attachments: tuple[Attachment, ...] = ()
+    shared_characters: int = 0
+    """How much of the text other requests begin with too, so that it is worth caching."""
 
 
 class ToolResults(Frozen):
@@ -232,6 +234,12 @@ class Request(Frozen):
     def latest(self) -> UserMessage:
         """The user's last message."""
         return next(message for message in reversed(self.messages) if isinstance(message, UserMessage))
+
+    @property
+    def shared_prompt(self) -> str:
+        """The beginning of the prompt that other requests have too."""
+        first = self.messages[0]
+        return first.text[: first.shared_characters] if isinstance(first, UserMessage) else ""
 
     @property
     def attachments(self) -> tuple[Attachment, ...]:

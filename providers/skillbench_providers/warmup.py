@@ -46,7 +46,7 @@ class Warmup:
             yield request
             return
         # The tools and the schema are part of the cached prefix too.
-        prefix = (request.system, repr(request.tools), repr(request.json_schema))
+        prefix = (request.system, request.shared_prompt, repr(request.tools), repr(request.json_schema))
         lock = self._locks[prefix]
         held = True
 

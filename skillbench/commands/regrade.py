@@ -115,7 +115,12 @@ def _case(record: CaseRecord, results: Results) -> Case:
         for each in results.attachments.get(record.eval_name, ())
     ]
     return Case(
-        record.eval_id, record.eval_name, record.message or record.prompt, tuple(assertions), tuple(files)
+        record.eval_id,
+        record.eval_name,
+        record.message or record.prompt,
+        tuple(assertions),
+        tuple(files),
+        references=record.references,
     )
 
 

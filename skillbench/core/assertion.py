@@ -7,6 +7,13 @@ from skillbench.core.grade import Basis, Grade
 from skillbench_providers.types import Frozen
 
 
+class Reference(Frozen):
+    """A text that helps the grader to read the assertions. No arm sees it, and it is never evidence."""
+
+    name: str
+    text: str
+
+
 class Assertion(Frozen):
     id: str
     """Unique within its case."""

@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from skillbench.core.assertion import Assertion
+from skillbench.core.assertion import Assertion, Reference
 from skillbench.core.check import Check
 from skillbench.core.errors import Problem
 from skillbench.core.mocks import NO_MOCKS, Mocks
 from skillbench_providers.types import Attachment
+
+EXPECTED_OUTPUT = "expected output"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ class Case:
     """Whether the case says that it needs tools."""
     required_tools: tuple[str, ...] = ()
     """The tools that it says it needs, by name."""
+    expected_output: str = ""
+    """The author's description of a good answer, unless it is itself the one assertion."""
+    references: tuple[Reference, ...] = ()
+    """The files that only the grader sees."""
     criteria: str = ""
     """What a rubric should look for in this case."""
     turns: tuple[str, ...] = ()
@@ -59,6 +65,16 @@ class Case:
     def checks(self) -> list[Check]:
         """The typed checks of all its assertions."""
         return [check for assertion in self.assertions for check in assertion.checks]
+
+    @property
+    def grader_references(self) -> tuple[Reference, ...]:
+        """All that the grader is shown beside the task, the answer and the assertions."""
+        if self.has_only_checks or not self.assertions:
+            return ()
+        expected = (
+            [Reference(name=EXPECTED_OUTPUT, text=self.expected_output)] if self.expected_output else []
+        )
+        return (*expected, *self.references)
 
     @property
     def has_only_checks(self) -> bool:

@@ -24,3 +24,10 @@ async def gather(work: Iterable[Coroutine[object, object, T]]) -> list[T]:
     async with task_group() as group:
         tasks = [group.create_task(part) for part in work]
     return [task.result() for task in tasks]
+
+
+async def gather_paid(work: Iterable[Coroutine[object, object, T]]) -> list[T]:
+    """Like `gather`, but an error cancels nothing, since a call that is under way will be billed anyway."""
+    tasks = [asyncio.ensure_future(part) for part in work]
+    await asyncio.gather(*tasks, return_exceptions=True)
+    return [task.result() for task in tasks]

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from skillbench_providers.types import Compact
 
 Basis = Literal["quote", "absence", "whole", "check"]
@@ -19,6 +21,8 @@ class Grade(Compact):
     weight: float = 1.0
     unverified: bool = False
     """Whether the grader passed it without evidence that can be found. See `Trial.unverified`."""
+    withdrawn: bool = Field(default=False, exclude=True)
+    """Whether the grader passed it, and took that back when it was asked for its evidence."""
     blind: bool = True
     """Whether the grader could not tell the arm. It is false if the grader saw the tool log."""
     counted: bool = True

@@ -35,6 +35,10 @@ TOKEN_LIMITS = "token limits"
 """The key of the journal's note that lists every --max-tokens that was used."""
 
 
+CONTROLLED = "controlled"
+"""The key of the journal's note that says that the grader has been given controls in this workspace."""
+
+
 def answer_draw(sample: str, surroundings: str, twin: int, run: int) -> str:
     """Name one draw of an answer. `twin` counts the tasks of a plan whose requests are identical."""
     return f"{sample}/{surroundings}/{twin}/{run}"
@@ -108,7 +112,14 @@ def cases_hash(cases: Iterable[tuple[Case, ToolConfig]]) -> str:
 
 def assertions_hash(cases: Iterable[Case]) -> str:
     """Hash what the answers are graded on."""
-    return _in_any_order((case.prompt, [_assertion(each) for each in case.assertions]) for case in cases)
+    return _in_any_order(
+        (
+            case.prompt,
+            [_assertion(each) for each in case.assertions],
+            *((reference.name, reference.text) for reference in case.grader_references),
+        )
+        for case in cases
+    )
 
 
 def plan_hash(metadata: Metadata, cases: Iterable[Case], sample: str, solver: str | None) -> str:

@@ -4,7 +4,9 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
+from typing import Literal
 
+from skillbench.core.assertion import Reference
 from skillbench.core.gate import Gate
 from skillbench.core.grade import Grade
 from skillbench.core.rubric import Rubric
@@ -87,6 +89,8 @@ class CaseRecord(Frozen):
     """What the model was sent, where that is more than the prompt."""
     tools: str = "none"
     tools_because: str | None = None
+    references: tuple[Reference, ...] = ()
+    """What the grader was shown beside the answer."""
 
 
 class ArmRecord(Frozen):
@@ -116,6 +120,28 @@ class Skipped(Frozen):
     case: str
     reason: str
     """What is lacking, and how to provide it."""
+
+
+class IdleAssertion(Frozen):
+    """An assertion that an unrelated answer passed, so that a pass of it proves nothing."""
+
+    case: str
+    text: str
+    is_positive: bool
+    """Whether it asks for something that the answer must say or do, as opposed to avoid."""
+
+
+class Controls(Frozen):
+    """What the grader made of a fixed answer that has nothing to do with the cases."""
+
+    cases: tuple[str, ...]
+    positive_assertions: int
+    """How many of the graded assertions ask for something, which that answer cannot have."""
+    passed: tuple[IdleAssertion, ...] = ()
+    error: str | None = None
+
+
+GraderFault = Literal["passes_anything", "withdraws_passes"]
 
 
 class Metadata(Frozen):
@@ -153,6 +179,9 @@ class Metadata(Frozen):
     """What planning found that a reader should know."""
     skipped: tuple[Skipped, ...] = ()
     seen_answers: SeenAnswers | None = None
+    controls: Controls | None = None
+    grader_fault: GraderFault | None = None
+    """Why the grader's verdicts cannot be trusted, in which case the verdict is `incomplete`."""
 
 
 @dataclass(frozen=True)

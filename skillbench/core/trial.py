@@ -49,7 +49,7 @@ class Trial(Transcript):
 
     @property
     def pass_rate(self) -> float | None:
-        """The trial's score: the weight of the assertions that passed, over that of all that count."""
+        """The weight of the assertions that passed, divided by the weight of all counted ones."""
         counted = [grade for grade in self.grades if grade.counted]
         weight = sum(grade.weight for grade in counted)
         if self.state != "done" or not weight:

@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import chain, takewhile
 from pathlib import Path, PurePosixPath
 
+from skillbench.core.assertion import Reference
 from skillbench.core.case import Case, InputFile
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.skill import PROJECT, Skill
@@ -47,6 +48,8 @@ SIGNATURES = {
 }
 INSTRUCTION_FOLDERS = {"references", "reference", "scripts"}
 EXAMPLE_FOLDERS = {"examples", "templates"}
+NOT_A_PATH = re.compile(r"://|\s\S+\s\S+\s")
+COMMON_NAME = re.compile(r"readme\.md|package\.json|requirements\.txt|__init__\.py", re.IGNORECASE)
 STORED_RESULTS = re.compile(r"results|benchmarks?|(benchmark.*|grading|feedback)\.(json|md)")
 
 
@@ -86,7 +89,60 @@ class InputFiles:
                 # Listed or not, an asset that the task is about must not reach the skill's arm alone.
                 if _mentions(case.prompt, name) and not any(each.endswith(name) for each in files):
                     files[name] = _input_file(name, self._bytes(path))
-        return replace(case, files=tuple(files.values()), withheld=tuple(withheld))
+        references = (*case.references, *self._references(entry))
+        return replace(case, files=tuple(files.values()), withheld=tuple(withheld), references=references)
+
+    def _references(self, entry: CaseEntry) -> list[Reference]:
+        """Read the files that a case lists for the grader, and those of the skill that an assertion names."""
+        texts: dict[str, str] = {}
+        for index, item in enumerate(entry.references):
+            here = entry.findings.at("references", index)
+            with here.collecting():
+                if isinstance(item, str) and NOT_A_PATH.search(item):
+                    here.warn("A reference that is no path is not shown to the grader.", "List a text file.")
+                elif form := InlineFileForm.read(item, here):
+                    texts |= self._reference_texts(form, here)
+        if sum(map(len, texts.values())) > limits.REFERENCE_CHARACTERS:
+            message = f"The references are over the limit of {limits.REFERENCE_CHARACTERS:,} characters."
+            entry.findings.at("references").error(message, "List fewer, or shorter ones.")
+
+        prose = "\n".join(each.text for each in entry.case.assertions if not each.checks)
+        for name, text in self._documents.items():
+            fits = sum(map(len, [text, *texts.values()])) <= limits.REFERENCE_CHARACTERS
+            if fits and self._names_skill_file(prose, name, entry.case.prompt):
+                texts.setdefault(name, text)
+        return [Reference(name=name, text=text) for name, text in texts.items()]
+
+    def _reference_texts(self, form: InlineFileForm, findings: Findings) -> dict[str, str]:
+        if form.content is not None:
+            return {form.path: form.content}
+        texts = {}
+        found = self._locate(form.path)
+        for path in self._files_at(found, findings):
+            name = portable_name(path.relative_to(found.parent))
+            if real(path) in self._skill_files and not self._is_instructions(path):
+                mend = "Move it to evals/, so that only the grader sees it."
+                raise InputError(Problem(f"The reference {name} would be sent as part of the skill.", mend))
+            if (text := as_text(self._bytes(path))) is None:
+                raise InputError(Problem(f"The reference {name} is not text.", "Save it as UTF-8 text."))
+            texts[name] = text
+        return texts
+
+    def _names_skill_file(self, assertions: str, name: str, prompt: str) -> bool:
+        """A bare name that the task uses too is more likely that of a file which the model writes."""
+        base_name = PurePosixPath(name).name
+        if name != base_name and _mentions(assertions, name):
+            return True
+        is_meant = (
+            "." in base_name and not COMMON_NAME.fullmatch(base_name) and not _mentions(prompt, base_name)
+        )
+        return is_meant and _mentions(assertions, base_name)
+
+    @cached_property
+    def _documents(self) -> dict[str, str]:
+        """The text of each of the skill's files that has any, by name."""
+        decoded = {name: text for name, data in self.skill.resources.items() if (text := as_text(data))}
+        return {"SKILL.md": self.skill.text, **self.skill.references, **decoded}
 
     def _places(self, forms: Iterable[InlineFileForm]) -> dict[str, Path]:
         """Find the listed paths on disk. Those that cannot be found are reported when they are loaded."""

@@ -22,6 +22,7 @@ PATTERN_REPEATS = 100_000
 """Nested counts such as `(a{1000}){1000}` multiply, and are unrolled when a pattern is compiled."""
 IMAGE_BYTES = 3_750_000
 """An image of this size takes 5 MB in base64."""
-
-
 TURNS = 50
+"""The most scripted messages in one case."""
+REFERENCE_CHARACTERS = 150_000
+"""The most text that the grader is shown beside one answer."""

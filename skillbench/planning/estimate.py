@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from statistics import fmean
 
+from skillbench.core import keys
 from skillbench.core.estimate import Estimate, Item, Overhead, Range, SkippedCase, ToolUse
-from skillbench.planning import grader_check
+from skillbench.planning import controls, grader_check
 from skillbench.planning.calls import EXPECTED, SCENARIOS, CallLister, SizedCall
 from skillbench.planning.classification import Classifications, classification_calls
 from skillbench.planning.plan import Plan, by_workspace, iteration_hash
@@ -18,6 +19,7 @@ from skillbench.scorers.base import Scorer
 from skillbench.solvers.base import Solver
 from skillbench.workspace.iterations import Workspace
 from skillbench_providers.catalog import Model
+from skillbench_providers.client import Account
 from skillbench_providers.pricing import price_data
 
 TOKENS_PER_SECOND = 60
@@ -56,6 +58,8 @@ def forecast(plans: Sequence[Plan]) -> Forecast:
                 # The models of a sweep share one classification.
                 is_due = given is group[0] and not given.tools
                 items += _items(plan, lister, _classification(plan, lister, known) if is_due else [])
+                plan = replace(plan, has_controls=_needs_controls(plan, items, account))
+                items += _controls(plan, lister)
                 overheads += _overheads(plan, lister)
                 check = check or _grader_check(plan, lister)
                 equipped.append(plan)
@@ -76,6 +80,21 @@ def forecast(plans: Sequence[Plan]) -> Forecast:
 def _classification(plan: Plan, lister: CallLister, known: Classifications) -> list[SizedCall]:
     client = lister.client(plan.grader, "sort")
     return lister.sized(classification_calls(cases_to_classify(plan, known), client), client)
+
+
+def _needs_controls(plan: Plan, items: Sequence[Item], account: Account) -> bool:
+    """A workspace from before there were controls pays for them only when it buys gradings again."""
+    is_grading = any(item.calls and item.stage == Scorer.stage and item.skill == plan.name for item in items)
+    return is_grading or bool(account.note(keys.CONTROLLED))
+
+
+def _controls(plan: Plan, lister: CallLister) -> list[Item]:
+    client = lister.client(plan.grader, controls.STAGE)
+    chosen = controls.controls_of(plan) if plan.has_controls else []
+    calls = lister.sized(
+        [call for each in chosen for call in each.grader.expected_calls(each.exhibit, client)], client
+    )
+    return [_item(plan, [calls] * len(SCENARIOS))] if calls else []
 
 
 def _grader_check(plan: Plan, lister: CallLister) -> list[SizedCall]:

@@ -68,6 +68,8 @@ class Plan:
     """The folder that each case's set-up has made."""
     unattended: frozenset[str] = frozenset()
     """The cases that are told that nobody answers, besides those that declare it."""
+    has_controls: bool = False
+    """Whether the grader is also given an unrelated answer."""
     servers: tuple[Toolset, ...] = ()
     """The tools of the real MCP servers that the user named."""
     remarks: tuple[str, ...] = ()
@@ -147,7 +149,9 @@ class Plan:
         for turn in dict.fromkeys([None, *(assertion.turn for assertion in case.assertions)]):
             assertions = [assertion for assertion in case.assertions if assertion.turn == turn]
             rubric = None if turn else self.rubric
-            scorers[turn] = scorers_for(assertions, rubric, case.criteria, self.locale.language)
+            scorers[turn] = scorers_for(
+                assertions, case.grader_references, rubric, case.criteria, self.locale.language
+            )
         return scorers
 
     def redrawn(self, sample: str, runs: int) -> Self:
@@ -221,6 +225,7 @@ class Plan:
             category=case.category,
             message=None if request.prompt == case.prompt else request.prompt,
             tools=self.tools_of(case).level,
+            references=case.grader_references,
             tools_because=self.tools_of(case).reason or None,
         )
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from skillbench.core.results import Results
+from skillbench.core.results import Metadata, Results
 from skillbench.locales import Locale
 from skillbench.reports.causes import cause
 from skillbench.stats.benchmark import Benchmark, PastBenchmark, Stats
@@ -28,6 +28,7 @@ def on(
         yield locale("notes.half_written")
     if note := stopped(benchmark, locale):
         yield note
+    yield from _controls(results.metadata, locale)
     yield from skipped(results, locale)
     yield from results.metadata.remarks
     yield from unscored(results, benchmark, locale)
@@ -82,6 +83,17 @@ def unscored(results: Results, benchmark: Benchmark, locale: Locale, *, errors: 
         if counts.unverified_verdicts:
             total = sum(len(trial.grades) + len(trial.unverified) for trial in results.of(arm))
             yield locale("notes.unscored_verdicts", count=counts.unverified_verdicts, total=total, arm=label)
+
+
+def _controls(metadata: Metadata, locale: Locale) -> Iterator[str]:
+    controls = metadata.controls
+    if metadata.grader_fault:
+        yield locale(f"notes.{metadata.grader_fault}", grader=metadata.grader)
+    if controls and controls.error and not metadata.stopped:
+        yield locale("notes.no_controls", error=cause(controls.error, metadata, locale))
+    if controls and controls.passed:
+        named = "; ".join(f"“{each.text}” ({each.case})" for each in controls.passed)
+        yield locale("notes.idle_assertions", assertions=named)
 
 
 def _coverage(results: Results, locale: Locale) -> Iterator[str]:

@@ -128,6 +128,8 @@ def with_coverage(sentence: str, benchmark: Benchmark, locale: Locale) -> str:
 def _finding(benchmark: Benchmark, locale: Locale) -> str:
     if benchmark.gate and benchmark.gate_failed:
         return gate_verdict(benchmark.gate, locale)
+    if benchmark.metadata.grader_fault:
+        return locale("headline.untrusted_grader")
     if len(benchmark.skipped) > len(benchmark.cases):
         return locale("headline.mostly_skipped")
     lift = benchmark.lift

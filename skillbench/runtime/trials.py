@@ -10,11 +10,12 @@ from skillbench.core.case import Case
 from skillbench.core.check import CheckError
 from skillbench.core.concurrency import gather
 from skillbench.core.exhibit import Exhibit
-from skillbench.core.results import Comparison, Order, Results
+from skillbench.core.results import Comparison, Controls, Order, Results
 from skillbench.core.transcript import Timing, Transcript
 from skillbench.core.trial import Trial
 from skillbench.planning.plan import Plan
 from skillbench.runtime.context import RunContext
+from skillbench.runtime.controls import grader_fault
 from skillbench.sandbox.check_commands import run_on_copy
 from skillbench.sandbox.documents import is_document
 from skillbench.sandbox.shell import SandboxError
@@ -30,7 +31,7 @@ from skillbench_providers.errors import ProviderError, Stopped
 
 
 async def solve(job: Job, plan: Plan, context: RunContext[Any]) -> Trial:
-    """Have the plan's solver produce the transcript of one job."""
+    """Solve one job, and return its trial, which has no grades yet."""
     client = context.client(plan, plan.model, plan.solver.stage, job.place)
     try:
         transcript = await plan.solver.solve(job, client)
@@ -86,12 +87,12 @@ def _with_scores(trial: Trial, scores: Sequence[Score], case: Case) -> Trial:
     verdicts = [by_id[assertion.id] for assertion in case.assertions]
     unverified = tuple(grade for grade in verdicts if grade.unverified)
     grades = tuple(grade for grade in verdicts if not grade.unverified)
-    has_lost_its_score = any(grade.counted for grade in unverified) and not any(
+    only_unverified_count = any(grade.counted for grade in unverified) and not any(
         grade.counted for grade in grades
     )
     scored = replace(
         trial,
-        state="unverified" if has_lost_its_score else "done",
+        state="unverified" if only_unverified_count else "done",
         grades=grades,
         unverified=unverified,
         rating=next((each.rating for each in scores if each.rating), None),
@@ -142,25 +143,28 @@ def collect(
     runs: int,
     trials: Sequence[Trial],
     comparisons: Sequence[Comparison],
+    controls: Controls | None,
     context: RunContext[Any],
 ) -> Results:
     """Put the trials of a plan together with what they rest on."""
     account = context.account(plan)
     iteration = context.iterations.get(plan.workspace)
-    learnt = {
+    run_metadata = {
         "iteration": iteration and iteration.number,
         "timestamp": iteration and iteration.marker.begun,
         "epoch": account.epochs.last,
         "runs_per_configuration": runs,
         "served_models": _versions(trial.timing for trial in trials if trial.state != "superseded"),
         "served_graders": _versions(trial.grader_timing for trial in trials),
+        "controls": controls,
+        "grader_fault": grader_fault(controls, trials),
         "stopped": account.stopped and str(account.stopped),
     }
     first = plan.chosen[0]
     system_prompts = {arm.label: arm.system_prompt(plan.tools_of(first), first) for arm in plan.arms}
     positions = {case.slug: position for position, case in enumerate(plan.cases)}
     return Results(
-        metadata=plan.metadata.model_copy(update=learnt),
+        metadata=plan.metadata.model_copy(update=run_metadata),
         cases=plan.records,
         trials=tuple(sorted(trials, key=lambda trial: positions[trial.case])),
         comparisons=tuple(comparisons),

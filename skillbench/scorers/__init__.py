@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from skillbench.core.assertion import Assertion
+from skillbench.core.assertion import Assertion, Reference
 from skillbench.core.rubric import Rubric
 from skillbench.scorers.base import Scorer
 from skillbench.scorers.checks import CheckScorer
@@ -11,7 +11,11 @@ from skillbench.scorers.rubric import RubricScorer
 
 
 def scorers_for(
-    assertions: Sequence[Assertion], rubric: Rubric | None, criteria: str, language: str
+    assertions: Sequence[Assertion],
+    references: Sequence[Reference],
+    rubric: Rubric | None,
+    criteria: str,
+    language: str,
 ) -> list[Scorer]:
     """List the scorers of one case. Typed checks come first, since they may fail without costing anything."""
     typed = [assertion for assertion in assertions if assertion.checks]
@@ -23,9 +27,9 @@ def scorers_for(
     if typed:
         scorers.append(CheckScorer(typed))
     if about_result:
-        scorers.append(Grader(about_result, language))
+        scorers.append(Grader(about_result, language, references=references))
     if about_process:
-        scorers.append(Grader(about_process, language, sees_log=True))
+        scorers.append(Grader(about_process, language, sees_log=True, references=references))
     if rubric:
         scorers.append(RubricScorer(rubric, criteria, language))
     return scorers

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
-from skillbench.core.assertion import Assertion
+from skillbench.core.assertion import Assertion, Reference
 from skillbench.core.exhibit import Exhibit
 from skillbench.core.grade import Grade
 from skillbench.scorers.evidence import needs_quote
@@ -62,7 +62,10 @@ async def must_be_quoted(assertion: Assertion, client: ModelClient) -> bool:
 
 
 async def ask_for_lines(
-    claims: Sequence[tuple[Assertion, Grade]], exhibit: Exhibit, client: ModelClient
+    claims: Sequence[tuple[Assertion, Grade]],
+    exhibit: Exhibit,
+    references: Sequence[Reference],
+    client: ModelClient,
 ) -> dict[str, Grade]:
     """Show the grader what was rejected, and let it point at numbered lines or withdraw each pass.
 
@@ -74,7 +77,7 @@ async def ask_for_lines(
     settled: dict[str, Grade] = {}
     for round_number in itertools.count(1):
         try:
-            citations = await _question(claims, exhibit, lines, round_number).ask(client)
+            citations = await _question(claims, exhibit, references, lines, round_number).ask(client)
         except Unreadable:
             break
         was_bought = client.last_call_was_bought
@@ -88,7 +91,11 @@ async def ask_for_lines(
 
 
 def _question(
-    claims: Sequence[tuple[Assertion, Grade]], exhibit: Exhibit, lines: Sequence[str], round_number: int
+    claims: Sequence[tuple[Assertion, Grade]],
+    exhibit: Exhibit,
+    references: Sequence[Reference],
+    lines: Sequence[str],
+    round_number: int,
 ) -> Question[list[_Citation]]:
     count = len(claims)
     numbered = "\n".join(f"{number}| {line}" for number, line in enumerate(lines, 1))
@@ -99,7 +106,13 @@ def _question(
         lines={"items": line_number, "maxItems": MAX_CITED_LINES},
     )
     request = Request.of(
-        render("cite", task=exhibit.task, numbered=numbered, claims=[claimed for _, claimed in claims]),
+        render(
+            "cite",
+            exhibit=exhibit,
+            references=references,
+            numbered=numbered,
+            claims=[claimed for _, claimed in claims],
+        ),
         exhibit.attachments,
         json_schema=schema,
         max_tokens=THINKING_TOKENS + MAX_TOKENS_PER_CITATION * count,
@@ -115,7 +128,7 @@ async def _settle(
     assertion: Assertion, citation: _Citation, quotable: Mapping[int, str], client: ModelClient
 ) -> Grade | None:
     if not citation.passed:
-        return assertion.grade(False, "", "absence")
+        return assertion.grade(False, "", "absence").model_copy(update={"withdrawn": True})
     cited = sorted(set(citation.lines))
     if cited and all(number in quotable for number in cited):
         return assertion.grade(True, " … ".join(quotable[number] for number in cited), "quote")

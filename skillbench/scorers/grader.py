@@ -6,7 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator
 
-from skillbench.core.assertion import Assertion
+from skillbench.core.assertion import Assertion, Reference
+from skillbench.core.concurrency import gather_paid
 from skillbench.core.estimate import ExpectedCall
 from skillbench.core.exhibit import Exhibit
 from skillbench.core.grade import Grade
@@ -25,10 +26,12 @@ from skillbench.scorers.structured import (
 )
 from skillbench_prompts import render
 from skillbench_providers.client import ModelClient
-from skillbench_providers.types import Request
+from skillbench_providers.types import Request, UserMessage
 
 MAX_TOKENS_PER_VERDICT = 200
 USUAL_TOKENS_PER_VERDICT = 50
+MAX_TURNS_GRADED_AT_ONCE = 3
+END_OF_EXHIBIT = "</answer-"
 
 
 class _Verdict(ReplySchema):
@@ -45,14 +48,36 @@ class _Verdicts(ReplySchema):
 
 @dataclass(frozen=True)
 class Grader(Scorer):
-    """Grades all its assertions in one call, and asks again about passes whose evidence is not found."""
+    """Grades its assertions, and asks again about the passes whose evidence is not found."""
 
     assertions: Sequence[Assertion]
     language: str = ""
     sees_log: bool = False
+    references: Sequence[Reference] = ()
+
+    shares_exhibit: bool = False
+    """Whether other graders are shown the same exhibit, so that the provider should cache it."""
 
     async def score(self, exhibit: Exhibit, client: ModelClient) -> Score:
         exhibit = self._view(exhibit)
+        graders = self._one_for_each_call(exhibit)
+        clients = [replace(client, receipts=[]) for _ in graders]
+        try:
+            scores = await gather_paid(
+                grader._grade(exhibit, own) for grader, own in zip(graders, clients, strict=True)
+            )
+        finally:
+            client.receipts += [receipt for own in clients for receipt in own.receipts]
+        return Score(tuple(grade for each in scores for grade in each.grades), prompt=scores[0].prompt)
+
+    def _one_for_each_call(self, exhibit: Exhibit) -> list[Self]:
+        """Graders lose track of several assertions in a long record of events, so there each gets a call."""
+        is_long = self.sees_log or len(exhibit.turns) > MAX_TURNS_GRADED_AT_ONCE
+        if not is_long or len(self.assertions) == 1:
+            return [self]
+        return [replace(self, assertions=[each], shares_exhibit=True) for each in self.assertions]
+
+    async def _grade(self, exhibit: Exhibit, client: ModelClient) -> Score:
         question = self.question(exhibit)
         grades = await self._verify(await question.ask(client), exhibit, client)
         if doubted := self._doubted(grades):
@@ -62,19 +87,25 @@ class Grader(Scorer):
                 grades |= await doubted._verify(await repeated.ask(client), exhibit, client)
         if doubted := self._doubted(grades):
             claims = [(assertion, grades[assertion.id]) for assertion in doubted.assertions]
-            grades |= await ask_for_lines(claims, exhibit, client)
+            grades |= await ask_for_lines(claims, exhibit, self.references, client)
         return Score(tuple(grades.values()), prompt=question.request.prompt)
 
     def expected_calls(self, exhibit: Exhibit, client: ModelClient) -> list[ExpectedCall]:
-        question = self.question(self._view(exhibit))
-        return [question.expected(client, USUAL_TOKENS_PER_VERDICT * len(self.assertions))]
+        exhibit = self._view(exhibit)
+        return [
+            grader.question(exhibit).expected(client, USUAL_TOKENS_PER_VERDICT * len(grader.assertions))
+            for grader in self._one_for_each_call(exhibit)
+        ]
 
     def question(self, exhibit: Exhibit, *, misquoted: bool = False) -> Question[list[_Verdict]]:
         count = len(self.assertions)
         texts = [assertion.text for assertion in self.assertions]
-        request = Request.of(
-            render("grade", exhibit=exhibit, assertions=texts, misquoted=misquoted),
-            exhibit.attachments,
+        prompt = render(
+            "grade", exhibit=exhibit, references=self.references, assertions=texts, misquoted=misquoted
+        )
+        shared = prompt.rindex(END_OF_EXHIBIT) if self.shares_exhibit else 0
+        request = Request(
+            messages=(UserMessage(text=prompt, attachments=exhibit.attachments, shared_characters=shared),),
             system=render("grade_rules", language=self.language),
             json_schema=_Verdicts.json_schema(verdicts=exactly(count), id=one_of(numbers(count))),
             max_tokens=THINKING_TOKENS + MAX_TOKENS_PER_VERDICT * count,
@@ -112,7 +143,4 @@ async def _evidence(
         return find_quote(verdict.evidence, exhibit.quotable)
     if not verdict.passed or not verdict.evidence.strip():
         return None
-    rests_on_image = verdict.basis == "whole" and bool(exhibit.images)
-    if rests_on_image or not await must_be_quoted(assertion, client):
-        return verdict.evidence
-    return None
+    return None if await must_be_quoted(assertion, client) else verdict.evidence

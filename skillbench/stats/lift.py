@@ -102,6 +102,7 @@ def lift(
     ours, theirs = (results.scores(arm, measure) for arm in arms)
     too_many_missing = (
         results.half_written
+        or results.metadata.grader_fault is not None
         or len(results.metadata.skipped) > len(results.cases)
         or any(completeness(results, arm, measure).too_many_missing for arm in arms)
     )
@@ -111,7 +112,9 @@ def lift(
         unknown: Verdict = "incomplete" if too_many_missing else "inconclusive"
         return Lift(verdict=unknown, beyond_these_cases=Beyond(verdict=unknown))
 
-    extremes = [[filled_scores(results, arm, guess, measure) for guess in (0, 1)] for arm in arms]
+    is_whole = not any(_unscored_share(trial, measure) for arm in arms for trial in results.of(arm))
+    guesses = () if is_whole else (0, 1)
+    extremes = [[filled_scores(results, arm, guess, measure) for guess in guesses] for arm in arms]
 
     def verdict(method: Method, interval: Interval) -> Verdict:
         """Return the interval's verdict, or `incomplete` if the missing scores could change it."""

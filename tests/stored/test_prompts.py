@@ -10,7 +10,7 @@ HASHES = {
     "skill": "7c39a5bc1f4d",
     "task": "3c320f5784ec",
     "grade_rules": "9d56b9fe4bc6",
-    "grade": "331ffcaf2b70",
+    "grade": "b0f9ba720258",
     "compare_rules": "fd77389a8df2",
     "compare": "0c9846e211c0",
     "exhibit": "62d218809b34",

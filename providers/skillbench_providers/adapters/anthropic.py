@@ -12,6 +12,7 @@ from skillbench_providers.adapters.encoding import (
     given,
     in_base64,
     is_pdf,
+    mark_shared_prompt,
     tool_arguments,
     user_parts,
 )
@@ -178,6 +179,7 @@ def _limits(description: JsonObject) -> Limits:
 def _body(request: Request) -> JsonObject:
     mark = cache_control(request)
     messages = [message for message in map(_message, request.messages) if message["content"]]
+    mark_shared_prompt(messages[0]["content"], request, mark)
     if request.turn:
         messages[-1]["content"][-1] |= mark
     # The API forbids bounds on numbers and lengths. The SDK moves them into the descriptions.

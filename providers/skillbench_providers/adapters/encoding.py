@@ -84,3 +84,10 @@ def user_parts(
             parts.append(text_part(attachment.label))
         parts.append(attachment_part(attachment))
     return [*parts, text_part(message.text)]
+
+
+def mark_shared_prompt(parts: list[JsonObject], request: Request, mark: JsonObject) -> None:
+    """Split the text of the first message where its shared beginning ends, and put a cache mark there."""
+    if mark and (shared := request.shared_prompt):
+        whole = parts.pop()
+        parts += [whole | {"text": shared} | mark, whole | {"text": request.prompt.removeprefix(shared)}]

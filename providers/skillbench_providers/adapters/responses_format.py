@@ -2,7 +2,14 @@
 
 import re
 
-from skillbench_providers.adapters.encoding import data_url, given, is_pdf, tool_arguments, user_parts
+from skillbench_providers.adapters.encoding import (
+    data_url,
+    given,
+    is_pdf,
+    mark_shared_prompt,
+    tool_arguments,
+    user_parts,
+)
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
 from skillbench_providers.types import (
     Attachment,
@@ -38,6 +45,7 @@ def body(request: Request) -> JsonObject:
         items.append({"role": "developer", "content": [_text(request.system) | mark]})
     first, *later = request.messages
     items += _items(first, mark={})
+    mark_shared_prompt(items[-1]["content"], request, mark)
     for message in later:
         # The cache is searched only at breakpoints, so those of the earlier turns must stay.
         items += _items(message, mark)

@@ -87,10 +87,16 @@ def _structural(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
         yield Assertion(id="", text=f"The answer has at least {lines} lines", checks=(check,))
 
 
-def _implied(case: CaseForm) -> list[Assertion]:
+def expected_text(case: CaseForm) -> str:
+    """Join the fields in which a case describes a good answer."""
     fields = (case.expected_output, case.expected_behavior, case.ground_truth)
-    prose = dict.fromkeys(field.strip() for field in fields if isinstance(field, str) and field.strip())
-    return [Assertion(id="", text="\n".join(prose), implied=True)] if prose else []
+    return "\n".join(
+        dict.fromkeys(field.strip() for field in fields if isinstance(field, str) and field.strip())
+    )
+
+
+def _implied(case: CaseForm) -> list[Assertion]:
+    return [Assertion(id="", text=text, implied=True)] if (text := expected_text(case)) else []
 
 
 def _assertion(form: AssertionForm, findings: Findings) -> Assertion:

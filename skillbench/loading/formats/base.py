@@ -41,6 +41,8 @@ class CaseEntry:
     """Each is a path, or `{"path": …, "content": …}`."""
     should_trigger: bool | None = None
     """False if the case only tests that the skill stays closed."""
+    references: Sequence[object] = ()
+    """The files that only the grader sees, written as `files` are."""
 
 
 class EvalFormat(ABC):

@@ -197,7 +197,9 @@ class CaseForm(Form):
     must_not: Many[Text] = []
     """Phrased positively: each is something that the answer must not do."""
     expected_output: str | None = None
-    """Becomes the one assertion of a case that lists none."""
+    """A reference for the grader. It becomes the one assertion of a case that lists none."""
+    references: Many[object] = []
+    """Paths of text files or folders, or inline files, that only the grader sees."""
     ground_truth: str | None = None
 
     expected_sections: Many[Text] = []

@@ -7,7 +7,7 @@ from skillbench.core.case import Case, Query
 from skillbench.core.errors import InputError, Problem
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats.assertions import read_assertions
+from skillbench.loading.formats.assertions import expected_text, read_assertions
 from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source
 from skillbench.loading.formats.fields import CASE_LISTS, CaseForm
 from skillbench.loading.formats.queries import is_single_case, queries_in
@@ -72,11 +72,13 @@ def _entry(form: CaseForm, findings: Findings) -> CaseEntry:
         skip = unread_input(form.unknown)
     except Unsupported as reason:
         script, setup, skip = Script((), []), (), str(reason)
+    assertions = read_assertions(form, findings, script)
     case = Case(
         id="" if form.id is None else form.id,
         slug=form.name or "",
         prompt=f"{form.context}\n\n{form.prompt}" if form.context else form.prompt,
-        assertions=read_assertions(form, findings, script),
+        assertions=assertions,
+        expected_output="" if any(each.implied for each in assertions) else expected_text(form),
         category=form.category,
         tools=None if form.tools is None else bool(form.tools),
         required_tools=tuple(form.tools) if isinstance(form.tools, list) else (),
@@ -88,4 +90,4 @@ def _entry(form: CaseForm, findings: Findings) -> CaseEntry:
     )
     if form.should_trigger is not False:
         review_case_keys(form.unknown, case.assertions, findings)
-    return CaseEntry(case, findings, form.files, form.should_trigger)
+    return CaseEntry(case, findings, form.files, form.should_trigger, form.references)

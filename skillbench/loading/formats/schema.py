@@ -28,6 +28,8 @@ class Case(CaseForm):
 
     files: list[str | InlineFileForm] = []  # type: ignore[assignment]
     """Paths of files or folders, or inline files. Both arms receive them."""
+    references: list[str | InlineFileForm] = []  # type: ignore[assignment]
+    """Text files that only the grader sees."""
     assertions: list[str | AssertionForm] = []  # type: ignore[assignment]
     """What must be true of an answer."""
     turns: list[str | Turn] = []  # type: ignore[assignment]
