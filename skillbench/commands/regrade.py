@@ -120,7 +120,7 @@ def _case(record: CaseRecord, results: Results) -> Case:
         record.message or record.prompt,
         tuple(assertions),
         tuple(files),
-        references=record.references,
+        references=record.grader_references,
     )
 
 

@@ -89,7 +89,7 @@ class CaseRecord(Frozen):
     """What the model was sent, where that is more than the prompt."""
     tools: str = "none"
     tools_because: str | None = None
-    references: tuple[Reference, ...] = ()
+    grader_references: tuple[Reference, ...] = ()
     """What the grader was shown beside the answer."""
 
 

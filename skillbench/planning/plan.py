@@ -225,7 +225,7 @@ class Plan:
             category=case.category,
             message=None if request.prompt == case.prompt else request.prompt,
             tools=self.tools_of(case).level,
-            references=case.grader_references,
+            grader_references=case.grader_references,
             tools_because=self.tools_of(case).reason or None,
         )
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AliasChoices, AliasPath, BeforeValidator, ConfigDict, Field, StrictBool, ValidationError
 
+from skillbench.core.assertion import Reference
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.gate import Gate
 from skillbench.core.results import FORMAT_VERSION, CaseRecord, Metadata, Order
@@ -110,6 +111,7 @@ class CaseFile(StoredFile):
     message: str | None = None
     tools: Annotated[str, BeforeValidator(str)] = "none"
     tools_because: str | None = None
+    grader_references: tuple[Reference, ...] = ()
     assertions: list[Annotated[ListedAssertion, BeforeValidator(_as_assertion)]] = either(
         "assertions", "expectations", default=[]
     )

@@ -66,7 +66,7 @@ def test_a_long_conversation_is_graded_an_assertion_at_a_time_over_a_cached_exhi
     benchmark = world.benchmark(skill, runs=1, compare=False)
     assert benchmark.lift.estimate == 0.5
     assert [len(asked(call)) for call in world.calls("verdicts")] == [1] * 8
-    timing = world.read("demo-workspace/iteration-1/eval-1/with_skill/run-1/grader_timing.json")
+    timing = world.read("demo-workspace/iteration-1/eval-1/with_skill/run-1/timing.json")["grader"]
     assert timing["cache_read_tokens"] > 0.7 * timing["input_tokens"]
 
 
@@ -74,7 +74,7 @@ def test_a_grader_that_passes_anything_gives_no_verdict_and_passes_no_gate(world
     world.roles |= {"verdicts": passing_everything, "control": passing_everything}
     result = world.cli("run", world.skill(), "--model", MODEL, "--min-pass-rate", "0.5")
     assert result.exit_code == 3 and "cannot be trusted" in result.stdout
-    assert "cannot be trusted" in skillbench.report(world.folder / "demo-workspace/iteration-1")
+    assert "cannot be trusted" in world.cli("report", "demo-workspace/iteration-1").stdout
 
 
 def test_an_assertion_that_an_unrelated_answer_passes_is_named_and_the_verdict_stands(world):
