@@ -76,7 +76,9 @@ def surroundings(
     if not tools.has_folder:
         return ""
     files = [(file.path, digest(file.data)) for file in case.files]
-    return digest(_tools(tools), skill and skill.digest, files, *filter(None, [*toolsets, setup]))
+    return digest(
+        _tools(tools), skill and skill.digest, files, *filter(None, [*toolsets, setup, _mocks(case)])
+    )
 
 
 def case_need(case: Case) -> str:
@@ -173,9 +175,39 @@ def _assertion(assertion: Assertion) -> tuple[object, ...]:
 
 
 def _staging(case: Case) -> list[object]:
-    """List the dialogue and the set-up of a case. One that has neither hashes as it did in format 1."""
-    is_plain = not case.turns and not case.setup and case.user is None
-    return [] if is_plain else [case.turns, case.user, case.setup]
+    """List the dialogue, set-up and mocks of a case. One that has none hashes as it did in format 1."""
+    is_plain = not case.turns and not case.setup and case.user is None and not _mocks(case)
+    return [] if is_plain else [case.turns, case.user, case.setup, _mocks(case)]
+
+
+def _mocks(case: Case) -> str:
+    """Hash the mocks of a case. With none, this is empty."""
+    tools = [
+        (
+            tool.full_name,
+            tool.description,
+            tool.schema,
+            [
+                (each.result, each.is_error, each.match, each.match_regex, each.is_exact, each.is_template)
+                for each in tool.responses
+            ],
+            tool.role and (tool.role.instructions, tool.role.abort_when),
+            tool.expect,
+            tool.fixtures,
+        )
+        for tool in case.mocks.tools
+    ]
+    commands = [
+        (
+            command.name,
+            [
+                (each.stdout, each.stderr, each.exit_code, each.args, each.args_regex, each.pattern)
+                for each in command.responses
+            ],
+        )
+        for command in case.mocks.commands
+    ]
+    return digest(to_json([tools, commands]).decode()) if tools or commands else ""
 
 
 def _in_any_order(parts: Iterable[object]) -> str:

@@ -18,6 +18,7 @@ from skillbench.runtime.context import RunContext
 from skillbench.runtime.controls import grader_fault
 from skillbench.sandbox.check_commands import run_on_copy
 from skillbench.sandbox.documents import is_document
+from skillbench.sandbox.mock_tools import rejection_in
 from skillbench.sandbox.shell import SandboxError
 from skillbench.scorers.base import Score
 from skillbench.scorers.exhibit import exhibit_of
@@ -39,6 +40,8 @@ async def solve(job: Job, plan: Plan, context: RunContext[Any]) -> Trial:
         transcript = Transcript(state="not_run", error=str(error))
     except (ProviderError, SandboxError) as error:
         transcript = Transcript(state="failed", error=str(error))
+    finally:
+        job.state.has_ended.set()
 
     timing = transcript.timing or Timing.of(plan.model.name, client.receipts)
     trial = Trial.of(replace(transcript, timing=timing), job.task.case.slug, job.task.arm.label, job.run)
@@ -85,6 +88,8 @@ async def _score(trial: Trial, job: Job, plan: Plan, context: RunContext[Any]) -
 def _with_scores(trial: Trial, scores: Sequence[Score], case: Case) -> Trial:
     by_id = {grade.id: grade for each in scores for grade in each.grades}
     verdicts = [by_id[assertion.id] for assertion in case.assertions]
+    if rejection := rejection_in(trial.steps):
+        verdicts = [assertion.grade(False, rejection, "check") for assertion in case.assertions]
     unverified = tuple(grade for grade in verdicts if grade.unverified)
     grades = tuple(grade for grade in verdicts if not grade.unverified)
     only_unverified_count = any(grade.counted for grade in unverified) and not any(

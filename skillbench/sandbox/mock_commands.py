@@ -11,7 +11,6 @@ from pathlib import Path
 from skillbench.core.mocks import CommandResponse, MockCommand
 from skillbench.sandbox.scratch import temporary_folder
 from skillbench_prompts import render
-from skillbench_providers.keys import digest
 
 SHIM = Path(__file__).with_name("mock_shim.py")
 TRACE_VARIABLE = "COMMAND_TRACE"
@@ -28,11 +27,6 @@ def staged_commands(commands: Sequence[MockCommand]) -> Iterator[Path | None]:
         for command in commands:
             _write_shim(command, folder)
         yield folder
-
-
-def commands_fingerprint(commands: Sequence[MockCommand]) -> str:
-    """Hash some mock commands. With none it is empty, which leaves a trial's key as it is."""
-    return digest(json.dumps([asdict(command) for command in commands])) if commands else ""
 
 
 def with_trace(script: str) -> str:

@@ -1,8 +1,7 @@
 """The toolset that answers calls from a case's mocks."""
 
-import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 
 from skillbench.core.mocks import MockResponse, MockTool
@@ -12,7 +11,6 @@ from skillbench.sandbox.mock_templates import MissingFixture, fill, inputs_in
 from skillbench.sandbox.tool_specs import mcp_tool_spec, offered_name
 from skillbench.sandbox.toolbox import Environment, Toolset, tool_result
 from skillbench_prompts import render
-from skillbench_providers.keys import digest
 from skillbench_providers.types import JsonObject, Step, Tool, ToolCall
 
 
@@ -26,10 +24,6 @@ class MockTools(Toolset):
             mcp_tool_spec(mock.server, mock.name, mock.description, mock.schema or _implied_schema(mock))
             for mock in self.mocks
         )
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return digest(json.dumps([asdict(mock) for mock in self.mocks], default=str))
 
     async def call(self, call: ToolCall, environment: Environment) -> str:
         mock, tool = next(
@@ -53,7 +47,7 @@ class MockTools(Toolset):
         if not mock.role:
             return _message("no_response")
         siblings = {offered_name(each.full_name) for each in self.mocks if each.server == mock.server}
-        history = [step for step in environment.steps if step.tool in siblings]
+        history = [step for step in environment.trial.steps if step.tool in siblings]
         return await play(mock, tool, call, history, environment)
 
 

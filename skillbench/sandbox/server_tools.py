@@ -5,18 +5,16 @@ import json
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
 from skillbench.sandbox.server_address import ServerAddress
 from skillbench.sandbox.server_session import ServerError, Session, open_session
 from skillbench.sandbox.tool_specs import mcp_tool_spec
-from skillbench.sandbox.toolbox import Environment, Toolset
+from skillbench.sandbox.toolbox import Environment, Toolset, TrialState
 from skillbench_providers.keys import digest
 from skillbench_providers.types import JsonObject, Tool, ToolCall
 
 MAX_STARTING = 4
 """Many servers that start at once would all miss their deadline."""
-POLL_SECONDS = 0.2
 
 
 @dataclass(eq=False)
@@ -25,7 +23,7 @@ class ServerTools(Toolset):
 
     address: ServerAddress
     listing: list[JsonObject]
-    _sessions: dict[Path, asyncio.Future[Session]] = field(default_factory=dict)
+    _sessions: dict[TrialState, asyncio.Future[Session]] = field(default_factory=dict)
     _holders: list[asyncio.Task[None]] = field(default_factory=list)
     _starting: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_STARTING))
 
@@ -47,11 +45,11 @@ class ServerTools(Toolset):
         return digest(json.dumps([self.address.written, self.listing]))
 
     async def call(self, call: ToolCall, environment: Environment) -> str:
-        folder = environment.folder
-        if folder not in self._sessions:
-            self._sessions[folder] = asyncio.get_running_loop().create_future()
-            self._holders.append(asyncio.create_task(self._hold_session(folder)))
-        session = await asyncio.shield(self._sessions[folder])
+        trial = environment.trial
+        if trial not in self._sessions:
+            self._sessions[trial] = asyncio.get_running_loop().create_future()
+            self._holders.append(asyncio.create_task(self._hold_session(trial)))
+        session = await asyncio.shield(self._sessions[trial])
         return await session.call(self.real_names[call.name], call.arguments)
 
     async def aclose(self) -> None:
@@ -60,15 +58,14 @@ class ServerTools(Toolset):
             holder.cancel()
         await asyncio.gather(*self._holders, return_exceptions=True)
 
-    async def _hold_session(self, folder: Path) -> None:
-        """Keep a trial's session open for as long as its working folder exists."""
-        opened = self._sessions[folder]
+    async def _hold_session(self, trial: TrialState) -> None:
+        """Keep a trial's session open until the trial ends."""
+        opened = self._sessions[trial]
         try:
             async with AsyncExitStack() as stack:
                 async with self._starting:
                     opened.set_result(await stack.enter_async_context(open_session(self.address)))
-                while folder.exists():
-                    await asyncio.sleep(POLL_SECONDS)
+                await trial.has_ended.wait()
         except ServerError as error:
             if not opened.done():  # Once it is open, the trial's next call reports the failure.
                 opened.set_exception(error)

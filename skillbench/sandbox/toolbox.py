@@ -13,6 +13,15 @@ from skillbench_prompts import render
 from skillbench_providers.types import Reply, Request, Step, Tool, ToolCall
 
 
+@dataclass(eq=False)
+class TrialState:
+    """What the tools keep for the whole of a trial, whose every turn has a new working folder."""
+
+    steps: list[Step] = field(default_factory=list)
+    """The calls so far."""
+    has_ended: asyncio.Event = field(default_factory=asyncio.Event)
+
+
 @dataclass(frozen=True)
 class Environment:
     """What the tools of one trial work on."""
@@ -22,8 +31,7 @@ class Environment:
     sandbox: Sandbox | None = None
     ask_model: Callable[[Request], Awaitable[Reply]] | None = None
     """Calls the model that plays mock tools. Its replies are remembered, capped and billed."""
-    steps: list[Step] = field(default_factory=list)
-    """The trial's calls so far. The toolbox adds each, and a trial that is resumed starts with its own."""
+    trial: TrialState = field(default_factory=TrialState)
 
 
 class Toolset(ABC):
@@ -65,7 +73,7 @@ class Toolbox:
             except ValueError:  # The call holds a NUL, or half of a surrogate pair.
                 result = tool_message("bad_character")
             result = legible(result).encode(errors="replace").decode()
-            self.environment.steps.append(Step(tool=call.name, arguments=call.arguments, result=result))
+            self.environment.trial.steps.append(Step(tool=call.name, arguments=call.arguments, result=result))
         return result
 
     async def _dispatch(self, call: ToolCall) -> str:

@@ -11,7 +11,7 @@ from skillbench.core.tools import ToolConfig
 from skillbench.sandbox import limits
 from skillbench.sandbox.documents import text_of
 from skillbench.sandbox.files import Files, ToolError, tool_message
-from skillbench.sandbox.mock_commands import commands_fingerprint, staged_commands, with_trace
+from skillbench.sandbox.mock_commands import staged_commands, with_trace
 from skillbench.sandbox.mock_tools import MockTools
 from skillbench.sandbox.tool_specs import offered_name, server_of
 from skillbench.sandbox.toolbox import Environment, Toolset, tool_spec
@@ -63,10 +63,6 @@ class FileTools(Toolset):
 class ShellTool(Toolset):
     network: bool = False
     commands: Sequence[MockCommand] = ()
-
-    @property
-    def fingerprint(self) -> str:
-        return commands_fingerprint(self.commands)
 
     @cached_property
     def tools(self) -> tuple[Tool, ...]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillbench.core.transcript import Transcript
-from skillbench.sandbox.mock_commands import TRACE_VARIABLE, commands_fingerprint, staged_commands
+from skillbench.sandbox.mock_commands import TRACE_VARIABLE, staged_commands
 from skillbench.sandbox.outputs import OUTPUTS, named_output_folders
 from skillbench.sandbox.scratch import staged, temporary_folder
 from skillbench.sandbox.software import find_software
@@ -46,13 +46,13 @@ class AgentSolver(Solver):
 
 
 def _adapted(job: Job) -> Job:
-    """Return the job as an agent CLI does it. Its shell is not ours, so two things are added here."""
+    """Return the job as an agent CLI does it, which is told what to use in place of output folders."""
     task = job.task
     request = job.request
     if task.tools.has_tools and (folders := _output_folders(task)):
         advice = render("output_folders", folders=folders, outputs=OUTPUTS)
         request = request.model_copy(update={"system": f"{request.system}\n\n{advice}".lstrip()})
-    return replace(job, request=request, draw=job.draw + commands_fingerprint(task.case.mocks.commands))
+    return replace(job, request=request)
 
 
 def _output_folders(task: Task) -> list[str]:
@@ -99,5 +99,5 @@ def _toolbox(job: Job, client: ModelClient, folder: Path) -> Toolbox:
         return await environment.ask_model(request.model_copy(update={"urgent": True}))  # The CLI waits.
 
     replies = [message for message in job.request.messages if isinstance(message, Reply)]
-    steps = [step for reply in replies for step in reply.steps]
-    return Toolbox(job.task.toolsets, replace(environment, ask_model=ask_model, steps=steps))
+    job.state.steps = [step for reply in replies for step in reply.steps]
+    return Toolbox(job.task.toolsets, replace(environment, ask_model=ask_model))

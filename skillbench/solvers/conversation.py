@@ -71,6 +71,7 @@ class _ToolLoop:
             )
             if not _goes_on(job, request, reply):
                 break
+            job.state.steps = _steps_in(request)  # Some may have been taken by an earlier command.
             request = request.followed_by(reply, await self._use_tools(reply))
         if not self.checkpoint:
             await self._save([], changed=False)
@@ -109,6 +110,14 @@ class _ToolLoop:
         if self._own_copy:
             erase(self._own_copy)
         self._own_copy = self.checkpoint.path(task)
+
+
+def _steps_in(request: Request) -> list[Step]:
+    """List the tool calls of a whole conversation."""
+    results = [
+        each for message in request.messages if isinstance(message, ToolResults) for each in message.results
+    ]
+    return [Step(tool=each.call.name, arguments=each.call.arguments, result=each.text) for each in results]
 
 
 def _has_files(task: Task, checkpoint: Checkpoint | None) -> bool:

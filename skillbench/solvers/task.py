@@ -1,7 +1,7 @@
 """The work that a solver is given."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from skillbench.core.tools import ToolConfig
 from skillbench.sandbox.engines import sandbox_for
 from skillbench.sandbox.scratch import copy_folder, lay_out, produced
 from skillbench.sandbox.shell import Sandbox
-from skillbench.sandbox.toolbox import Environment, Toolset
+from skillbench.sandbox.toolbox import Environment, Toolset, TrialState
 from skillbench.sandbox.toolsets import toolsets_for
 from skillbench.solvers.user import SimulatedUser
 from skillbench_providers.catalog import Model
@@ -87,6 +87,8 @@ class Job:
     """The stored folder that the job starts from: what the set-up made, or what the last turn left."""
     place: Priority
     """Its position in the queue."""
+    state: TrialState = field(default_factory=TrialState, compare=False)
+    """It is shared by the jobs of all the turns of one trial."""
 
     def lay_out(self, folder: Path) -> None:
         """Fill an empty working folder with what the job starts from."""
@@ -99,4 +101,4 @@ class Job:
 def environment_for(job: Job, client: ModelClient, folder: Path, skill: Path | None) -> Environment:
     """Gather what the tools of one trial work on."""
     player = client.for_other_work(job.task.supporting_model, "mock")
-    return Environment(folder, skill, job.task.sandbox, partial(player.call, draw=job.draw))
+    return Environment(folder, skill, job.task.sandbox, partial(player.call, draw=job.draw), job.state)

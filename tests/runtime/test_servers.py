@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from skillbench.core.errors import InputError
-from tests.sandbox.mocking import calling, skill_with
+from tests.sandbox.mocking import CASE, calling, skill_with
 from tests.standin import Say
 from tests.world import MODEL, fenced, tree
 
@@ -36,6 +36,20 @@ def test_each_trial_has_its_own_server_which_gets_no_key_and_is_stopped(world, m
         assert refusal.startswith("Error")
         assert {"TOKEN", "MY_TOKEN", "ANTHROPIC_API_KEY"}.intersection(variables) == {"TOKEN"}
         assert not psutil.pid_exists(int(pid))
+
+
+def test_a_session_lasts_for_all_the_turns_of_a_trial(world):
+    results = []
+
+    def answer(call):
+        if call.turns[-1][0] == "user":
+            return Say(tool_calls=[(ADD, {"text": "a"})])
+        results.append(call.tool_results[-1])
+        return "Done."
+
+    world.roles["answer"] = answer
+    world.run(skill_with(world, {}, CASE | {"turns": ["Again."]}), runs=1, mcp=NOTES)
+    assert results.count("Saved a. Notes so far: 2.") == 2
 
 
 def test_each_trial_has_its_own_scratch_folder(world):

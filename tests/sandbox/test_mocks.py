@@ -128,6 +128,14 @@ def test_a_model_plays_a_tool_from_the_earlier_calls_and_knows_no_arm(world):
     assert outcome.spend.calls == len(world.server.calls)
 
 
+def test_a_player_that_aborts_fails_the_trial(world):
+    world.roles["result"] = lambda call: json.dumps({"result": "It deleted.", "outcome": "abort"})
+    calling(world, (FIND, {}))
+    mock = "---\ntype: agent\nabort_when: It deletes.\n---\nBe a pantry."
+    benchmark = world.benchmark(skill_with(world, {"mocks/pantry/find.md": mock}), runs=1)
+    assert [each.passed for run in benchmark.runs for each in run.expectations] == [False, False]
+
+
 def test_a_player_that_cannot_be_read_leaves_the_trial_unscored(world):
     world.roles["result"] = lambda call: "Certainly!"
     results = calling(world, (FIND, {}))
@@ -148,10 +156,11 @@ def test_a_player_that_cannot_be_read_leaves_the_trial_unscored(world):
         ({"item": "rice", "size": "big"}, True),
     ],
 )
-def test_a_call_that_breaks_expect_is_rejected(world, arguments, is_rejected):
+def test_a_call_that_breaks_expect_fails_its_trial(world, arguments, is_rejected):
     mock = "---\nexpect:\n  item: /^rice/i\n  size: [big, small]\n  box.count: number\n---\nfound"
     results = calling(world, (FIND, arguments))
-    world.run(skill_with(world, {"mocks/pantry/find.md": mock}), runs=1)
+    benchmark = world.benchmark(skill_with(world, {"mocks/pantry/find.md": mock}), runs=1)
+    assert any(each.passed for run in benchmark.runs for each in run.expectations) is not is_rejected
     assert ["rejected" in each[0] for each in results] == [is_rejected] * 2
 
 
