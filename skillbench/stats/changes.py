@@ -1,8 +1,8 @@
 """Finds the cases and assertions whose pass rate moved between two iterations."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from math import comb
-from statistics import fmean
+from math import comb, sqrt
+from statistics import NormalDist, fmean
 
 from skillbench.core.results import CaseRecord, Results
 from skillbench.stats.intervals import ALPHA, regressions
@@ -57,7 +57,10 @@ def case_changes(before: Mapping[str, CaseScores], now: Sequence[CaseScores]) ->
     pairs = list(_alike(before, now))
     old = {new.name: earlier.runs for earlier, new in pairs}
     new = {new.name: new.runs for _, new in pairs}
+    # The first test pools the noise of all cases, so it can flatter one that is noisier than the rest.
+    # The second knows each case's own noise, but takes its assertions to be independent. Both must agree.
     clear = {*regressions(new, old, allowed=0), *regressions(old, new, allowed=0)}
+    clear &= {case.name for earlier, case in pairs if _cochran_p(earlier, case) < ALPHA / len(pairs)}
     changes = (
         CaseChange(case=name, before=_mean(old[name]), now=_mean(new[name]), beyond_noise=name in clear)
         for name in new
@@ -101,6 +104,18 @@ def _alike(
 
 def _mean(scores: Sequence[float]) -> float:
     return rounded(fmean(scores))
+
+
+def _cochran_p(before: CaseScores, now: CaseScores) -> float:
+    """Return the two-sided p-value of Cochran's test, that a case's assertions pass as often as before."""
+    moved = 0.0
+    variance = 0.0
+    for text, new in now.verdicts.items():
+        if new and (old := before.verdicts[text]):
+            rate = fmean([*old, *new])
+            moved += fmean(new) - fmean(old)
+            variance += rate * (1 - rate) * (1 / len(old) + 1 / len(new))
+    return 2 * NormalDist().cdf(-abs(moved) / sqrt(variance)) if variance else 1.0
 
 
 def _fisher_p(one: Sequence[bool], other: Sequence[bool]) -> float:

@@ -63,6 +63,12 @@ def test_a_move_of_single_answers_is_not_called_beyond_noise(world):
     assert [each.beyond_noise for each in (*benchmark.changes, *benchmark.assertion_changes)] == [False] * 6
 
 
+def test_one_assertion_that_flips_in_three_runs_may_be_noise_however_steady_the_other_cases_are(world):
+    world.run(teach(world, 4, 4, 4, 4), compare=False)
+    (change,) = world.benchmark(teach(world, 3, 4, 4, 4), compare=False).changes
+    assert not change.beyond_noise
+
+
 def test_an_assertion_that_always_passed_and_now_never_does_is_beyond_noise_given_enough_runs(world):
     world.run(teach(world, 4, 4, 4, 4), runs=6, compare=False)
     (change,) = world.benchmark(teach(world, 3, 4, 4, 4), runs=6, compare=False).assertion_changes
