@@ -289,6 +289,23 @@ def test_a_gate_that_was_stopped_in_doubt_is_undecided_and_then_goes_on(world):
     assert len(world.calls("answer")) == 24 - 8
 
 
+def test_each_model_of_a_sweep_stops_when_its_own_gate_knows(world, edited):
+    models = [MODEL, "anthropic/claude-haiku-5-5"]
+    world.interfere(
+        "answer",
+        lambda call, _: world.saying([]) if "haiku" in call.model and "Be brief" in call.system else None,
+    )
+    outcome = world.run(baseline="old/demo", gate=True, compare=False, model=models)
+    assert [each.gate.status for each in outcome.benchmarks] == ["passed", "failed"]
+    assert sum("sonnet" in call.model for call in world.calls("answer")) == 24
+
+
+def test_a_gate_that_reaches_the_cap_is_undecided_and_buys_no_answer_twice(world, edited):
+    assert gated(world, max_tokens=100, max_cost=0.01).gate.status == "undecided"
+    assert 0 < len(world.calls("answer")) < 24
+    assert (gated(world, max_tokens=100).gate.status, len(world.calls("answer"))) == ("passed", 24)
+
+
 def one_run(ours, theirs=(0.7, 0.8, 0.9), cases=24):
     """The first look. The cases take the scores in `ours` in turn."""
     new = [[ours[case % len(ours)]] for case in range(cases)]
