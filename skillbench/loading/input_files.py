@@ -50,7 +50,7 @@ INSTRUCTION_FOLDERS = {"references", "reference", "scripts"}
 EXAMPLE_FOLDERS = {"examples", "templates"}
 NOT_A_PATH = re.compile(r"://|\s\S+\s\S+\s")
 COMMON_NAME = re.compile(r"readme\.md|package\.json|requirements\.txt|__init__\.py", re.IGNORECASE)
-STORED_RESULTS = re.compile(r"results|benchmarks?|(benchmark.*|grading|feedback)\.(json|md)")
+STORED_RESULTS = re.compile(r"results|benchmarks?|(benchmark.*|grading|feedback(-.*)?)\.(json|md)")
 
 
 @dataclass

@@ -4,12 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from skillbench.core.case import Case, Query
 from skillbench.loading.documents import read_document
 from skillbench.loading.findings import Findings
 from skillbench.loading.project import confine, local_path, project_root
+
+SKILL_KEYS = ("skill", "skill_name", "skills", "target_skill", "expected_skill")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class CaseEntry:
     """False if the case only tests that the skill stays closed."""
     references: Sequence[object] = ()
     """The files that only the grader sees, written as `files` are."""
+    skills: tuple[str, ...] = ()
+    """The skills that it says it is for. One file may hold the cases of several."""
 
 
 class EvalFormat(ABC):
@@ -63,3 +67,13 @@ class EvalFormat(ABC):
     def queries(self, source: Source, findings: Findings) -> Iterable[Query]:
         """Translate the trigger queries, if the format has any."""
         return ()
+
+
+def skills_named_in(fields: object) -> tuple[str, ...]:
+    """Return the names of the skills that a case or a file says it is for, without any plugin or path."""
+    if not isinstance(fields, dict):
+        return ()
+    value = next(filter(None, map(fields.get, SKILL_KEYS)), [])
+    written = [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
+    names = (PurePosixPath(each.removesuffix("SKILL.md")).name.rpartition(":")[2] for each in written)
+    return tuple(filter(None, names))

@@ -8,7 +8,7 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.assertions import expected_text, read_assertions
-from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source
+from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source, skills_named_in
 from skillbench.loading.formats.fields import CASE_LISTS, CaseForm
 from skillbench.loading.formats.queries import is_single_case, queries_in
 from skillbench.loading.formats.staging import Script, Unsupported, read_script, read_setup, read_user
@@ -90,4 +90,6 @@ def _entry(form: CaseForm, findings: Findings) -> CaseEntry:
     )
     if form.should_trigger is not False:
         review_case_keys(form.unknown, case.assertions, findings)
-    return CaseEntry(case, findings, form.files, form.should_trigger, form.references)
+    return CaseEntry(
+        case, findings, form.files, form.should_trigger, form.references, skills_named_in(form.unknown)
+    )
