@@ -24,7 +24,7 @@ def named_output_folders(text: str) -> list[str]:
 
 
 def in_trial_folder(path: str) -> str:
-    """Turn a path or a glob in an output folder into one relative to the trial's. Leave others as they are."""
+    """Turn a path or a glob in an output folder into one relative to the trial's. Others stay the same."""
     for folder in OUTPUT_FOLDERS:
         if PurePosixPath(path).is_relative_to(folder):
             return str(OUTPUTS / PurePosixPath(path).relative_to(folder))

@@ -377,7 +377,7 @@ async def test_the_shell_runs_mock_commands_and_lent_software_but_sees_no_projec
     mocks = [MockCommand(name, (CommandResponse(stdout=f"mock {name}\n"),)) for name in ("git", "node")]
     server.brain = script(
         cli.shell("git status; node; python -m brewing"),
-        cli.shell(f"cat {evals}; touch {project}/.venv/changed"),
+        cli.shell(f"cat {evals}; touch {project}/.venv/changed; true"),
     )
     with staged_commands(mocks) as commands:
         workdir = WorkingDirectory(
