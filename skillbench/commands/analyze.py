@@ -32,9 +32,16 @@ class _Improvement(ReplySchema):
     assertions: list[str]
 
 
+class _AssertionChange(ReplySchema):
+    assertion: str
+    problem: str
+    wording: str
+
+
 class _Analysis(ReplySchema):
     why: str
     improvements: list[_Improvement]
+    assertion_changes: list[_AssertionChange] = []
 
 
 @command(StoredOptions)
@@ -76,6 +83,7 @@ def _question(entry: ReportEntry, skill: str, model: Model, language: str) -> Qu
     benchmark = entry.benchmark
     weakest = sorted(benchmark.cases, key=lambda case: case.scores[benchmark.subject] or 0)[:MAX_CASES]
     failing = [name for case in weakest for name in _failing(case, benchmark)]
+    every_assertion = [name for case in weakest for name in _assertions(case)]
     files = ["SKILL.md", *re.findall(r'^<reference path="(.*)">$', skill, re.MULTILINE)]
 
     def read(text: str) -> Advice:
@@ -83,6 +91,8 @@ def _question(entry: ReportEntry, skill: str, model: Model, language: str) -> Qu
         for each in analysis.improvements:
             if each.file not in files or not each.assertions or not set(each.assertions) <= set(failing):
                 raise ValueError("an improvement not tied to a file and to failing assertions")
+        if not {each.assertion for each in analysis.assertion_changes} <= set(every_assertion):
+            raise ValueError("a change to an assertion that it was not shown")
         return Advice(model=model.name, **analysis.model_dump())
 
     prompt = render(
@@ -94,23 +104,30 @@ def _question(entry: ReportEntry, skill: str, model: Model, language: str) -> Qu
         language=language,
     )
     schema = _Analysis.json_schema(
-        file=one_of(files), assertions={"items": {"type": "string", **one_of(failing or [""])}}
+        file=one_of(files),
+        assertion=one_of(every_assertion or [""]),
+        assertions={"items": {"type": "string", **one_of(failing or [""])}},
     )
     return Question(Request.of(prompt, json_schema=schema, max_tokens=2 * THINKING_TOKENS), read)
 
 
+def _assertions(case: CaseSummary) -> dict[str, AssertionSummary]:
+    """Return the assertions of a case, each under the name `case/id`."""
+    return {f"{case.eval_name}/{each.id}": each for each in case.assertions}
+
+
 def _failing(case: CaseSummary, benchmark: Benchmark) -> dict[str, AssertionSummary]:
-    """Return the assertions of a case that failed with the skill, each under the name `case/id`."""
-    return {
-        f"{case.eval_name}/{each.id}": each for each in case.assertions if each.arms[benchmark.subject].failed
-    }
+    """Return the assertions of a case that failed with the skill."""
+    return {name: each for name, each in _assertions(case).items() if each.arms[benchmark.subject].failed}
 
 
 def _evidence(case: CaseSummary, entry: ReportEntry, reader: Model) -> dict[str, object]:
     """Gather what the model is shown of a case, with the worst answer of each arm."""
     results = entry.results
     name = case.eval_name
-    task = Request.of(next(each.prompt for each in results.cases if each.eval_name == name), max_tokens=0)
+    record = next(each for each in results.cases if each.eval_name == name)
+    task = Request.of(record.prompt, max_tokens=0)
+    failing = _failing(case, entry.benchmark)
     worst = [
         min(results.of(arm, name), key=lambda trial: (trial.pass_rate is None, trial.pass_rate or 0))
         for arm in results.arms
@@ -121,5 +138,7 @@ def _evidence(case: CaseSummary, entry: ReportEntry, reader: Model) -> dict[str,
         "prompt": task.prompt,
         "answers": {trial.arm: exhibit_of(task, trial, reader).with_log().content for trial in worst},
         "judged": next((f"(A was {order.first}) {order.reasoning}" for order in orders), None),
-        "failing": _failing(case, entry.benchmark),
+        "failing": failing,
+        "passing": {name: each for name, each in _assertions(case).items() if name not in failing},
+        "references": record.grader_references,
     }

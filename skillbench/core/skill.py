@@ -53,6 +53,11 @@ class Skill:
         return (self.folder / "SKILL.md").is_file()
 
     @property
+    def texts(self) -> dict[str, str]:
+        """SKILL.md and the references as their author wrote them, by relative path."""
+        return {"SKILL.md": self.text, **self.references}
+
+    @property
     def has_scripts(self) -> bool:
         return any(map(SCRIPT.match, self.resources))
 

@@ -75,4 +75,11 @@ def _advice(advice: Advice, locale: Locale) -> Section:
         [str(rank), each.file, each.change, ", ".join(each.assertions)]
         for rank, each in enumerate(advice.improvements, 1)
     ]
-    return Section(locale("advice.title", model=advice.model), [advice.why, Table(header, rows)])
+    changes = Table(
+        [locale(f"advice.{key}") for key in ("assertion", "problem", "wording")],
+        [
+            [each.assertion, each.problem, each.wording or locale("advice.remove")]
+            for each in advice.assertion_changes
+        ],
+    )
+    return Section(locale("advice.title", model=advice.model), [advice.why, Table(header, rows), changes])

@@ -220,12 +220,23 @@ class Improvement(Frozen):
     """The assertions that it should fix, each as `case/id`."""
 
 
+class AssertionChange(Frozen):
+    """A change to the evals that a model proposes, where it blames an assertion and not the skill."""
+
+    assertion: str
+    """Its name, as `case/id`."""
+    problem: str
+    wording: str
+    """The text to put in its place. This is empty if the assertion should be removed."""
+
+
 class Advice(Frozen):
     """A model's reading of the results."""
 
     model: str
     why: str
     improvements: tuple[Improvement, ...]
+    assertion_changes: tuple[AssertionChange, ...] = ()
 
 
 class Benchmark(Frozen):

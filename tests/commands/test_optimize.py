@@ -256,3 +256,34 @@ def test_a_search_inside_the_skill_is_not_sent_as_the_skill_and_moves_nothing_of
     (world.folder / "mine/autopilot").mkdir(parents=True)
     with pytest.raises(skillbench.InputError, match="skillbench did not write it"):
         skillbench.optimize_body(learner, model=MODEL, workspace="mine")
+
+
+def test_a_search_edits_a_reference_and_applies_it_in_the_files_own_line_endings(world, learner):
+    world.skill(cases=9, teaches=(), body="Follow references/rules.md.")
+    reference = learner / "references/rules.md"
+    reference.parent.mkdir()
+    reference.write_bytes(b"# Rules\r\n\r\nNone yet.\r\n")
+    before = (learner / "SKILL.md").read_bytes()
+    edit = {"file": "references/rules.md", "find": "None yet.", "replace": "Rule 2.\nRule 3."}
+    world.roles["hypothesis"] = lambda call: json.dumps({"hypothesis": "It lacks rules.", "edits": [edit]})
+    found = skillbench.optimize_body(learner, model=MODEL, max_iterations=1, apply=True)
+    assert "None yet." in world.calls("hypothesis")[0].prompt
+    assert found.applied
+    assert "--- references/rules.md" in found.diff
+    assert reference.read_bytes() == b"# Rules\r\n\r\nRule 2.\r\nRule 3.\r\n"
+    assert (learner / "SKILL.md").read_bytes() == before
+
+
+def test_the_analyst_can_blame_an_assertion_but_only_one_that_exists(world):
+    folder = world.run(runs=1).folder
+
+    def blame(name):
+        change = {"assertion": name, "problem": "The task never asks for it.", "wording": ""}
+        reply = {"why": "It knew more.", "improvements": [], "assertion_changes": [change]}
+        world.roles["why"] = lambda call: json.dumps(reply)
+        return world.cli("report", folder, "--analyze")
+
+    assert blame("1/99").exit_code == 3
+    shown = blame("1/4").stdout
+    assert "The task never asks for it." in shown
+    assert "Remove it." in shown

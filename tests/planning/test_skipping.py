@@ -35,9 +35,11 @@ def test_a_case_that_lacks_a_service_is_named_and_nothing_is_bought_for_it(world
     planner_finds(world, lacks="tool", missing="Jira")
     result = world.cli("run", world.skill(), "--model", MODEL, "--runs", "1")
     (skipped,) = world.read("demo-workspace/iteration-1/benchmark.json")["skipped"]
-    assert "Jira" in skipped["reason"] and "evals/mocks/" in skipped["reason"]
+    assert "Jira" in skipped["reason"]
+    assert "evals/mocks/" in skipped["reason"]
     assert {topic(call) for call in world.calls("answer")} == {2, 3, 4}
-    assert "3 of 4 cases" in result.stdout and result.exit_code == 0
+    assert "3 of 4 cases" in result.stdout
+    assert result.exit_code == 0
     assert [each.case for each in skillbench.estimate("demo", model=MODEL).skipped] == [skipped["case"]]
 
 
@@ -60,12 +62,14 @@ def test_the_planner_is_asked_again_once_a_skipped_case_is_given_something(world
 def test_the_planner_hears_of_the_tools_that_the_skill_names_and_sees_no_skill(world):
     world.run(world.skill(body="Call mcp__jira__search first."), runs=1)
     (call,) = world.calls("cases")
-    assert "mcp__jira__search" in call.prompt and "Say fact" not in call.prompt
+    assert "mcp__jira__search" in call.prompt
+    assert "Say fact" not in call.prompt
 
 
 def test_with_most_cases_skipped_there_is_no_verdict(world):
     outcome = world.run(suite(world, NEEDS_JIRA, NEEDS_JIRA, {}))
-    assert outcome.benchmarks[0].lift.verdict == "incomplete" and not outcome.complete
+    assert outcome.benchmarks[0].lift.verdict == "incomplete"
+    assert not outcome.complete
 
 
 @pytest.mark.parametrize(
@@ -82,7 +86,8 @@ def test_with_every_case_skipped_nothing_is_spent_and_validate_says_so(world, ca
     skill = suite(world, case)
     for command in ("run", "estimate"):
         result = world.cli(command, skill, "--model", MODEL)
-        assert result.exit_code == 2 and remedy in result.stderr
+        assert result.exit_code == 2
+        assert remedy in result.stderr
     assert not world.server.calls
     assert any(remedy in warning for warning in skillbench.validate(skill).skills[0].warnings)
 
@@ -90,7 +95,8 @@ def test_with_every_case_skipped_nothing_is_spent_and_validate_says_so(world, ca
 def test_a_skill_whose_cases_are_all_skipped_does_not_stop_the_others_or_pass_in_silence(world):
     outcome = world.run([suite(world, NEEDS_JIRA, name="lacking"), world.skill()], runs=1)
     assert [benchmark.metadata.skill_name for benchmark in outcome.benchmarks] == ["demo"]
-    assert [each.skill for each in outcome.unmeasured] == ["lacking"] and not outcome.complete
+    assert [each.skill for each in outcome.unmeasured] == ["lacking"]
+    assert not outcome.complete
     assert not list(world.folder.glob("lacking-workspace/iteration-*"))
 
 
@@ -118,14 +124,16 @@ def test_a_setup_runs_once_and_every_trial_starts_from_a_copy_that_is_not_its_ou
     (seen,) = {call.tool_results[0] for call in world.calls("answer") if call.tool_results}
     assert "Begin" in seen
     graded = fenced(world.calls("verdicts")[0])[0]
-    assert "[File removed: app/id]" in graded and "kept" not in graded
+    assert "[File removed: app/id]" in graded
+    assert "kept" not in graded
 
 
 @needs_sandbox
 def test_a_failed_setup_skips_its_case_and_says_what_it_printed(world):
     benchmark = world.benchmark(suite(world, {"setup": ["cat absent.txt", "true"]}, {}), runs=1)
     (skipped,) = benchmark.skipped
-    assert "absent.txt" in skipped.reason and "exit code 1" in skipped.reason
+    assert "absent.txt" in skipped.reason
+    assert "exit code 1" in skipped.reason
     assert {topic(call) for call in world.calls("answer")} == {2}
 
 
@@ -133,7 +141,8 @@ def test_a_failed_setup_skips_its_case_and_says_what_it_printed(world):
 def test_if_every_setup_fails_nothing_is_spent(world):
     with pytest.raises(skillbench.InputError, match="exit code 1"):
         world.run(suite(world, {"setup": "false"}))
-    assert not world.server.calls and not list(world.folder.glob("demo-workspace/iteration-*"))
+    assert not world.server.calls
+    assert not list(world.folder.glob("demo-workspace/iteration-*"))
 
 
 @needs_sandbox

@@ -73,7 +73,8 @@ def test_a_long_conversation_is_graded_an_assertion_at_a_time_over_a_cached_exhi
 def test_a_grader_that_passes_anything_gives_no_verdict_and_passes_no_gate(world):
     world.roles |= {"verdicts": passing_everything, "control": passing_everything}
     result = world.cli("run", world.skill(), "--model", MODEL, "--min-pass-rate", "0.5")
-    assert result.exit_code == 3 and "cannot be trusted" in result.stdout
+    assert result.exit_code == 3
+    assert "cannot be trusted" in result.stdout
     assert "cannot be trusted" in world.cli("report", "demo-workspace/iteration-1").stdout
 
 
@@ -96,7 +97,8 @@ def test_controls_are_remembered_and_cost_little(world):
     assert 0 < spend.by_stage["control"] < 0.05 * spend.billed_usd
     world.server.calls.clear()
     world.run(world.skill(cases=6, body="Be brief."), runs=1)
-    assert world.calls("verdicts") and not world.calls("control")
+    assert world.calls("verdicts")
+    assert not world.calls("control")
 
 
 def test_a_grader_that_takes_back_all_its_passes_gives_no_verdict(world):

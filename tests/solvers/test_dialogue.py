@@ -52,12 +52,14 @@ def test_the_simulated_user_sees_no_assertion_skill_or_arm(world):
     world.run(talk(world, "States fact-1-2 PRIVATELY", user="The second edition."), runs=1)
     assert ["The second edition."] in [said(call)[1:] for call in world.calls("answer")]
     shown = "".join(json.dumps(call.body) for call in world.calls("is_waiting"))
-    assert shown and not any(word in shown for word in ("PRIVATELY", "Say fact", "_skill", "demo"))
+    assert shown
+    assert not any(word in shown for word in ("PRIVATELY", "Say fact", "_skill", "demo"))
 
 
 def test_plain_answers_cost_no_call_of_the_simulated_user(world):
     world.run()
-    assert not world.calls("is_waiting") and not world.calls("needs_finished_work")
+    assert not world.calls("is_waiting")
+    assert not world.calls("needs_finished_work")
 
 
 @pytest.mark.parametrize(
@@ -105,7 +107,8 @@ def test_the_grader_of_one_turn_sees_what_went_before_and_nothing_after(world):
     world.run(talk(world, turns=[{"prompt": "Second.", "assertions": ["Is KIND"]}, "Third."]), runs=1)
     call = next(call for call in world.calls("verdicts") if "KIND" in call.prompt)
     assert fenced(call) == ["Reply 2 to <Second.>."]
-    assert "Reply 1" in fenced(call, "task")[0] and "Third." not in call.prompt
+    assert "Reply 1" in fenced(call, "task")[0]
+    assert "Third." not in call.prompt
 
 
 def test_what_the_user_wrote_is_never_evidence(world):
@@ -145,7 +148,8 @@ def test_the_estimate_counts_each_turn_and_the_user_that_a_case_describes(world)
     skill = talk(world, turns=["Second.", "Third."], user="Blue.")
     items = {item.stage: item for item in skillbench.estimate(skill, model=MODEL, runs=1).items}
     assert items["generate"].calls == 2 * 4
-    assert items["user"].calls == 2 * 2 and "haiku" in items["user"].called
+    assert items["user"].calls == 2 * 2
+    assert "haiku" in items["user"].called
 
 
 @pytest.mark.parametrize("options", [{"batch": True}, {"max_cost": 5}])
@@ -192,7 +196,8 @@ def test_only_a_reply_that_may_have_stopped_is_shown_to_the_user(reply, is_waiti
 def test_a_bad_turn_user_or_setup_is_refused_with_its_place_before_any_call(world, case, place):
     with pytest.raises(skillbench.InputError) as refusal:
         world.run(talk(world, **case))
-    assert "evals.json" in str(refusal.value) and place in str(refusal.value)
+    assert "evals.json" in str(refusal.value)
+    assert place in str(refusal.value)
     assert not world.server.calls
 
 

@@ -40,7 +40,7 @@ MIN_QUERIES_PER_PART = 4
 
 @command(BodyOptions)
 async def aoptimize_body(paths: list[Path], context: RunContext[BodyOptions]) -> Optimized:
-    """Edit the body a little in each round, and keep an edit only if it is better beyond noise."""
+    """Edit the body or a reference in each round, and keep an edit only if it is better beyond noise."""
     options = context.options
     path = single_path(paths)
     proposer = _proposer(options, context)
@@ -134,5 +134,6 @@ async def _measure(
     plan: Plan, context: RunContext[Any], arms: Sequence[Arm], runs: int, sample: str, only: Collection[str]
 ) -> Results:
     """Run the plan with other arms, on some of its cases. This is the search's `Measure`."""
+    arms = [replace(arm, siblings=plan.arms[0].siblings) for arm in arms]
     part = replace(plan.redrawn(sample, runs), arms=tuple(arms), only=frozenset(only))
     return await pipeline.measure(part, context)

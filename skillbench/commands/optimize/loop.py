@@ -158,7 +158,7 @@ class Search:
         usable = []
         tried = {each.change for each in self.rounds}
         for candidate in proposed:
-            repeated = candidate.change in tried or candidate.skill.text == self.best.text
+            repeated = candidate.change in tried or candidate.skill.digest == self.best.digest
             if objection := candidate.objection or ("repeated" if repeated else None):
                 self._record_round(number, candidate, objection)
             else:

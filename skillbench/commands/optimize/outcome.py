@@ -55,7 +55,7 @@ async def run_search(
     else:
         delivery = "unfinished"
     result = search.original.folder if applied else copy
-    change = diff(search.original.text, best.text)
+    change = diff(search.original, best)
     optimized = Optimized(
         changed=changed,
         skill=result,

@@ -8,8 +8,9 @@ from skillbench.commands.optimize import report
 from skillbench.commands.optimize.loop import Round, Search
 from skillbench.core.observer import Observer
 from skillbench.core.results import FORMAT_VERSION
-from skillbench.core.skill import Skill
+from skillbench.core.skill import PROJECT, Skill
 from skillbench.loading.editing.skill_text import rewritten
+from skillbench.loading.links import source_of
 from skillbench.loading.packing import own_files
 from skillbench.locales import Locale
 from skillbench.reports import markdown
@@ -24,11 +25,13 @@ class SearchWriter:
     original: Skill
     locale: Locale
     observer: Observer
-    _source: bytes = field(init=False)
+    _sources: dict[str, bytes] = field(init=False)
+    """The content that SKILL.md and each of the skill's own references had when the search began."""
     _rounds: dict[int, list[Round]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._source = self.original.file.read_bytes()
+        own = [name for name in self.original.texts if not name.startswith(f"{PROJECT}/")]
+        self._sources = {name: self._path_of(name).read_bytes() for name in own}
 
     def save_round(self, outcome: Round, candidate: Skill) -> None:
         """Write and announce the decision on a candidate. The last one of a round stands for the round."""
@@ -58,17 +61,34 @@ class SearchWriter:
         )
 
     def copy(self, skill: Skill, target: Path) -> Path:
-        """Copy the user's skill and its evals to `target`, with this version of SKILL.md."""
+        """Copy the user's skill and its evals to `target`, with this version of its texts."""
         for name, source in own_files(self.original, with_evals=True).items():
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             (target / name).unlink(missing_ok=True)
             shutil.copy(source, target / name)
-        write(target / "SKILL.md", rewritten(self._source, skill.text))
+        for name, content in self._edited(skill).items():
+            write(target / name, content)
         return target
 
     def apply(self, skill: Skill) -> bool:
-        """Overwrite the user's SKILL.md and return True, unless it was edited during the search."""
-        unchanged = self.original.file.read_bytes() == self._source
-        if unchanged:
-            write(self.original.file.resolve(), rewritten(self._source, skill.text))
-        return unchanged
+        """Overwrite the user's files and return True, unless one of them was edited during the search."""
+        paths = {name: self._path_of(name) for name in self._sources}
+        if not all(
+            path.is_file() and path.read_bytes() == self._sources[name] for name, path in paths.items()
+        ):
+            return False
+        for name, content in self._edited(skill).items():
+            if content != self._sources[name]:
+                write(paths[name].resolve(), content)
+        return True
+
+    def _edited(self, skill: Skill) -> dict[str, bytes]:
+        """Return the content of SKILL.md, and of each reference that this version changes."""
+        return {
+            name: rewritten(self._sources[name], text)
+            for name, text in skill.texts.items()
+            if name == "SKILL.md" or text != self.original.texts[name]
+        }
+
+    def _path_of(self, name: str) -> Path:
+        return self.original.file if name == "SKILL.md" else source_of(self.original, name)

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from skillbench.core.skill import Skill
 from skillbench.loading.editing.data_files import edited, replace_scalar
 from skillbench.loading.frontmatter import FIELD, FRONTMATTER
 
@@ -63,9 +64,13 @@ def rewritten(source: bytes, text: str) -> bytes:
     return edited(source, merge)
 
 
-def diff(old: str, new: str) -> str:
-    """Return a unified diff of two versions of SKILL.md."""
-    lines = difflib.unified_diff(old.split("\n"), new.split("\n"), "SKILL.md", "SKILL.md", n=1, lineterm="")
+def diff(old: Skill, new: Skill) -> str:
+    """Return a unified diff of two versions of a skill that have the same files."""
+    lines: list[str] = []
+    for name, text in old.texts.items():
+        lines += difflib.unified_diff(
+            text.split("\n"), new.texts[name].split("\n"), name, name, n=1, lineterm=""
+        )
     return "\n".join(lines)
 
 
