@@ -101,6 +101,8 @@ class Settings(Generic[Options]):
     """The command's paths, as the user spelt them."""
     overruled: tuple[str, ...] = ()
     """The settings that the change under a gate edits, and whose edits the gate ignores."""
+    chosen: frozenset[str] = frozenset()
+    """The options that the user gave or the file sets, as opposed to those left at their defaults."""
 
     @property
     def locale(self) -> Locale:
@@ -134,7 +136,7 @@ def settle(kind: type[Options], given: Mapping[str, object], paths: list[str]) -
             given = {**rules_off, **given}
     options = _options(kind, file, path, given)
     get_locale(options.lang)  # Refuses an unknown language before anything is spent.
-    return Settings(options, _catalog(file, options), paths, overruled)
+    return Settings(options, _catalog(file, options), paths, overruled, frozenset({*given, *file.options}))
 
 
 def _catalog(file: SettingsFile, options: CallOptions) -> Catalog:

@@ -11,7 +11,7 @@ from typing import Self
 from skillbench.core import keys, options
 from skillbench.core.arm import Arm
 from skillbench.core.case import Case
-from skillbench.core.options import RunOptions, TrialOptions
+from skillbench.core.options import TrialOptions
 from skillbench.core.results import AssertionRecord, CaseRecord, Metadata, Skipped
 from skillbench.core.rubric import Rubric
 from skillbench.core.tools import NO_TOOLS, ToolConfig
@@ -81,6 +81,8 @@ class Plan:
     """The cases to run, if not all. The others still count when draws are numbered."""
     versions: Mapping[str, str] = field(default_factory=dict)
     """For each model whose version changed under its name, the one version whose replies may be used."""
+    stops_early: bool = False
+    """Whether a gate chooses the number of runs, since the user did not."""
     baseline_runs: Mapping[str, int] = field(default_factory=dict)
     """For a gate, how many answers of the baseline the journal holds for each case. All of them are used."""
     begun_runs: int = 0
@@ -100,12 +102,9 @@ class Plan:
 
         A gate may then confirm a suspicion on `confirming_runs` new runs of both arms.
         """
-        options = self.options
-        if options.runs == "auto":
-            return AUTO_RUNS
-        if isinstance(options, RunOptions) and options.gated and options.runs == RunOptions.runs:
+        if self.stops_early:
             return tuple(runs for runs in GATE_RUNS if runs >= min(self.begun_runs, GATE_RUNS[-1]))
-        return (options.runs,)
+        return AUTO_RUNS if self.options.runs == "auto" else (self.options.runs,)
 
     @property
     def models(self) -> list[Model]:
@@ -156,7 +155,8 @@ class Plan:
 
     def redrawn(self, sample: str, runs: int) -> Self:
         """Return the same plan on another sample of answers, with a fixed number of runs."""
-        return replace(self, sample=sample, baseline_runs={}, options=replace(self.options, runs=runs))
+        fixed = replace(self.options, runs=runs)
+        return replace(self, sample=sample, options=fixed, stops_early=False, baseline_runs={})
 
     def jobs(self, runs: int) -> Iterator[list[Job]]:
         """Yield the jobs of each case, ordered by run and then by arm.

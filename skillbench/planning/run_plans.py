@@ -47,6 +47,7 @@ def plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> tuple[lis
     for path, found in selected.items():
         arms = (Arm("with_skill", found.skill), found.baseline)
         plan = plan_for(found.skill.name, found.cases, arms, workspace_of[path], settings)
+        plan = replace(plan, stops_early=options.gated and "runs" not in settings.chosen)
         plans += [
             replace(plan, model=model, judge=judge, rubric=rubric, remarks=found.remarks) for model in models
         ]

@@ -262,9 +262,10 @@ def test_a_gate_uses_the_runs_that_the_new_version_already_has(world, edited):
     assert (gated(world).gate.answers, world.server.calls) == (72, [])
 
 
-def test_a_gate_takes_the_runs_that_the_user_asks_for(world, edited):
-    gate = gated(world, runs=2).gate
-    assert (gate.status, gate.answers, gate.baseline_answers) == ("passed", 48, 72)
+@pytest.mark.parametrize("runs", [2, 3])
+def test_a_gate_takes_the_runs_that_the_user_asks_for(world, edited, runs):
+    gate = gated(world, runs=runs).gate
+    assert (gate.status, gate.answers, gate.baseline_answers) == ("passed", 24 * runs, 72)
 
 
 def test_a_gate_stops_early_in_batches_too(world, edited):
