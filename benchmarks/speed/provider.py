@@ -8,6 +8,7 @@ from random import Random
 
 from benchmarks.speed.prose import markdown, sentence
 from benchmarks.speed.workload import RULES
+from skillbench_prompts import render
 from tests.standin import Call, Say
 from tests.standin.billing import CHARACTERS_PER_TOKEN, count_tokens
 
@@ -15,6 +16,8 @@ FIRST_TOKEN_SECONDS = 0.8
 MEDIAN_TOKENS, SIGMA = 600, 0.35
 ANSWER_TOKENS_PER_SECOND, GRADER_TOKENS_PER_SECOND = 60, 150
 PASS_RATE_WITH_SKILL, PASS_RATE_WITHOUT = 0.85, 0.45
+CHECKED_ANSWER = render("grader_check", part="answer")
+CONTROL_ANSWER = render("control_answer")
 ANSWER = re.compile(r"<(answer-\w+)>\n(.*?)\n</\1>", re.DOTALL)
 
 
@@ -32,13 +35,15 @@ class Models:
     def __call__(self, call: Call) -> Say:
         if not call.schema:
             return self._answer(call)
-        if "The capital of Portugal" in call.prompt:
-            verdict = {
-                "id": "1",
-                "basis": "quote",
-                "evidence": "The capital of Portugal is Lisbon.",
-                "passed": True,
-            }
+        if "cases" in call.schema["properties"]:
+            numbers = list(range(1, call.prompt.count("\n## Case ") + 1))
+            return self._say(json.dumps({"cases": [], "plain": numbers}), GRADER_TOKENS_PER_SECOND)
+        if "is_waiting" in call.schema["properties"]:
+            return self._say(json.dumps({"is_waiting": False, "message": ""}), GRADER_TOKENS_PER_SECOND)
+        if "needs_finished_work" in call.schema["properties"]:
+            return self._say(json.dumps({"needs_finished_work": True}), GRADER_TOKENS_PER_SECOND)
+        if CHECKED_ANSWER in call.prompt:
+            verdict = {"id": "1", "basis": "quote", "evidence": CHECKED_ANSWER, "passed": True}
             return self._say(json.dumps({"verdicts": [verdict]}), GRADER_TOKENS_PER_SECOND)
         return self._grade(call) if "verdicts" in call.schema["properties"] else self._compare(call)
 
@@ -56,11 +61,12 @@ class Models:
 
     def _grade(self, call: Call) -> Say:
         ((_, answer),) = ANSWER.findall(call.prompt)
-        self.gradings += 1
         verdicts = [_verdict(rule, answer) for rule in RULES]
         say = self._say(json.dumps({"verdicts": verdicts}, ensure_ascii=False), GRADER_TOKENS_PER_SECOND)
-        seconds = self._seconds[hash(answer)] + say.first_token_seconds + say.seconds
-        self.limit_seconds = max(self.limit_seconds, seconds)
+        if answer != CONTROL_ANSWER:
+            self.gradings += 1
+            seconds = self._seconds[hash(answer)] + say.first_token_seconds + say.seconds
+            self.limit_seconds = max(self.limit_seconds, seconds)
         return say
 
     def _compare(self, call: Call) -> Say:

@@ -18,8 +18,10 @@ from skillbench_prompts import render
 from tests.standin import StandIn
 
 HERE = Path(__file__).parent
-STANDARD = ("--model", MODEL, "--no-compare", "--tools", "none")
-FROM_PYTHON = f"import skillbench; skillbench.run('skill', model={MODEL!r}, compare=False, tools='none')"
+NO_FLAGS = ("--model", MODEL)
+STANDARD = (*NO_FLAGS, "--no-compare")
+"""The task for Inspect AI has no A/B comparison, so bills and ratios to it leave that out."""
+FROM_PYTHON = f"import skillbench; skillbench.run('skill', model={MODEL!r})"
 
 
 @dataclass(frozen=True)

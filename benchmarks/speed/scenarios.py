@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from benchmarks.speed.rig import FROM_PYTHON, Run, rig
+from benchmarks.speed.rig import FROM_PYTHON, NO_FLAGS, Run, rig
 from benchmarks.speed.workload import ARMS, CASES, MODEL, RUNS, edit_skill, write_skill
 
 ANSWERS = CASES * RUNS * ARMS
@@ -28,11 +28,14 @@ class Figure:
 
 def cold(inspect: Path | None) -> Iterator[Figure]:
     with rig() as ours:
-        run, limit = whole(ours.run()), ours.models.limit_seconds
+        run = whole(ours.skillbench("run", "skill", *NO_FLAGS))
+        limit = ours.models.limit_seconds
     yield Figure("limit, s", limit)
     yield Figure("wall, s", run.wall_seconds)
     yield Figure("wall / limit", run.wall_seconds / limit, 1.15)
-    yield Figure("bill, $", run.usd, 2.05)
+    yield Figure("bill, $", run.usd)
+    with rig(latency=0.1) as ours:
+        yield Figure("bill without A/B, $", whole(ours.run()).usd, 2.05)
     with rig() as ours:
         yield Figure("wall from Python / limit", whole(ours.python(FROM_PYTHON)).wall_seconds / limit, 1.15)
     if inspect:
@@ -113,7 +116,7 @@ def estimate(inspect: Path | None) -> Iterator[Figure]:
 
 def sweep(inspect: Path | None) -> Iterator[Figure]:
     answers = SWEEP_SKILLS * SWEEP_CASES * len(SWEEP_MODELS) * RUNS * ARMS
-    command = ["run", "skills", "--tools", "none", *(f"--model={model}" for model in SWEEP_MODELS)]
+    command = ["run", "skills", *(f"--model={model}" for model in SWEEP_MODELS)]
 
     for kills in (0, 2):
         with rig(latency=0.05) as ours:

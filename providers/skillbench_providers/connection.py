@@ -234,7 +234,8 @@ class Connection:
         return BilledReply(reply, None, self._bill(reply, batch=True, long_cache=True))
 
     async def _send_live(self, request: Request, priority: Priority) -> BilledReply:
-        async with self._limiter.slot(priority):
+        # A nested call takes the place of the call that waits for it, which may hold the last slot.
+        async with nullcontext() if request.nested else self._limiter.slot(priority):
             provider = self._provider  # The first use imports an SDK, which is not the model's time.
             pauses_before = self._pauses_since_reply
             started = perf_counter()

@@ -203,6 +203,8 @@ class Request(Frozen):
     tools: tuple[Tool, ...] = ()
     urgent: bool = False
     """Whether other work waits for this call, in which case it never goes in a batch."""
+    nested: bool = False
+    """Whether a call in flight waits for this one, which must then not wait for calls in flight."""
     workdir: WorkingDirectory | None = None
 
     # The client fills in the rest.

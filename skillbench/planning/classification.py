@@ -5,6 +5,7 @@ grader could change how the case is run, and so cost new answers. What a case la
 case, or what it is provided with, changes.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, cast
@@ -20,7 +21,9 @@ from skillbench_prompts import render
 from skillbench_providers.client import Account, ModelClient
 from skillbench_providers.types import Request
 
-CASES_PER_CALL = 40
+MIN_CASES_PER_CALL = 6
+MAX_CASES_PER_CALL = 40
+USUAL_CALLS = 8
 USUAL_TOKENS_PER_CASE = 15
 MAX_TOKENS_PER_CASE = 150
 UNCLASSIFIED = "it could not be sorted"
@@ -119,11 +122,13 @@ def classification_calls(subjects: Sequence[Subject], client: ModelClient) -> li
 
 
 def _batches(subjects: Sequence[Subject]) -> list[Sequence[Subject]]:
-    return [subjects[start : start + CASES_PER_CALL] for start in range(0, len(subjects), CASES_PER_CALL)]
+    """Every answer waits for these calls, and several short ones end sooner than one long one."""
+    size = min(max(math.ceil(len(subjects) / USUAL_CALLS), MIN_CASES_PER_CALL), MAX_CASES_PER_CALL)
+    return [subjects[start : start + size] for start in range(0, len(subjects), size)]
 
 
 def _question(subjects: Sequence[Subject]) -> Question[list[Need]]:
-    """A plain case is answered with its number alone, since every answer waits for this reply."""
+    """A plain case is answered with its number alone, which keeps the reply short."""
     case_numbers = list(range(1, len(subjects) + 1))
 
     def read(text: str) -> list[Need]:

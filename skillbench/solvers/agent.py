@@ -96,7 +96,7 @@ def _toolbox(job: Job, client: ModelClient, folder: Path) -> Toolbox:
 
     async def ask_model(request: Request) -> Reply:
         assert environment.ask_model
-        return await environment.ask_model(request.model_copy(update={"urgent": True}))  # The CLI waits.
+        return await environment.ask_model(request.model_copy(update={"urgent": True, "nested": True}))
 
     replies = [message for message in job.request.messages if isinstance(message, Reply)]
     job.state.steps = [step for reply in replies for step in reply.steps]

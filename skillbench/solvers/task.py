@@ -10,6 +10,7 @@ from skillbench.core.arm import Arm
 from skillbench.core.case import Case
 from skillbench.core.tools import ToolConfig
 from skillbench.sandbox.engines import sandbox_for
+from skillbench.sandbox.outputs import named_output_folders
 from skillbench.sandbox.scratch import copy_folder, lay_out, produced
 from skillbench.sandbox.shell import Sandbox
 from skillbench.sandbox.toolbox import Environment, Toolset, TrialState
@@ -69,6 +70,8 @@ class Task:
     def surroundings(self) -> str:
         """A hash of everything that a trial can reach and that its request does not hold."""
         fingerprints = [*(toolset.fingerprint for toolset in self.toolsets), self.arm.siblings_digest]
+        # Trials from before these folders were kept have lost the files that they saved there.
+        fingerprints += named_output_folders(self.case.prompt)
         setup = keys.case_setup(self.case, self.software, network=self.tools.network)
         return keys.surroundings(self.case, self.arm.skill, self.tools, fingerprints, setup)
 

@@ -220,7 +220,7 @@ class Improvement(Frozen):
     """The assertions that it should fix, each as `case/id`."""
 
 
-class AssertionChange(Frozen):
+class AssertionAdvice(Frozen):
     """A change to the evals that a model proposes, where it blames an assertion and not the skill."""
 
     assertion: str
@@ -236,7 +236,7 @@ class Advice(Frozen):
     model: str
     why: str
     improvements: tuple[Improvement, ...]
-    assertion_changes: tuple[AssertionChange, ...] = ()
+    assertion_changes: tuple[AssertionAdvice, ...] = ()
 
 
 class Benchmark(Frozen):

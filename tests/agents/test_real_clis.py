@@ -449,3 +449,27 @@ def test_a_run_with_dialogue_mocks_and_set_up_resumes_from_its_last_finished_tur
     put(mock_commands, "gh: [{stdout: reopened}]")
     run(lambda call: "Asked again.")
     assert len(world.calls("answer")) == paid + 8
+
+
+@pytest.mark.parametrize("cli", [RealClaude()])
+def test_a_cli_plays_a_tool_for_its_own_run_with_one_slot(cli, server, monkeypatch):
+    monkeypatch.chdir(Path.home())
+    world = World(server, Path.home())
+    case = {"prompt": "Find it.", "user": False, "assertions": [{"type": "contains", "value": "Issue 7"}]}
+    skill = world.skill(evals=[case])
+    put(skill / "evals/mocks/tracker/find.md", "---\ntype: agent\n---\nBe a tracker.")
+    world.roles["result"] = lambda call: json.dumps({"result": "Issue 7", "outcome": "ok"})
+
+    def brain(call):
+        if "StructuredOutput" in call.tools:
+            reply = world.brain(replace(call, schema=call.body["tools"][0]["input_schema"]))
+            return Say(tool_calls=[("StructuredOutput", json.loads(reply))])
+        return call.tool_results[0] if call.tool_results else Say(tool_calls=[cli.call("mcp__tracker__find")])
+
+    server.brain = brain
+    model = f"{cli.name}/{cli.model}"
+    options = ["--model", model, "--grader", model, "--runs", 1, "--concurrency", 1]
+    result = world.cli("run", skill, *options, "--json")
+    assert result.exit_code == 0, result.output
+    summary = json.loads(result.stdout)["benchmarks"][0]["run_summary"]
+    assert summary["with_skill"]["pass_rate"]["mean"] == 1

@@ -13,6 +13,7 @@ from skillbench.core.exhibit import Exhibit
 from skillbench.core.spelling import Spelling
 from skillbench.core.tools import ToolLevel
 from skillbench.sandbox.documents import text_of
+from skillbench.sandbox.outputs import in_trial_folder
 from skillbench.sandbox.tree import walk
 from skillbench.scorers.checks.text import TextCheck, is_text_search
 from skillbench.scorers.checks.vocabulary import meaning_of, subject_of
@@ -115,7 +116,7 @@ def _asks_for_existence(type_name: str) -> bool:
 
 def _inside_trial(glob: str) -> str:
     """Return a glob with forward slashes, or raise `InputError` if it leaves the trial's folder."""
-    path = PurePosixPath(glob.replace("\\", "/"))
+    path = PurePosixPath(in_trial_folder(glob.replace("\\", "/")))
     if path.is_absolute() or ".." in path.parts or not path.parts:
         raise InputError(Problem(f"{glob!r} is not inside the trial's folder.", "Use a relative path."))
     return path.as_posix()
