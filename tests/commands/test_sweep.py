@@ -114,6 +114,7 @@ def test_merged_shards_give_exactly_the_unsharded_result(world, monkeypatch):
         times = {"time_seconds": True}
         ignored = {
             "metadata": {"timestamp"},
+            "spend": {"billed_usd": True, "priced_usd": True, "calls": True, "by_stage": {"control"}},
             "run_summary": {"__all__": times},
             "runs": {"__all__": {"result": times}},
         }
@@ -123,9 +124,11 @@ def test_merged_shards_give_exactly_the_unsharded_result(world, monkeypatch):
     calls = len(world.server.calls)
     for part in (1, 2, 3):
         world.run(skill, shard=f"{part}/3", workspace=f"shard-{part}", fresh=part == 2)
-    assert len(world.server.calls) == 2 * calls + 2  # Each shard tries the grader once.
+    assert len(world.server.calls) == 2 * calls + 4  # Each shard tries the grader on two answers.
     monkeypatch.delenv("ANTHROPIC_API_KEY")
-    assert figures(world.run(skill, merge=["shard-1", "shard-2", "shard-3"])) == figures(whole)
+    merged = world.run(skill, merge=["shard-1", "shard-2", "shard-3"])
+    assert figures(merged) == figures(whole)
+    assert merged.benchmarks[0].spend.calls == calls + 2  # Each shard's control is on a case of its own.
 
 
 def test_auto_runs_stop_as_soon_as_the_verdict_is_clear(world):
