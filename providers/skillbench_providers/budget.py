@@ -1,5 +1,6 @@
 """Keeps spending under a cap. Each call reserves the most that it can cost, and settles when it ends."""
 
+import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -100,7 +101,8 @@ class Budget:
                 return False
             self._first_refused = priority
         left = max(0, self._cap - self._committed)
+        # The amounts are rounded away from each other, so that they never look equal.
         raise OverBudget(
-            f"${left:.3f} of the cap is left, and a call could cost ${usd:.3f}. "
-            "Raise the cap, or lower the limit on an answer's tokens."
+            f"${math.floor(left * 1000) / 1000:.3f} of the cap is left, "
+            f"and a call could cost ${math.ceil(usd * 1000) / 1000:.3f}. Raise the cap."
         )

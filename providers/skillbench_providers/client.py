@@ -31,6 +31,8 @@ class Receipt:
     """This is 0 for a reply that is reused."""
     reused: bool
     """Whether another iteration, or an identical call in this one, paid for it."""
+    discarded: bool = False
+    """Whether the reply was of no use and was asked for again."""
 
 
 @dataclass
@@ -87,9 +89,33 @@ class ModelClient:
         Identical requests share a reply unless their `draw` differs.
         """
         key = call_key(self.model, request, draw)
-        async with self.account.journal.lock(key):
-            entry = self._find(request, draw, key) or await self._buy(request, key)
+        journal = self.account.journal
+        async with journal.lock(key):
+            entry = self._find(request, draw, key)
+            if not entry and await self.collect(request, draw):
+                entry = self._find(request, draw, key)
+            if not entry:
+                entry = await self._buy(request, BatchHandle(journal, key, self.account.epochs.last))
         return self._add_receipt(entry)
+
+    async def collect(self, request: Request, draw: str = "") -> bool:
+        """Fetch the reply that an earlier command left waiting in a batch. Return whether there was one."""
+        waiting = self._waiting(request, draw)
+        if not waiting:
+            return False
+        as_sent, handle = waiting
+        async with self.account.journal.lock(f"collecting {handle.key}"):
+            if handle.batch:  # An identical call may have collected it meanwhile.
+                await self._buy(as_sent, handle)
+        return True
+
+    def is_waiting(self, request: Request, draw: str = "") -> bool:
+        """Whether an earlier command has sent the request in a batch that has not been collected."""
+        return self._waiting(request, draw) is not None
+
+    def discard_receipts(self, start: int) -> None:
+        """Mark the receipts from this position on as those of replies that are asked for again."""
+        self.receipts[start:] = [replace(receipt, discarded=True) for receipt in self.receipts[start:]]
 
     def for_other_work(self, model: Model, stage: str) -> "ModelClient":
         """Return a client on the same account and with the same priority, which has receipts of its own."""
@@ -124,6 +150,15 @@ class ModelClient:
                 candidates.append(entry)
         return max(filter(None, candidates), key=lambda entry: entry.epoch, default=None)
 
+    def _waiting(self, request: Request, draw: str) -> tuple[Request, BatchHandle] | None:
+        """Find the request as it was sent in a batch, under any limit on tokens, with its handle."""
+        journal = self.account.journal
+        for limit, key in self.keys(request, draw).items():
+            epoch = journal.epoch_of_batch(key, self.account.epochs)
+            if epoch is not None:
+                return request.with_max_tokens(limit), BatchHandle(journal, key, epoch)
+        return None
+
     def _other_limits(self, request: Request) -> list[int]:
         if request.json_schema:  # Its limit is ours, and the user cannot change it.
             return []
@@ -132,12 +167,11 @@ class ModelClient:
     def _look_up(self, key: str) -> JournalEntry | None:
         return self.account.journal.find(key, self.account.epochs, self.version)
 
-    async def _buy(self, request: Request, key: str) -> JournalEntry:
+    async def _buy(self, request: Request, handle: BatchHandle) -> JournalEntry:
         assert self.pool, "this client can only recall"
         account = self.account
         if account.halted:
             raise Stopped(str(account.stopped))
-        handle = BatchHandle(account.journal, key, account.epochs.last)
         addressed = request.model_copy(update={"model": self.model.id, "effort": self.model.effort})
         try:
             billed = await self.pool.call(self.model, addressed, self.stage, self.priority, handle)
@@ -147,8 +181,8 @@ class ModelClient:
 
         usage = billed.reply.usage
         entry = JournalEntry(
-            key=key,
-            epoch=account.epochs.last,
+            key=handle.key,
+            epoch=handle.epoch,
             account=account.name,
             stage=self.stage,
             model=self.model.name,
@@ -163,7 +197,7 @@ class ModelClient:
             turn=request.turn,
         )
         account.journal.add(entry)
-        account.journal.bought.add(key)
+        account.journal.bought.add(handle.key)
         if billed.seconds is None:  # It came from a batch, which no longer has to be collected.
             handle.note(None)
         return entry

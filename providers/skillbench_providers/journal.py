@@ -155,6 +155,10 @@ class Journal:
         """List the stage and the amount of each call that an account was billed for."""
         return self._run("SELECT stage, billed_usd FROM calls WHERE account = ?", account)
 
+    def has_bills(self, account_prefix: str) -> bool:
+        """Whether any account whose name begins in this way was billed."""
+        return bool(self._run("SELECT 1 FROM calls WHERE account GLOB ? LIMIT 1", f"{account_prefix}*"))
+
     def knows(self, model: str, stage: str | None = None) -> bool:
         """Whether the model has ever replied, in the given stage or in any."""
         query = "SELECT 1 FROM calls WHERE model = ? AND coalesce(stage = ?, 1) LIMIT 1"
@@ -197,6 +201,12 @@ class Journal:
         rows = self._run("SELECT batch FROM batched WHERE key = ? AND epoch = ?", key, epoch)
         return str(rows[0][0]) if rows else None
 
+    def epoch_of_batch(self, key: str, epochs: Epochs) -> int | None:
+        """Return the newest epoch in which a call is waiting in a batch, or None."""
+        query = "SELECT max(epoch) FROM batched WHERE key = ? AND epoch BETWEEN ? AND ? AND batch != ''"
+        epoch: int | None = self._run(query, key, epochs.first, epochs.last)[0][0]
+        return epoch
+
     def set_batch(self, key: str, epoch: int, batch: str | None) -> None:
         """Record the batch in which a call is waiting, or None once it no longer is."""
         self._run("INSERT OR REPLACE INTO batched VALUES (?, ?, ?)", key, epoch, batch)
@@ -215,6 +225,11 @@ class Journal:
                 f"SELECT key, value FROM kept {oldest_first}", theirs.first, theirs.last
             ):
                 self.keep(key, ours.last, value)
+            for key, batch in source._run(
+                f"SELECT key, batch FROM batched {oldest_first}", theirs.first, theirs.last
+            ):
+                if batch and not self.find(key, ours):
+                    self.set_batch(key, ours.last, batch)
 
     def _run(self, sql: str, *values: object) -> list[Any]:
         with self._explaining_errors():

@@ -13,7 +13,7 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.core.options import PYTHON_ONLY, CallOptions
 from skillbench.loading.settings import Settings, settle
 from skillbench.runtime.context import RunContext
-from skillbench.runtime.interrupts import keeping_paid_calls
+from skillbench.runtime.interrupts import cancelling_on_sigterm, keeping_paid_calls
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -68,9 +68,13 @@ def blocking(asynchronous: Callable[P, Coroutine[Any, Any, R]]) -> Callable[P, R
         results: list[R] = []
 
         async def main() -> None:
-            results.append(await asynchronous(*args, **kwargs))
+            with cancelling_on_sigterm():
+                results.append(await asynchronous(*args, **kwargs))
 
-        asyncio.run(main())
+        try:
+            asyncio.run(main())
+        except asyncio.CancelledError:
+            raise KeyboardInterrupt from None
         return results[0]
 
     name = asynchronous.__name__.removeprefix("a")

@@ -50,6 +50,9 @@ class Timing(Compact):
 
     @classmethod
     def of(cls, model: str, receipts: Sequence[Receipt]) -> Self | None:
+        """Add up receipts. A discarded reply counts towards the bill, and towards nothing else."""
+        billed_usd = total(receipt.billed_usd for receipt in receipts)
+        receipts = [receipt for receipt in receipts if not receipt.discarded] or receipts[-1:]
         if not receipts:
             return None
         usages = [receipt.reply.usage for receipt in receipts]
@@ -70,7 +73,7 @@ class Timing(Compact):
             duration_ms=None if seconds is None else round(seconds * 1000),
             total_duration_seconds=None if seconds is None else round(seconds, 3),
             estimated_cost_usd=total(receipt.list_usd for receipt in receipts),
-            billed_usd=total(receipt.billed_usd for receipt in receipts),
+            billed_usd=billed_usd,
             reused=all(receipt.reused for receipt in receipts),
         )
 

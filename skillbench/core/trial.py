@@ -38,6 +38,13 @@ class Trial(Transcript):
         """A trial that was imported with its grades needs none."""
         return self.is_answered and not self.grades
 
+    def unscored_if_blank(self) -> Self:
+        """Mark a stored answer with no text and no file as `empty`, whatever grades it was given."""
+        is_blank = self.answer is not None and not (self.answer.strip() or self.outputs or self.removed)
+        if self.state != "done" or not is_blank:
+            return self
+        return replace(self, state="empty", grades=(), unverified=(), rating=None)
+
     @property
     def grader_prompt(self) -> str | None:
         return (self.answer or "").join(self.grader_frame) or None

@@ -11,7 +11,7 @@ from skillbench.core.estimate import Estimate, Item, Overhead, Range, SkippedCas
 from skillbench.planning import controls, grader_check
 from skillbench.planning.calls import EXPECTED, SCENARIOS, CallLister, SizedCall
 from skillbench.planning.classification import Classifications, classification_calls
-from skillbench.planning.plan import Plan, by_workspace, iteration_hash
+from skillbench.planning.plan import Plan, by_workspace, work_of
 from skillbench.planning.prices import mean_list_price, price
 from skillbench.planning.skipping import refuse_if_nothing_runs
 from skillbench.planning.staging import cases_to_classify, staged
@@ -47,9 +47,7 @@ def forecast(plans: Sequence[Plan]) -> Forecast:
     grader_has_graded = False
     check: list[SizedCall] = []
     for folder, group in by_workspace(plans).items():
-        with Workspace(folder).preview(
-            iteration_hash(group), group[0].study, fresh=group[0].options.fresh
-        ) as account:
+        with Workspace(folder).preview(work_of(group)) as account:
             known = Classifications(account)
             grader_has_graded |= account.journal.knows(group[0].grader.name, Scorer.stage)
             for given in group:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -31,7 +31,7 @@ from skillbench.solvers.task import Job, Task
 from skillbench.stats.gate import GATE_RUNS
 from skillbench.stats.interim import AUTO_ALPHA, AUTO_RUNS
 from skillbench.stats.intervals import ALPHA
-from skillbench.workspace.iterations import Workspace
+from skillbench.workspace.iterations import Work, Workspace
 from skillbench_providers.catalog import Model
 from skillbench_providers.keys import digest
 from skillbench_providers.pricing import price_data
@@ -270,9 +270,16 @@ def by_workspace(plans: Iterable[Plan]) -> dict[Path, list[Plan]]:
     return groups
 
 
-def iteration_hash(plans: Iterable[Plan]) -> str:
-    """Hash the plans of one iteration, so that the same command can find it and go on with it."""
-    hashes = [
-        keys.plan_hash(plan.metadata, plan.chosen, plan.sample, plan.solver.fingerprint) for plan in plans
-    ]
-    return digest(*sorted(hashes))
+def work_of(plans: Sequence[Plan]) -> Work:
+    """Describe the plans of one iteration, so that the same command can find it and go on with it."""
+
+    def hash_of(plan: Plan, max_tokens: int) -> str:
+        settings = plan.metadata.settings | {"max_tokens": max_tokens}
+        metadata = plan.metadata.model_copy(update={"settings": settings})
+        return keys.plan_hash(metadata, plan.chosen, plan.sample, plan.solver.fingerprint)
+
+    def key_under(max_tokens: int) -> str:
+        return digest(*sorted(hash_of(plan, max_tokens) for plan in plans))
+
+    first = plans[0]
+    return Work(key_under, first.options.max_tokens, first.study, first.options.fresh)

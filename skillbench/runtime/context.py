@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 from skillbench.core.options import CallOptions, ModelOptions
 from skillbench.core.results import Results, Unmeasured
 from skillbench.loading.settings import Settings
-from skillbench.planning.plan import Plan, by_workspace, iteration_hash
+from skillbench.planning.plan import Plan, by_workspace, work_of
 from skillbench.runtime.journals import OpenJournals
 from skillbench.solvers.task import Job
 from skillbench.workspace.iterations import Iteration, Workspace
@@ -39,6 +39,8 @@ class RunContext(Generic[Options]):
         self.observer = options.observer
         self.graders: set[Model] = set()
         """The models without which nothing can be scored. When one is denied, every model stops."""
+        self.rechecked_graders: set[Model] = set()
+        """The graders that have rejected a request, and were then tried on the simplest one."""
         self.pool = ConnectionPool(
             max_cost=options.max_cost,
             concurrency=options.concurrency,
@@ -88,18 +90,16 @@ class RunContext(Generic[Options]):
                 await self._open(Workspace(folder), group)
 
     async def _open(self, workspace: Workspace, plans: Sequence[Plan]) -> None:
-        study = plans[0].study
-        options = plans[0].options
+        work = work_of(plans)
         workspace.create()
-        for work in sorted({study or plan.model.name for plan in plans}):
-            await self._locks.claim(workspace, work)
-        plan_hash = iteration_hash(plans)
-        if options.fresh and (unfinished := workspace.unfinished(plan_hash, study, fresh=True)):
-            self.observer.announced(f"Going on with {unfinished.folder}. To draw anew instead, delete it.")
+        for name in sorted({work.study or plan.model.name for plan in plans}):
+            await self._locks.claim(workspace, name)
         journal = self.journals.of(workspace)
-        iteration = workspace.open(plan_hash, study, journal, fresh=options.fresh)
+        if work.fresh and (unfinished := workspace.unfinished(work, journal)):
+            self.observer.announced(f"Going on with {unfinished.folder}. To draw anew instead, delete it.")
+        iteration = workspace.open(work, journal)
         self.iterations[workspace.folder] = iteration
-        limits = workspace.add_token_limit(journal, options.max_tokens)
+        limits = workspace.add_token_limits(journal, work.max_tokens)
         for plan in plans:
             account = Account(journal, iteration.account_name(plan.model), iteration.marker.epochs, limits)
             self._accounts[workspace.folder, plan.model] = account

@@ -1,7 +1,10 @@
-"""Ends a command on Ctrl-C without losing the calls that are already paid for."""
+"""Ends a command on Ctrl-C or SIGTERM without losing the calls that are already paid for."""
 
 import asyncio
-from collections.abc import Coroutine
+import signal
+import threading
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from skillbench.locales import ENGLISH
@@ -29,6 +32,28 @@ async def keeping_paid_calls(work: Coroutine[object, object, T], context: RunCon
     finally:
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)
+
+
+@contextmanager
+def cancelling_on_sigterm() -> Iterator[None]:
+    """Have SIGTERM cancel the current task once, unless the program handles that signal itself."""
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if not is_main_thread or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    task = asyncio.current_task()
+    assert task
+
+    def cancel_once() -> None:
+        # A CI runner sends SIGINT and then SIGTERM, and means by neither that paid calls should be dropped.
+        if not task.cancelling():
+            task.cancel()
+
+    signal.signal(signal.SIGTERM, lambda *_: task.get_loop().call_soon_threadsafe(cancel_once))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 async def _wind_down(task: asyncio.Task[Any], context: RunContext[Any]) -> None:

@@ -1,6 +1,8 @@
 """Everything that must be known to work before the first answer is paid for."""
 
+import uuid
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from skillbench.core.concurrency import gather, task_group
@@ -101,6 +103,23 @@ async def _try_grader(plans: Sequence[Plan], context: RunContext[Any]) -> None:
     except (ProviderError, Unreadable) as error:
         for plan in plans:
             context.account(plan).halt(_reason_to_halt(grader, error))
+
+
+async def recheck_grader(plan: Plan, context: RunContext[Any]) -> None:
+    """Try a grader that has rejected a request, and stop the command if it rejects the simplest one too."""
+    if plan.grader in context.rechecked_graders:
+        return
+    context.rechecked_graders.add(plan.grader)
+    # The journal may hold a reply from the time when the grader worked, so this needs a new draw.
+    question = replace(grader_check.question(), draw=uuid.uuid4().hex)
+    try:
+        await question.ask(context.client(plan, plan.grader, grader_check.STAGE))
+    except Rejected as error:
+        reason = _reason_to_halt(plan.grader, error)
+        context.pool.stop(reason)
+        context.account(plan).halt(reason)
+    except (ProviderError, Unreadable):
+        pass  # The gradings themselves will meet this failure, and report it.
 
 
 def _reason_to_halt(grader: Model, error: Exception) -> Stopped:

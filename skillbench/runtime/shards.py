@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.planning.plan import Plan, by_workspace
 from skillbench.runtime.context import RunContext
 from skillbench.workspace.iterations import Iteration, Workspace
+from skillbench_providers.journal import Journal
 
 
 async def merge_shards(shards: Sequence[Path], plans: Sequence[Plan], context: RunContext[Any]) -> None:
@@ -18,10 +20,12 @@ async def merge_shards(shards: Sequence[Path], plans: Sequence[Plan], context: R
         target = context.iterations[group[0].workspace]
         accounts = {source.account_name(plan.model): target.account_name(plan.model) for plan in group}
         journal = context.journals.of(target.workspace)
-        limits = target.workspace.token_limits(journal)
+        with closing(Journal(source.workspace.journal_path)) as theirs:
+            limits = target.workspace.token_limits(journal) | source.workspace.token_limits(theirs)
         journal.adopt(source.workspace.journal_path, source.marker.epochs, target.marker.epochs, accounts)
-        for limit in limits:  # The shard's own list has just replaced ours.
-            target.workspace.add_token_limit(journal, limit)
+        target.workspace.add_token_limits(journal, *limits)
+        for plan in group:
+            context.account(plan).token_limits = limits
         if source.workspace.trials.is_dir():
             shutil.copytree(
                 source.workspace.trials, target.workspace.trials, symlinks=True, dirs_exist_ok=True

@@ -16,6 +16,7 @@ from skillbench.core.trial import Trial
 from skillbench.planning.plan import Plan
 from skillbench.runtime.context import RunContext
 from skillbench.runtime.controls import grader_fault
+from skillbench.runtime.preflight import recheck_grader
 from skillbench.sandbox.check_commands import run_on_copy
 from skillbench.sandbox.documents import is_document
 from skillbench.sandbox.mock_tools import rejection_in
@@ -28,7 +29,7 @@ from skillbench.solvers.task import Job
 from skillbench_prompts import render
 from skillbench_providers.catalog import Model
 from skillbench_providers.client import ModelClient
-from skillbench_providers.errors import ProviderError, Stopped
+from skillbench_providers.errors import OverBudget, ProviderError, Rejected, Stopped
 
 
 async def solve(job: Job, plan: Plan, context: RunContext[Any]) -> Trial:
@@ -75,6 +76,8 @@ async def _score(trial: Trial, job: Job, plan: Plan, context: RunContext[Any]) -
         trial = replace(trial, state="not_run", error=str(error))
     except ProviderError as error:
         trial = replace(trial, state="grader_failed", error=str(error))
+        if isinstance(error, Rejected):
+            await recheck_grader(plan, context)
     except Unreadable as error:
         trial = replace(trial, state="unreadable", error=str(error))
     except CheckError as error:
@@ -163,7 +166,7 @@ def collect(
         "served_graders": _versions(trial.grader_timing for trial in trials),
         "controls": controls,
         "grader_fault": grader_fault(controls, trials),
-        "stopped": account.stopped and str(account.stopped),
+        "stopped": account.stopped and _explain_stop(account.stopped, plan),
     }
     first = plan.chosen[0]
     system_prompts = {arm.label: arm.system_prompt(plan.tools_of(first), first) for arm in plan.arms}
@@ -177,6 +180,13 @@ def collect(
         system_prompts=system_prompts | {"grader": render("grade_rules", language=plan.locale.language)},
         attachments={case.slug: case.attachments for case in plan.chosen if case.attachments},
     )
+
+
+def _explain_stop(reason: Stopped, plan: Plan) -> str:
+    """Say why a run stopped. A lower limit on tokens helps under a cap only where a model answers cases."""
+    if isinstance(reason, OverBudget) and plan.solver.offers_tools:
+        return f"{reason} A lower --max-tokens also makes each answer reserve less."
+    return str(reason)
 
 
 async def _exhibit(job: Job, trial: Trial, reader: Model, turn: int | None = None) -> Exhibit:

@@ -40,6 +40,7 @@ class Judge:
 
     async def compare(self, a: Exhibit, b: Exhibit, client: ModelClient) -> Judgement:
         """Have the model score two answers, which it sees as A and B."""
+        await self._question_for(_Format1Judgement, "reasoning", a, b).collect(client)
         return await self._question(a, b, client).ask(client)
 
     def expected_calls(self, a: Exhibit, b: Exhibit, client: ModelClient) -> list[ExpectedCall]:
@@ -50,20 +51,20 @@ class Judge:
         return render("compare", a=a, b=b, images=_images(a, b))
 
     def _question(self, a: Exhibit, b: Exhibit, client: ModelClient) -> Question[Judgement]:
-        prompt = self.prompt(a, b)
+        former = self._question_for(_Format1Judgement, "reasoning", a, b)
+        return former if former.is_remembered(client) else self._question_for(Judgement, "summary", a, b)
 
-        def question_for(shape: type[Judgement], field: str) -> Question[Judgement]:
-            request = Request.of(
-                prompt,
-                a.task_attachments + _images(a, b),
-                system=render("compare_rules", field=field, language=self.language),
-                json_schema=shape.json_schema(),
-                max_tokens=THINKING_TOKENS,
-            )
-            return Question(request, shape.model_validate_json)
-
-        former = question_for(_Format1Judgement, "reasoning")
-        return former if former.is_remembered(client) else question_for(Judgement, "summary")
+    def _question_for(
+        self, shape: type[Judgement], field: str, a: Exhibit, b: Exhibit
+    ) -> Question[Judgement]:
+        request = Request.of(
+            self.prompt(a, b),
+            a.task_attachments + _images(a, b),
+            system=render("compare_rules", field=field, language=self.language),
+            json_schema=shape.json_schema(),
+            max_tokens=THINKING_TOKENS,
+        )
+        return Question(request, shape.model_validate_json)
 
 
 def _images(a: Exhibit, b: Exhibit) -> tuple[Attachment, ...]:

@@ -130,6 +130,10 @@ class Question(Generic[T]):
     def is_remembered(self, client: ModelClient) -> bool:
         return self.recall(client) is not None
 
+    async def collect(self, client: ModelClient) -> None:
+        """Fetch the reply, if an earlier command left this question waiting in a batch."""
+        await client.collect(self.request, self._draw(1))
+
     def expected(self, client: ModelClient, output_tokens: int) -> ExpectedCall:
         """Describe the call that `ask` would make, for the estimate."""
         return ExpectedCall(self.request, output_tokens, self.is_remembered(client))

@@ -28,7 +28,9 @@ class AgentSolver(Solver):
     async def solve(self, job: Job, client: ModelClient) -> Transcript:
         if remembered := self.recall(job, client):
             return remembered
+        first_receipt = len(client.receipts)
         for _ in range(MAX_ATTEMPTS):
+            client.discard_receipts(first_receipt)
             transcript = await _run_agent(_adapted(job), client)
             if transcript.state not in FAILURES:
                 break

@@ -64,12 +64,13 @@ def transcript_of(task: Task, reply: Reply, checkpoint: Checkpoint | None = None
     outputs = tuple(Output(path, source) for path, source in produced(folder, task.inputs).items())
     deleted = tuple(removed(folder, task.inputs))
     state, error = ending_of(reply)
-    if state == "empty" and (outputs or deleted):
+    answer = spoken_text(checkpoint.steps, reply.text)
+    if state == "empty" and (answer or outputs or deleted):
         state = "done"
     return Transcript(
         state=state,
         error=error,
-        answer=spoken_text(checkpoint.steps, reply.text),
+        answer=answer,
         steps=checkpoint.steps,
         outputs=outputs,
         removed=deleted,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from skillbench.core.transcript import Transcript
+from skillbench.core.transcript import Transcript, spoken_text
 from skillbench.sandbox.scratch import copy_folder, listing, staged, temporary_folder
 from skillbench.sandbox.toolbox import Toolbox
 from skillbench.sandbox.tree import erase
@@ -38,7 +38,11 @@ class ConversationSolver(Solver):
         if task.tools.has_tools and not checkpoint:
             return None
         reply = recall_reply(
-            client, requests[-1], job.draw, may_be_silent=lambda _: _has_files(task, checkpoint)
+            client,
+            requests[-1],
+            job.draw,
+            may_be_silent=lambda _: _has_files(task, checkpoint),
+            has_spoken=_has_spoken(checkpoint),
         )
         if not reply or _goes_on(job, requests[-1], reply):
             return None
@@ -67,7 +71,11 @@ class _ToolLoop:
             await next_reply(self.client, remembered, job.draw)
         while True:
             reply = await next_reply(
-                self.client, request, job.draw, may_be_silent=lambda _: _has_files(job.task, self.checkpoint)
+                self.client,
+                request,
+                job.draw,
+                may_be_silent=lambda _: _has_files(job.task, self.checkpoint),
+                has_spoken=_has_spoken(self.checkpoint),
             )
             if not _goes_on(job, request, reply):
                 break
@@ -122,6 +130,10 @@ def _steps_in(request: Request) -> list[Step]:
 
 def _has_files(task: Task, checkpoint: Checkpoint | None) -> bool:
     return checkpoint is not None and checkpoint.has_changed_files(task)
+
+
+def _has_spoken(checkpoint: Checkpoint | None) -> bool:
+    return checkpoint is not None and bool(spoken_text(checkpoint.steps))
 
 
 def _goes_on(job: Job, request: Request, reply: Reply) -> bool:

@@ -25,13 +25,16 @@ def ending_of(reply: Reply) -> tuple[State, str | None]:
     return ("done" if reply.text.strip() else "empty"), None
 
 
-def is_failure(reply: Reply, may_be_silent: Callable[[Reply], bool]) -> bool:
+def _is_failure(reply: Reply, repeat: int, may_be_silent: Callable[[Reply], bool], has_spoken: bool) -> bool:
     """Whether a reply is malformed, or is empty although the trial has nothing else to show.
 
-    A cut reply is no failure, since asking again would favour short answers.
+    What a model said beside its tool calls may be its answer, or only a preamble. So it counts as something
+    to show once the model has stayed silent in every attempt. A cut reply is no failure, since asking again
+    would favour short answers.
     """
     state, _ = ending_of(reply)
-    return state == "failed" or (state == "empty" and not may_be_silent(reply))
+    has_said_all = has_spoken and repeat + 1 >= MAX_ATTEMPTS
+    return state == "failed" or (state == "empty" and not (may_be_silent(reply) or has_said_all))
 
 
 async def next_reply(
@@ -40,6 +43,7 @@ async def next_reply(
     draw: str,
     *,
     may_be_silent: Callable[[Reply], bool] = lambda reply: False,
+    has_spoken: bool = False,
 ) -> Reply:
     """Call the model, and again if the reply is empty or malformed.
 
@@ -48,11 +52,12 @@ async def next_reply(
     failures = 0
     for repeat in itertools.count():
         reply = await client.call(request, keys.repeated_draw(draw, repeat))
-        if not is_failure(reply, may_be_silent):
+        if not _is_failure(reply, repeat, may_be_silent, has_spoken):
             break
         failures += client.last_call_was_bought
         if failures == MAX_ATTEMPTS:
             break
+        client.discard_receipts(-1)
     return reply
 
 
@@ -62,11 +67,12 @@ def recall_reply(
     draw: str,
     *,
     may_be_silent: Callable[[Reply], bool] = lambda reply: False,
+    has_spoken: bool = False,
 ) -> Reply | None:
     """Return what `next_reply` would, if that is remembered."""
     for repeat in itertools.count():
         reply = client.recall(request, keys.repeated_draw(draw, repeat))
-        if not reply or not is_failure(reply, may_be_silent):
+        if not reply or not _is_failure(reply, repeat, may_be_silent, has_spoken):
             break
     return reply
 

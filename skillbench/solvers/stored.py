@@ -39,7 +39,8 @@ class StoredSolver(Solver):
 
     @property
     def is_graded(self) -> bool:
-        return bool(self.trials) and all(map(_grades, self.trials.values()))
+        trials = self.trials.values()
+        return any(map(_grades, trials)) and not any(trial.needs_scoring for trial in trials)
 
     @cached_property
     def fingerprint(self) -> str:

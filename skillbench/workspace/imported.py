@@ -145,7 +145,10 @@ class ImportedTrials:
         run = self._counts[case.slug, arm, answer is None]
         key = (case.slug, arm, run)
         trial = self.trials.get(key, Trial(case=case.slug, arm=arm, run=run))
-        self.trials[key] = replace(trial, answer=trial.answer if answer is None else answer, **known)  # type: ignore[arg-type]
+        if trial.state == "empty":  # No grade counts for it.
+            return
+        trial = replace(trial, answer=trial.answer if answer is None else answer, **known)  # type: ignore[arg-type]
+        self.trials[key] = trial.unscored_if_blank()
 
     def _case(self, source: Path, *names: str | None) -> Case:
         for name in filter(None, names):

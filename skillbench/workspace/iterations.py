@@ -4,9 +4,9 @@ import itertools
 import json
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -55,6 +55,17 @@ class Marker(Frozen):
     def is_fresh(self) -> bool:
         """Whether the iteration was begun with --fresh."""
         return self.epochs.first > 0
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a command asks of a workspace, by which its iteration is found."""
+
+    key_under: Callable[[int], str]
+    """Gives the key of the plan under a value of --max-tokens. Changing that value continues the work."""
+    max_tokens: int
+    study: str | None
+    fresh: bool
 
 
 @dataclass(frozen=True)
@@ -125,35 +136,43 @@ class Workspace:
             if (marker := _read_marker(folder))
         ]
 
-    def unfinished(self, plan: str, study: str | None, *, fresh: bool) -> Iteration | None:
-        """Find the iteration that a plan continues. A fresh run continues only another fresh run."""
-        if study:
-            marker = _read_marker(self.folder / study)
-            candidates = [Iteration(self, self.folder / study, marker)] if marker else []
-        else:
-            candidates = self.iterations()
-        for iteration in reversed(candidates):
+    def unfinished(self, work: Work, journal: Journal) -> Iteration | None:
+        """Find the iteration that some work continues, with the epochs that it now reads.
+
+        A fresh run continues only another fresh run. Any other run reads the whole journal, even if it
+        continues a fresh one.
+        """
+        plans = set(map(work.key_under, {work.max_tokens, *self.token_limits(journal)}))
+        for iteration in reversed(self._resumable(work.study, journal)):
             marker = iteration.marker
-            if marker.plan == plan and not marker.finished and (marker.is_fresh or not fresh):
+            if marker.finished or marker.plan not in plans:
+                continue
+            if not work.fresh:
+                widened = marker.model_copy(update={"first_epoch": 0, "epoch": journal.epoch})
+                return replace(iteration, marker=widened)
+            if marker.is_fresh:
                 return iteration
         return None
 
-    def open(self, plan: str, study: str | None, journal: Journal, *, fresh: bool) -> Iteration:
-        """Continue the plan's unfinished iteration, or begin a new one."""
-        iteration = self.unfinished(plan, study, fresh=fresh)
-        if not iteration:
-            epochs = _epochs_of_new_iteration(journal, fresh)
+    def open(self, work: Work, journal: Journal) -> Iteration:
+        """Continue the work's unfinished iteration, or begin a new one."""
+        if iteration := self.unfinished(work, journal):
+            write_json(iteration.folder / MARKER, iteration.marker)
+        else:
+            epochs = _epochs_of_new_iteration(journal, work.fresh)
+            plan = work.key_under(work.max_tokens)
             marker = Marker(id=uuid.uuid4().hex, plan=plan, epoch=epochs.last, first_epoch=epochs.first)
-            iteration = self._begin_study(study, marker) if study else self.begin(marker)
+            iteration = self._begin_study(work.study, marker) if work.study else self.begin(marker)
         journal.begin_epoch(iteration.marker.epoch)
+        journal.keep(iteration.marker.id, 0, iteration.folder.name)
         return iteration
 
     @contextmanager
-    def preview(self, plan: str, study: str | None, *, fresh: bool) -> Iterator[Account]:
-        """Yield an account that sees the replies that the plan would reuse. No file is created."""
+    def preview(self, work: Work) -> Iterator[Account]:
+        """Yield an account that sees the replies that the work would reuse. No file is created."""
         with closing(Journal(self.journal_path if self.journal_path.exists() else None)) as journal:
-            unfinished = self.unfinished(plan, study, fresh=fresh)
-            epochs = unfinished.marker.epochs if unfinished else _epochs_of_new_iteration(journal, fresh)
+            unfinished = self.unfinished(work, journal)
+            epochs = unfinished.marker.epochs if unfinished else _epochs_of_new_iteration(journal, work.fresh)
             yield Account(journal, "preview", epochs, self.token_limits(journal))
 
     def token_limits(self, journal: Journal) -> set[int]:
@@ -167,9 +186,9 @@ class Workspace:
                 limits.add(int(json.loads(summary.read_bytes())["metadata"]["settings"]["max_tokens"]))
         return limits
 
-    def add_token_limit(self, journal: Journal, limit: int) -> set[int]:
-        """Record a value of --max-tokens, and return all that have been used."""
-        limits = self.token_limits(journal) | {limit}
+    def add_token_limits(self, journal: Journal, *added: int) -> set[int]:
+        """Record values of --max-tokens, and return all that have been used."""
+        limits = self.token_limits(journal).union(added)
         journal.keep(keys.TOKEN_LIMITS, 0, json.dumps(sorted(limits)))
         return limits
 
@@ -182,6 +201,20 @@ class Workspace:
                 break
         write_json(folder / MARKER, marker)
         return Iteration(self, folder, marker, number)
+
+    def _resumable(self, study: str | None, journal: Journal) -> list[Iteration]:
+        """List the iterations that could be continued.
+
+        A study is written over when it is continued. So it is left alone unless this journal made it, which
+        is not the case in a new clone.
+        """
+        if not study:
+            return self.iterations()
+        marker = _read_marker(self.folder / study)
+        # A journal in format 1 has no note of its iterations, and shows them only by their bills.
+        if marker and (journal.note(marker.id, Epochs(0, 0)) or journal.has_bills(marker.id)):
+            return [Iteration(self, self.folder / study, marker)]
+        return []
 
     def _begin_study(self, name: str, marker: Marker) -> Iteration:
         """Make the folder of a study, after moving any earlier one of that name to `name-N`."""

@@ -141,7 +141,9 @@ def _read(folder: Path, model: str | None, found: Sequence[TrialFolder]) -> Resu
         cases.append(case)
         trials += _with_missing_trials(read, case, arms, planned_runs)
         rates += stated
-        if comparison := _comparison(case_folder, model, arms):
+        has_empty_side = any(trial.state == "empty" and trial.run == 1 for trial in read)
+        comparison = _comparison(case_folder, model, arms)
+        if comparison and not (comparison.orders and has_empty_side):
             comparisons.append(comparison)
 
     skill = read_stored(SkillFile, folder / SKILL_FILE) if ours else None

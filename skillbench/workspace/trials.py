@@ -94,7 +94,7 @@ def read_trial(
         unverified=assertions.grades(grading.unscored_verdicts),
     ).graded_on(grading.grader_prompt)
     stated = grading.stated_rate if isinstance(grading.stated_rate, int | float) else None
-    return trial, stated / 100 if stated and stated > 1 else stated
+    return trial.unscored_if_blank(), stated / 100 if stated and stated > 1 else stated
 
 
 def read_outputs(trial: Path) -> tuple[str | None, tuple[Output, ...]]:

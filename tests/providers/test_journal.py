@@ -157,10 +157,11 @@ def test_a_run_that_is_stopped_at_once_pays_again_only_for_what_was_in_flight(wo
 
 
 @posix_only
-def test_one_interrupt_starts_nothing_new_and_keeps_what_arrives(world):
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
+def test_one_interrupt_starts_nothing_new_and_keeps_what_arrives(world, interrupt):
     released = threading.Event()
     process = run_with_six_answers_held(world, released.is_set)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(interrupt)
     read_until(process.stderr, "Press Ctrl-C again")
     released.set()
     errors = process.stderr.read()
