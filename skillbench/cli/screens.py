@@ -15,9 +15,10 @@ from skillbench_providers.spend import Spend
 
 def outcome(outcome: Outcome) -> list[Section]:
     locale = outcome.report.locale
+    advice = sentences.advice_when_incomplete(outcome.benchmarks)
     remarks = [
         locale("terminal.broken", count=outcome.broken_calls) if outcome.broken_calls else "",
-        "" if outcome.complete else locale("recommendation.incomplete"),
+        "" if outcome.complete else locale(f"recommendation.{advice}"),
     ]
     return [
         *report(outcome.report),

@@ -18,7 +18,14 @@ from skillbench_providers.types import Attachment, Frozen
 FORMAT_VERSION = 1
 TIE_MARGIN = 0.5
 """The judge's two scores are a tie unless they differ by more than this."""
-RETRIED_STATES: tuple[State, ...] = ("not_run", "empty", "unverified", "grader_failed", "unreadable")
+RETRIED_STATES: tuple[State, ...] = (
+    "not_run",
+    "empty",
+    "unverified",
+    "grader_failed",
+    "grader_blocked",
+    "unreadable",
+)
 """The states of a trial whose answer or grades are asked for again when the command is run again."""
 
 Scores = dict[str, list[float]]

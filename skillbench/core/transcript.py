@@ -19,6 +19,7 @@ State = Literal[
     "empty",
     "unverified",
     "grader_failed",
+    "grader_blocked",
     "unreadable",
     "check_error",
     "superseded",

@@ -4,7 +4,7 @@ A function returns an empty string when it has nothing to say.
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from skillbench.core.gate import Gate
 from skillbench.core.results import Results
@@ -270,11 +270,17 @@ def recommendation(benchmark: Benchmark, locale: Locale) -> str:
     return locale(f"recommendation.{_advice(benchmark)}")
 
 
+def advice_when_incomplete(benchmarks: Iterable[Benchmark]) -> str:
+    """Name the advice for incomplete results. Running again does not help if only blocks were the cause."""
+    states = {trial.state for benchmark in benchmarks for trial in benchmark.unscored}
+    return "blocked" if states == {"blocked"} else "incomplete"
+
+
 def _advice(benchmark: Benchmark) -> str:
     ours = benchmark.arms[benchmark.subject].pass_rate.mean
     theirs = benchmark.arms[benchmark.baseline].pass_rate.mean
     if not benchmark.complete:
-        return "incomplete"
+        return advice_when_incomplete([benchmark])
     if benchmark.gate and benchmark.gate_failed:
         return "hurts" if "worse" in benchmark.gate.faults else "inconclusive"
     if ours is None or theirs is None:

@@ -78,6 +78,8 @@ async def _score(trial: Trial, job: Job, plan: Plan, context: RunContext[Any]) -
         trial = replace(trial, state="grader_failed", error=str(error))
         if isinstance(error, Rejected):
             await recheck_grader(plan, context)
+    except Blocked as error:
+        trial = replace(trial, state="grader_blocked", error=str(error))
     except Unreadable as error:
         trial = replace(trial, state="unreadable", error=str(error))
     except CheckError as error:

@@ -151,6 +151,8 @@ class TriggerProbe(Solver):
 
         state, error = ending_of(last)
         was_at_work = last.stop == "tool" or bool(last.steps) or len(last.text) >= COMMITTED_CHARACTERS
+        if state == "blocked":
+            error = f"the provider blocked the reply: {error or 'no reason given'}; --fresh asks for it again"
         if not fired and state != "done" and not (state == "cut" and was_at_work):
             return Transcript(state=state, error=error or f"the reply was {state}", answer=last.text)
         steps = tuple(Step(tool=OPEN_SKILL, arguments={"name": name}, result="") for name in opened)

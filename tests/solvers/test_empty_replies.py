@@ -1,4 +1,4 @@
-"""An empty reply is no score and no part of an answer's price, wherever it comes from."""
+"""An empty or blocked reply is no score and no part of an answer's price, wherever it comes from."""
 
 import itertools
 import json
@@ -7,7 +7,7 @@ import pytest
 
 import skillbench
 from tests.standin import Say
-from tests.world import fenced
+from tests.world import MODEL, fenced
 
 
 @pytest.mark.parametrize("nothing", ["", " \n"])
@@ -73,3 +73,28 @@ def test_a_preamble_is_not_taken_for_the_answer_after_one_empty_reply(world):
     world.interfere("answer", stumble)
     assert world.run(world.skill(cases=1), runs=1, tools="files").complete
     assert all("It is fact" in fenced(call)[0] for call in world.calls("verdicts"))
+
+
+def test_blocked_answers_do_not_bring_the_advice_to_run_again(world):
+    world.interfere("answer", lambda call, _: Say(stop="refused") if call.system else None)
+    printed = world.cli("run", world.skill(cases=1), "--model", MODEL).stdout
+    report = (world.folder / "demo-workspace/iteration-1/report.md").read_text(encoding="utf-8")
+    for text in (printed, report):
+        assert "would only replay the blocked replies" in text
+        assert "same command again" not in text
+
+
+def test_a_blocked_grader_is_named_as_the_cause(world):
+    world.roles["verdicts"] = lambda call: Say(stop="refused", block_reason="bio")
+    benchmark = world.benchmark(world.skill(cases=1), runs=1)
+    assert benchmark.completeness["with_skill"].unscored == {"grader_blocked": 1}
+    assert any("blocked the grader's reply" in note and "bio" in note for note in benchmark.notes)
+
+
+def test_a_blocked_probe_says_so(world):
+    skill = world.skill()
+    (skill / "evals/trigger-evals.json").write_text('[{"query": "Hi", "should_trigger": true}]')
+    world.roles["answer"] = lambda call: Say(stop="refused", block_reason="cyber")
+    printed = world.cli("triggers", skill, "--model", MODEL).stdout
+    assert "the provider blocked the reply" in printed
+    assert "cyber" in printed

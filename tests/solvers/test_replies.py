@@ -87,7 +87,7 @@ def test_text_beside_a_tool_call_is_graded_and_saved(world, model):
 
 @pytest.mark.parametrize(("tool", "state"), [("write_file", "done"), ("list_files", "empty")])
 def test_a_silent_ending_is_an_answer_only_if_the_trial_made_files(world, tool, state):
-    call_tool = Say("Let me see.", tool_calls=[(tool, {"path": "notes.md", "content": "It is fact-1-2."})])
+    call_tool = Say("", tool_calls=[(tool, {"path": "notes.md", "content": "It is fact-1-2."})])
     world.roles["answer"] = lambda call: Say("") if call.tool_results else call_tool
     (entry,) = world.run(one_case(world), runs=1).report.entries
     assert {trial.state for trial in entry.results.trials} == {state}
