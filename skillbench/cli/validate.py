@@ -30,6 +30,8 @@ def validate(
 
 def _validation_sections(validation: "Validation") -> list["Section"]:
     """Return a section for each skill with its errors and warnings, and a total if there are several."""
+    from skillbench.loading.discovery import warning_of_unused
+    from skillbench.loading.project import local_path, real
     from skillbench.reports.blocks import Bullets, Section
 
     sections = []
@@ -38,8 +40,19 @@ def _validation_sections(validation: "Validation") -> list["Section"]:
         counts = f"cases: {skill.cases}, assertions: {skill.assertions + skill.implied_assertions}"
         errors = [f"error: {error}" for error in skill.errors]
         warnings = [f"warning: {warning}" for warning in skill.warnings]
-        sections.append(Section(f"{status}  {skill.path} ({counts})", [Bullets([*errors, *warnings])]))
-    if len(sections) != 1:
+        notes = []
+        if skill.evals and (
+            skill.members or real(Path(skill.path)) not in real(local_path(skill.evals)).parents
+        ):
+            notes.append(f"evals: {skill.evals}")
+        if skill.members:
+            notes.append(f"measured together: {', '.join(skill.members)}")
+        sections.append(
+            Section(f"{status}  {skill.path} ({counts})", [Bullets([*notes, *errors, *warnings])])
+        )
+    if validation.unused:
+        sections.append(Section(f"warning: {warning_of_unused(validation.unused)}", []))
+    if len(validation.skills) != 1:
         failing = sum(bool(skill.errors) for skill in validation.skills)
-        sections.append(Section(f"{len(sections)} skills, {failing} with errors.", []))
+        sections.append(Section(f"{len(validation.skills)} skills, {failing} with errors.", []))
     return sections

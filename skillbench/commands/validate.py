@@ -2,16 +2,30 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from skillbench.commands.paths import PathLike, Paths, as_paths
-from skillbench.core.case import Suite
+from skillbench.core.arm import Arm
+from skillbench.core.case import Case, Suite
 from skillbench.core.errors import Problem
+from skillbench.core.invocation import InvokedCase
 from skillbench.core.skill import Skill
+from skillbench.loading.discovery import unused_evals, with_plugins
 from skillbench.loading.findings import Findings, listed, merged
+from skillbench.loading.plugins import read_skill_or_plugin
 from skillbench.loading.project import real
-from skillbench.loading.skills import find_skills, read_skill
-from skillbench.loading.suites import find_evals, find_trigger_files, read_queries, read_suite
+from skillbench.loading.reading import reading
+from skillbench.loading.skills import find_skills
+from skillbench.loading.suites import (
+    find_evals,
+    find_trigger_files,
+    read_queries,
+    read_suite,
+    refuse_one_suite_for_many,
+)
+from skillbench.planning.changes import display_path
+from skillbench.planning.invocations import without_command
 from skillbench.planning.skipping import HOW_TO_GET_A_TOOL, is_offered, lacks_named_tools
 from skillbench.sandbox.tool_names import mcp_tools_named_in
 from skillbench_providers.types import Frozen
@@ -23,6 +37,10 @@ class SkillValidation(Frozen):
     """What `validate` found in one skill and its evals."""
 
     path: str
+    evals: str | None = None
+    """The file or folder that its cases are read from."""
+    members: tuple[str, ...] = ()
+    """For a plugin, the skills that its suite measures together."""
     cases: int = 0
     """How many cases the evals list, trigger cases included."""
     assertions: int = 0
@@ -39,6 +57,8 @@ class Validation(Frozen):
     """What `validate` found in all the skills."""
 
     skills: tuple[SkillValidation, ...]
+    unused: tuple[str, ...] = ()
+    """The files that look like evals, and are read for no skill."""
 
     @property
     def ok(self) -> bool:
@@ -49,14 +69,20 @@ class Validation(Frozen):
 def validate(paths: Paths, /, *, evals: PathLike | None = None) -> Validation:
     """Find every problem in some skills, or trees of skills.
 
-    Raises `InputError` only for a path that holds no skill.
+    Raises `InputError` only if it cannot tell which skills and evals are meant.
     """
     given = as_paths(paths)
     named = {real(path) for path in given}
     evals_path = Path(evals) if evals else None
-    return Validation(
-        skills=tuple(_validate(path, evals_path, named=real(path) in named) for path in find_skills(given))
-    )
+    with reading(given):
+        skills = find_skills(given)
+        if evals_path:
+            refuse_one_suite_for_many(evals_path, skills)
+        subjects = skills if evals_path else with_plugins(skills)
+        return Validation(
+            skills=tuple(_validate(path, evals_path, named=real(path) in named) for path in subjects),
+            unused=() if evals_path else tuple(map(display_path, unused_evals(skills))),
+        )
 
 
 def _validate(path: Path, evals: Path | None, *, named: bool) -> SkillValidation:
@@ -65,11 +91,13 @@ def _validate(path: Path, evals: Path | None, *, named: bool) -> SkillValidation
     # An empty skill stands in for one that cannot be read, so that the faults of its evals are found too.
     skill = Skill(real(path if path.is_dir() else path.parent), "", "", "", {}, {})
     with findings.collecting():
-        skill = read_skill(path, without=evals)
+        skill = read_skill_or_plugin(path, without=evals)
         findings.warnings.extend(skill.warnings)
     with findings.collecting():
         if evals or named or find_evals(skill.folder):
             suite = read_suite(skill, evals)
+            arms = (Arm("with_skill", skill), Arm("without_skill"))
+            suite = replace(suite, cases=tuple(without_command(case, arms) for case in suite.cases))
             findings.warnings.extend(
                 [*suite.warnings, *_skips(suite, skill), *_weaknesses(suite, skill.name)]
             )
@@ -84,6 +112,8 @@ def _validate(path: Path, evals: Path | None, *, named: bool) -> SkillValidation
     implied = [assertion.implied for case in cases for assertion in case.assertions]
     return SkillValidation(
         path=str(path),
+        evals=suite and display_path(suite.path),
+        members=tuple(each.name for each in skill.members.values()),
         cases=len(cases),
         assertions=implied.count(False),
         implied_assertions=implied.count(True),
@@ -108,7 +138,8 @@ def _skips(suite: Suite, skill: Skill) -> Iterator[Problem]:
 
 def _weaknesses(suite: Suite, name: str) -> Iterator[Problem]:
     """Yield the reasons why a benchmark on these evals would say little."""
-    if naming := [str(case.id) for case in suite.cases if name and _names_skill(case.prompt, name)]:
+    run = [case for case in suite.cases if not case.skip]
+    if naming := [str(case.id) for case in run if name and _names_skill(_message(case), name)]:
         message = f"The prompt names the skill, {name}, which the baseline does not have."
         yield Problem(message, "Ask for the task as a user would.", suite.path, f"case {listed(naming)}")
     if ungraded := [str(case.id) for case in suite.cases if not case.assertions]:
@@ -117,6 +148,11 @@ def _weaknesses(suite: Suite, name: str) -> Iterator[Problem]:
     if (graded := len(suite.cases) - len(ungraded)) < MIN_GRADED_CASES:
         message = f"Too few cases have assertions for a useful verdict: {graded}."
         yield Problem(message, f"Write at least {MIN_GRADED_CASES}, and preferably 10.", suite.path)
+
+
+def _message(case: Case) -> str:
+    """Return what the arms are asked, which has no slash command."""
+    return case.message if isinstance(case, InvokedCase) else case.prompt
 
 
 def _names_skill(prompt: str, name: str) -> bool:

@@ -49,7 +49,8 @@ class Arm:
     @cached_property
     def installed(self) -> dict[str, dict[str, bytes]]:
         """The files of each skill that an agent CLI installs, by its name. The arm's own comes first."""
-        return {skill.name: _readable(skill, MOUNT) for skill in (self.skill, *self.siblings) if skill}
+        own = self.skill.parts.values() if self.skill else ()
+        return {skill.name: _readable(skill, MOUNT) for skill in (*own, *self.siblings)}
 
     @cached_property
     def siblings_digest(self) -> str:
@@ -86,15 +87,16 @@ class Arm:
 
     def _render(self, tools: ToolConfig, text: str | None) -> str:
         # An agent CLI lists the skills itself.
-        lists_siblings = bool(self.siblings) and tools.on_demand and not tools.agent
+        lists_skills = tools.on_demand and not tools.agent and len(self._homes) > bool(self.skill)
         parts = []
         if self.skill and text is not None:
             parts.append(self._inlined(self.skill, text, tools))
-        elif self.skill and not lists_siblings:
+        elif self.skill and not lists_skills:
             parts.append(render("skill", skill=self.skill, on_demand=True, agent=tools.agent))
-        if lists_siblings:
-            unopened = [(skill, home) for skill, home in self._homes if text is None or home != MOUNT]
-            parts.append(render("skill_library", skills=unopened))
+        if lists_skills:
+            opened = self.skill.parts if self.skill and text is not None else {}
+            if unopened := [(skill, home) for skill, home in self._homes if home not in opened]:
+                parts.append(render("skill_library", skills=unopened))
         return "\n\n".join(parts)
 
     def _inlined(self, skill: Skill, text: str, tools: ToolConfig) -> str:
@@ -117,7 +119,7 @@ class Arm:
         """Each skill and the folder in which a trial finds it, sorted by name."""
         homes = [(each, f"{MOUNT}/{SIBLINGS}/{each.name}") for each in self.siblings]
         if self.skill:
-            homes.append((self.skill, MOUNT))
+            homes += [(skill, home) for home, skill in self.skill.parts.items()]
         return sorted(homes, key=lambda pair: pair[0].name)
 
 

@@ -42,6 +42,10 @@ class Skill:
     """For each document, the paths that a trial could not follow as written, and the names they lead to."""
     argument_names: tuple[str, ...] = ()
     """The names that its frontmatter gives to its arguments, in order."""
+    members: Mapping[str, "Skill"] = field(default_factory=dict)
+    """For a plugin, the skills that it is made of, by their folders within it."""
+    evals: Path | None = field(default=None, compare=False)
+    """The evals that were kept out of it, if they are not in the usual place."""
 
     @property
     def file(self) -> Path:
@@ -59,7 +63,12 @@ class Skill:
 
     @property
     def has_scripts(self) -> bool:
-        return any(map(SCRIPT.match, self.resources))
+        return any(SCRIPT.match(name) for skill in self.parts.values() for name in skill.resources)
+
+    @property
+    def parts(self) -> dict[str, "Skill"]:
+        """The skills that an agent would list, by the folder in which a trial finds each."""
+        return {f"{MOUNT}/{place}": skill for place, skill in self.members.items()} or {MOUNT: self}
 
     @cached_property
     def digest(self) -> str:

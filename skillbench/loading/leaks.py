@@ -90,9 +90,9 @@ class LeakCheck:
         """For each suite, all its assertions as a report shows them, and those that its author worded."""
         sets = set()
         for evals in {find_evals(self.folder), self.evals}:
-            assertions = assertions_in(evals) if evals else []
-            sets.add(_phrases(assertions))
-            sets.add(_phrases([each for each in assertions if each.place and not each.checks]))
+            for assertions in assertions_in(evals) if evals else []:
+                sets.add(_phrases(assertions))
+                sets.add(_phrases([each for each in assertions if each.place and not each.checks]))
         return {each for each in sets if each}
 
 

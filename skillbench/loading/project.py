@@ -15,7 +15,8 @@ PROSE = {*MARKDOWN, ".txt", ".rst", ".adoc"}
 DATA = {".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv", ".xml", ".html"}
 SKILL_FOLDERS = {"references", "reference", "scripts", "assets", "examples", "templates"}
 EVALS_FOLDERS = ("evals", "eval", "tests")
-PROJECT_MARKS = (".git", "skillbench.toml", ".claude-plugin")
+SETTINGS_FILE = "skillbench.toml"
+PROJECT_MARKS = (".git", SETTINGS_FILE, ".claude-plugin")
 CACHES = {"node_modules", "__pycache__", "site-packages", "__MACOSX", "Thumbs.db", "desktop.ini"}
 SECRET = re.compile(
     r"\.(git|ssh|aws|gnupg|netrc|npmrc|pypirc|envrc|git-credentials)|id_(rsa|ecdsa|ed25519)"
@@ -71,6 +72,12 @@ def holds_results(folder: Path) -> bool:
 def is_cache(path: Path) -> bool:
     """Return whether a path is a cache, a folder of dependencies or a virtual environment."""
     return path.name in CACHES or (path / "pyvenv.cfg").is_file()
+
+
+def holds_no_skills(folder: Path) -> bool:
+    """Return whether any skills under a folder are only copies, in a cache, a fixture or a workspace."""
+    skipped = folder.name in (".git", ".venv", "venv", "fixtures")
+    return skipped or folder.is_symlink() or is_cache(folder) or is_workspace(folder)
 
 
 def portable_name(path: PurePath) -> str:

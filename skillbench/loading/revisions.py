@@ -9,11 +9,14 @@ from pathlib import Path
 from skillbench.core.case import Case
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.skill import OUTSIDE_PATH, Skill
+from skillbench.loading.discovery import Layout
 from skillbench.loading.documents import as_text
 from skillbench.loading.git import Commit
 from skillbench.loading.leaks import LeakCheck
+from skillbench.loading.plugins import read_skill_or_plugin
 from skillbench.loading.project import EVALS_FOLDERS, PROSE, real
-from skillbench.loading.skills import read_skill, search
+from skillbench.loading.reading import reading
+from skillbench.loading.skills import search
 from skillbench.loading.suites import find_evals, read_suite
 
 PREFIX = "git:"
@@ -35,6 +38,7 @@ class UnreadableRevision(InputError):
     """The skill existed at a revision, but that version cannot be read."""
 
 
+@reading()
 def read_revision(skill: Skill, ref: str, evals: Path | None = None) -> Revision | None:
     """Read a skill as it was at `ref`, even if it has moved since. Return None if it did not exist yet.
 
@@ -75,35 +79,46 @@ def _read_at(commit: Commit, folder: Path, skill: Skill, evals: Path | None) -> 
         old_evals = folder / old_evals.relative_to(skill.folder)
     revision = None
     # The skill's folder is quick to check out, and is enough unless it or its cases use other files.
-    for paths in ([folder, old_evals or folder], [commit.root]):
-        with commit.checkout(paths) as copy, _naming_the_revision(commit, copy):
+    for checkout in (commit.checkout([folder, old_evals or folder]), _whole_checkout(commit)):
+        with checkout as copy, _naming_the_revision(commit, copy):
             commit.require(folder)
-            revision = _read_copy(copy, commit.root, folder / skill.filename, old_evals)
-        if not revision or not _may_lack_files(revision):
+            revision = _read_copy(
+                copy, commit.root, folder if skill.members else folder / skill.filename, old_evals
+            )
+        if not revision or not (skill.evals or _may_lack_files(revision)):
             break
     if not revision:
         return None
     # It will answer today's cases, whose assertions its own evals may not have had.
-    old = LeakCheck(skill.folder, evals).screen(revision.skill)
-    return replace(revision, skill=replace(old, folder=skill.folder, warnings=()))
+    old = revision.skill if skill.members else LeakCheck(skill.folder, evals).screen(revision.skill)
+    return replace(revision, skill=replace(old, folder=skill.folder, warnings=(), evals=skill.evals))
+
+
+@contextmanager
+def _whole_checkout(commit: Commit) -> Iterator[Path]:
+    """Yield a copy of the whole repository at a commit, which all the skills of a reading share."""
+    with reading() as current:
+        yield current.once(commit, lambda: current.cleanup.enter_context(commit.checkout([commit.root])))
 
 
 def _may_lack_files(revision: Revision) -> bool:
     """Return whether a skill that was read from a copy of its folder may need more of the repository."""
     documents = (revision.skill.text, *revision.skill.references.values())
-    return any(map(OUTSIDE_PATH.search, documents)) or (revision.has_evals and revision.cases is None)
+    return any(map(OUTSIDE_PATH.search, documents)) or revision.cases is None
 
 
 def _read_copy(copy: Path, root: Path, file: Path, evals: Path | None) -> Revision | None:
-    """Read a skill from a copy of the repository at `root`."""
+    """Read a skill or a plugin from a copy of the repository at `root`."""
     copied_file = copy / file.relative_to(root)
     if not os.path.lexists(copied_file):
         return None
     if evals and evals.is_relative_to(root):
         evals = copy / evals.relative_to(root)
-    _replace_bad_bytes(copied_file.parent)
-    skill = read_skill(copied_file, without=evals)
-    revision = Revision(skill, file.parent, has_evals=bool(evals or find_evals(skill.folder)))
+    _replace_bad_bytes(copied_file if copied_file.is_dir() else copied_file.parent)
+    skill = read_skill_or_plugin(copied_file, without=evals)
+    revision = Revision(
+        skill, file if skill.members else file.parent, has_evals=bool(evals or find_evals(skill.folder))
+    )
     with suppress(InputError):
         return replace(revision, cases=read_suite(skill, evals).cases)
     return revision
@@ -140,4 +155,12 @@ def _is_same_skill(old: Revision, skill: Skill, evals: Path | None) -> bool:
     with suppress(InputError):
         prompts = {case.prompt for case in read_suite(skill, evals).cases}
         return any(case.prompt in prompts for case in old.cases or ())
+    return False
+
+
+def had_evals(commit: Commit, folder: Path) -> bool:
+    """Return whether a skill had evals at a commit, of its own or those of its plugin."""
+    with _whole_checkout(commit) as copy, suppress(InputError):
+        old = copy / folder.relative_to(commit.root)
+        return old.is_dir() and bool(find_evals(old) or Layout.around(old).plugin_of(old))
     return False

@@ -17,7 +17,7 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.core.options import CallOptions, Flag, RunOptions, flag_name, listed
 from skillbench.loading.documents import read_bytes, require_text
 from skillbench.loading.git import Commit
-from skillbench.loading.project import real
+from skillbench.loading.project import SETTINGS_FILE, real
 from skillbench.loading.revisions import PREFIX
 from skillbench.locales import Locale, get_locale
 from skillbench_providers.catalog import (
@@ -33,7 +33,6 @@ from skillbench_providers.catalog import (
 from skillbench_providers.pricing import Price
 from skillbench_providers.types import Frozen
 
-FILE_NAME = "skillbench.toml"
 MAX_BYTES = 1_000_000
 GATE_RULES = ("min_pass_rate", "min_lift", "block_inconclusive")
 HARMLESS_TO_GATES = ("lang", "concurrency", "batch")
@@ -64,10 +63,12 @@ class EndpointSettings(Frozen):
 
 
 class SettingsFile(Frozen):
-    """The content of skillbench.toml. Every key besides these two tables is an option."""
+    """The content of skillbench.toml. Every key besides `evals` and these two tables is an option."""
 
     model_config = ConfigDict(extra="allow")
 
+    evals: object = None
+    """Where the evals are. It is checked when they are looked for."""
     endpoints: dict[Annotated[str, StringConstraints(pattern=r"^[\w-]+$")], EndpointSettings] = {}
     prices: dict[str, Price] = {}
 
@@ -201,7 +202,9 @@ def _no_weaker(old: SettingsFile, new: SettingsFile) -> SettingsFile:
     # A model or an endpoint that had no definition cannot have been part of the gate.
     if model := before.model or after.model:
         values["model"] = model
-    return SettingsFile(endpoints=new.endpoints | old.endpoints, prices=new.prices | old.prices, **values)
+    return SettingsFile(
+        evals=new.evals, endpoints=new.endpoints | old.endpoints, prices=new.prices | old.prices, **values
+    )
 
 
 def _differences(file: SettingsFile, in_force: SettingsFile, given: Mapping[str, object]) -> tuple[str, ...]:
@@ -218,7 +221,7 @@ def _differences(file: SettingsFile, in_force: SettingsFile, given: Mapping[str,
 
 def _read_at(commit: Commit, places: Sequence[Path]) -> SettingsFile:
     """Read the settings file that applied to some paths at a commit."""
-    committed = set(commit.files_named(FILE_NAME))
+    committed = set(commit.files_named(SETTINGS_FILE))
 
     def existed(file: Path) -> bool:
         return file in committed if file.is_relative_to(commit.root) else file.is_file()
@@ -241,7 +244,7 @@ def _nearest(places: Sequence[Path], exists: Callable[[Path], bool]) -> Path | N
     """Find the one settings file that is at or above all of some paths."""
 
     def nearest_to(place: Path) -> Path | None:
-        return next(filter(exists, (folder / FILE_NAME for folder in (place, *place.parents))), None)
+        return next(filter(exists, (folder / SETTINGS_FILE for folder in (place, *place.parents))), None)
 
     found = sorted({file for place in places if (file := nearest_to(place))})
     if len(found) > 1:

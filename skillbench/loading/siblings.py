@@ -12,6 +12,7 @@ from skillbench.core.skill import Skill
 from skillbench.loading.leaks import LeakCheck
 from skillbench.loading.links import source_of
 from skillbench.loading.project import project_root, real
+from skillbench.loading.reading import reading
 from skillbench.loading.skills import find_skills, read_skill
 
 T = TypeVar("T")
@@ -32,17 +33,19 @@ def _neighbours(skill: Skill) -> list[Skill]:
     else:
         folders = find_skills([root])
     found = []
-    for folder in folders:
-        with suppress(InputError):  # An agent would not list a broken skill either.
-            found.append(read_skill(folder))
+    with reading():
+        for folder in folders:
+            with suppress(InputError):  # An agent would not list a broken skill either.
+                found.append(read_skill(folder))
     return found
 
 
 def offered_beside(skills: Sequence[Skill], evals: Path | None) -> tuple[Skill, ...]:
     """Return the siblings that every arm is offered, with nothing in them of the `skills` under test."""
-    if project_root(skills[0].folder) == skills[0].folder:
+    if project_root(skills[0].folder) == skills[0].folder and not skills[0].members:
         return ()  # Whatever lies beside it is outside its project.
     leaks = LeakCheck(skills[0].folder, evals)
+    skills = [part for skill in skills for part in skill.parts.values()]
     names = {skill.name for skill in skills}
     folders = [skill.folder for skill in skills if skill.has_folder]
     tested = [*folders, *(skill.file for skill in skills)]

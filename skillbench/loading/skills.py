@@ -23,13 +23,15 @@ from skillbench.loading.project import (
     SECRET,
     SKILL_FOLDERS,
     confine,
-    is_cache,
+    holds_no_skills,
     is_workspace,
     portable_name,
     project_root,
     real,
     walk,
 )
+from skillbench.loading.reading import reading
+from skillbench.loading.suites import unusual_evals
 
 # These files are written for people rather than for the agent, and often list the assertions.
 ABOUT_THE_SKILL = re.compile(
@@ -68,19 +70,15 @@ def search(tree: Path) -> Iterator[Path]:
             if folder != tree and folder.is_symlink():
                 confine(folder, project_root(tree))
             yield folder
-        elif folder == tree or not _holds_no_skills(folder):
+        elif folder == tree or not holds_no_skills(folder):
             pending += sorted((each for each in folder.iterdir() if each.is_dir()), reverse=True)
 
 
-def _holds_no_skills(folder: Path) -> bool:
-    skipped = folder.name in (".git", ".venv", "venv", "fixtures")
-    return skipped or folder.is_symlink() or is_cache(folder) or is_workspace(folder)
-
-
+@reading()
 def read_skill(path: Path, *, without: Path | None = None) -> Skill:
     """Read a skill's folder, or a single Markdown file.
 
-    `without` names the evals that it will be run on, if they are not in the usual place. They are left
+    `without` names the evals that it will be run on, if they are not those that are found. They are left
     out of the skill, with the subfolder that holds them and any file that gives their assertions away.
     """
     findings = Findings(path)
@@ -88,11 +86,12 @@ def read_skill(path: Path, *, without: Path | None = None) -> Skill:
         skill = _read_main_file(path / "SKILL.md" if path.is_dir() else path)
         findings = replace(findings, file=skill.file)
         findings.warnings.extend(spec_violations(skill))
+        without = without or unusual_evals(skill.folder)
         if skill.has_folder:
             skill = _with_files(skill, without, findings)
         skill = _with_linked_files(skill, without, findings)
     warnings = findings.conclude()
-    return LeakCheck(skill.folder, without).screen(replace(skill, warnings=warnings))
+    return LeakCheck(skill.folder, without).screen(replace(skill, warnings=warnings, evals=without))
 
 
 def _read_main_file(file: Path) -> Skill:

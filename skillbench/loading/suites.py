@@ -1,5 +1,6 @@
 """Finds a skill's evals, and reads them into a suite of cases or into trigger queries."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,16 +9,25 @@ from skillbench.core.assertion import Assertion
 from skillbench.core.case import Case, Query, Suite
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.skill import Skill
+from skillbench.loading.discovery import Layout, suites_at
 from skillbench.loading.documents import SUFFIXES
-from skillbench.loading.findings import Findings
-from skillbench.loading.formats import FORMATS, format_of
+from skillbench.loading.findings import Findings, listed
+from skillbench.loading.formats import format_of
 from skillbench.loading.formats.base import CaseEntry, Source
 from skillbench.loading.formats.native import EXAMPLE
 from skillbench.loading.formats.queries import FORM, TRIGGER_FILE
 from skillbench.loading.input_files import InputFiles
 from skillbench.loading.mocks import attach_mocks
 from skillbench.loading.names import Namer, slugify
-from skillbench.loading.project import EVALS_FOLDERS, confine, portable_name, project_root, real
+from skillbench.loading.project import (
+    EVALS_FOLDERS,
+    SETTINGS_FILE,
+    confine,
+    portable_name,
+    real,
+)
+from skillbench.loading.reading import reading
+from skillbench.loading.survey import Candidate, plain_name, usual_places
 
 NO_EVALS = Problem(
     "There are no evals.", f"Write evals/evals.json as {EXAMPLE}, or name a file with --evals."
@@ -25,20 +35,24 @@ NO_EVALS = Problem(
 
 
 def find_evals(folder: Path) -> Path | None:
-    """Return the file or folder that holds the evals of the skill in a folder."""
-    return next(iter(_all_evals(folder)), None)
+    """Return the file or folder that holds the evals of a skill or a plugin, wherever in its project."""
+    return next(iter(Layout.around(folder).suites_of(real(folder))), None)
+
+
+def unusual_evals(folder: Path) -> Path | None:
+    """Return a skill's evals if they are not in the usual place, where their name alone withholds them."""
+    evals = find_evals(folder)
+    return None if evals in usual_places(folder) else evals
 
 
 def find_trigger_files(folder: Path) -> list[Path]:
-    """Return the files of trigger queries that lie beside a skill's evals."""
-    found = []
-    for home in (*EVALS_FOLDERS, "."):
-        for suffix in SUFFIXES:
-            paths = sorted((folder / home).glob(f"*{suffix}"))
-            found += [path for path in paths if TRIGGER_FILE.search(path.stem) and path.is_file()]
-    return found
+    """Return the files of trigger queries that are written for a skill."""
+    return list(
+        dict.fromkeys([*_trigger_files_in(folder), *Layout.around(folder).query_files_of(real(folder))])
+    )
 
 
+@reading()
 def read_suite(skill: Skill, evals: Path | None = None) -> Suite:
     """Read the given evals, or else the skill's own."""
     findings = Findings(evals or skill.folder)
@@ -46,7 +60,7 @@ def read_suite(skill: Skill, evals: Path | None = None) -> Suite:
         source = Source(_choose_evals(skill, evals, findings))
         findings = replace(findings, file=source.path)
         eval_format = format_of(source)
-        entries = _named(list(eval_format.cases(source, findings)))
+        entries = _named(_cases_for(skill, source.path, list(eval_format.cases(source, findings))))
         entries = attach_mocks(entries, source.path, skill, findings)
         files = InputFiles(skill, real(source.path.parent) / source.path.name)
         cases, trigger_cases = _split(entries, files)
@@ -58,17 +72,16 @@ def read_suite(skill: Skill, evals: Path | None = None) -> Suite:
     return Suite(source.path, tuple(cases), queries, warnings, tuple(trigger_cases))
 
 
+@reading()
 def read_queries(skill: Skill, evals: Path | None = None) -> tuple[Query, ...]:
     """Read the trigger queries in the given file, or else in the skill's evals and the files beside them."""
     findings = Findings(evals or skill.folder)
     queries: list[Query] = []
     with findings.collecting():
-        place = evals or skill.folder
-        paths = [*_all_evals(place), *find_trigger_files(place)] if place.is_dir() else [place]
-        for path in paths:
+        for path in _query_sources(skill, evals):
             with findings.collecting():
                 if not evals:
-                    confine(path, project_root(skill.folder))
+                    confine(path, Layout.around(skill.folder).survey.root)
                 source = Source(path)
                 queries += format_of(source).queries(source, replace(findings, file=path))
     unique = dict.fromkeys(queries)
@@ -84,38 +97,75 @@ def read_queries(skill: Skill, evals: Path | None = None) -> tuple[Query, ...]:
     return tuple(unique)
 
 
-def assertions_in(evals: Path) -> list[Assertion]:
-    """Return the assertions that can be read from some evals. Their faults are left for `read_suite`."""
-    assertions: list[Assertion] = []
+def assertions_in(evals: Path) -> list[list[Assertion]]:
+    """Return all the assertions in some evals, and those for each skill. Faults are left for `read_suite`."""
+    assertions = defaultdict[tuple[str, ...], list[Assertion]](list)
     findings = Findings(evals)
     with findings.collecting():
-        for path in _candidates(evals)[:1]:
+        for path in suites_at(evals)[:1]:
             source = Source(path)
             for entry in format_of(source).cases(source, findings):
-                assertions += entry.case.assertions
-    return assertions
+                for group in {(), entry.skills}:
+                    assertions[group] += entry.case.assertions
+    return list(assertions.values())
 
 
-def _all_evals(folder: Path) -> list[Path]:
-    return list(dict.fromkeys(path for eval_format in FORMATS for path in eval_format.find(folder)))
+def _trigger_files_in(folder: Path) -> list[Path]:
+    found = []
+    for home in (*EVALS_FOLDERS, "."):
+        for suffix in SUFFIXES:
+            paths = sorted((folder / home).glob(f"*{suffix}"))
+            found += [path for path in paths if TRIGGER_FILE.search(path.stem) and path.is_file()]
+    return found
 
 
-def _candidates(place: Path) -> list[Path]:
-    """Return the evals that a path stands for: the path itself, or the evals in that folder."""
-    if not place.is_dir() or any(each.recognises(Source(place)) for each in FORMATS):
-        return [place]
-    return _all_evals(place)
+def _query_sources(skill: Skill, evals: Path | None) -> list[Path]:
+    if evals:
+        return [*usual_places(evals), *_trigger_files_in(evals)] if evals.is_dir() else [evals]
+    suites = [*usual_places(skill.folder), *filter(None, [find_evals(skill.folder)])]
+    return list(dict.fromkeys([*suites, *find_trigger_files(skill.folder)]))
+
+
+def _suite_and_rivals(skill: Skill) -> list[Path]:
+    """Return a skill's suite, and then any others in its usual places. A tie is an error."""
+    found = Layout.around(skill.folder).suites_of(skill.folder)
+    if len(found) > 1:
+        message = f"Any of these could be its evals: {listed(list(map(str, found)))}."
+        mend = f"Choose one with --evals, or with `evals` in {SETTINGS_FILE}."
+        raise InputError(Problem(message, mend, skill.folder))
+    own = usual_places(skill.folder)
+    return own if found == own[:1] else found
+
+
+def _cases_for(skill: Skill, evals: Path, entries: list[CaseEntry]) -> list[CaseEntry]:
+    """Keep the cases that name a skill, if a file outside it holds the cases of several."""
+    names = {skill.name.lower(), skill.folder.name.lower()}
+    is_shared = len({entry.skills for entry in entries if entry.skills}) > 1
+    if not is_shared or real(evals).is_relative_to(skill.folder):
+        return entries
+    keeps_unnamed = not names.isdisjoint(map(plain_name, real(evals).parts[-3:]))
+    kept = []
+    for entry in entries:
+        if names.intersection(map(str.lower, entry.skills)) or (keeps_unnamed and not entry.skills):
+            kept.append(entry)
+        elif not entry.skills:
+            entry.findings.warn(
+                "The case names no skill, as others here do, so it is not run.", "Add `skill`."
+            )
+    if not kept:
+        raise InputError(Problem(f"No case is for {skill.name}.", "Name it in a case's `skill`.", evals))
+    return kept
 
 
 def _choose_evals(skill: Skill, evals: Path | None, findings: Findings) -> Path:
-    found = _candidates(evals) if evals else _all_evals(skill.folder)
+    found = suites_at(evals) if evals else _suite_and_rivals(skill)
     if not found:
         raise InputError(NO_EVALS)
     path, *others = found
     for other in others:
         findings.warn(f"{other} is not read, since {path.name} comes first.", "Choose it with --evals.")
     if not evals:
-        confine(path, project_root(skill.folder))
+        confine(path, Layout.around(skill.folder).survey.root)
     if real(path).is_relative_to(skill.folder):
         name = portable_name(real(path).relative_to(skill.folder))
         if name in skill.references or name in skill.resources:
@@ -162,3 +212,10 @@ def _why_no_cases(source: Source, trigger_cases: Sequence[Case]) -> str:
     if isinstance(source.document, dict):
         return f"There are no cases; the keys found are: {', '.join(map(str, source.document))}."
     return "There are no cases."
+
+
+def refuse_one_suite_for_many(evals: Path, skills: Sequence[Path]) -> None:
+    """Raise `InputError` if `--evals` would give the same cases to several skills."""
+    if len(skills) > 1 and not any(Candidate(path).is_shared for path in suites_at(evals)[:1]):
+        mend = f"Name one skill, give each case a `skill`, or set `evals` to a pattern in {SETTINGS_FILE}."
+        raise InputError(Problem(f"One file cannot be the --evals of {len(skills)} skills.", mend, evals))

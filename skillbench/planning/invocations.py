@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from skillbench.core.arm import Arm
 from skillbench.core.case import Case
 from skillbench.core.invocation import InvokedCase, inline_commands
 from skillbench.core.skill import Skill
@@ -20,20 +21,21 @@ SLASH_COMMAND = re.compile(r"(?:\A\s*|(?<=\n\n))/(?P<command>\w[\w:.-]*)(?:\s+|\
 def with_invocations(plan: Plan) -> Plan:
     """Take the slash commands out of the cases, and run the skills' inline commands for each."""
     skills = [arm.skill for arm in plan.arms if arm.skill]
-    cases = [_without_command(case, skills, plan) for case in plan.cases]
+    cases = [without_command(case, plan.arms) for case in plan.cases]
     if any(inline_commands(skill.text) for skill in skills):
         cases = [case if case.skip else _with_outputs(case, skills, plan) for case in cases]
     return replace(plan, cases=tuple(cases))
 
 
-def _without_command(case: Case, skills: Sequence[Skill], plan: Plan) -> Case:
+def without_command(case: Case, arms: Sequence[Arm]) -> Case:
     """Turn a prompt that invokes the skill into a task that every arm can be asked."""
+    skills = [arm.skill for arm in arms if arm.skill]
     if case.turns:
         case = replace(case, turns=tuple(_plain_turn(turn, skills) for turn in case.turns))
     if match := _invocation(case.prompt, skills):
         message = _task(match)
         skip = case.skip
-        if not message and len(skills) < len(plan.arms):
+        if not message and len(skills) < len(arms):
             skip = skip or (
                 f"The prompt is only /{match['command']}, which leaves the baseline no task. "
                 "Write the task after the command."
@@ -56,7 +58,8 @@ def _without_command(case: Case, skills: Sequence[Skill], plan: Plan) -> Case:
 
 def _invocation(text: str, skills: Sequence[Skill]) -> re.Match[str] | None:
     """Find a command that invokes one of the skills, with or without a plugin's name before it."""
-    names = {_bare(name) for skill in skills for name in (skill.name, skill.folder.name)}
+    parts = [part for skill in skills for part in skill.parts.values()]
+    names = {_bare(name) for skill in parts for name in (skill.name, skill.folder.name)}
     return next((match for match in SLASH_COMMAND.finditer(text) if _bare(match["command"]) in names), None)
 
 

@@ -121,7 +121,8 @@ class Plan:
     def hidden(self) -> tuple[Path, ...]:
         """The paths that no trial may read."""
         projects = [project_root(arm.skill.folder) for arm in self.arms if arm.skill]
-        places = [self.workspace, self.options.evals, *projects]
+        evals = [arm.skill.evals for arm in self.arms[:1] if arm.skill]
+        places = [self.workspace, self.options.evals, *evals, *projects]
         return tuple(dict.fromkeys(place.resolve() for place in places if place))
 
     @cached_property

@@ -12,14 +12,16 @@ from skillbench.core.arm import Arm
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.options import RunOptions
 from skillbench.core.results import Unmeasured
+from skillbench.loading.discovery import unused_evals, warning_of_unused, with_plugins
 from skillbench.loading.findings import Findings, merged
-from skillbench.loading.project import portable_name, real
+from skillbench.loading.project import SETTINGS_FILE, portable_name, real
+from skillbench.loading.reading import reading
 from skillbench.loading.revisions import PREFIX
 from skillbench.loading.rubrics import read_rubric
-from skillbench.loading.settings import FILE_NAME, Settings
+from skillbench.loading.settings import Settings
 from skillbench.loading.skills import find_skills, search
-from skillbench.loading.suites import NO_EVALS
-from skillbench.planning.changes import missing_skills
+from skillbench.loading.suites import NO_EVALS, refuse_one_suite_for_many
+from skillbench.planning.changes import display_path, missing_skills
 from skillbench.planning.plan import Plan
 from skillbench.planning.planner import checked, models_under_test, plan_for
 from skillbench.planning.selection import Selected, Skipped, is_excluded, lacks_evals, select
@@ -28,9 +30,20 @@ from skillbench.workspace.paths import common_folder, is_tree, workspaces
 
 def plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> tuple[list[Plan], list[Unmeasured]]:
     """Make a plan for each skill and model, and list the skills that get none."""
+    with reading(paths):
+        return _plan_run(paths, settings)
+
+
+def _plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> tuple[list[Plan], list[Unmeasured]]:
     options = settings.options
     models = models_under_test(settings)
-    skills = _find_skills(paths, options)
+    found_skills = skills = _find_skills(paths, options)
+    if options.evals:
+        refuse_one_suite_for_many(options.evals, [path for path in skills if not is_excluded(path, options)])
+    elif not options.task:
+        if unused := list(map(display_path, unused_evals(skills))):
+            options.observer.announced(f"Warning: {warning_of_unused(unused)}")
+        skills = with_plugins(skills)
     runnable = [path for path in skills if not is_excluded(path, options) and not lacks_evals(path, options)]
     _refuse_conflicts(options, len(runnable))
     if not runnable and not options.changed_since:
@@ -55,7 +68,7 @@ def plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> tuple[lis
     if options.shard and plans:
         plans = _shard(plans, options.shard)
 
-    left_out = list(_left_out(paths, outcomes, settings))
+    left_out = list(_left_out(paths, found_skills, outcomes, settings))
     for each in left_out:
         options.observer.announced(f"{each.skill}: {each.reason}")
     return checked(plans), left_out
@@ -96,18 +109,21 @@ def _select_all(skills: Sequence[Path], options: RunOptions) -> dict[Path, Selec
 
 
 def _left_out(
-    paths: Sequence[Path], outcomes: Mapping[Path, Selected | Skipped], settings: Settings[RunOptions]
+    paths: Sequence[Path],
+    skills: Sequence[Path],
+    outcomes: Mapping[Path, Selected | Skipped],
+    settings: Settings[RunOptions],
 ) -> Iterator[Unmeasured]:
     """Yield everything that the run was pointed at and does not measure."""
     yield from (each.report for each in outcomes.values() if isinstance(each, Skipped) and each.report)
-    accounted_for = {real(path.parent if path.name == "SKILL.md" else path) for path in outcomes}
+    accounted_for = {real(path.parent if path.name == "SKILL.md" else path) for path in skills}
     accounted_for |= {each.moved_from for each in outcomes.values() if each.moved_from}
     yield from dict.fromkeys(
         each for path in paths for each in missing_skills(path, accounted_for, settings.options)
     )
     if settings.overruled:
         reason = settings.locale("unmeasured.settings", names=", ".join(settings.overruled))
-        yield Unmeasured(skill=FILE_NAME, reason=reason)
+        yield Unmeasured(skill=SETTINGS_FILE, reason=reason)
 
 
 def _refuse_empty_run(skills: Sequence[Path], options: RunOptions) -> NoReturn:

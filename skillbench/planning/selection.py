@@ -13,13 +13,18 @@ from skillbench.core.options import RunOptions, TrialOptions, listed
 from skillbench.core.results import Unmeasured
 from skillbench.core.skill import Skill
 from skillbench.loading.git import Commit
+from skillbench.loading.plugins import read_skill_or_plugin
 from skillbench.loading.project import portable_name, real
-from skillbench.loading.revisions import PREFIX, Revision, UnreadableRevision, read_revision
-from skillbench.loading.skills import read_skill
+from skillbench.loading.revisions import PREFIX, Revision, UnreadableRevision, had_evals, read_revision
 from skillbench.loading.suites import find_evals, read_suite
 from skillbench.loading.tasks import read_tasks, task_path
 from skillbench.locales import get_locale
 from skillbench.planning.changes import display_path, unmeasured, weakened_assertions
+
+EVALS_DELETED = Problem(
+    "This change deletes its evals, so it cannot be gated.",
+    "Put them back, or merge this change without the gate.",
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ def select(path: Path, options: RunOptions) -> Selected | Skipped:
             return Skipped()
         if lacks_evals(path, options):
             return Skipped(unmeasured(path, "unmeasured.no_evals", options))
-        return _selected(read_skill(path, without=_cases_path(options)), options.baseline, options)
+        return _selected(read_skill_or_plugin(path, without=_cases_path(options)), options.baseline, options)
     except UnreadableRevision as error:
         if not options.gated:
             raise
@@ -107,13 +112,16 @@ def counterpart(evals: Path | None, skill: Skill, other: Path) -> Path | None:
 
 def _select_if_changed(path: Path, base: Commit, options: RunOptions) -> Selected | Skipped:
     excluded = is_excluded(path, options)
+    # Its evals may have been outside its folder, where deleting them leaves the folder as it was.
+    if options.gated and not excluded and lacks_evals(path, options) and had_evals(base, real(path)):
+        raise InputError(replace(EVALS_DELETED, file=path))
     if (excluded or lacks_evals(path, options)) and not base.differs(real(path)):
         return Skipped()
     # A folder that the change renames to an excluded name is still measured.
     if excluded and is_excluded(_former_folder(path, base, options), options):
         return Skipped(unmeasured(path, "unmeasured.excluded", options))
 
-    skill = read_skill(path, without=_cases_path(options))
+    skill = read_skill_or_plugin(path, without=_cases_path(options))
     baseline = options.baseline
     if options.gated and not baseline:
         baseline = PREFIX + base.sha  # A change that loses half of the lift would still beat no skill.
@@ -138,7 +146,7 @@ def _select_if_changed(path: Path, base: Commit, options: RunOptions) -> Selecte
 
 def _former_folder(path: Path, base: Commit, options: RunOptions) -> Path:
     with suppress(InputError):  # A skill is often excluded because it cannot be read.
-        if old := read_revision(read_skill(path), base.sha, _cases_path(options)):
+        if old := read_revision(read_skill_or_plugin(path), base.sha, _cases_path(options)):
             return old.folder
     return path
 
@@ -147,8 +155,7 @@ def _skipped_for_lack_of_evals(path: Path, old: Revision | None, options: RunOpt
     if not old:
         return Skipped(unmeasured(path, "unmeasured.added_without_evals", options))
     if old.has_evals and options.gated:
-        mend = "Put them back, or merge this change without the gate."
-        raise InputError(Problem("This change deletes its evals, so it cannot be gated.", mend, path))
+        raise InputError(replace(EVALS_DELETED, file=path))
     return Skipped(unmeasured(path, "unmeasured.changed_without_evals", options))
 
 
@@ -169,6 +176,10 @@ def _selected(
     locale = get_locale(options.lang)
     cases = chosen(read_tasks(options.task), options, None) if options.task else cases_of(skill, options)
     remarks: list[str] = []
+    if skill.members:
+        remarks.append(
+            locale("selection.plugin", skills=", ".join(each.name for each in skill.members.values()))
+        )
     if old and old.cases and not options.task:
         remarks += weakened_assertions(old.cases, read_suite(skill, options.evals).cases, locale)
     if not baseline or baseline == "none":
@@ -182,7 +193,7 @@ def _read_baseline(baseline: str, skill: Skill, options: RunOptions) -> Skill | 
     """Read a baseline from its folder or its revision. Return None if the revision has no such skill."""
     evals = _cases_path(options)
     if not baseline.startswith(PREFIX):
-        return read_skill(Path(baseline), without=counterpart(evals, skill, Path(baseline)))
+        return read_skill_or_plugin(Path(baseline), without=counterpart(evals, skill, Path(baseline)))
     old = read_revision(skill, baseline.removeprefix(PREFIX), evals)
     return old.skill if old else None
 

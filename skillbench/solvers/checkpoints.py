@@ -7,7 +7,6 @@ from pathlib import Path
 
 from skillbench.core.transcript import Output, Transcript, spoken_text
 from skillbench.sandbox.scratch import copy_folder, produced, removed
-from skillbench.sandbox.shell import SKILL
 from skillbench.solvers.replies import ending_of
 from skillbench.solvers.task import Job, Task
 from skillbench_providers.client import ModelClient
@@ -83,5 +82,7 @@ def transcript_of(task: Task, reply: Reply, checkpoint: Checkpoint | None = None
 def _opened_skill(task: Task, reply: Reply, steps: Sequence[Step]) -> bool | None:
     if not task.tools.on_demand or not task.arm.skill:
         return None
-    has_read_it = any(f"{SKILL}/SKILL.md" in str(step.arguments) for step in steps)
-    return has_read_it or task.arm.skill.name in reply.opened
+    return any(
+        skill.name in reply.opened or any(f"{home}/SKILL.md" in str(step.arguments) for step in steps)
+        for home, skill in task.arm.skill.parts.items()
+    )

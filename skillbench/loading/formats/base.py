@@ -73,7 +73,7 @@ def skills_named_in(fields: object) -> tuple[str, ...]:
     """Return the names of the skills that a case or a file says it is for, without any plugin or path."""
     if not isinstance(fields, dict):
         return ()
-    value = next(filter(None, map(fields.get, SKILL_KEYS)), [])
+    value: object = next(filter(None, map(fields.get, SKILL_KEYS)), [])
     written = [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
     names = (PurePosixPath(each.removesuffix("SKILL.md")).name.rpartition(":")[2] for each in written)
     return tuple(filter(None, names))

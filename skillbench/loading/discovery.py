@@ -1,0 +1,223 @@
+"""Decides which of a project's evals belong to which skill. docs/repositories.md gives the rules."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from skillbench.core.errors import InputError, Problem
+from skillbench.loading.evals_setting import EXAMPLE, pattern_in, places_for
+from skillbench.loading.findings import listed
+from skillbench.loading.formats import FORMATS
+from skillbench.loading.formats.base import Source
+from skillbench.loading.project import EVALS_FOLDERS, SETTINGS_FILE, project_root, real
+from skillbench.loading.reading import reading
+from skillbench.loading.survey import Candidate, Survey, plain_name, survey, usual_places
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The skills and plugins of one project, each with the evals that are written for it."""
+
+    survey: Survey
+
+    @classmethod
+    def around(cls, folder: Path) -> "Layout":
+        """Return the layout of the project that holds a folder. A reading walks each project once."""
+        with reading() as current:
+            root = current.once(("root", folder), lambda: _root_for(real(folder), current.trees))
+            return current.once(("layout", root), lambda: cls(survey(root)))
+
+    def suites_of(self, folder: Path) -> list[Path]:
+        """Return the suite of a skill or a plugin, or all of those that could equally be meant."""
+        if configured := self._configured.get(folder):
+            return [configured]
+        if not self.members_of(folder) and (own := usual_places(folder)):
+            return own[:1]
+        return _best([each for each in self._claims.get(folder, []) if not each.holds_only_queries], folder)
+
+    def query_files_of(self, folder: Path) -> list[Path]:
+        """Return the files that hold only trigger queries, and are written for a skill."""
+        return [each.path for each in self._claims.get(folder, []) if each.holds_only_queries]
+
+    def written_for(self, folder: Path) -> list[Path]:
+        """Return everything that looks like evals and is written for a skill, whether or not it is used."""
+        return [each.path for each in self._claims.get(folder, [])]
+
+    def members_of(self, folder: Path) -> list[Path]:
+        """Return the skills of a plugin, or of any other folder that is not itself a skill."""
+        below = [skill for skill in self.survey.skills if folder in skill.parents]
+        # The skills in .claude and the like help to develop a project, or are copies of what it ships.
+        shipped = [skill for skill in below if not _is_hidden(skill.relative_to(folder))] or below
+        by_name = {skill.name: skill for skill in sorted(shipped, key=lambda each: -len(each.parts))}
+        return sorted(by_name.values())
+
+    def plugin_of(self, skill: Path) -> Path | None:
+        """Return the nearest folder whose suite measures a skill together with others."""
+        served = (each for each in skill.parents if each in self._plugins and skill in self.members_of(each))
+        return next(served, None)
+
+    def unused(self) -> list[Path]:
+        """Return what looks like evals, and is read for no skill or plugin."""
+        subjects = [*self.survey.skills, *self._plugins]
+        used = {path for each in subjects for path in (*self.suites_of(each), *self.query_files_of(each))}
+        return [each.path for each in self._candidates if each.path not in used]
+
+    @cached_property
+    def _plugins(self) -> set[Path]:
+        folders = {*self._claims, *self._configured}.difference(self.survey.skills)
+        return {folder for folder in folders if self.members_of(folder) and self.suites_of(folder)}
+
+    @cached_property
+    def _candidates(self) -> list[Candidate]:
+        """The survey's candidates, without the files that are parts of another suite, such as its tasks."""
+        usual = {
+            each.path if each.path.is_dir() else each.path.parent
+            for each in self.survey.candidates
+            if each.homes
+        }
+        names = set().union(*self.survey.skills.values())
+
+        def is_part(candidate: Candidate) -> bool:
+            if candidate.homes or candidate.holds_only_queries:
+                return False
+            home = next((each for each in candidate.path.parent.parents if each in usual), None)
+            if not home or home == self.survey.root:
+                return False
+            return names.isdisjoint(map(plain_name, candidate.path.relative_to(home).parts))
+
+        return [each for each in self.survey.candidates if not is_part(each)]
+
+    @cached_property
+    def _claims(self) -> dict[Path, list[Candidate]]:
+        claims = defaultdict(list)
+        for candidate in self._candidates:
+            if candidate.is_recognised or candidate.holds_only_queries:
+                for folder in self._owners(candidate):
+                    claims[folder].append(candidate)
+        return claims
+
+    def _owners(self, candidate: Candidate) -> list[Path]:
+        """Return the skills, or the one plugin, that some evals are written for."""
+        path = candidate.path
+        holder = next((each for each in path.parents if each in self._holders), None)
+        if not holder:
+            return []
+        steps = path.relative_to(holder).parts
+        if holder in self.survey.skills:
+            return [holder] if holder in candidate.homes or steps[0] in EVALS_FOLDERS else []
+        for step in reversed(steps):
+            if named := self._called([step.lower(), plain_name(step)], path):
+                return named
+        if named := [
+            skill for name in sorted(candidate.skills) for skill in self._called([name.lower()], path)
+        ]:
+            return list(dict.fromkeys(named))
+        if holder not in candidate.homes and (len(steps) > 2 or not steps[0].startswith("eval")):
+            return []
+        members = self.members_of(holder)
+        if len(members) == 1:
+            return members
+        is_for_another = candidate.skills and holder.name not in candidate.skills
+        return [] if is_for_another or candidate.holds_only_queries else [holder]
+
+    def _called(self, names: Sequence[str], evals: Path) -> list[Path]:
+        """Return the skills with one of some names. Of namesakes, the path most like the evals' wins."""
+        skills = [skill for skill, own in self.survey.skills.items() if own.intersection(names)]
+        shared = {skill: len(set(skill.parts) & set(evals.parts)) for skill in skills}
+        return [skill for skill in skills if shared[skill] == max(shared.values())]
+
+    @cached_property
+    def _holders(self) -> set[Path]:
+        """The skills, and the folders above them."""
+        return {folder for skill in self.survey.skills for folder in (skill, *skill.parents)}
+
+    @cached_property
+    def _configured(self) -> dict[Path, Path]:
+        """The suites that the `evals` setting gives. A settings file overrules those above it."""
+        suites: dict[Path, Path] = {}
+        for folder in sorted(each for each in self._holders if each.is_relative_to(self.survey.root)):
+            if pattern := pattern_in(folder):
+                if not (matches := dict(self._matches(pattern, folder))):
+                    message = f"{pattern!r} leads to no skill's evals."
+                    raise InputError(Problem(message, EXAMPLE, folder / SETTINGS_FILE, "evals"))
+                suites |= matches
+        return suites
+
+    def _matches(self, pattern: str, folder: Path) -> Iterator[tuple[Path, Path]]:
+        """Yield each skill or plugin for which a pattern leads to a suite, with that suite."""
+        skills = [skill for skill in self.survey.skills if skill.is_relative_to(folder)]
+        for skill in skills:
+            for place in places_for(pattern, folder, [skill.name, *sorted(self.survey.skills[skill])]):
+                for suite in suites_at(place)[:1] if place.exists() else []:
+                    names = (
+                        set() if "{skill}" in pattern else {each.lower() for each in Candidate(suite).skills}
+                    )
+                    if "{skill}" in pattern or len(skills) == 1 or names & self.survey.skills[skill]:
+                        yield skill, suite
+                    elif not any(self._called([name], suite) for name in names):
+                        yield folder, suite
+
+
+def suites_at(place: Path) -> list[Path]:
+    """Return the evals that a path stands for: the path itself, or the evals in that folder."""
+    if not place.is_dir() or any(each.recognises(Source(place)) for each in FORMATS):
+        return [place]
+    return usual_places(place)
+
+
+def with_plugins(skills: Iterable[Path]) -> list[Path]:
+    """Add the plugins whose suites measure some skills, in place of those that have no suite of their own."""
+    skills = list(skills)
+    named = set(map(real, skills))
+    subjects = []
+    for skill in skills:
+        layout = Layout.around(skill)
+        plugin = layout.plugin_of(real(skill))
+        if not plugin or layout.suites_of(real(skill)):
+            subjects.append(skill)
+        if plugin and (skill not in subjects or named.issuperset(layout.members_of(plugin))):
+            subjects.append(plugin if skill.is_absolute() else Path(os.path.relpath(plugin)))
+    return list({real(each): each for each in subjects}.values())
+
+
+def unused_evals(skills: Iterable[Path]) -> list[Path]:
+    """Return the files that look like evals and are not read, except those of skills that are not named."""
+    named = {real(skill if skill.is_dir() else skill.parent) for skill in skills}
+    layouts = {layout.survey.root: layout for layout in map(Layout.around, sorted(named))}
+    unused = []
+    for layout in layouts.values():
+        others = set(layout.survey.skills) - named
+        theirs = {path for skill in others for path in layout.written_for(skill)}
+        unused += [path for path in layout.unused() if path not in theirs and others.isdisjoint(path.parents)]
+    return unused
+
+
+def warning_of_unused(paths: Sequence[str]) -> Problem:
+    """Return one warning for all the files that look like evals and are not read."""
+    mend = "Name one with --evals, or see docs/repositories.md for where evals are found."
+    return Problem(f"These look like evals, and are not used: {listed(list(paths))}.", mend)
+
+
+def _root_for(folder: Path, trees: Sequence[Path]) -> Path:
+    """Return the folder to search for evals. Outside git, that may be the tree which the user named."""
+    root = project_root(folder)
+    if (root / ".git").exists():
+        return root
+    return min([root, *(tree for tree in trees if tree in root.parents)], key=lambda each: len(each.parts))
+
+
+def _best(found: Sequence[Candidate], folder: Path) -> list[Path]:
+    """Prefer the suites inside a skill, and within one folder the one that has a format's usual name."""
+    inside = [each for each in found if each.path.is_relative_to(folder)]
+    by_folder = defaultdict[Path, list[Candidate]](list)
+    for each in inside or found:
+        by_folder[each.path.parent].append(each)
+    groups = ([each for each in group if each.homes][:1] or group for group in by_folder.values())
+    return [each.path for group in groups for each in group]
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)

@@ -1,0 +1,218 @@
+import json
+import os
+import subprocess
+
+import pytest
+
+import skillbench
+from skillbench.core.errors import InputError
+from tests.world import MODEL, facts
+
+
+def cases(*numbers, **fields):
+    return [
+        {
+            "prompt": f"Tell me about topic {n}.",
+            "assertions": [f"States fact-{n}-{i}" for i in (2, 3)],
+            **fields,
+        }
+        for n in numbers
+    ]
+
+
+class Repository:
+    def __init__(self, root):
+        self.root = root
+        root.mkdir()
+        self.git("init", "-q", "-b", "main")
+
+    def git(self, *arguments):
+        identity = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"]
+        subprocess.run(["git", *identity, *arguments], cwd=self.root, check=True)
+
+    def commit(self):
+        self.git("add", "-A")
+        self.git("commit", "-qm", "change")
+
+    def write(self, name, content):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
+        return path
+
+    def skill(self, folder, body="Be brief."):
+        name = folder.rpartition("/")[2]
+        return self.write(
+            f"{folder}/SKILL.md", f"---\nname: {name}\ndescription: On {name}.\n---\n{body}\n"
+        ).parent
+
+    def counts(self):
+        validation = skillbench.validate(self.root)
+        assert validation.ok, validation
+        return {os.path.relpath(skill.path, self.root): skill.cases for skill in validation.skills}
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    repo = Repository(tmp_path / "repo")
+    repo.skill("skills/tea", " ".join(facts(2, (2, 3))))
+    repo.skill("skills/coffee", "Say fact-3-2 and fact-3-3.")
+    return repo
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "testing/tea/evals/evals.json",
+        "evals/tea/evals.json",
+        "tests/skills/tea/evals.yaml",
+        "evals/tea.json",
+        "evals/cases/tea.evals.json",
+        "quality/tea-evals/evals.json",
+        "skills/tea/evals/cases.json",
+    ],
+)
+@pytest.mark.parametrize("in_git", [True, False])
+def test_a_suite_named_after_a_skill_is_found_anywhere(repo, place, in_git):
+    if not in_git:
+        (repo.root / ".git").rename(repo.root.parent / "elsewhere")
+    repo.write(place, cases(1, 2))
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 2}
+    assert skillbench.validate(repo.root).unused == ()
+
+
+def test_namesakes_in_two_plugins_get_their_own_suites(repo):
+    for plugin, count in (("east", 1), ("west", 2)):
+        repo.skill(f"plugins/{plugin}/skills/brew")
+        repo.write(f"tests/{plugin}/brew/evals.json", cases(*range(count)))
+    counts = repo.counts()
+    assert (counts["plugins/east/skills/brew"], counts["plugins/west/skills/brew"]) == (1, 2)
+
+
+def test_one_file_gives_each_skill_the_cases_that_name_it(repo):
+    file = repo.write(
+        "evals/evals.json", [*cases(1, 2, skill="tea"), *cases(3, skill="kit:coffee"), *cases(4)]
+    )
+    assert repo.counts() == {"skills/coffee": 1, "skills/tea": 2}
+    for skill in skillbench.validate(repo.root, evals=file).skills:
+        assert any("names no skill" in warning for warning in skill.warnings)
+
+
+def test_a_suite_at_the_top_that_names_one_skill_is_for_that_skill(repo):
+    repo.write("evals/evals.json", {"skill_name": "tea", "evals": cases(1)})
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 1}
+
+
+def test_a_suite_for_a_skill_that_is_gone_is_reported_and_given_to_no_other(repo, world):
+    repo.write("evals/evals.json", {"skill_name": "cocoa", "evals": cases(1)})
+    repo.write("testing/mate/evals.json", cases(1))
+    repo.write("testing/tea/evals.json", cases(1))
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 1}
+    for command in (["validate"], ["estimate", "--model", MODEL]):
+        assert "not used: repo/evals/evals.json, repo/testing/mate/evals.json" in " ".join(
+            world.cli(*command, "repo").output.split()
+        )
+
+
+def test_two_suites_for_one_skill_are_both_named_until_the_setting_chooses(repo):
+    repo.write("testing/tea/evals/evals.json", cases(1, 2))
+    repo.write("evals/tea.json", cases(1))
+    (error,) = skillbench.validate(repo.root / "skills/tea").skills[0].errors
+    assert "evals.json" in error and "tea.json" in error and "--evals" in error
+    repo.write("skills/tea/evals/evals.json", cases(1, 2, 3))
+    assert repo.counts()["skills/tea"] == 3
+    assert len(skillbench.validate(repo.root).unused) == 2
+    repo.write("skillbench.toml", 'evals = "testing/{skill}/evals"')
+    assert repo.counts()["skills/tea"] == 2
+
+
+@pytest.mark.parametrize(
+    "pattern", ['"../{skill}"', '"/etc/{skill}"', '"{name}/evals"', "3", '"typo/{skill}"']
+)
+def test_a_pattern_that_leaves_the_project_or_matches_nothing_is_refused(repo, world, pattern):
+    repo.write("skillbench.toml", f"evals = {pattern}")
+    with pytest.raises(InputError, match=r"skillbench\.toml: evals"):
+        world.run(repo.root)
+
+
+def test_one_evals_file_is_not_given_to_every_skill_of_a_tree(repo, world):
+    file = repo.write("cases.json", cases(1))
+    with pytest.raises(InputError, match="cannot be the --evals of 2 skills"):
+        world.run(repo.root, evals=file)
+
+
+def test_a_project_is_walked_once_however_many_skills_it_has(repo, monkeypatch):
+    repo.write("testing/tea/evals.json", cases(1))
+    walked = []
+    walk = os.walk
+    monkeypatch.setattr(os, "walk", lambda top: walked.append(top) or walk(top))
+    repo.counts()
+    assert walked == [repo.root]
+
+
+def test_a_suite_outside_the_skill_is_withheld_even_if_the_skill_links_to_it(repo, world):
+    repo.write("quality/tea/evals.json", cases(1, 2))
+    repo.write("quality/tea/answers.md", "The planted answer.")
+    repo.skill("skills/tea", "See [the answers](../../quality/tea/answers.md) and [notes](notes.md).")
+    repo.write("skills/tea/notes.md", json.dumps(cases(1, 2)))
+    world.run(repo.root / "skills/tea", runs=1)
+    sent = "".join(call.system for call in world.calls("answer"))
+    assert "See [the answers]" in sent
+    assert "planted" not in sent and "States fact" not in sent
+
+
+@pytest.mark.parametrize("path", ["", "skills", "skills/tea"])
+def test_a_suite_at_the_top_measures_all_the_skills_together(repo, world, path):
+    repo.skill(".claude/skills/release", "For maintainers.")
+    repo.write("evals/evals.json", cases(1, 2, 3))
+    (benchmark,) = world.run(repo.root / path, runs=1).benchmarks
+    assert benchmark.metadata.skill_name == "repo"
+    assert any("together: coffee, tea" in remark for remark in benchmark.metadata.remarks)
+    with_skills, without = sorted({call.system for call in world.calls("answer")}, key=len, reverse=True)
+    assert "fact-1-2" in with_skills and "fact-3-2" in with_skills and "maintainers" not in with_skills
+    assert "fact-" not in without
+
+
+def test_on_demand_a_plugin_lists_each_of_its_skills_and_the_baseline_none(repo, world):
+    repo.write("evals/evals.json", cases(1))
+    world.run(repo.root, runs=1, load="on-demand")
+    with_skills, without = sorted({call.system for call in world.calls("answer")}, key=len, reverse=True)
+    assert "tea (/skill/skills/tea/SKILL.md): On tea." in with_skills and "On coffee." in with_skills
+    assert "fact-" not in with_skills and "On tea" not in without
+
+
+@pytest.mark.parametrize("place", ["testing/tea/evals.json", "evals/evals.json"])
+class TestTheGateWatchesASuiteWhereverItLives:
+    @pytest.fixture(autouse=True)
+    def committed(self, repo, place):
+        repo.write(place, cases(1, 2))
+        repo.commit()
+
+    def gate(self, world):
+        return world.cli("run", "repo", "--model", MODEL, "--gate", "--changed-since", "main")
+
+    def test_no_change_costs_nothing(self, world):
+        assert self.gate(world).exit_code == 0
+        assert not world.server.calls
+
+    def test_a_worse_skill_fails(self, repo, world):
+        repo.skill("skills/tea")
+        assert self.gate(world).exit_code == 1
+
+    def test_a_deleted_case_is_told(self, repo, world, place):
+        repo.write(place, cases(1))
+        assert "deletes the case" in self.gate(world).output
+
+    def test_deleting_the_suite_is_refused(self, repo, world, place):
+        (repo.root / place).unlink()
+        result = self.gate(world)
+        assert result.exit_code == 2
+        assert "deletes its evals" in result.output
+
+
+def test_validate_treats_slash_commands_as_a_run_does(repo):
+    prompts = ["/tea sencha", "/tea", "/coffee black"]
+    repo.write("skills/tea/evals/evals.json", [{"prompt": each, "assertions": ["Brews"]} for each in prompts])
+    warnings = "\n".join(skillbench.validate(repo.root / "skills/tea").skills[0].warnings)
+    assert "names the skill" not in warnings
+    assert "case 2: The case will be skipped" in warnings and "case 3: The case will be skipped" in warnings
