@@ -36,6 +36,8 @@ class Case:
     prompt: str
     assertions: tuple[Assertion, ...] = ()
     files: tuple[InputFile, ...] = ()
+    title: str | None = None
+    """The name that its author gave it, if that was too long for the slug."""
     category: str | None = None
     tools: bool | None = None
     """Whether the case says that it needs tools."""

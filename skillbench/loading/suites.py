@@ -18,7 +18,7 @@ from skillbench.loading.formats.native import EXAMPLE
 from skillbench.loading.formats.queries import FORM, TRIGGER_FILE
 from skillbench.loading.input_files import InputFiles
 from skillbench.loading.mocks import attach_mocks
-from skillbench.loading.names import Namer, slugify
+from skillbench.loading.names import SLUG_LENGTH, Namer, slugify
 from skillbench.loading.project import (
     EVALS_FOLDERS,
     SETTINGS_FILE,
@@ -184,7 +184,8 @@ def _named(entries: Sequence[CaseEntry]) -> list[CaseEntry]:
         # An id that is a number stays a number.
         case_id = next((each for each in (entry.case.id, position) if str(each) == name), name)
         slug = slugs.make(slugify(entry.case.slug) or slugify(name) or str(position))
-        named.append(replace(entry, case=replace(entry.case, id=case_id, slug=slug)))
+        title = entry.case.slug if len(entry.case.slug) > SLUG_LENGTH else None
+        named.append(replace(entry, case=replace(entry.case, id=case_id, slug=slug, title=title)))
     return named
 
 

@@ -218,6 +218,7 @@ class Plan:
         return CaseRecord(
             eval_id=case.id,
             eval_name=case.slug,
+            title=case.title,
             prompt=case.prompt,
             assertions=tuple(
                 AssertionRecord(id=each.id, text=each.text, weight=each.weight, turn=each.turn)

@@ -172,6 +172,10 @@ def collect(
     }
     first = plan.chosen[0]
     system_prompts = {arm.label: arm.system_prompt(plan.tools_of(first), first) for arm in plan.arms}
+    language = plan.locale.language
+    system_prompts["grader"] = render("grade_rules", language=language)
+    if plan.judge:
+        system_prompts["judge"] = render("compare_rules", field="summary", language=language)
     positions = {case.slug: position for position, case in enumerate(plan.cases)}
     return Results(
         metadata=plan.metadata.model_copy(update=run_metadata),
@@ -179,7 +183,7 @@ def collect(
         trials=tuple(sorted(trials, key=lambda trial: positions[trial.case])),
         comparisons=tuple(comparisons),
         spend=account.spend,
-        system_prompts=system_prompts | {"grader": render("grade_rules", language=plan.locale.language)},
+        system_prompts=system_prompts,
         attachments={case.slug: case.attachments for case in plan.chosen if case.attachments},
     )
 
