@@ -14,11 +14,27 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.loading import limits
 
 SUFFIXES = (".json", ".yaml", ".yml", ".jsonl")
+TABLE_SUFFIXES = (".csv", ".tsv")
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class MalformedError(InputError):
     """A document's syntax is wrong, as opposed to its size."""
+
+
+class DecimalText(str):
+    """A number with a fraction, kept as it is written. A check that looks for 1.10 must not look for 1.1."""
+
+    __slots__ = ()
+
+
+def with_numbers(value: object) -> Any:
+    """Return parsed data with its decimals as numbers, for data that is passed on as JSON."""
+    if isinstance(value, dict):
+        return {str(key): with_numbers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_numbers(item) for item in value]
+    return float(value) if isinstance(value, DecimalText) else value
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -67,8 +83,7 @@ def _parse_json(text: str, path: Path, first_line: int = 1) -> object:
         return dict(pairs)
 
     try:
-        # Decimals stay text, or a check that looks for 1.10 would look for 1.1.
-        data = json.loads(text, object_pairs_hook=unique, parse_float=str)
+        data = json.loads(text, object_pairs_hook=unique, parse_float=DecimalText)
     except json.JSONDecodeError as error:
         place = f"line {first_line + error.lineno - 1}, column {error.colno}"
         mend = "Fix the syntax there; JSON allows no comments or trailing commas."
@@ -108,9 +123,11 @@ for _tag, _pattern in {
     "null": "~|null|Null|NULL|",
     "bool": "true|True|TRUE|false|False|FALSE",
     "int": "0|-?[1-9][0-9]{0,17}",
+    "float": r"-?(0|[1-9][0-9]{0,17})\.[0-9]+",
     "merge": "<<",
 }.items():
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})\Z"), None)
+_Loader.add_constructor("tag:yaml.org,2002:float", lambda _, node: DecimalText(node.value))
 
 
 def parse_yaml(text: str, path: Path) -> object:

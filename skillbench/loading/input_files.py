@@ -18,7 +18,7 @@ from skillbench.core.skill import PROJECT, Skill
 from skillbench.loading import limits
 from skillbench.loading.documents import as_text, read_bytes
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats.base import CaseEntry
+from skillbench.loading.formats.base import CaseEntry, CopiedFile
 from skillbench.loading.formats.fields import InlineFileForm
 from skillbench.loading.formats.unknown_keys import NOTES
 from skillbench.loading.input_names import visible_names
@@ -68,11 +68,14 @@ class InputFiles:
         case = entry.case
         files: dict[str, InputFile] = {}
         withheld: list[str] = []
+        copies: dict[str, InputFile] = {}
         forms = []
         for index, item in enumerate(entry.files):
             here = entry.findings.at("files", index)
             with here.collecting():
-                if form := InlineFileForm.read(item, here):
+                if isinstance(item, CopiedFile):
+                    copies |= {file.path: file for file in self._copy(item, withheld, here)}
+                elif form := InlineFileForm.read(item, here):
                     forms.append((form, here))
         names = visible_names(self._places(form for form, _ in forms), case.prompt)
         for form, here in forms:
@@ -84,6 +87,7 @@ class InputFiles:
                     if should_be_text and file.text is None and not case.tools:
                         mend = "Save it as UTF-8, or set `tools: true` if the encoding is the point."
                         here.error(f"The encoding of {file.path} is not UTF-8.", mend)
+        files = copies | files
         with entry.findings.collecting():
             for name, path in self._assets.items():
                 # Listed or not, an asset that the task is about must not reach the skill's arm alone.
@@ -190,6 +194,21 @@ class InputFiles:
                 name = names[form.path] / inner
                 yield _input_file(name.as_posix() if name.parts else base_name, data)
 
+    def _copy(self, copied: CopiedFile, withheld: list[str], findings: Findings) -> Iterator[InputFile]:
+        """Yield the files of a fixture whose format says where it goes, with its hidden files."""
+        destination = PurePosixPath(copied.destination.replace("\\", "/"))
+        if destination.is_absolute() or ".." in destination.parts:
+            message = f"{copied.destination!r} leads outside the trial's folder."
+            raise InputError(Problem(message, "Use a relative path."))
+        for path in self._files_at(copied.source, findings, with_hidden=True):
+            name = destination / portable_name(path.relative_to(copied.source))
+            data = self._bytes(path)
+            if self._is_main_file(path, data) or self._is_instructions(path):
+                findings.warn(f"{name} is part of the skill's instructions, so neither arm gets it as input.")
+                withheld.append(str(name))
+            else:
+                yield _input_file(name.as_posix() if name.parts else path.name, data)
+
     @cached_property
     def _evals_folder(self) -> Path:
         return self.evals if self.evals.is_dir() else self.evals.parent
@@ -211,7 +230,7 @@ class InputFiles:
         mend = "Add it, or give its path from the skill, the evals folder or the repository."
         raise InputError(Problem(f"The input file {listed} is missing.", mend))
 
-    def _files_at(self, found: Path, findings: Findings) -> list[Path]:
+    def _files_at(self, found: Path, findings: Findings, *, with_hidden: bool = False) -> list[Path]:
         """Return the file itself, or the files of a folder that a model may see."""
         if self.skill.folder.is_relative_to(found):
             raise InputError(Problem(f"{found} holds the skill itself.", "List only the task's own files."))
@@ -224,7 +243,8 @@ class InputFiles:
             return [found]
 
         def skip(path: Path) -> bool:
-            if path.name.startswith(".") or SECRET.fullmatch(path.name) or self._gives_away_answers(path):
+            is_hidden = path.name.startswith(".") and not with_hidden
+            if is_hidden or SECRET.fullmatch(path.name) or self._gives_away_answers(path):
                 findings.warn(
                     f"{path.name} is left out of the folder: it is hidden, or holds evals or results."
                 )

@@ -87,7 +87,7 @@ def test_what_cannot_be_read_right_is_refused_with_its_cause(suite, refusal, doc
     assert cause in refusal(suite, document)
 
 
-@pytest.mark.parametrize("key", ["history", "expected_skill", "skip"])
+@pytest.mark.parametrize("key", ["history", "expected_route", "skip"])
 def test_a_key_that_may_matter_gets_a_warning(suite, key):
     assert f"`{key}`" in str(*suite([{**CASE, key: "x"}]).warnings)
 

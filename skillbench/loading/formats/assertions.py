@@ -12,13 +12,14 @@ from skillbench.loading.formats.fields import AssertionForm, CaseForm, CheckForm
 from skillbench.loading.formats.staging import Script
 from skillbench.loading.formats.unknown_keys import NOTES, meant
 from skillbench.loading.names import Namer
-from skillbench.scorers.checks import find_check, parse_check
+from skillbench.scorers.checks import find_check, operands_of, parse_check
 from skillbench.scorers.checks.text import TextCheck, valid_pattern
 from skillbench.scorers.checks.vocabulary import is_negated, meaning_of
 
 IDENTIFIER = re.compile(r"[A-Za-z0-9_-]+")
 LABEL = re.compile(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)+")
 DENIAL = re.compile(r"(the \w+ )?((do|does|did|must|should) )?(not|never|no|\w+n['’]t)\b", re.IGNORECASE)
+SAYS_IT_EXISTS = re.compile(r"\S.* (exists?|created|written|saved|present)\.?", re.IGNORECASE)
 ASSERTION_KEYS = keys_of(AssertionForm)
 REWRITE = 'Write it as a sentence in `text`, or as a check such as {"type": "contains", "value": "…"}.'
 
@@ -31,6 +32,7 @@ def read_assertions(
         *_listed(case, findings),
         *_forbidden(case),
         *_structural(case, findings),
+        *_searches(case, findings),
         *on_turns,
     ] or _implied(case)
     if len(drafts) > limits.ASSERTIONS:
@@ -44,7 +46,7 @@ def read_assertions(
 
 
 def _listed(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
-    for key in ("assertions", "expectations", "checks", "expected_behavior", "must"):
+    for key in ("assertions", "expectations", "checks", "expected_behavior", "must", "process_assertions"):
         items = getattr(case, key)
         for index, item in enumerate(items[: limits.ASSERTIONS + 1] if isinstance(items, list) else []):
             yield from _read(item, findings.at(key, index))
@@ -68,6 +70,14 @@ def _read(item: object, findings: Findings) -> Iterator[Assertion]:
 
 def _forbidden(case: CaseForm) -> list[Assertion]:
     return [Assertion(id="", text=MUST_NOT.format(item)) for item in case.must_not]
+
+
+def _searches(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
+    for key in ("must_contain", "must_not_contain"):
+        for index, item in enumerate(getattr(case, key)[: limits.ASSERTIONS + 1]):
+            operands = item if isinstance(item, dict) else {"value": item}
+            renamed = {"pattern" if name == "regex" else name: value for name, value in operands.items()}
+            yield from _read({"type": key, **renamed}, findings.at(key, index))
 
 
 def _structural(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
@@ -106,7 +116,7 @@ def _assertion(form: AssertionForm, findings: Findings) -> Assertion:
     prose = _prose(form)
     checks = _checks(type_name, form, unread, findings)
     if not checks:
-        _refuse_misspellings(unread)
+        _refuse_misspellings(unread, ASSERTION_KEYS)
         _fall_back_on_prose(form, type_name, prose, list(unread), findings)
         if _forbids(type_name) and not DENIAL.match(prose):
             prose = PROHIBITION.format(prose)
@@ -114,9 +124,9 @@ def _assertion(form: AssertionForm, findings: Findings) -> Assertion:
     return Assertion(id=form.id or "", text=text, weight=form.weight, checks=checks, place=findings.place)
 
 
-def _refuse_misspellings(keys: Iterable[str]) -> None:
+def _refuse_misspellings(keys: Iterable[str], known: frozenset[str]) -> None:
     for key in keys:
-        if key not in ASSERTION_KEYS and (name := meant(key, ASSERTION_KEYS)):
+        if key not in known | ASSERTION_KEYS and (name := meant(key, known)):
             raise InputError(Problem(f"`{key}` is not a known key.", f"Did you mean `{name}`?"))
 
 
@@ -136,7 +146,8 @@ def _fall_back_on_prose(
         message = f"The assertion has no prose and is no known check: it has {found}."
         raise InputError(Problem(message, REWRITE))
     # Graded as prose, {"type": "not_contains", "text": "sudo"} would ask for the opposite.
-    may_be_operand = prose == form.text and (is_negated(type_name) or len(prose.split()) < 4)
+    is_sentence = len(prose.split()) >= 4 or bool(SAYS_IT_EXISTS.fullmatch(prose))
+    may_be_operand = prose == form.text and (is_negated(type_name) or not is_sentence)
     if find_check(type_name) and not keys and may_be_operand:
         mend = "Give it a `value`, or remove its `type` if the text says what must be true."
         raise InputError(Problem(f"A check of {found} has nothing to look for.", mend))
@@ -185,7 +196,13 @@ def _checks(
 
 def _parse(type_name: str, form: CheckForm, extras: Mapping[str, object]) -> Check | None:
     ignore_case = form.ignore_case or not form.case_sensitive
-    return parse_check(CheckSpec(type_name, dict(form.operands), extras, ignore_case))
+    if type_name and form.pattern and meaning_of(type_name) <= {"not"}:
+        # A type such as `content` or `must_not` leaves it to the pattern to say that it is a search.
+        type_name = f"{type_name}_regex"
+    check = parse_check(CheckSpec(type_name, dict(form.operands), extras, ignore_case))
+    if not check:
+        _refuse_misspellings(extras, operands_of(type_name))
+    return check
 
 
 def _spelt_out(check: dict[str, object]) -> Iterator[dict[str, object]]:

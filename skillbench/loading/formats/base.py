@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from skillbench.core.case import Case, Query
-from skillbench.loading.documents import read_document
+from skillbench.loading.documents import TABLE_SUFFIXES, read_document
 from skillbench.loading.findings import Findings
 from skillbench.loading.project import confine, local_path, project_root
 
@@ -22,13 +22,22 @@ class Source:
 
     @cached_property
     def document(self) -> object:
-        """The file's JSON, JSON Lines or YAML, parsed once for all formats. None for a folder."""
-        return None if self.path.is_dir() else read_document(self.path)
+        """The file's JSON, JSON Lines or YAML, parsed once for all formats. None for a folder or a table."""
+        is_table = self.path.suffix.lower() in TABLE_SUFFIXES
+        return None if self.path.is_dir() or is_table else read_document(self.path)
 
     def follow(self, name: str) -> "Source":
         """Return a file or folder that this one refers to, unless it is a secret or outside the project."""
         folder = self.path if self.path.is_dir() else self.path.parent
         return Source(confine(folder / local_path(name), project_root(folder)))
+
+
+@dataclass(frozen=True)
+class CopiedFile:
+    """A file or a folder that a format has found, and the path at which a trial gets it."""
+
+    source: Path
+    destination: str
 
 
 @dataclass(frozen=True)
@@ -40,13 +49,15 @@ class CaseEntry:
     findings: Findings
     """Where the case is written."""
     files: Sequence[object] = ()
-    """Each is a path, or `{"path": …, "content": …}`."""
+    """Each is a path, `{"path": …, "content": …}` or a `CopiedFile`."""
     should_trigger: bool | None = None
     """False if the case only tests that the skill stays closed."""
     references: Sequence[object] = ()
     """The files that only the grader sees, written as `files` are."""
     skills: tuple[str, ...] = ()
     """The skills that it says it is for. One file may hold the cases of several."""
+    unchecked: tuple[str, ...] = ()
+    """The kinds of its checks that cannot be run, and so are left out of its score."""
 
 
 class EvalFormat(ABC):
@@ -64,8 +75,8 @@ class EvalFormat(ABC):
     def cases(self, source: Source, findings: Findings) -> Iterable[CaseEntry]:
         """Translate the cases. Faults go into `findings`, so that the user sees them all at once."""
 
-    def queries(self, source: Source, findings: Findings) -> Iterable[Query]:
-        """Translate the trigger queries, if the format has any."""
+    def queries(self, source: Source, findings: Findings, skill: str = "") -> Iterable[Query]:
+        """Translate the trigger queries, if the format has any. `skill` is the name of the one to test."""
         return ()
 
 

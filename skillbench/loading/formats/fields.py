@@ -202,6 +202,10 @@ class CaseForm(Form):
     """Paths of text files or folders, or inline files, that only the grader sees."""
     ground_truth: str | None = None
 
+    process_assertions: Many[object] = []
+    must_contain: Many[object] = []
+    """Phrases, or `{"regex": …}`, each of which the answer must hold."""
+    must_not_contain: Many[object] = []
     expected_sections: Many[Text] = []
     required_patterns: Many[Phrase] = []
     forbidden_patterns: Many[Phrase] = []
@@ -223,7 +227,7 @@ class CaseForm(Form):
 class QueryForm(Form):
     """A prompt on which an agent should, or should not, open the skill."""
 
-    query: Text = _either("query", *PROMPT_KEYS, default=...)
+    query: Text = _either("query", *PROMPT_KEYS, "text", default=...)
     should_trigger: bool
 
 

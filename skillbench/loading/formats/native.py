@@ -34,11 +34,11 @@ class NativeFormat(EvalFormat):
 
     def cases(self, source: Source, findings: Findings) -> Iterator[CaseEntry]:
         for item, here in _items(source.document, findings):
-            if form := CaseForm.read(item, here):
-                yield _entry(form, here)
+            if entry := read_case(item, here):
+                yield entry
 
-    def queries(self, source: Source, findings: Findings) -> list[Query]:
-        return queries_in(source.document, source.path, findings)
+    def queries(self, source: Source, findings: Findings, skill: str = "") -> list[Query]:
+        return queries_in(source.document, source.path, findings, skill)
 
 
 def _case_lists(document: object) -> dict[str, object]:
@@ -65,7 +65,12 @@ def _items(document: object, findings: Findings) -> list[tuple[object, Findings]
     return found
 
 
-def _entry(form: CaseForm, findings: Findings) -> CaseEntry:
+def read_case(item: object, findings: Findings) -> CaseEntry | None:
+    """Read one case, or return None once its faults are among the findings."""
+    if not (form := CaseForm.read(item, findings)):
+        return None
+    expects_no_skill = isinstance(item, dict) and item.get("expected_skill", "absent") is None
+    should_trigger = False if expects_no_skill and form.should_trigger is None else form.should_trigger
     try:
         script = read_script(form, findings)
         setup = read_setup(form, findings)
@@ -88,8 +93,8 @@ def _entry(form: CaseForm, findings: Findings) -> CaseEntry:
         setup=setup,
         skip=skip,
     )
-    if form.should_trigger is not False:
+    if should_trigger is not False:
         review_case_keys(form.unknown, case.assertions, findings)
     return CaseEntry(
-        case, findings, form.files, form.should_trigger, form.references, skills_named_in(form.unknown)
+        case, findings, form.files, should_trigger, form.references, skills_named_in(form.unknown)
     )

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from skillbench.core.assertion import Assertion
 from skillbench.loading.findings import Findings
+from skillbench.loading.formats.base import SKILL_KEYS
 from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, CaseForm, TurnForm, keys_of
 
 LABELS = {"id", "eval_id", "name", "eval_name", "title", "slug", "description", "category", "topic"}
@@ -48,6 +49,8 @@ def review_case_keys(case: Mapping[str, object], assertions: Sequence[Assertion]
         word = key.lower()
         if key in CASE_KEYS:
             findings.error(f"`{key}` repeats a field that the case has under another name.", "Merge the two.")
+        elif key in SKILL_KEYS:
+            continue
         elif value is False and ACTIVATION.search(word):
             findings.error(f"`{key}` seems to mark a trigger case.", "Write `should_trigger: false`.")
         elif name := meant(key, CASE_KEYS):

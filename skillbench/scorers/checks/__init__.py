@@ -7,9 +7,19 @@ from skillbench.core.assertion import Assertion
 from skillbench.core.check import Check, CheckSpec
 from skillbench.core.exhibit import Exhibit
 from skillbench.scorers.base import Score, Scorer
-from skillbench.scorers.checks.calls import CallCountCheck, CallOrderCheck
+from skillbench.scorers.checks.calls import CALL_KEYS, CallCountCheck, CallOrderCheck
 from skillbench.scorers.checks.command import CommandCheck
 from skillbench.scorers.checks.file import FileCheck
+from skillbench.scorers.checks.shape import (
+    CharactersCheck,
+    ContainsJsonCheck,
+    EndsWithCheck,
+    EqualsCheck,
+    IsJsonCheck,
+    MatchCountCheck,
+    StartsWithCheck,
+    WordsCheck,
+)
 from skillbench.scorers.checks.text import TextCheck
 from skillbench.scorers.checks.tool import ToolCheck
 from skillbench_providers.client import ModelClient
@@ -21,12 +31,29 @@ CHECKS: list[type[Check]] = [
     CommandCheck,
     CallCountCheck,
     CallOrderCheck,
+    EqualsCheck,
+    StartsWithCheck,
+    EndsWithCheck,
+    CharactersCheck,
+    WordsCheck,
+    MatchCountCheck,
+    IsJsonCheck,
+    ContainsJsonCheck,
 ]
 
 
 def find_check(type_name: str) -> type[Check] | None:
     """Return the first check class that goes by this `type`, or None."""
     return next((check for check in CHECKS if check.is_named(type_name)), None)
+
+
+def operands_of(type_name: str) -> frozenset[str]:
+    """Return the keys that the checks of this `type` take."""
+    return frozenset(key for check in CHECKS if check.is_named(type_name) for key in _keys_of(check))
+
+
+def _keys_of(check: type[Check]) -> list[str]:
+    return [*check.model_fields, *(CALL_KEYS if check is CallCountCheck else ())]
 
 
 def parse_check(spec: CheckSpec) -> Check | None:

@@ -15,6 +15,9 @@ from skillbench.sandbox.tool_names import SKILL_TOOL, can_be_called, same_tool
 from skillbench.scorers.checks.call_log import CallFilter
 from skillbench.scorers.checks.vocabulary import is_negated, subject_of
 
+CALL_KEYS = ("arguments", "input_match", "count")
+"""The keys of a count of calls that are not its fields."""
+
 
 class CallCountCheck(Check):
     """A tool or a command is called with certain arguments, a certain number of times."""

@@ -43,13 +43,13 @@ class FileCheck(Check):
             match list(spec.operands.items()):
                 case [(key, [glob])] if key in ("path", "value") or (key == "pattern" and "glob" in meaning):
                     return cls(
-                        glob=_inside_trial(glob), folder="folder" in meaning, present="not" not in meaning
+                        glob=inside_trial(glob), folder="folder" in meaning, present="not" not in meaning
                     )
             return None
         search = {key: values for key, values in spec.operands.items() if key != "path"}
         match spec.operands.get("path"), TextCheck.parse(replace(spec, operands=search)):
             case [glob], TextCheck() as content:
-                return cls(glob=_inside_trial(glob), content=content)
+                return cls(glob=inside_trial(glob), content=content)
         return None
 
     @property
@@ -77,7 +77,7 @@ class FileCheck(Check):
     def _inspect(self, folder: Path) -> Finding:
         entries = (entry for entry in walk(folder) if (entry.is_folder if self.folder else entry.is_file))
         glob = on_disk(self.glob).split("/")
-        names = [entry.name for entry in entries if _matches(entry.name.split("/"), glob)]
+        names = [entry.name for entry in entries if matches_glob(entry.name.split("/"), glob)]
         if not names:
             return Finding(not self.present, f"no {self._noun} matches {self.glob}")
         if not self.content:
@@ -114,7 +114,7 @@ def _asks_for_existence(type_name: str) -> bool:
     return is_glob or subject in ({"file", "exists"}, {"folder", "exists"})
 
 
-def _inside_trial(glob: str) -> str:
+def inside_trial(glob: str) -> str:
     """Return a glob with forward slashes, or raise `InputError` if it leaves the trial's folder."""
     path = PurePosixPath(in_trial_folder(glob.replace("\\", "/")))
     if path.is_absolute() or ".." in path.parts or not path.parts:
@@ -122,10 +122,10 @@ def _inside_trial(glob: str) -> str:
     return path.as_posix()
 
 
-def _matches(path: list[str], glob: list[str]) -> bool:
+def matches_glob(path: list[str], glob: list[str]) -> bool:
     """Match a path by its parts. Unlike `Path.glob`, this follows no link, and matches `[id].tsx` itself."""
     if not glob or not path:
         return not glob and not path
     if glob[0] == "**":
-        return len(glob) == 1 or _matches(path, glob[1:]) or _matches(path[1:], glob)
-    return (path[0] == glob[0] or fnmatchcase(path[0], glob[0])) and _matches(path[1:], glob[1:])
+        return len(glob) == 1 or matches_glob(path, glob[1:]) or matches_glob(path[1:], glob)
+    return (path[0] == glob[0] or fnmatchcase(path[0], glob[0])) and matches_glob(path[1:], glob[1:])

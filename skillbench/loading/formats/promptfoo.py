@@ -1,0 +1,162 @@
+"""promptfoo's plain tests: variables and assertions, in a configuration or in files of their own."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from skillbench.loading.documents import SUFFIXES, TABLE_SUFFIXES
+from skillbench.loading.findings import Findings
+from skillbench.loading.formats.base import Source
+from skillbench.loading.formats.builders import RUNS_CODE
+from skillbench.loading.formats.draft import Draft, TranslatedFormat, files_matching
+from skillbench.loading.formats.node import Node, has_line, read_text
+from skillbench.loading.formats.promptfoo_assertions import read_assertion
+from skillbench.loading.formats.staging import Unsupported
+from skillbench.loading.project import EVALS_FOLDERS
+
+FILE = "file://"
+PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+MESSAGE_VARIABLES = (
+    "prompt",
+    "question",
+    "task",
+    "query",
+    "request",
+    "message",
+    "user_prompt",
+    "user_message",
+)
+TEXT_FILES = (".txt", ".md", ".j2")
+
+
+class PromptfooFormat(TranslatedFormat):
+    """`promptfooconfig.yaml`, or a list of tests that have `vars`."""
+
+    def find(self, folder: Path) -> list[Path]:
+        homes = (folder / home for home in (*EVALS_FOLDERS, "evals/promptfoo", "."))
+        return [path for home in homes for path in sorted(home.glob("promptfooconfig.y*ml"))]
+
+    def recognises(self, source: Source) -> bool:
+        if source.path.is_dir() or source.path.suffix.lower() in TABLE_SUFFIXES:
+            return False
+        if source.path.name.startswith("promptfooconfig.") or has_line(
+            source.path, "providers:|defaultTest:"
+        ):
+            return True
+        document = source.document
+        tests = document.get("tests") if isinstance(document, dict) else document
+        return isinstance(tests, list) and any(isinstance(test, dict) and "vars" in test for test in tests)
+
+    def drafts(self, source: Source, findings: Findings) -> Iterator[Draft]:
+        document = source.document
+        config = Node.of({"tests": document} if isinstance(document, list) else document, findings)
+        if config.get("scenarios"):
+            findings.at("scenarios").warn(
+                "The tests under `scenarios` are not read.", "Move them to `tests`."
+            )
+        for test, base in _tests(config, source):
+            with test.findings.collecting():
+                yield _draft(test, base, config, source)
+
+
+def _tests(config: Node, source: Source) -> Iterator[tuple[Node, Source]]:
+    """Yield each test, with the file that holds it."""
+    for item, here in config.items("tests"):
+        if not isinstance(item, str):
+            yield Node.of(item, here), source
+        elif not item.endswith(SUFFIXES):
+            here.warn(f"The tests in {item} are not read.", "Write them as YAML or JSON.")
+        else:
+            for file in files_matching(source, item.removeprefix(FILE), here):
+                with here.collecting():
+                    tests = Node.of({file.path.name: file.document}, config.findings)
+                    yield from ((test, file) for test in tests.children(file.path.name))
+
+
+def _draft(test: Node, base: Source, config: Node, source: Source) -> Draft:
+    draft = Draft(test.findings, name=test.text("description"))
+    defaults = Node.of(_loaded(config.get("defaultTest"), source), config.findings.at("defaultTest"))
+    options = Node.of(defaults.child("options").data | test.child("options").data, test.findings)
+    variables: dict[str, object] = {}
+    with draft.staging():
+        for node, home in ((defaults, source), (test, base)):
+            written = Node.of(_loaded(node.get("vars"), home), node.findings.at("vars"))
+            variables |= written.data
+        draft.prompt = _prompt(config, variables, source, draft.findings)
+    draft.refuse(options, "prefix", "suffix", "transformVars")
+    draft.refuse(test, "providerOutput", "prompts")
+
+    inherited = [] if options.flag("disableDefaultAsserts") else defaults.children("assert")
+    for assertion in (*inherited, *test.children("assert")):
+        kind = assertion.text("type") or "with no type"
+        with draft.translating(kind, assertion):
+            if options.get("transform"):
+                raise Unsupported("It is about what a `transform` makes of the answer.")
+            assertion.data["value"] = _value(assertion.get("value"), variables, source)
+            read_assertion(draft, kind, assertion)
+    draft.ignore_unread(test, "metadata", "threshold", "provider", "providers")
+    return draft
+
+
+def _loaded(value: object, source: Source) -> object:
+    """Return a value, or the content of the JSON or YAML file that it names."""
+    return source.follow(value.removeprefix(FILE)).document if isinstance(value, str) else value
+
+
+def _prompt(config: Node, variables: dict[str, object], source: Source, findings: Findings) -> str:
+    """Fill in the configuration's one template, or else take the variable that holds the user's message."""
+    templates = [
+        item.get("raw", item.get("id")) if isinstance(item, dict) else item
+        for item, _ in config.items("prompts")
+    ]
+    if len(templates) == 1 and (template := _plain_template(templates[0], source)):
+        return _filled(template, variables, source)
+    if not (name := next((name for name in MESSAGE_VARIABLES if name in variables), None)):
+        raise Unsupported("Its prompt is not one plain template. Put the user's message in `vars.prompt`.")
+    if templates:
+        findings.warn(f"The `prompts` are not one plain template, so `vars.{name}` is sent by itself.")
+    return _filled(f"{{{{{name}}}}}", variables, source)
+
+
+def _plain_template(template: object, source: Source) -> str | None:
+    """Return the text of a template, unless it is code, a list of messages or the skill itself."""
+    if not isinstance(template, str):
+        return None
+    if template.startswith(FILE) or re.fullmatch(r"[\w./*:-]+", template):
+        if not template.endswith(TEXT_FILES) or template.endswith("SKILL.md") or "*" in template:
+            return None
+        template = read_text(source.follow(template.removeprefix(FILE)))
+    is_plain = PLACEHOLDER.search(template) and not re.search(
+        r"\A\s*(\[\s*\{|- role:)|^---$", template, re.MULTILINE
+    )
+    return template if is_plain else None
+
+
+def _filled(template: str, variables: dict[str, object], source: Source) -> str:
+    def value_of(placeholder: re.Match[str]) -> str:
+        value = variables.get(placeholder[1])
+        if value is None or isinstance(value, list | dict):
+            raise Unsupported(f"Its variable `{placeholder[1]}` is not one text. Give it one.")
+        text = value if isinstance(value, str) else json.dumps(value)
+        if text.startswith(FILE) and text.endswith("SKILL.md"):
+            return ""  # Only the skill's arm gets the skill.
+        return _file_text(text, source)
+
+    if re.search(r"\{\{|\{%", PLACEHOLDER.sub("", template)):
+        raise Unsupported("Its template has more than variables. Write the text out.")
+    return PLACEHOLDER.sub(value_of, template)
+
+
+def _file_text(text: str, source: Source) -> str:
+    if not text.startswith(FILE):
+        return text
+    if re.search(r"\.([cm]?js|ts|py|rb)(:\w+)?$", text):
+        raise Unsupported(RUNS_CODE)
+    return read_text(source.follow(text.removeprefix(FILE))).strip()
+
+
+def _value(value: object, variables: dict[str, object], source: Source) -> object:
+    if isinstance(value, list):
+        return [_value(item, variables, source) for item in value]
+    return _filled(_file_text(value, source), variables, source) if isinstance(value, str) else value

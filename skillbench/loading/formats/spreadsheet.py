@@ -1,0 +1,74 @@
+"""Cases in a table, as a spreadsheet saves it: a row for each case, under the keys of our own format."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from skillbench.core.case import Query
+from skillbench.loading.documents import TABLE_SUFFIXES
+from skillbench.loading.findings import Findings
+from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source
+from skillbench.loading.formats.native import read_case
+from skillbench.loading.formats.queries import queries_in
+from skillbench.loading.formats.tables import read_table
+from skillbench.loading.project import EVALS_FOLDERS
+
+FILE_NAMES = ("evals", "cases", "prompts", "*.prompts")
+LISTS = {
+    "assertions": "assertions|assertion|expectations?|checks?|criteria|criterion|must|required_behaviou?rs?",
+    "must_not": "must_not|forbidden_behaviou?rs?",
+    "must_contain": "must_contain",
+    "must_not_contain": "must_not_contain",
+    "required_patterns": "required_patterns?",
+    "forbidden_patterns": "forbidden_patterns?",
+    "expected_sections": "expected_sections?",
+    "files": "files?",
+    "turns": "turns?",
+}
+"""The keys that hold lists, each with a pattern for the headings of its columns."""
+RENAMED = {"expected": "expected_output", "expected_answer": "expected_output"}
+BULLET = re.compile(r"^[-*•] +")
+
+
+class SpreadsheetFormat(EvalFormat):
+    """`evals/evals.csv`."""
+
+    def find(self, folder: Path) -> list[Path]:
+        globs = [
+            f"{home}/{name}{suffix}"
+            for home in EVALS_FOLDERS
+            for name in FILE_NAMES
+            for suffix in TABLE_SUFFIXES
+        ]
+        return [path for glob in (*globs, "evals.csv") for path in sorted(folder.glob(glob))]
+
+    def recognises(self, source: Source) -> bool:
+        return source.path.suffix.lower() in TABLE_SUFFIXES
+
+    def cases(self, source: Source, findings: Findings) -> Iterator[CaseEntry]:
+        for row, here in _rows(source, findings):
+            if entry := read_case(row, here):
+                yield entry
+
+    def queries(self, source: Source, findings: Findings, skill: str = "") -> list[Query]:
+        rows = _rows(source, findings)
+        return [query for row, here in rows for query in queries_in(row, source.path, here, skill)]
+
+
+def _rows(source: Source, findings: Findings) -> Iterator[tuple[dict[str, object], Findings]]:
+    for line, cells in read_table(source.path):
+        here = findings.at(f"line {line}")
+        texts: dict[str, str] = {}
+        lists: dict[str, list[str]] = defaultdict(list)
+        for heading, cell in cells:
+            if key := _list_key(heading):
+                lists[key] += [BULLET.sub("", item.strip()) for item in cell.split("\n") if item.strip()]
+            elif texts.setdefault(RENAMED.get(heading, heading), cell) != cell:
+                here.error(f"Two columns are called `{heading}`.", "Rename one.")
+        yield {**texts, **lists}, here
+
+
+def _list_key(heading: str) -> str | None:
+    """Return the list that a column adds to. `assertion_1` and `assertion_2` both add to `assertions`."""
+    return next((key for key, names in LISTS.items() if re.fullmatch(rf"({names})_?\d*", heading)), None)
