@@ -1,6 +1,5 @@
 """A tiny grading that shows whether a grader works, before any answer is paid for."""
 
-from dataclasses import replace
 from typing import Any
 
 from skillbench.core.assertion import Assertion
@@ -15,5 +14,5 @@ USUAL_TOKENS = 40
 
 def question() -> Question[Any]:
     task, answer, text = (render("grader_check", part=part) for part in ("task", "answer", "assertion"))
-    question = Grader([Assertion(id="1", text=text)]).question(Exhibit(task=task, answer=answer))
-    return replace(question, request=question.request.model_copy(update={"urgent": True}))
+    grader = Grader([Assertion(id="1", text=text)], is_urgent=True)
+    return grader.question(Exhibit(task=task, answer=answer))

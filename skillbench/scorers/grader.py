@@ -55,6 +55,8 @@ class Grader(Scorer):
     sees_log: bool = False
     references: Sequence[Reference] = ()
 
+    is_urgent: bool = False
+    """Whether it is kept out of batches."""
     shares_exhibit: bool = False
     """Whether other graders are shown the same exhibit, so that the provider should cache it."""
 
@@ -109,6 +111,7 @@ class Grader(Scorer):
             system=render("grade_rules", language=self.language),
             json_schema=_Verdicts.json_schema(verdicts=exactly(count), id=one_of(numbers(count))),
             max_tokens=THINKING_TOKENS + MAX_TOKENS_PER_VERDICT * count,
+            urgent=self.is_urgent,
         )
         return Question(request, lambda text: in_order(_Verdicts.model_validate_json(text).verdicts, count))
 

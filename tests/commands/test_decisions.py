@@ -168,7 +168,7 @@ def test_hygiene_edits_only_on_apply_keeps_the_dialect_and_then_only_grading_is_
     assert file.read_bytes() == before.encode()
     assert world.cli("hygiene", "demo-workspace", "--review", "--apply").exit_code == 0
     assert tree(file.parent) == {file: after.encode()}
-    assert list(world.run().spend.by_stage) == ["grade"]
+    assert set(world.run().spend.by_stage) - {"control"} == {"grade"}
 
 
 def test_hygiene_refuses_to_edit_evals_that_have_changed_since(world):

@@ -55,7 +55,7 @@ def test_a_run_that_is_all_remembered_needs_no_key(world, monkeypatch):
 def test_new_assertions_pay_only_for_grading_and_say_that_the_answers_were_seen(world):
     world.run()
     outcome = world.run(world.skill(assertions=3))
-    assert list(outcome.spend.by_stage) == ["grade"]
+    assert set(outcome.spend.by_stage) - {"control"} == {"grade"}
     (benchmark,) = outcome.benchmarks
     assert benchmark.delta_vs_prev_iteration is None
     assert "a difference in the assertions" in benchmark.notes[0]

@@ -225,7 +225,7 @@ def test_on_demand_shows_how_often_the_skill_was_opened_beside_the_inline_lift(w
 
 def test_input_files_that_would_configure_an_agent_cli_are_refused(world):
     skill = one_case(world, files=[{"path": ".claude/settings.json", "content": "{}"}])
-    with pytest.raises(skillbench.InputError, match="would configure the agent CLI"):
+    with pytest.raises(skillbench.InputError, match="would make the agent CLI run hooks"):
         world.run(skill, model="claude-code/sonnet")
 
 

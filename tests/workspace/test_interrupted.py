@@ -51,7 +51,7 @@ def files_under(folder):
 
 @pytest.mark.parametrize(("pattern", "missing"), [("eval-2", 3), ("eval-*/*/run-3", 4)])
 def test_cases_or_runs_that_are_gone_count_as_missing(world, pattern, missing):
-    folder = world.run(gate=True).folder
+    folder = world.run(gate=True, runs=3).folder
     (folder / "plan.json").unlink()  # Earlier releases wrote none.
     for part in folder.glob(pattern):
         shutil.rmtree(part)
