@@ -13,7 +13,6 @@ from skillbench.loading.formats.draft import ANY_SKILL, Draft, TranslatedFormat
 from skillbench.loading.formats.node import Node, has_line
 from skillbench.loading.formats.scripts import commands_to_run
 from skillbench.loading.formats.staging import Unsupported
-from skillbench.loading.mocks_folder import load_mocks
 from skillbench.loading.project import EVALS_FOLDERS, project_root, real
 from skillbench.sandbox.arguments import is_found
 from skillbench.sandbox.tool_names import SKILL_TOOL
@@ -97,7 +96,8 @@ def _read_case(draft: Draft, folder: Source, skills: dict[str, str]) -> None:
         draft.name = frontmatter.text("name") or draft.name
         draft.prompt = body or draft.prompt
         settings.append(frontmatter)
-    draft.mocks = load_mocks(folder.path / "mocks", draft.findings)
+    if "/" in draft.id and (folder.path / "mocks").is_dir():
+        draft.skip = "A case in a group cannot have mocks of its own. Move it directly under evals/."
     _read_context(draft, case.child("context"), folder)
 
     graders = [(grader, "") for grader in case.children("graders")]

@@ -96,6 +96,8 @@ def _checks(kind: str, config: Node) -> Iterator[Check]:
             for content in config.children("content_patterns"):
                 yield file_exists(content.required("path"))
                 yield from (file_holds(content.required("path"), search) for search in _searches(content))
+        case "diff":
+            yield from (check for file in config.children("expected_files") for check in _fragments(file))
         case "behavior" | "tool_constraint":
             yield from _tool_checks(config)
         case "program":
@@ -109,6 +111,17 @@ def _searches(config: Node) -> Iterator[TextCheck]:
         yield from (phrases([each], need, ignore_case=ignore_case) for each in config.texts(key))
     for key, need in PATTERN_KEYS.items():
         yield from (patterns([each], need) for each in config.texts(key))
+
+
+def _fragments(file: Node) -> Iterator[Check]:
+    """Yield the checks of a `diff` on one file. A fragment that starts with `-` must not be in it."""
+    path = file.required("path")
+    yield file_exists(path)
+    for fragment in file.texts("contains"):
+        text = fragment[1:] if fragment.startswith(("+", "-")) else fragment
+        yield file_holds(path, phrases([text], "none" if fragment.startswith("-") else "all"))
+    if file.unread():
+        raise Unsupported("It compares a file with a snapshot, which skillbench does not do.")
 
 
 def _tool_checks(config: Node) -> Iterator[Check]:

@@ -1,11 +1,15 @@
 """Translates waza's mock servers and mock commands."""
 
+import re
+
 from skillbench.core.mocks import CommandResponse, MockCommand, MockResponse, Mocks, MockTool
 from skillbench.loading.documents import with_numbers
 from skillbench.loading.formats.builders import as_result, portable_pattern
 from skillbench.loading.formats.node import Node
 from skillbench.loading.formats.staging import Unsupported
-from skillbench.loading.mocks_folder import COMMAND_NAME, NEEDED_BY_MOCKS
+
+CAN_BE_MOCKED = re.compile(r"(?!(bash|env|python3)$)\w[\w.+-]{0,63}", re.ASCII)
+"""The name of a program, other than those that mock commands run on."""
 
 
 def read_mocks(node: Node) -> Mocks:
@@ -18,7 +22,7 @@ def read_mocks(node: Node) -> Mocks:
     commands = []
     for command in node.children("command_mocks"):
         name = command.required("name")
-        if not COMMAND_NAME.fullmatch(name) or name in NEEDED_BY_MOCKS:
+        if not CAN_BE_MOCKED.fullmatch(name):
             raise Unsupported(f"{name!r:.60} cannot be a mock command. Remove it.")
         commands.append(MockCommand(name, tuple(map(_command_response, command.children("responses")))))
         _require_all_read(command)
