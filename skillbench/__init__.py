@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from skillbench.commands.ablate import Ablation, aablate, ablate
     from skillbench.commands.analyze import aanalyze, analyze
+    from skillbench.commands.calibrate import Calibration, acalibrate, calibrate
     from skillbench.commands.compare import Choice, acompare, compare
     from skillbench.commands.estimate import estimate
     from skillbench.commands.hygiene import Hygiene, ahygiene, hygiene
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 _NAMES_BY_MODULE = {
     "commands.ablate": "Ablation aablate ablate",
     "commands.analyze": "aanalyze analyze",
+    "commands.calibrate": "Calibration acalibrate calibrate",
     "commands.compare": "Choice acompare compare",
     "commands.estimate": "estimate",
     "commands.hygiene": "Hygiene ahygiene hygiene",
@@ -68,6 +70,7 @@ _NAMES_BY_MODULE = {
 __all__ = [
     "Ablation",
     "Benchmark",
+    "Calibration",
     "Choice",
     "Drafts",
     "Estimate",
@@ -87,6 +90,7 @@ __all__ = [
     "aablate",
     "aanalyze",
     "ablate",
+    "acalibrate",
     "acompare",
     "ahygiene",
     "aimport_results",
@@ -97,6 +101,7 @@ __all__ = [
     "aregrade",
     "arun",
     "atriggers",
+    "calibrate",
     "compare",
     "estimate",
     "hygiene",

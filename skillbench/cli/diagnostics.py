@@ -1,5 +1,6 @@
-"""The commands that each examine one question: `compare`, `hygiene`, `regrade`, `triggers`, `ablate`."""
+"""The commands that each examine one question, such as `compare`, `calibrate` and `ablate`."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -8,6 +9,7 @@ import skillbench
 from skillbench.cli.invocation import invoke
 from skillbench.cli.parameters import Folders, Json, Skill, Yes, flags_of
 from skillbench.core.options import (
+    CalibrateOptions,
     CompareOptions,
     GraderOptions,
     HygieneOptions,
@@ -22,6 +24,9 @@ Variants = Annotated[
     typer.Argument(
         metavar="VARIANTS", help="Two or more, each a folder, a Markdown file, or git:REF[:PATH]."
     ),
+]
+Labelled = Annotated[
+    list[Path], typer.Argument(metavar="DIR|FILE", help="Results that you have labelled, or a labels file.")
 ]
 
 
@@ -44,6 +49,13 @@ def hygiene(folders: Folders, *, json: Json = False, **given: Any) -> None:
 def regrade(folders: Folders, *, json: Json = False, **given: Any) -> None:
     """Set a second --grader's verdicts beside the stored ones."""
     invoke(lambda: skillbench.regrade, folders, given, json=json)
+
+
+@app.command()
+@flags_of(CalibrateOptions)
+def calibrate(paths: Labelled, *, json: Json = False, yes: Yes = False, **given: Any) -> None:
+    """Score each --grader against your labels."""
+    invoke(lambda: skillbench.calibrate, paths, given, json=json, yes=yes)
 
 
 @app.command()

@@ -63,6 +63,16 @@ class GraderOptions(CallOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CalibrateOptions(CallOptions):
+    grader: str | list[str] | None = option(
+        None,
+        "A model to score. By default, the one that gave the stored grades, or Haiku.",
+        "MODEL",
+        repeats=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class ModelOptions(CallOptions):
     """The options of every command that has a model under test."""
 

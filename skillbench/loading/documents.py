@@ -72,7 +72,7 @@ def read_document(path: Path) -> object:
         case ".yaml" | ".yml":
             return parse_yaml(text, path)
         case ".jsonl" | ".ndjson":
-            return _parse_json_lines(text, path)
+            return list(json_lines(text, path).values())
         case _:
             return _parse_json(text, path)
 
@@ -96,16 +96,17 @@ def _parse_json(text: str, path: Path, first_line: int = 1) -> object:
     return data
 
 
-def _parse_json_lines(text: str, path: Path) -> list[object]:
+def json_lines(text: str, path: Path) -> dict[int, object]:
+    """Parse JSON Lines, and return each record by the number of its line."""
     # `splitlines` would also break at characters that a JSON string may hold.
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if len(lines) > limits.CASES:
         raise InputError(Problem(f"The file is over the limit of {limits.CASES:,} lines.", "Split it.", path))
-    records = []
+    records = {}
     problems: list[Problem] = []
     for number, line in lines:
         try:
-            records.append(_parse_json(line, path, number))
+            records[number] = _parse_json(line, path, number)
         except InputError as error:
             problems += error.problems
     if problems:

@@ -1,16 +1,37 @@
 """Two gradings of the same answers, side by side."""
 
-from collections.abc import Sequence
-from statistics import fmean
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from skillbench.core.grade import Grade
-from skillbench.core.results import Results
+from skillbench.core.results import GraderFault, Results
 from skillbench.core.trial import Trial
-from skillbench.stats.lift import MAX_MISSING, lift, rounded
+from skillbench.stats.accuracy import Confusion
+from skillbench.stats.lift import MAX_MISSING, lift
 from skillbench_providers.types import Frozen
 
 
+class VerdictKey(NamedTuple):
+    """Names one assertion on one answer, among several results."""
+
+    results: int
+    """The position of its results in their list."""
+    case: str
+    arm: str
+    run: int
+    assertion: str
+
+    @property
+    def answer(self) -> tuple[int, str, str, int]:
+        return self.results, self.case, self.arm, self.run
+
+
+Verdicts = Mapping[VerdictKey, Grade]
+
+
 class Dispute(Frozen):
+    """A verdict on which two graders differ."""
+
     model: str | None
     eval_name: str
     configuration: str
@@ -22,6 +43,8 @@ class Dispute(Frozen):
 
 
 class Agreement(Frozen):
+    """How far a second grader agrees with the first. Unless it is complete, it has no rate or kappa."""
+
     verdicts: int
     rate: float | None
     kappa: float | None
@@ -30,66 +53,78 @@ class Agreement(Frozen):
     lifts: dict[str, tuple[float | None, float | None]]
     """By model: under the first grader and under the second."""
     ungraded: int
+    """How many answers lack some verdict of the second grader."""
+    ungraded_verdicts: int
     error: str | None
+    grader_fault: GraderFault | None
     complete: bool
 
 
-def agreement(first: Sequence[Results], second: Sequence[Results]) -> Agreement:
-    """Compare two gradings of the same trials. A verdict that is the same object in both was not repeated."""
-    verdicts: list[tuple[bool, bool]] = []
-    disputed = []
-    lost = []
-    trials = 0
-    for old_results, new_results in zip(first, second, strict=True):
-        for before, after in zip(old_results.trials, new_results.trials, strict=True):
-            trials += 1
-            if after.state != before.state:
-                lost.append(after)
-            for old, new in _repeated_verdicts(before, after):
-                verdicts.append((old.passed, new.passed))
-                if old.passed != new.passed:
-                    disputed.append(_dispute(old_results.metadata.model, before, old, new))
+def model_verdicts(trial: Trial) -> list[Grade]:
+    """List the verdicts, verified or not, that a model gave on an answer that is still there to read."""
+    if trial.state not in ("done", "unverified") or (trial.answer is None and not trial.outputs):
+        return []
+    return [grade for grade in (*trial.grades, *trial.unverified) if grade.basis != "check"]
 
-    rate = fmean(old == new for old, new in verdicts) if verdicts else None
-    lifts = {
-        old.metadata.model or "?": (lift(old), lift(new)) for old, new in zip(first, second, strict=True)
+
+def verdicts_of(graded: Sequence[Results]) -> Verdicts:
+    """Return every verdict by a model that has a score."""
+    return {
+        VerdictKey(position, trial.case, trial.arm, trial.run, grade.id): grade
+        for position, results in enumerate(graded)
+        for trial in results.trials
+        for grade in model_verdicts(trial)
+        if not grade.unverified
     }
-    has_lost_a_verdict = any(old.verdict != "incomplete" == new.verdict for old, new in lifts.values())
+
+
+def fault_of(graded: Sequence[Results]) -> GraderFault | None:
+    """Return why a grader cannot be trusted, if any of its results showed that."""
+    return next(filter(None, (results.metadata.grader_fault for results in graded)), None)
+
+
+def agreement(first: Sequence[Results], second: Sequence[Results], error: str) -> Agreement:
+    """Compare two gradings of the same trials. `error` says why the second lacks verdicts, if it does."""
+    old = verdicts_of(first)
+    new = verdicts_of(second)
+    lost = old.keys() - new.keys()
+    table = Confusion.of((old[key].passed, new[key].passed) for key in old if key in new)
+    lifts = {
+        before.metadata.model or "?": (lift(before), lift(after))
+        for before, after in zip(first, second, strict=True)
+    }
+    has_lost_a_verdict = any(
+        before.verdict != "incomplete" == after.verdict for before, after in lifts.values()
+    )
+    is_usable = len(lost) <= MAX_MISSING * len(old) and not has_lost_a_verdict and not fault_of(second)
+    complete = table.total > 0 and is_usable
     return Agreement(
-        verdicts=len(verdicts),
-        rate=rate and rounded(rate),
-        kappa=_kappa(verdicts),
-        disputed=tuple(disputed),
-        lifts={model: (old.estimate, new.estimate) for model, (old, new) in lifts.items()},
-        ungraded=len(lost),
-        error=(lost[0].error or lost[0].state) if lost else None,
-        complete=bool(verdicts) and len(lost) <= MAX_MISSING * trials and not has_lost_a_verdict,
+        verdicts=round(table.total),
+        rate=table.accuracy if complete else None,
+        kappa=table.kappa if complete else None,
+        disputed=tuple(_disputes(first, old, new)),
+        lifts={
+            model: (before.estimate, after.estimate if complete else None)
+            for model, (before, after) in lifts.items()
+        },
+        ungraded=len({key.answer for key in lost}),
+        ungraded_verdicts=len(lost),
+        error=error or None,
+        grader_fault=fault_of(second),
+        complete=complete,
     )
 
 
-def _repeated_verdicts(before: Trial, after: Trial) -> list[tuple[Grade, Grade]]:
-    new = {grade.id: grade for grade in after.grades}
-    return [(old, new[old.id]) for old in before.grades if new.get(old.id, old) is not old]
-
-
-def _kappa(verdicts: Sequence[tuple[bool, bool]]) -> float | None:
-    if not verdicts:
-        return None
-    observed = fmean(old == new for old, new in verdicts)
-    first_passes = fmean(old for old, _ in verdicts)
-    second_passes = fmean(new for _, new in verdicts)
-    by_chance = first_passes * second_passes + (1 - first_passes) * (1 - second_passes)
-    return rounded((observed - by_chance) / (1 - by_chance)) if by_chance < 1 else None
-
-
-def _dispute(model: str | None, trial: Trial, old: Grade, new: Grade) -> Dispute:
-    return Dispute(
-        model=model,
-        eval_name=trial.case,
-        configuration=trial.arm,
-        run_number=trial.run,
-        text=old.text,
-        first_passed=old.passed,
-        first_evidence=old.evidence,
-        second_evidence=new.evidence,
-    )
+def _disputes(first: Sequence[Results], old: Verdicts, new: Verdicts) -> Iterator[Dispute]:
+    for key, grade in old.items():
+        if key in new and new[key].passed != grade.passed:
+            yield Dispute(
+                model=first[key.results].metadata.model,
+                eval_name=key.case,
+                configuration=key.arm,
+                run_number=key.run,
+                text=grade.text,
+                first_passed=grade.passed,
+                first_evidence=grade.evidence,
+                second_evidence=new[key].evidence,
+            )
