@@ -23,7 +23,7 @@ from skillbench.stats.student import t_quantile
 from skillbench_providers.keys import digest
 
 MIN_LABELS = 20
-PSEUDO_LABELS = 0.5
+PSEUDO_LABELS = 1
 """The passes and the fails that are added to each stratum, since a few right verdicts prove little."""
 NUMBER_OF_STRATA = 4
 
@@ -121,11 +121,11 @@ class _Stratum:
     def variance(self) -> float:
         """How uncertain the unlabelled verdicts leave the arm's mean, as a variance."""
         count = _effective_count([weight for weight, _ in self.labelled])
-        padded_count = count + 2 * PSEUDO_LABELS
-        rate = (self.true_rate * count + PSEUDO_LABELS) / padded_count
+        rate = (self.true_rate * count + PSEUDO_LABELS) / (count + 2 * PSEUDO_LABELS)
+        # An error in the rate is shared by all of them, and each also varies around the rate by itself.
         shared = sum(self.unlabelled) ** 2
         separate = sum(weight**2 for weight in self.unlabelled)
-        return rate * (1 - rate) * (shared / padded_count + separate)
+        return rate * (1 - rate) * (shared / max(1, count) + separate)
 
 
 def _strata(results: Results, sample: Mapping[Item, bool]) -> dict[tuple[str, bool], _Stratum]:
