@@ -19,15 +19,20 @@ from tests.world import MODEL, World
 
 USUAL_CASES, USUAL_SKILLS = 6, 30
 MAX_FOR_HELP = 0.3
+LOOK_UP = "mcp__wiki__look_up"
 ASKED = {"model": MODEL}
 # The command's words, its function, its paths and its options.
 COMMANDS = [
     ("validate", "validate", ["tree"], {}),
     ("estimate", "estimate", ["tree"], ASKED),
     ("run", "run", ["a"], ASKED | {"fresh": True}),
+    ("run", "run", ["staged"], ASKED | {"fresh": True}),
+    ("estimate", "estimate", ["staged"], ASKED),
+    ("view", "view", ["staged"], {"static": "page.html"}),
     ("report", "report", ["a"], {}),
     ("view", "view", ["a"], {"static": "page.html"}),
     ("hygiene", "hygiene", ["a"], {}),
+    ("regrade", "regrade", ["a"], {"grader": MODEL}),
     ("import", "import_results", ["a"], {"skill": "b"}),
     ("compare", "compare", ["b", "a"], ASKED | {"fresh": True}),
     ("ablate", "ablate", ["b"], ASKED | {"fresh": True}),
@@ -64,16 +69,40 @@ def lay_out(world, scale):
     world.roles["hypothesis"] = lambda call: json.dumps({"hypothesis": "Tone.", "edits": [edit]})
 
 
+def lay_out_staged(world, scale):
+    """Write a skill whose cases each have a set-up, a mock tool and a second turn."""
+    cases = [
+        {
+            "prompt": f"Look up topic {number}.",
+            "setup": ["git init -q", f"echo {number} > notes.txt"],
+            "turns": ["Say more."],
+            "assertions": [f"States fact-{number}-2", {"type": "tool_called", "tool": LOOK_UP}],
+        }
+        for number in range(1, USUAL_CASES * scale + 1)
+    ]
+    mock = world.skill("staged", cases=len(cases), evals=cases) / "evals/mocks/wiki/look_up.md"
+    mock.parent.mkdir(parents=True)
+    mock.write_text("Nothing is known.")
+    looking_up = Say(tool_calls=[(LOOK_UP, {})])
+    world.interfere(
+        "answer", lambda call, usual: looking_up if LOOK_UP in call.tools and not call.tool_results else None
+    )
+
+
+def flags_for(options):
+    for name, value in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        yield flag if value is True else f"{flag}={value}"
+
+
 def time_commands(scale):
     with StandIn() as server, TemporaryDirectory() as folder, chdir(folder):
         os.environ.update(server.env)
-        lay_out(World(server, Path(folder)), scale)
+        world = World(server, Path(folder))
+        lay_out(world, scale)
+        lay_out_staged(world, scale)
         for words, function, paths, options in COMMANDS:
-            flags = [
-                f"--{name.replace('_', '-')}" + f"={value}" * (value is not True)
-                for name, value in options.items()
-            ]
-            by_cli = python("-m", "skillbench", *words.split(), *paths, *flags)
+            by_cli = python("-m", "skillbench", *words.split(), *paths, *flags_for(options))
             yield by_cli, seconds(getattr(skillbench, function), paths if paths[1:] else paths[0], **options)
 
 
@@ -85,9 +114,10 @@ def main():
     print(f"import anthropic: {sdk:.2f} s. --help: {helping / sdk:.2f} of that.")
     print("In units of that import | usual: CLI, Python | tenfold: CLI, Python")
     usual, tenfold = list(time_commands(1)), list(time_commands(10))
-    for (words, *_), small, large in zip(COMMANDS, usual, tenfold, strict=True):
+    for (words, _, paths, _), small, large in zip(COMMANDS, usual, tenfold, strict=True):
+        name = f"{words}, staged" if paths == ["staged"] else words
         print(
-            f"{words:23} | "
+            f"{name:23} | "
             + " | ".join(f"{cli / sdk:10.2f} {api / sdk:7.2f}" for cli, api in (small, large))
         )
     return 0 if helping < MAX_FOR_HELP * sdk else 1
