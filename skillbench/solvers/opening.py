@@ -1,6 +1,5 @@
 """Builds the request that opens a conversation."""
 
-from skillbench.core.invocation import InvokedCase
 from skillbench.solvers.task import Task
 from skillbench_prompts import render
 from skillbench_providers.types import Request
@@ -16,7 +15,7 @@ def opening_request(task: Task) -> Request:
         inlined = []
     prompt = render(
         "task",
-        prompt=case.message if isinstance(case, InvokedCase) else case.prompt,
+        prompt=task.prompt,
         inlined=inlined,
         files=case.files,
         tools=task.tools.has_tools,

@@ -1,35 +1,17 @@
 """The simulated user, who answers when the model stops to ask something."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from skillbench.core.transcript import Turn
 from skillbench.scorers.structured import THINKING_TOKENS, Question, ReplySchema
+from skillbench.solvers.waiting import may_be_waiting
 from skillbench_prompts import render
 from skillbench_providers.client import ModelClient
 from skillbench_providers.types import Request
 
 STAGE = "user"
 USUAL_TOKENS = 60
-
-SHORT_REPLY_CHARACTERS = 1_200
-QUESTIONNAIRE_CHARACTERS = 4_000
-ENDING_CHARACTERS = 500
-CODE_OR_LINK = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|https?://\S+", re.DOTALL)
-QUESTION_MARK = re.compile("[?\N{FULLWIDTH QUESTION MARK}\N{ARABIC QUESTION MARK}]")
-REQUEST = re.compile(
-    r"\b(?:let me know|tell me|send me|reply with|say the word|(?:wait|waiting) for your|awaiting your"
-    r"|I(?:'ll| will)? need (?:to know|you to|your|a few|some|more)|once you (?:confirm|approve)"
-    r"|please (?:provide|share|send|confirm|choose|specify|clarify|paste|select|pick|answer|reply|describe))",
-    re.IGNORECASE,
-)
-OFFER = re.compile(
-    r"\b(?:(?:would you like|want|need|like) (?:me to|help|more|any)|would (?:it|that) help|anything else"
-    r"|any (?:other |more |further )?questions|let me know if|does (?:this|that) help|feel free)[^?\n]*\??",
-    re.IGNORECASE,
-)
-APPROVAL = re.compile(r"\b(?:proceed|go ahead|approve|confirm|continue|apply|start)\b", re.IGNORECASE)
 
 
 class _Response(ReplySchema):
@@ -71,17 +53,6 @@ class SimulatedUser:
     def _listens_to(self, turn: Turn) -> bool:
         """A user whom the case describes hears every reply. Any other costs nothing until it is asked."""
         return bool(self.knowledge) or turn.simulated or may_be_waiting(turn.answer)
-
-
-def may_be_waiting(reply: str) -> bool:
-    """Whether a reply may have stopped for the user. A long one that ends by offering more has not."""
-    prose = CODE_OR_LINK.sub("", reply)
-    if len(reply) < QUESTIONNAIRE_CHARACTERS and len(QUESTION_MARK.findall(prose)) > 1:
-        return True
-    if len(reply) > SHORT_REPLY_CHARACTERS:
-        ending = prose[-ENDING_CHARACTERS:]
-        prose = OFFER.sub(lambda offer: offer[0] if APPROVAL.search(offer[0]) else "", ending)
-    return bool(QUESTION_MARK.search(prose) or REQUEST.search(prose))
 
 
 def _read_message(text: str) -> str:

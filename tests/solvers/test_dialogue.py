@@ -6,13 +6,11 @@ import pytest
 
 import skillbench
 from skillbench.solvers.dialogue import MAX_SIMULATED_TURNS
-from skillbench.solvers.user import may_be_waiting
 from tests.solvers.test_tools import needs_sandbox, one_case
 from tests.standin import Say
 from tests.world import MODEL, fenced
 
 QUESTION = "Which edition do you mean?"
-LONG = "Steep the leaves for three minutes. " * 60
 
 
 def said(call):
@@ -54,6 +52,12 @@ def test_the_simulated_user_sees_no_assertion_skill_or_arm(world):
     shown = "".join(json.dumps(call.body) for call in world.calls("is_waiting"))
     assert shown
     assert not any(word in shown for word in ("PRIVATELY", "Say fact", "_skill", "demo"))
+
+
+def test_the_simulated_user_does_not_see_the_slash_command_that_names_the_skill(world):
+    ask_first(world)
+    world.run(one_case(world, "States fact-1-2", prompt="/demo Tell me about topic 1."), runs=1)
+    assert {fenced(call, "user")[0] for call in world.calls("is_waiting")} == {"Tell me about topic 1."}
 
 
 def test_plain_answers_cost_no_call_of_the_simulated_user(world):
@@ -162,24 +166,6 @@ def test_a_dialogue_works_in_batches_and_under_a_cap(world, options):
 def test_a_dialogue_works_on_other_providers(world, model):
     ask_first(world)
     assert world.benchmark(runs=1, model=model).lift.estimate == pytest.approx(0.5)
-
-
-@pytest.mark.parametrize(
-    ("reply", "is_waiting"),
-    [
-        (QUESTION, True),
-        ("Please tell me the region.", True),
-        ("どの版ですか\N{FULLWIDTH QUESTION MARK}", True),
-        (f"{LONG} Shall I proceed?", True),
-        (f"{LONG} Would you like me to go ahead and apply it?", True),
-        (f"1. Who is it for?\n2. By when?\n{LONG}", True),
-        (f"{LONG} Would you like me to add a table?", False),
-        ("Use `a ? b : c`, as in https://example.com/?q=1", False),
-        (LONG, False),
-    ],
-)
-def test_only_a_reply_that_may_have_stopped_is_shown_to_the_user(reply, is_waiting):
-    assert may_be_waiting(reply) == is_waiting
 
 
 @pytest.mark.parametrize(
