@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from pathlib import PurePosixPath
 
 from skillbench.core.case import Case
 from skillbench.core.errors import InputError, Problem
 from skillbench.loading.findings import listed
+from skillbench.loading.siblings import siblings
 from skillbench.planning.classification import Lack, Need
 from skillbench.planning.plan import Plan, by_workspace
 from skillbench.sandbox.engines import HOW_TO_GET_ONE, missing_programs
@@ -21,7 +23,11 @@ REMEDIES: dict[Lack, tuple[str, str]] = {
     "tool": ("a tool or a service", HOW_TO_GET_A_TOOL),
     "network": ("the internet", "Add --network, or give it the pages in `files`."),
     "files": ("files that it is not given", "List them in `files`, or make them in `setup`."),
-    "conversation": ("messages that it does not hold", "Write them in `turns`, or describe the `user`."),
+    "skill": ("another skill", "Add --load on-demand, which offers the project's other skills."),
+    "conversation": (
+        "messages that it does not hold",
+        "Put earlier ones in `context`. Write later ones in `turns`, or describe the `user`.",
+    ),
 }
 HOW_TO_OVERRULE = "To run it as it is, set its `tools` to true or false."
 
@@ -37,10 +43,10 @@ def reason_to_skip(plan: Plan, case: Case, shortage: Need | None) -> str | None:
         _lacks_a_sandbox(plan, case),
         lacks_named_tools(case, offered_tools(plan, case), is_agent=plan.model.vendor.agent),
         _would_configure_agent(plan, case),
-        _lacks_programs(plan, case, said),
-        _lacks_by_model(plan, case, said),
     )
-    return case.skip or next(reasons, None)
+    # These are given together, so that mending one does not merely reveal the other.
+    shortages = chain(_lacks_programs(plan, case, said), _lacks_by_model(plan, case, said))
+    return case.skip or next(reasons, None) or " ".join(shortages) or None
 
 
 def offered_tools(plan: Plan, case: Case) -> list[str]:
@@ -61,19 +67,21 @@ def refuse_if_nothing_runs(plans: Sequence[Plan]) -> None:
     idle = [plan for plan in plans if not plan.chosen]
     running = by_workspace(plan for plan in plans if plan.chosen)
     problems = [
-        Problem(f"Case {case} is skipped. {reason}", place=plan.name)
+        Problem(f"{subject} skipped. {reason}", place=plan.name)
         for plan in idle
         if not running or plan.workspace in running
-        for case, reason in _grouped(plan)
+        for subject, reason in _grouped(plan)
     ]
     if problems:
         raise InputError(*dict.fromkeys(problems), advice="No case is left to run, so no answer was bought.")
 
 
 def _grouped(plan: Plan) -> Iterator[tuple[str, str]]:
-    """Yield each reason once, after the ids of the cases that it holds for."""
+    """Yield each reason once, after words that name its cases, such as "Cases 1, 2 are"."""
     for reason in dict.fromkeys(plan.skipped.values()):
-        yield listed([str(case.id) for case in plan.cases if plan.skipped.get(case.slug) == reason]), reason
+        ids = [str(case.id) for case in plan.cases if plan.skipped.get(case.slug) == reason]
+        subject = f"Cases {listed(ids)} are" if len(ids) > 1 else f"Case {ids[0]} is"
+        yield subject, reason
 
 
 def _lacks_any_tools(plan: Plan, case: Case) -> Iterator[str]:
@@ -127,21 +135,45 @@ def _lacks_programs(plan: Plan, case: Case, said: Need | None) -> Iterator[str]:
     if plan.tools_of(case).level != "shell" or not plan.sandbox:
         return
     names = [check.required_program for check in case.checks if check.required_program]
-    if said and not plan.options.network and not case.setup:  # Either of these may install a program.
-        names += filter(PROGRAM.fullmatch, said.programs)
+    if said and not plan.options.network:  # With the network, a trial may install a program.
+        supplied = _supplied_names(plan, case)
+        names += [name for name in said.programs if PROGRAM.fullmatch(name) and name not in supplied]
     mocked = {command.name for command in case.mocks.commands}
     if missing := missing_programs(plan.sandbox, [name for name in names if name not in mocked]):
         remedy = "Lend it an installation with --software, or add a mock command (see docs/mocks.md)."
         yield f"It runs {', '.join(missing)}, which the sandbox does not have. {remedy}"
 
 
+def _supplied_names(plan: Plan, case: Case) -> set[str]:
+    """List what may be a program outside the PATH: any file that is given, and any word of the set-up."""
+    paths = [file.path for file in case.files]
+    paths += [path for arm in plan.arms if arm.skill for path in arm.skill.paths]
+    return {PurePosixPath(path).name for path in paths} | set(PROGRAM.findall(" ".join(case.setup)))
+
+
 def _lacks_by_model(plan: Plan, case: Case, said: Need | None) -> Iterator[str]:
+    if not said:
+        return
     provided: dict[Lack, object] = {
         "nothing": True,
         "network": plan.options.network,
         "files": case.setup,
+        "skill": plan.options.load == "on-demand" or not _names_absent_sibling(plan, said),
         "conversation": case.turns or case.user is not None,
     }
-    if said and not provided.get(said.lacks):
+    if not provided.get(said.lacks):
         thing, remedy = REMEDIES[said.lacks]
         yield f"It needs {thing}: {(said.missing or said.reason).rstrip('.')}. {remedy} {HOW_TO_OVERRULE}"
+
+
+def _names_absent_sibling(plan: Plan, said: Need) -> bool:
+    """Whether the missing skill is another of the project. The model cannot know which one is under test."""
+    if said.lacks != "skill":
+        return False
+    skills = [arm.skill for arm in plan.arms if arm.skill]
+    linked = {PurePosixPath(path).parent.name for skill in skills for path in skill.paths}
+    words = set(re.findall(r"[\w-]+", said.missing))
+    others = [other for skill in skills[:1] for other in siblings(skill)]
+    return any(
+        {other.name, other.folder.name} & words and other.folder.name not in linked for other in others
+    )

@@ -64,7 +64,11 @@ def _subject(plan: Plan, case: Case) -> Subject:
 def _may_lack_something(plan: Plan, case: Case) -> bool:
     if plan.options.tools == "none" or case.tools is not None:
         return False
-    return not case.has_only_checks or (bool(absent_tools(plan, case)) and not plan.grader.lacks_key)
+    if not case.has_only_checks:
+        return True
+    # Typed checks run without the grader's key, and plain questions that have only those cost no extra call.
+    works_on_something = plan.tools_of(case).has_tools or bool(absent_tools(plan, case))
+    return works_on_something and not plan.grader.lacks_key
 
 
 def _unanswered(plan: Plan, account: Account) -> set[str]:

@@ -44,6 +44,8 @@ def _greatest_need(plan: Plan, case: Case, known: Classifications) -> tuple[Tool
     if needs := list(_evident_needs(plan, case)):
         return max(needs, key=lambda need: get_args(ToolLevel).index(need[0]))
     if is_left_to_model(plan, case) and (need := known.need(case)):
+        if need.lacks == "network" and plan.options.network:  # Only a command can reach it.
+            return "shell", "it needs the internet"
         return need.needs, need.reason
     return "none", ""
 

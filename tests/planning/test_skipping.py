@@ -152,3 +152,48 @@ def test_a_case_that_runs_a_program_which_the_sandbox_lacks_is_skipped(world):
     benchmark = world.benchmark(suite(world, {}, checked, {}, {}), runs=1)
     reasons = sorted(each.reason.partition(",")[0] for each in benchmark.skipped)
     assert reasons == ["It runs absent-linter", "It runs absent-tool"]
+
+
+@needs_sandbox
+def test_a_setup_excuses_only_the_programs_that_it_names(world):
+    planner_finds(world, needs="shell", programs=["absent-tool", "made-tool", "given.sh"])
+    case = {"setup": "touch made-tool", "files": [{"path": "bin/given.sh", "content": "true"}]}
+    (skipped,) = world.benchmark(suite(world, case, {}), runs=1).skipped
+    assert skipped.reason.startswith("It runs absent-tool, which")
+
+
+@needs_sandbox
+def test_a_case_that_lacks_a_program_and_a_project_is_told_of_both(world):
+    planner_finds(world, needs="shell", programs=["absent-tool"], lacks="files", missing="the shop")
+    (skipped,) = world.benchmark(runs=1).skipped
+    assert "absent-tool" in skipped.reason
+    assert "the shop" in skipped.reason
+
+
+@needs_sandbox
+def test_the_network_comes_with_a_shell_for_a_case_that_was_skipped_for_lack_of_it(world):
+    planner_finds(world, lacks="network", missing="the published page")
+    assert world.benchmark(runs=1).skipped
+    assert not world.benchmark(runs=1, network=True).skipped
+    assert {topic(call) for call in world.calls("answer") if "run_command" in call.tools} == {1}
+
+
+def test_a_case_with_only_typed_checks_on_files_is_skipped_if_it_lacks_something(world):
+    planner_finds(world, lacks="network", missing="the site")
+    checked = {"assertions": [{"type": "file_exists", "path": "languages.json"}]}
+    (skipped,) = world.benchmark(suite(world, checked, {}), runs=1).skipped
+    assert "the site" in skipped.reason
+
+
+def test_a_case_that_hands_over_to_a_sibling_skill_runs_only_where_that_is_offered(world):
+    (world.folder / "skillbench.toml").touch()
+    world.skill("plan-writer")
+    planner_finds(world, lacks="skill", missing="the plan-writer skill")
+    (skipped,) = world.benchmark(runs=1).skipped
+    assert "--load on-demand" in skipped.reason
+    assert not world.benchmark(runs=1, load="on-demand").skipped
+
+
+def test_the_skill_under_test_is_never_a_missing_skill(world):
+    planner_finds(world, lacks="skill", missing="the demo skill")
+    assert not world.benchmark(runs=1).skipped
