@@ -134,12 +134,15 @@ def _would_configure_agent(plan: Plan, case: Case) -> Iterator[str]:
 def _lacks_programs(plan: Plan, case: Case, said: Need | None) -> Iterator[str]:
     if plan.tools_of(case).level != "shell" or not plan.sandbox:
         return
-    names = [check.required_program for check in case.checks if check.required_program]
-    if said and not plan.options.network:  # With the network, a trial may install a program.
-        supplied = _supplied_names(plan, case)
-        names += [name for name in said.programs if PROGRAM.fullmatch(name) and name not in supplied]
-    mocked = {command.name for command in case.mocks.commands}
-    if missing := missing_programs(plan.sandbox, [name for name in names if name not in mocked]):
+    checked = [check.required_program for check in case.checks if check.required_program]
+    if missing := missing_programs(plan.sandbox, checked):
+        remedy = "Lend it an installation with --software. A check does not see mock commands."
+        yield f"It runs {', '.join(missing)}, which the sandbox does not have. {remedy}"
+    if not said or plan.options.network:  # With the network, a trial may install a program.
+        return
+    settled = {*checked, *_supplied_names(plan, case), *(command.name for command in case.mocks.commands)}
+    names = [name for name in said.programs if PROGRAM.fullmatch(name) and name not in settled]
+    if missing := missing_programs(plan.sandbox, names):
         remedy = "Lend it an installation with --software, or add a mock command (see docs/mocks.md)."
         yield f"It runs {', '.join(missing)}, which the sandbox does not have. {remedy}"
 

@@ -197,3 +197,15 @@ def test_a_case_that_hands_over_to_a_sibling_skill_runs_only_where_that_is_offer
 def test_the_skill_under_test_is_never_a_missing_skill(world):
     planner_finds(world, lacks="skill", missing="the demo skill")
     assert not world.benchmark(runs=1).skipped
+
+
+@needs_sandbox
+def test_a_mock_command_serves_the_model_but_not_a_check(world):
+    planner_finds(world, needs="shell", programs=["absent-tool"])
+    checked = {"assertions": [{"type": "command_succeeds", "command": "absent-tool build"}]}
+    skill = suite(world, {}, checked)
+    (skill / "evals/mocks").mkdir()
+    (skill / "evals/mocks/_commands.yaml").write_text("absent-tool: [{stdout: Built.}]", encoding="utf-8")
+    (skipped,) = world.benchmark(skill, runs=1).skipped
+    assert "--software" in skipped.reason
+    assert {topic(call) for call in world.calls("answer")} == {1}
