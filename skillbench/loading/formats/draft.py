@@ -40,6 +40,7 @@ class Draft:
     """The skills that the case says it is for."""
     triggers: dict[str, bool] = field(default_factory=dict)
     """Whether the prompt should open a skill, by the skill's name, or under `ANY_SKILL`."""
+    expected_output: str = ""
     skip: str | None = None
     assertions: list[Assertion] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
@@ -132,6 +133,7 @@ class Draft:
             slug=self.name,
             prompt=self.prompt.strip(),
             assertions=tuple(self.assertions),
+            expected_output=self.expected_output,
             turns=tuple(self.turns),
             user=self.user,
             setup=tuple(self.setup),

@@ -22,7 +22,7 @@ def _checks(node: ast.expr) -> tuple[Check, ...]:
         case ast.BoolOp(ast.And(), operands):
             return tuple(check for operand in operands for check in _checks(operand))
         case ast.BoolOp(ast.Or(), operands):
-            return (AnyCheck(checks=tuple(_as_one(_checks(operand)) for operand in operands)),)
+            return (AnyCheck(checks=tuple(map(_single_check, operands))),)
         case ast.UnaryOp(ast.Not(), operand):
             return (NotCheck(checks=_checks(operand)),)
         case ast.Compare(ast.Constant(str(phrase)), [ast.In() | ast.NotIn() as operator], [text]) if phrase:
@@ -35,8 +35,11 @@ def _checks(node: ast.expr) -> tuple[Check, ...]:
     raise Unsupported(RUNS_CODE)
 
 
-def _as_one(checks: tuple[Check, ...]) -> Check:
-    return checks[0] if len(checks) == 1 else NotCheck(checks=(NotCheck(checks=checks),))
+def _single_check(node: ast.expr) -> Check:
+    first, *others = _checks(node)
+    if others:
+        raise Unsupported(RUNS_CODE)
+    return first
 
 
 def _search(phrase: str, text: str, need: Need) -> Check:

@@ -106,6 +106,10 @@ class Node:
                 return number
         return _refuse("a number of at least 0", value, self.findings.at(key))
 
+    def allow(self, *keys: str) -> None:
+        """Accept keys that make no difference here, such as the other tool's choice of a grading model."""
+        self._read.update(keys)
+
     def unread(self, *harmless: str) -> list[str]:
         """List the keys that hold something, have not been read, and are not among the harmless ones."""
         keys = (key for key, value in self.data.items() if value not in ("", [], {}))

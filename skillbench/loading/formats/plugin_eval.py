@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from skillbench.core.check import Check
+from skillbench.core.errors import InputError
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import Source
 from skillbench.loading.formats.builders import NO_SUCH_CHECK, call_of, file_holds, patterns, portable_pattern
@@ -24,7 +26,7 @@ from skillbench.scorers.checks.written import WrittenFileCheck, WrittenNamesChec
 
 MAX_GROUP_DEPTH = 3
 NOT_FOR_THE_MODEL = re.compile(r"prompt\.md|case\.yaml|graders|mocks|results|SKILL\.md")
-HARMLESS = ("schema_version", "description", "tags", "plugins", "runs", "expected_outcome")
+HARMLESS = ("schema_version", "description", "tags", "plugins", "runs")
 RUN_SETTINGS = ("model", "max_turns", "timeout_seconds", "allowed_tools")
 ABOUT_FILE = "About the file {}: {}"
 SESSION_LOG = "It searches Claude Code's own log of the session, which other models do not have."
@@ -34,7 +36,8 @@ class PluginEvalFormat(TranslatedFormat):
     """`evals/<case>/prompt.md` or `case.yaml`, with `graders/*.md`."""
 
     def find(self, folder: Path) -> list[Path]:
-        return [folder / name for name in EVALS_FOLDERS if self.recognises(Source(folder / name))]
+        names = dict.fromkeys([*_named_in_manifest(folder), *EVALS_FOLDERS])
+        return [folder / name for name in names if self.recognises(Source(folder / name))]
 
     def recognises(self, source: Source) -> bool:
         return source.path.is_dir() and any(map(_has_graders, _case_folders(source.path)))
@@ -47,6 +50,15 @@ class PluginEvalFormat(TranslatedFormat):
             with draft.findings.collecting():
                 _read_case(draft, source.follow(name), skills)
                 yield draft
+
+
+def _named_in_manifest(plugin: Path) -> list[str]:
+    """Return the folder of evals that a plugin's manifest names, if it names one inside the plugin."""
+    with suppress(InputError, OSError):
+        manifest = Node.from_file(Source(plugin / ".claude-plugin/plugin.json"), Findings())
+        names = manifest.child("experimental").texts("evals")
+        return [name for name in names if not Path(name).is_absolute() and ".." not in Path(name).parts]
+    return []
 
 
 def _case_folders(folder: Path, depth: int = 0) -> Iterator[Path]:
@@ -103,11 +115,19 @@ def _read_case(draft: Draft, folder: Source, skills: dict[str, str]) -> None:
     graders = [(grader, "") for grader in case.children("graders")]
     for path in sorted(folder.path.glob("graders/*.md")):
         graders.append(Node.from_markdown(folder.follow(f"graders/{path.name}"), draft.findings))
+    # A grader for the plugin's arm alone is scored in both if the case has no other.
+    scores_all = all(_is_indicator(grader) for grader, _ in graders)
     for grader, body in graders:
         with draft.translating(grader.text("type") or "with no type", grader):
-            _read_grader(draft, grader, body, skills)
+            if _is_trigger(grader):
+                _read_trigger(draft, grader, skills)
+            elif _is_indicator(grader) and not scores_all:
+                raise Unsupported("It is marked `with-only`, so it has no part in a comparison.")
+            else:
+                _read_grader(draft, grader, body)
 
     for node in settings:
+        draft.expected_output = node.text("expected_outcome") or draft.expected_output
         draft.refuse(node, "append_system_prompt", "append_system_prompt_file", "env", "scaffold_script")
         draft.ignore_unread(node, *HARMLESS, *RUN_SETTINGS)
 
@@ -128,15 +148,19 @@ def _read_context(draft: Draft, context: Node, folder: Source) -> None:
     draft.ignore_unread(context)
 
 
-def _read_grader(draft: Draft, grader: Node, body: str, skills: dict[str, str]) -> None:
+def _is_trigger(grader: Node) -> bool:
+    return grader.text("type") == "tool_used" and grader.text("tool") == SKILL_TOOL
+
+
+def _is_indicator(grader: Node) -> bool:
+    return grader.text("arm") == "with-only" or _is_trigger(grader)
+
+
+def _read_grader(draft: Draft, grader: Node, body: str) -> None:
+    grader.allow("arm")
     kind = grader.text("type")
     weight = grader.number("weight", 1)
-    arm = grader.text("arm")
-    if kind == "tool_used" and grader.text("tool") == SKILL_TOOL:
-        _read_trigger(draft, grader, skills)
-    elif arm == "with-only":
-        raise Unsupported("It is marked `with-only`, so it has no part in a comparison.")
-    elif kind == "llm":
+    if kind == "llm":
         criteria = grader.text("criteria") or body or grader.required("criteria")
         path = _file_in(grader, "focus")
         draft.criterion(ABOUT_FILE.format(path, criteria) if path else criteria, weight=weight)
@@ -145,6 +169,7 @@ def _read_grader(draft: Draft, grader: Node, body: str, skills: dict[str, str]) 
 
 
 def _read_trigger(draft: Draft, grader: Node, skills: dict[str, str]) -> None:
+    grader.allow("weight", "arm", "withOnly")
     pattern = portable_pattern(grader.text("input_match"))
     # A pattern may spell out the plugin's name, which need not be that of its folder.
     prefixes = re.findall(r"([\w-]+):(?!\\s| )", pattern)

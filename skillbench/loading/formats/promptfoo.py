@@ -7,13 +7,13 @@ from pathlib import Path
 
 from skillbench.loading.documents import SUFFIXES, TABLE_SUFFIXES
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats.base import Source
+from skillbench.loading.formats.base import Source, skills_named_in
 from skillbench.loading.formats.builders import RUNS_CODE
 from skillbench.loading.formats.draft import Draft, TranslatedFormat, files_matching
 from skillbench.loading.formats.node import Node, has_line, read_text
 from skillbench.loading.formats.promptfoo_assertions import read_assertion
 from skillbench.loading.formats.staging import Unsupported
-from skillbench.loading.project import EVALS_FOLDERS
+from skillbench.loading.project import EVALS_FOLDERS, SKILL_FOLDERS
 
 FILE = "file://"
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
@@ -84,6 +84,8 @@ def _draft(test: Node, base: Source, config: Node, source: Source) -> Draft:
             written = Node.of(_loaded(node.get("vars"), home), node.findings.at("vars"))
             variables |= written.data
         draft.prompt = _prompt(config, variables, source, draft.findings)
+    named = skills_named_in(variables) or skills_named_in(test.get("metadata"))
+    draft.skills = [name for name in named if re.fullmatch(r"[\w-]+", name)]
     draft.refuse(options, "prefix", "suffix", "transformVars")
     draft.refuse(test, "providerOutput", "prompts")
 
@@ -106,21 +108,20 @@ def _loaded(value: object, source: Source) -> object:
 
 def _prompt(config: Node, variables: dict[str, object], source: Source, findings: Findings) -> str:
     """Fill in the configuration's one template, or else take the variable that holds the user's message."""
-    templates = [
-        item.get("raw", item.get("id")) if isinstance(item, dict) else item
-        for item, _ in config.items("prompts")
-    ]
+    templates = [item for item, _ in config.items("prompts")]
     if len(templates) == 1 and (template := _plain_template(templates[0], source)):
         return _filled(template, variables, source)
     if not (name := next((name for name in MESSAGE_VARIABLES if name in variables), None)):
         raise Unsupported("Its prompt is not one plain template. Put the user's message in `vars.prompt`.")
     if templates:
         findings.warn(f"The `prompts` are not one plain template, so `vars.{name}` is sent by itself.")
-    return _filled(f"{{{{{name}}}}}", variables, source)
+    return _filled("{{" + name + "}}", variables, source)
 
 
 def _plain_template(template: object, source: Source) -> str | None:
     """Return the text of a template, unless it is code, a list of messages or the skill itself."""
+    if isinstance(template, dict):
+        template = template.get("raw", template.get("id"))
     if not isinstance(template, str):
         return None
     if template.startswith(FILE) or re.fullmatch(r"[\w./*:-]+", template):
@@ -153,7 +154,15 @@ def _file_text(text: str, source: Source) -> str:
         return text
     if re.search(r"\.([cm]?js|ts|py|rb)(:\w+)?$", text):
         raise Unsupported(RUNS_CODE)
-    return read_text(source.follow(text.removeprefix(FILE))).strip()
+    file = source.follow(text.removeprefix(FILE))
+    if any(
+        (folder.parent / "SKILL.md").is_file() and folder.name in SKILL_FOLDERS
+        for folder in file.path.parents
+    ):
+        raise Unsupported(
+            f"It would give {file.path.name}, which is part of a skill, to both arms. Remove it."
+        )
+    return read_text(file).strip()
 
 
 def _value(value: object, variables: dict[str, object], source: Source) -> object:

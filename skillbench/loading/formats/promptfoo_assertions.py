@@ -20,15 +20,14 @@ from skillbench.scorers.checks.text import TextCheck
 def read_assertion(draft: Draft, kind: str, assertion: Node) -> None:
     """Translate one assertion, whose value has its variables filled in."""
     weight = assertion.number("weight", 1)
-    assertion.get("metric")
+    assertion.allow("metric")
     negated = kind.startswith("not-")
     match kind.removeprefix("not-"):
         case "skill-used":
             for name in assertion.texts("value"):
                 draft.expect_skill(name, opened=not negated)
         case "llm-rubric" | "model-graded-closedqa" | "g-eval":
-            for setting in ("provider", "threshold"):
-                assertion.get(setting)
+            assertion.allow("provider", "threshold")
             criteria = assertion.texts("value") or [assertion.required("value")]
             for criterion in criteria:
                 draft.criterion(

@@ -82,7 +82,7 @@ def _queries(
         for key, value in data.items():
             if key in QUERY_LISTS:
                 yield from _queries(value, findings.at(key), SIDES.get(key, side), skill, only_queries=True)
-            elif key in CASE_LISTS or key == "prompts":
+            elif key in CASE_LISTS or (key == "prompts" and isinstance(value, list)):
                 yield from _queries(value, findings.at(key), side, skill, only_queries=only_queries)
             elif isinstance(value, list) and _looks_like_queries(str(key), value, only_queries=only_queries):
                 findings.error(f"`{key}` seems to hold queries, but is not a known key.", FORM)

@@ -88,7 +88,7 @@ def _read_input(draft: Draft, given: Node) -> None:
         if "post_condition" in turn:
             condition = turn.child("post_condition")
             with draft.translating("post_condition", condition):
-                condition.get("on_fail")
+                condition.allow("on_fail")
                 draft.check(*searches(condition), turn=number)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from skillbench.core.case import Query
 from skillbench.loading.documents import TABLE_SUFFIXES
 from skillbench.loading.findings import Findings
+from skillbench.loading.formats.assertions import DENIAL
 from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source
 from skillbench.loading.formats.native import read_case
 from skillbench.loading.formats.queries import queries_in
@@ -63,7 +64,10 @@ def _rows(source: Source, findings: Findings) -> Iterator[tuple[dict[str, object
         lists: dict[str, list[str]] = defaultdict(list)
         for heading, cell in cells:
             if key := _list_key(heading):
-                lists[key] += [BULLET.sub("", item.strip()) for item in cell.split("\n") if item.strip()]
+                for item in filter(None, (BULLET.sub("", each.strip()) for each in cell.split("\n"))):
+                    # "Do not boil it" already says what must be true, and must not be denied again.
+                    is_denied = key == "must_not" and DENIAL.match(item)
+                    lists["assertions" if is_denied else key].append(item)
             elif texts.setdefault(RENAMED.get(heading, heading), cell) != cell:
                 here.error(f"Two columns are called `{heading}`.", "Rename one.")
         yield {**texts, **lists}, here

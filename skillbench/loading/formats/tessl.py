@@ -55,10 +55,11 @@ def _read_world(draft: Draft, folder: Source) -> None:
 
 
 def _read_criteria(draft: Draft, criteria: Node) -> None:
+    draft.expected_output = criteria.text("context")
     if not (checklist := criteria.children("checklist")):
         draft.leave_out(criteria.text("type") or "criteria.json", "It has no `checklist`.")
     for item in checklist:
         with draft.translating("checklist item", item):
-            item.get("category")
+            item.allow("category")
             text = ": ".join(filter(None, [item.text("name"), item.required("description")]))
             draft.criterion(text, weight=item.number("max_score", 1))

@@ -28,6 +28,8 @@ TURNS = re.compile(r"^(follow_?up|user_(messages|turns|replies))$")
 FIXTURES = re.compile(
     r"fixture|^(input|setup|context|project|workspace)_files$|^attachments?$|^repo$|^setup_"
 )
+LABEL_KEYS = re.compile(r".*_type|reference")
+"""With a text, these only label a case, however much they resemble a known key."""
 SETTINGS = re.compile(r"^(skip|disabled|enabled|weight)$")
 ACTIVATION = re.compile(r"trigger|activat")
 
@@ -49,7 +51,7 @@ def review_case_keys(case: Mapping[str, object], assertions: Sequence[Assertion]
         word = key.lower()
         if key in CASE_KEYS:
             findings.error(f"`{key}` repeats a field that the case has under another name.", "Merge the two.")
-        elif key in SKILL_KEYS:
+        elif key in SKILL_KEYS or (LABEL_KEYS.fullmatch(word) and isinstance(value, str)):
             continue
         elif value is False and ACTIVATION.search(word):
             findings.error(f"`{key}` seems to mark a trigger case.", "Write `should_trigger: false`.")

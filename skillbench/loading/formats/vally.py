@@ -95,10 +95,8 @@ def _environment(node: Node, key: str, source: Source) -> Node:
         named = Node.from_file(Source(root).follow(".vally.yaml"), node.findings).child("environments")
         if name in named:
             environment = named.child(name)
-            for file in environment.children("files"):
-                raise Unsupported(
-                    f"Its files are listed in .vally.yaml. List {file.text('src')} in the suite."
-                )
+            if environment.get("files"):
+                raise Unsupported("Its files are listed in .vally.yaml. List them in the suite.")
             return environment
     raise Unsupported(f"Its environment {name} is not in .vally.yaml. Write it out in the suite.")
 
@@ -124,8 +122,7 @@ def _read_grader(
             for name in config.texts(key):
                 draft.expect_skill(name, opened=expected)
     elif kind in ("prompt", "panel"):
-        for key in JUDGE_SETTINGS:
-            config.get(key)
+        config.allow(*JUDGE_SETTINGS)
         instructions = config.text("prompt").strip()
         if not rubric and not instructions:
             raise Unsupported("It has no rubric. Add a `rubric` to the stimulus.")
@@ -173,7 +170,7 @@ def _search(config: Node, target: str, verb: str, *, negate: bool) -> Check:
 
 
 def _command(config: Node) -> Check:
-    config.get("timeout")
+    config.allow("timeout")
     command = config.required("command")
     if "args" in config:
         command = shlex.join([command, *config.texts("args")])

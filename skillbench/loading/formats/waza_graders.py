@@ -72,8 +72,7 @@ def read_grader(draft: Draft, grader: Node, turn: int | None = None) -> None:
                 for key, expected in (("required_skills", True), ("forbidden_skills", False)):
                     for name in config.texts(key):
                         draft.expect_skill(name, opened=expected)
-                for key in ("mode", "allow_extra"):
-                    config.get(key)
+                config.allow("mode", "allow_extra")
             case "code":
                 _read_code(draft, config, weight, turn)
             case _:
@@ -118,8 +117,8 @@ def _fragments(file: Node) -> Iterator[Check]:
     path = file.required("path")
     yield file_exists(path)
     for fragment in file.texts("contains"):
-        text = fragment[1:] if fragment.startswith(("+", "-")) else fragment
-        yield file_holds(path, phrases([text], "none" if fragment.startswith("-") else "all"))
+        if text := re.sub(r"^[+-]", "", fragment).strip():
+            yield file_holds(path, phrases([text], "none" if fragment.startswith("-") else "all"))
     if file.unread():
         raise Unsupported("It compares a file with a snapshot, which skillbench does not do.")
 
