@@ -3,7 +3,7 @@
     python examples/quickstart.py [more options for `skillbench run`]
 
 The first time, this installs skillbench into `.venv` and downloads the model (0.7 GB).
-A model this small grades leniently and can hardly judge, so the skill's evals rest on typed checks.
+A model this small cannot grade or compare answers. So code checks every assertion, and there is no A/B.
 """
 
 import os
@@ -15,7 +15,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 SCRIPTS = Path(".venv", "Scripts" if os.name == "nt" else "bin")
 MODEL = "local/ibm-granite/granite-4.0-350m"
-OPTIONS = ["--model", MODEL, "--grader", MODEL, "--runs", "2", "--max-tokens", "200", "--tools", "none"]
+# The grader also plays the user if an answer asks something. The default one would bill a key that is set.
+OPTIONS = ["--model", MODEL, "--grader", MODEL, "--no-compare", "--runs", "2", "--max-tokens", "200"]
 
 
 def main() -> int:

@@ -45,6 +45,8 @@ class Vendor:
     """How the media types of the attachments that it accepts begin."""
     max_concurrency: int = 256
     """How many calls may be in flight, unless the user sets another number."""
+    takes_turns: bool = False
+    """Whether the calls in flight share one processor, so that each also waits for the others."""
     extra: tuple[str, str] | None = None
     """The name of the package extra that it needs, and of a module which that extra installs."""
     small_model: str | None = None
@@ -95,7 +97,13 @@ VENDORS = {
         "ollama.Ollama", url_variable="OLLAMA_HOST", free=True, takes=("image/",), max_concurrency=1
     ),
     "local": Vendor(
-        "local.Local", free=True, tools=False, takes=(), max_concurrency=1, extra=("local", "transformers")
+        "local.Local",
+        free=True,
+        tools=False,
+        takes=(),
+        max_concurrency=16,
+        takes_turns=True,
+        extra=("local", "transformers"),
     ),
     # An agent CLI uses its login before any key, so these name no key.
     "claude-code": Vendor(

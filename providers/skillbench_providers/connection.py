@@ -245,7 +245,7 @@ class Connection:
                 # Calls that left together and are throttled together count as one pause.
                 self._slow_down(error, is_new_pause=self._pauses_since_reply == pauses_before)
                 raise
-            seconds = perf_counter() - started
+            seconds = reply.seconds or perf_counter() - started
             self._pauses_since_reply = 0
             self._last_news = asyncio.get_running_loop().time()
             if reply.pause_seconds:
@@ -254,6 +254,8 @@ class Connection:
 
     async def _complete(self, provider: Provider, request: Request) -> Reply:
         timeout = max(MIN_TIMEOUT_SECONDS, request.max_tokens / MIN_TOKENS_PER_SECOND)
+        if self.model.vendor.takes_turns:
+            timeout *= self.model.vendor.max_concurrency
         try:
             with self._announcing_silence(timeout):
                 async with asyncio.timeout(timeout):

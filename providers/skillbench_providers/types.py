@@ -165,6 +165,8 @@ class Reply(Frozen):
     """The skills that an agent CLI opened, in order."""
     pause_seconds: float | None = Field(default=None, exclude=True)
     """The time until a used-up rate limit resets, when the response's headers report one."""
+    seconds: float | None = Field(default=None, exclude=True)
+    """The model's own time, from an adapter whose calls also wait for each other."""
 
     @field_validator("text", mode="before")
     @classmethod

@@ -200,7 +200,7 @@ def _seconds(items: Sequence[Item], called: Sequence[Model], concurrency: int | 
     due = [item for item in items if item.calls]
     queues = [
         sum(item.calls * item.seconds for item in due if item.called == model.name)
-        / (concurrency or model.vendor.max_concurrency)
+        / (1 if model.vendor.takes_turns else concurrency or model.vendor.max_concurrency)
         for model in called
     ]
     answer = max((item.seconds for item in due if item.stage == Solver.stage), default=0)

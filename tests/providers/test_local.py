@@ -6,9 +6,11 @@ import json
 import shutil
 import sys
 from contextlib import aclosing
+from pathlib import Path
 
 import pytest
 
+import skillbench
 from skillbench_providers.adapters.local import Local
 from skillbench_providers.errors import Denied, Rejected, Stopped
 from skillbench_providers.types import Attachment, Endpoint, Reply, Request, Tool, Usage, UserMessage
@@ -21,6 +23,18 @@ pytestmark = pytest.mark.skipif(
 
 CONTEXT = 600
 END = 256
+SHAPE = {
+    "vocab_size": END + 1,
+    "eos_token_id": END,
+    "max_position_embeddings": CONTEXT,
+    "hidden_size": 16,
+    "intermediate_size": 16,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 2,
+    "num_key_value_heads": 2,
+    "initializer_range": 0.5,
+}
+EXAMPLE = Path(__file__).parents[2] / "examples/team-conventions"
 
 
 def object_of(**properties):
@@ -48,16 +62,7 @@ def model(tmp_path_factory):
         eos_token="<end>",
         chat_template="{% for message in messages %}{{ message.content }}|{% endfor %}",
     ).save_pretrained(folder)
-    config = transformers.LlamaConfig(
-        vocab_size=END + 1,
-        eos_token_id=END,
-        max_position_embeddings=CONTEXT,
-        hidden_size=16,
-        intermediate_size=16,
-        num_hidden_layers=1,
-        num_attention_heads=2,
-        initializer_range=0.5,
-    )
+    config = transformers.LlamaConfig(**SHAPE)
     torch.manual_seed(0)
     transformers.LlamaForCausalLM(config).save_pretrained(folder)
     return folder
@@ -144,6 +149,98 @@ async def test_turns_and_a_reused_system_prompt_do_not_change_the_answer(local, 
     requests = [ask(folder, system="Be brief", prompt=text, max_tokens=70) for text in ("Other", "Hello")]
     _, reply = await asyncio.gather(*map(local.complete, requests))
     assert reply.text == tokenizer.decode(plain[0, -70:])
+
+
+@pytest.fixture
+def passes():
+    """The number of rows in each pass through a model."""
+    import torch
+
+    rows = []
+
+    def count(module, inputs):
+        if isinstance(module, torch.nn.Embedding):
+            rows.append(len(inputs[0]))
+
+    with torch.nn.modules.module.register_module_forward_pre_hook(count):
+        yield rows
+
+
+@pytest.mark.parametrize("system", ["", "Be brief"])
+@pytest.mark.parametrize(
+    ("architecture", "settings"),
+    [
+        ("llama", {}),
+        ("mistral", {"sliding_window": 8}),
+        ("lfm2", {"layer_types": ["conv", "full_attention"], "block_auto_adjust_ff_dim": False}),
+    ],
+)
+async def test_a_batch_gives_the_answers_that_its_requests_get_alone(
+    local, model_with, passes, architecture, settings, system
+):
+    import torch
+    import transformers
+
+    folder = model_with()
+    config = transformers.AutoConfig.for_model(architecture, **SHAPE | {"num_hidden_layers": 2} | settings)
+    torch.manual_seed(0)
+    plain = transformers.AutoModelForCausalLM.from_config(config).eval()
+    plain.generation_config.update(do_sample=True, top_k=1, suppress_tokens=[END])
+    plain.save_pretrained(folder)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    limits = {"Hi": 70, "Hello": 3, "An <end> in a longer prompt": 45}
+
+    def alone(text, limit):
+        prompt = tokenizer(f"{system}|{text}|".removeprefix("|"), return_tensors="pt")
+        return tokenizer.decode(plain.generate(**prompt, max_new_tokens=limit)[0, -limit:])
+
+    requests = [ask(folder, system=system, prompt=text, max_tokens=limit) for text, limit in limits.items()]
+    replies = await asyncio.gather(*map(local.complete, requests))
+    assert max(passes) == 3
+    assert [reply.text for reply in replies] == [alone(text, limit) for text, limit in limits.items()]
+
+
+async def test_each_reply_in_a_batch_follows_its_own_schema_and_fails_alone(local, model):
+    schemas = [{"const": "yes"}, {"type": "no such type"}, {"const": 12}]
+    calls = [local.complete(ask(model, json_schema=schema)) for schema in schemas]
+    first, broken, last = await asyncio.gather(*calls, return_exceptions=True)
+    assert (first.text, last.text) == ('"yes"', "12")
+    assert isinstance(broken, Rejected)
+
+
+async def test_prompts_that_would_take_too_much_memory_together_go_in_turn(local, model, passes, monkeypatch):
+    monkeypatch.setattr("skillbench_providers.adapters.local_model.MAX_PROMPT_TOKENS_AT_ONCE", 250)
+    prompts = ["x" * 100] * 3 + ["x" * 300]
+    await asyncio.gather(*(local.complete(ask(model, prompt=text, max_tokens=2)) for text in prompts))
+    assert max(passes) == 2
+
+
+async def test_a_cancelled_request_leaves_its_batch(local, endless, passes):
+    runaway = asyncio.create_task(local.complete(ask(endless)))
+    await asyncio.create_task(local.complete(ask(endless, max_tokens=5)))
+    runaway.cancel()
+    await local.complete(ask(endless, max_tokens=1))
+    passes.clear()
+    await local.complete(ask(endless, max_tokens=100))
+    assert len(passes) == 100
+
+
+def test_a_run_is_batched_and_counts_no_waiting_as_an_answers_time(model_with, passes, tmp_path, monkeypatch):
+    terse = model_with(sequence_bias=[[[0], 100.0], [[0, END], 200.0]])
+    config = json.loads((terse / "config.json").read_text())
+    (terse / "config.json").write_text(json.dumps(config | {"max_position_embeddings": 4096}))
+    skill = shutil.copytree(EXAMPLE, tmp_path / EXAMPLE.name)
+    name = f"local/{terse}"
+    # This clock moves only when the model works.
+    monkeypatch.setattr("skillbench_providers.adapters.local_batch.perf_counter", lambda: len(passes))
+
+    outcome = skillbench.run(skill, model=name, grader=name, compare=False, runs=1)
+
+    timings = [json.loads(path.read_text()) for path in outcome.folder.rglob("timing.json")]
+    assert outcome.complete
+    assert max(passes) > 1
+    seconds = sum(timing["total_duration_seconds"] for timing in timings)
+    assert round(seconds) == len(passes) - 1  # One pass reads the skill for all the answers.
 
 
 async def test_a_reply_follows_its_schema(local, model):

@@ -1,6 +1,6 @@
 """The adapter for a Hugging Face model in this process, which needs no key and no server.
 
-This module keeps the model off the event loop. Only `local_model` imports torch.
+This module keeps the model off the event loop. Only `local_model` and `local_batch` import torch.
 """
 
 import asyncio
@@ -22,10 +22,11 @@ T = TypeVar("T")
 
 
 class Local:
-    """Runs local models. Requests take turns, so an endless answer only slows the others down."""
+    """Runs local models, in batches. These take turns, so an endless answer only slows the others down."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._models: dict[str, LocalModel] = {}
+        self._steps: dict[LocalModel, asyncio.Future[None]] = {}
         self._worker = _Worker()
 
     async def check(self, model: str) -> Limits:
@@ -37,16 +38,27 @@ class Local:
             raise Rejected("A local model takes text only: no images, PDFs or tools.")
         if request.effort:
             raise Denied("A local model has no reasoning effort to set. Leave the effort out.")
-        steps = await self._worker.run(lambda: self._load(request.model).answer(request))
-        while (reply := await self._worker.run(lambda: next(steps))) is None:
-            pass
-        return reply
+        model = await self._worker.run(lambda: self._load(request.model))
+        answer = await self._worker.run(lambda: model.begin(request))
+        try:
+            while not answer.is_finished:
+                await self._step(model)
+            return model.reply(answer)
+        finally:
+            answer.is_abandoned = True
 
     async def aclose(self) -> None:
         for model in list(self._models.values()):
             model.interrupt()
         await self._worker.stop()
         self._models.clear()
+        self._steps.clear()
+
+    async def _step(self, model: "LocalModel") -> None:
+        """Wait for the step that is under way, or start one. All the model's requests share it."""
+        if model not in self._steps or self._steps[model].done():
+            self._steps[model] = self._worker.run(model.step)
+        await asyncio.shield(self._steps[model])
 
     def _load(self, name: str) -> "LocalModel":
         # Read when torch is imported. Its threads otherwise spin as they wait, and crawl on a busy machine.
@@ -70,7 +82,7 @@ class _Worker:
         self._thread.start()
         self._stopped = False
 
-    async def run(self, function: Callable[[], T]) -> T:
+    def run(self, function: Callable[[], T]) -> asyncio.Future[T]:
         if self._stopped:
             raise Stopped("The local model was closed.")
         future: Future[T] = Future()
@@ -83,7 +95,7 @@ class _Worker:
                     future.set_exception(error)
 
         self._jobs.put(job)
-        return await asyncio.wrap_future(future)
+        return asyncio.wrap_future(future)
 
     async def stop(self) -> None:
         self._stopped = True

@@ -1,9 +1,9 @@
 """Generates text with transformers, and holds JSON to its schema with llguidance. Every call blocks."""
 
-import copy
 import functools
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,15 @@ from transformers.utils import cached_file
 from transformers.utils.logging import set_tqdm_hook
 
 from skillbench_providers.adapters.encoding import versioned
+from skillbench_providers.adapters.local_batch import Answer, Batch
 from skillbench_providers.errors import Denied, Rejected, Stopped
 from skillbench_providers.types import JsonObject, Message, Reply, Request, ToolResults, Usage, UserMessage
 
-TOKENS_PER_STEP = 32
+MAX_LENGTH_GAP = 32
+"""How many tokens longer or shorter than the first a prompt in a batch may be. Each one costs a pass."""
+MAX_PROMPT_TOKENS_AT_ONCE = 8192
+"""This bounds the memory of the answers under way. A longer prompt runs alone."""
+SAMPLING = {"do_sample": True, "temperature": 0.7, "top_p": 0.9}
 SYSTEM_PROMPTS_KEPT = 4
 """One for each arm, the grader and the judge."""
 MAX_JSON_STRING_LENGTH = 240
@@ -41,30 +46,59 @@ class LocalModel:
         self._ends = sorted(
             {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
         )
+        # `Answer` looks for these itself, since `generate` would also stop at one in the rest of a prompt.
+        self._model.generation_config.eos_token_id = None
+        # Greedy runs would all be the same, and the intervals would claim a precision that is not there.
+        self._sampling = {} if self._model.generation_config.do_sample else SAMPLING
         # Calls share their system prompt, and on a CPU reading it takes longer than a short answer.
         self._read_once = functools.lru_cache(SYSTEM_PROMPTS_KEPT)(self._read)
+        self._waiting: list[Answer] = []
+        self._batches: deque[Batch] = deque()
 
-    def answer(self, request: Request) -> Iterator[Reply | None]:
-        """Generate in steps of a few tokens. Yield None after each step, and finally the reply."""
+    def begin(self, request: Request) -> Answer:
+        """Queue a request. Call `step` until its answer is finished."""
         prompt = self._encode(request.system, request.messages)
-        limit = self._output_limit(prompt, request.max_tokens)
-        decoding = self._decoding(request.json_schema, len(prompt))
         system_only = self._encode(request.system, [UserMessage(text="")])
-        cache = copy.deepcopy(self._read_once(_common_prefix(prompt[:-1], system_only)))
-        output: list[int] = []
-        while True:
-            output += self._generate(
-                prompt + output, cache, min(TOKENS_PER_STEP, limit - len(output)), decoding
-            )
-            done = output[-1] in self._ends
-            if done or len(output) == limit:
-                break
-            yield None
-        yield Reply(
-            text=self._tokenizer.decode(output[:-1] if done else output, skip_special_tokens=True),
-            stop="done" if done else "cut",
-            usage=Usage(input_tokens=len(prompt), output_tokens=len(output)),
+        answer = Answer(
+            prompt=prompt,
+            prefix=_common_prefix(prompt[:-1], system_only),
+            limit=self._output_limit(prompt, request.max_tokens),
+            end_tokens=self._ends,
+            grammar=None if request.json_schema is None else self._grammar(request.json_schema),
+        )
+        self._waiting.append(answer)
+        return answer
+
+    def step(self) -> None:
+        """Start a new batch if there is room for one, or else go on with the one that has waited longest."""
+        self._batches = deque(batch for batch in self._batches if not batch.is_finished)
+        answers = self._take_waiting()
+        if not answers and not self._batches:
+            return
+        try:
+            if answers:
+                batch = Batch(answers, self._read_once(answers[0].prefix))
+            else:
+                batch = self._batches.popleft()
+                answers = batch.answers
+            batch.step(self._model, self._sampling)
+            self._batches.append(batch)
+        except (RuntimeError, ValueError) as error:  # Running out of memory is one of these.
+            for answer in answers:
+                if not answer.is_finished:
+                    answer.error = Rejected(f"{self._name} failed: {error}")
+
+    def reply(self, answer: Answer) -> Reply:
+        """Return the reply that a finished answer holds, or raise its error."""
+        if answer.error:
+            raise answer.error
+        written = answer.output[:-1] if answer.has_ended else answer.output
+        return Reply(
+            text=self._tokenizer.decode(written, skip_special_tokens=True),
+            stop="done" if answer.has_ended else "cut",
+            usage=Usage(input_tokens=len(answer.prompt), output_tokens=len(answer.output)),
             model=self._version,
+            seconds=answer.seconds,
         )
 
     def interrupt(self) -> None:
@@ -75,6 +109,25 @@ class LocalModel:
 
         for layer in self._model.modules():
             layer.register_forward_pre_hook(stop)
+
+    def _take_waiting(self) -> list[Answer]:
+        """Take the oldest waiting answer and those that can share its batch, as far as there is room."""
+        self._waiting = [answer for answer in self._waiting if not answer.is_abandoned]
+        held = sum(len(answer.prompt) for batch in self._batches for answer in batch.answers)
+        taken: list[Answer] = []
+        for answer in self._waiting:
+            oldest = self._waiting[0]
+            if (
+                answer.prefix != oldest.prefix
+                or abs(len(answer.prompt) - len(oldest.prompt)) > MAX_LENGTH_GAP
+            ):
+                continue
+            if held and held + len(answer.prompt) > MAX_PROMPT_TOKENS_AT_ONCE:
+                break
+            held += len(answer.prompt)
+            taken.append(answer)
+        self._waiting = [answer for answer in self._waiting if answer not in taken]
+        return taken
 
     def _encode(self, system: str, conversation: Sequence[Message]) -> list[int]:
         messages = [{"role": "system", "content": system}] if system else []
@@ -98,13 +151,11 @@ class LocalModel:
             raise Rejected(f"The prompt has {len(prompt):,} tokens, and {self._name} holds {self.context:,}.")
         return min(max_tokens, self.context - len(prompt))
 
-    def _decoding(self, schema: JsonObject | None, start: int) -> dict[str, object]:
-        if schema is not None:
-            return {"do_sample": False, "logits_processor": [_FollowSchema(schema, self._vocabulary, start)]}
-        if self._model.generation_config.do_sample:
-            return {}
-        # Greedy runs would all be the same, and the intervals would claim a precision that is not there.
-        return {"do_sample": True, "temperature": 0.7, "top_p": 0.9}
+    def _grammar(self, schema: JsonObject) -> LLMatcher:
+        # Fixed whitespace, or a small model can write blank lines for ever.
+        spacing = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+        grammar = LLMatcher.grammar_from_json_schema(_bound_strings(schema), spacing)
+        return LLMatcher(self._vocabulary, grammar, log_level=0)
 
     @functools.cached_property
     def _vocabulary(self) -> LLTokenizer:
@@ -114,47 +165,10 @@ class LocalModel:
     def _read(self, tokens: tuple[int, ...]) -> DynamicCache:
         cache = DynamicCache(config=self._model.config)
         if tokens:
-            self._generate(list(tokens), cache, 1, {})
+            inputs = torch.tensor([tokens], device=self._model.device)
+            mask = torch.ones_like(inputs)
+            self._model.generate(inputs, attention_mask=mask, cache=cache, use_cache=True, max_new_tokens=1)
         return cache
-
-    def _generate(
-        self, tokens: list[int], cache: DynamicCache, count: int, decoding: dict[str, object]
-    ) -> list[int]:
-        inputs = torch.tensor([tokens], device=self._model.device)
-        try:
-            outputs = self._model.generate(
-                inputs,
-                attention_mask=torch.ones_like(inputs),
-                cache=cache,
-                use_cache=True,
-                max_new_tokens=count,
-                eos_token_id=self._ends,
-                pad_token_id=self._ends[0],
-                **decoding,
-            )
-        except (RuntimeError, ValueError) as error:  # Running out of memory is one of these.
-            raise Rejected(f"{self._name} failed: {error}") from error
-        return list(outputs[0, len(tokens) :].tolist())
-
-
-class _FollowSchema:
-    """A logits processor that rules out every token that would break the schema."""
-
-    def __init__(self, schema: JsonObject, vocabulary: LLTokenizer, start: int) -> None:
-        # Fixed whitespace, or a small model can write blank lines for ever.
-        spacing = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
-        self._matcher = LLMatcher(
-            vocabulary, LLMatcher.grammar_from_json_schema(_bound_strings(schema), spacing), log_level=0
-        )
-        self._seen = start
-
-    def __call__(self, tokens: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-        self._matcher.consume_tokens(tokens[0, self._seen :].tolist())
-        self._seen = tokens.shape[1]
-        allowed = torch.frombuffer(bytearray(self._matcher.compute_logit_bias()), dtype=torch.uint8)
-        if self._matcher.is_error():
-            raise Rejected(f"The reply cannot be held to its schema: {self._matcher.get_error()}")
-        return scores.masked_fill(allowed[: scores.shape[1]].to(scores.device) == 0, -torch.inf)
 
 
 def _load(name: str) -> tuple[Any, Any]:
