@@ -1,7 +1,8 @@
-"""Words the known causes of a failure in the report's language.
+"""Translates the known causes of a failure into the report's language.
 
 Results store a cause as the English message of its error, so it is recognised by that message. What a
-provider itself said is quoted as it came.
+provider itself said is quoted as it came. tests/reports/test_causes.py provokes each message for real, so
+rewording one without its pattern fails there.
 """
 
 import re
@@ -9,7 +10,7 @@ import re
 from skillbench.core.results import Metadata
 from skillbench.locales import ENGLISH, Locale
 
-MESSAGES = {
+PATTERNS = {
     "causes.cap": r"\$(?P<left>[\d.]+) of the cap is left, and a call could cost \$(?P<cost>[\d.]+)\. .*",
     "causes.interrupted": r"The command was interrupted\.",
     "causes.failing": r"(?P<model>\S+) keeps failing: (?P<detail>.*)",
@@ -25,7 +26,7 @@ def cause(message: str | None, metadata: Metadata, locale: Locale) -> str:
     """Return an error's message in the locale's language, or as it is if it is not a known one."""
     if not message or locale == ENGLISH:
         return message or ""
-    for key, pattern in MESSAGES.items():
+    for key, pattern in PATTERNS.items():
         if found := re.fullmatch(pattern, message, re.DOTALL):
             values = found.groupdict()
             amounts = {name: locale.usd(float(values[name])) for name in ("left", "cost") if name in values}
