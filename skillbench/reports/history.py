@@ -65,13 +65,15 @@ def changes_summary(benchmark: Benchmark, locale: Locale) -> str:
         return locale("changes.none", since=since)
     fell = sum(change.now < change.before for change in changes)
     clear = sum(change.beyond_noise for change in changes)
-    return locale("changes.summary", since=since, fell=fell, rose=len(changes) - fell, clear=clear)
+    summary = locale("changes.summary", since=since, fell=fell, rose=len(changes) - fell, clear=clear)
+    return summary if clear else f"{summary} {locale('changes.more_runs')}"
 
 
 def move(change: CaseChange, locale: Locale) -> str:
     """Say which way a case moved, and whether that is beyond noise."""
     direction = locale("changes.fell" if change.now < change.before else "changes.rose")
-    return f"{direction}, {locale('changes.beyond_noise' if change.beyond_noise else 'changes.within_noise')}"
+    certainty = locale("changes.beyond_noise" if change.beyond_noise else "changes.maybe_noise")
+    return f"{direction}, {certainty}"
 
 
 def assertions_table(benchmark: Benchmark, locale: Locale) -> Table:

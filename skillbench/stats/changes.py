@@ -1,13 +1,16 @@
 """Finds the cases and assertions whose pass rate moved between two iterations."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from math import comb, sqrt
-from statistics import NormalDist, fmean
+from statistics import fmean
 
 from skillbench.core.results import CaseRecord, Results
-from skillbench.stats.intervals import ALPHA, regressions
+from skillbench.stats.intervals import ALPHA
 from skillbench.stats.lift import rounded
+from skillbench.stats.permutation import permutation_p_value
 from skillbench_providers.types import Frozen
+
+FALSE_MARKS = ALPHA / 2
+"""The cases share this chance of a false mark, and so do the assertions, which makes 5% for a whole suite."""
 
 
 class CaseScores(Frozen):
@@ -54,28 +57,28 @@ def case_scores(results: Results) -> tuple[CaseScores, ...]:
 
 def case_changes(before: Mapping[str, CaseScores], now: Sequence[CaseScores]) -> tuple[CaseChange, ...]:
     """Return the cases that moved, with the largest fall first. `before` is keyed by today's names."""
-    pairs = list(_alike(before, now))
-    old = {new.name: earlier.runs for earlier, new in pairs}
-    new = {new.name: new.runs for _, new in pairs}
-    # The first test pools the noise of all cases, so it can flatter one that is noisier than the rest.
-    # The second knows each case's own noise, but takes its assertions to be independent. Both must agree.
-    clear = {*regressions(new, old, allowed=0), *regressions(old, new, allowed=0)}
-    clear &= {case.name for earlier, case in pairs if _cochran_p(earlier, case) < ALPHA / len(pairs)}
-    changes = (
-        CaseChange(case=name, before=_mean(old[name]), now=_mean(new[name]), beyond_noise=name in clear)
-        for name in new
+    pairs = list(_comparable_pairs(before, now))
+    moved = (
+        CaseChange(
+            case=new.name,
+            before=_mean(old.runs),
+            now=_mean(new.runs),
+            # The answer is the unit of the test, since its assertions may pass or fail together.
+            beyond_noise=permutation_p_value(old.runs, new.runs) <= FALSE_MARKS / len(pairs),
+        )
+        for old, new in pairs
+        if _mean(old.runs) != _mean(new.runs)
     )
-    moved = (change for change in changes if change.now != change.before)
     return tuple(sorted(moved, key=lambda change: change.now - change.before))
 
 
 def assertion_changes(
     before: Mapping[str, CaseScores], now: Sequence[CaseScores]
 ) -> tuple[AssertionChange, ...]:
-    """Return the assertions that moved, with the largest fall first. They share the chance of error."""
+    """Return the assertions that moved, with the largest fall first."""
     compared = [
         (new.name, text, earlier.verdicts[text], verdicts)
-        for earlier, new in _alike(before, now)
+        for earlier, new in _comparable_pairs(before, now)
         for text, verdicts in new.verdicts.items()
         if verdicts and earlier.verdicts[text]
     ]
@@ -85,7 +88,7 @@ def assertion_changes(
             text=text,
             before=_mean(old),
             now=_mean(new),
-            beyond_noise=_fisher_p(old, new) < ALPHA / len(compared),
+            beyond_noise=permutation_p_value(old, new) <= FALSE_MARKS / len(compared),
         )
         for case, text, old, new in compared
         if _mean(old) != _mean(new)
@@ -93,7 +96,7 @@ def assertion_changes(
     return tuple(sorted(moved, key=lambda change: change.now - change.before))
 
 
-def _alike(
+def _comparable_pairs(
     before: Mapping[str, CaseScores], now: Sequence[CaseScores]
 ) -> Iterator[tuple[CaseScores, CaseScores]]:
     """Pair each case with its earlier scores, if those were on the same assertions."""
@@ -104,22 +107,3 @@ def _alike(
 
 def _mean(scores: Sequence[float]) -> float:
     return rounded(fmean(scores))
-
-
-def _cochran_p(before: CaseScores, now: CaseScores) -> float:
-    """Return the two-sided p-value of Cochran's test, that a case's assertions pass as often as before."""
-    moved = 0.0
-    variance = 0.0
-    for text, new in now.verdicts.items():
-        if new and (old := before.verdicts[text]):
-            rate = fmean([*old, *new])
-            moved += fmean(new) - fmean(old)
-            variance += rate * (1 - rate) * (1 / len(old) + 1 / len(new))
-    return 2 * NormalDist().cdf(-abs(moved) / sqrt(variance)) if variance else 1.0
-
-
-def _fisher_p(one: Sequence[bool], other: Sequence[bool]) -> float:
-    """Return the two-sided p-value of Fisher's exact test, that two sets of verdicts pass equally often."""
-    passes = sum(one) + sum(other)
-    ways = [comb(len(one), share) * comb(len(other), passes - share) for share in range(passes + 1)]
-    return sum(each for each in ways if each <= ways[sum(one)]) / sum(ways)

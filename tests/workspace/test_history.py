@@ -37,8 +37,8 @@ def moves(benchmark):
 
 
 def test_an_edit_that_breaks_one_case_and_mends_another_shows_both_in_every_format(world):
-    world.run(teach(world, 4, 1, 3, 3), compare=False)
-    printed = world.cli("run", teach(world, 2, 3, 3, 3), "--model", MODEL, "--no-compare").stdout
+    world.run(teach(world, 4, 1, 3, 3), runs=6, compare=False)
+    printed = world.cli("run", teach(world, 2, 3, 3, 3), "--model", MODEL, "--runs", 6, "--no-compare").stdout
     report = skillbench.report("demo")
     stored = world.read("demo-workspace/iteration-2/benchmark.json")
     assert stored == json.loads(skillbench.render(report, "json"))
@@ -67,11 +67,14 @@ def test_one_assertion_that_flips_in_three_runs_may_be_noise_however_steady_the_
     world.run(teach(world, 4, 4, 4, 4), compare=False)
     (change,) = world.benchmark(teach(world, 3, 4, 4, 4), compare=False).changes
     assert not change.beyond_noise
+    text = skillbench.render(skillbench.report("demo"), "md")
+    assert "fell, may be noise" in text
+    assert "takes six runs or more" in text
 
 
 def test_an_assertion_that_always_passed_and_now_never_does_is_beyond_noise_given_enough_runs(world):
-    world.run(teach(world, 4, 4, 4, 4), runs=6, compare=False)
-    (change,) = world.benchmark(teach(world, 3, 4, 4, 4), runs=6, compare=False).assertion_changes
+    world.run(teach(world, 4, 4, 4, 4), runs=7, compare=False)
+    (change,) = world.benchmark(teach(world, 3, 4, 4, 4), runs=7, compare=False).assertion_changes
     assert change.beyond_noise
 
 
