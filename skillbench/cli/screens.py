@@ -68,6 +68,7 @@ def _brief(entry: ReportEntry, locale: Locale) -> list[Section]:
     brief: list[Block] = [
         Table(["", *tables.columns(locale, "pass_rate", "per_answer", "tokens", "time")], rows, (1, 2, 3, 4)),
         Strong(lift) if lift and benchmark.lift.verdict != "incomplete" else "",
+        sentences.corrected_lift(benchmark, locale),
         sentences.verdict(benchmark, locale),
         *(say(benchmark, locale) for say in (sentences.outlook, sentences.comparison, sentences.change)),
         sentences.agreement(entry.feedback, entry.results, locale),

@@ -19,7 +19,7 @@ from skillbench.locales import get_locale
 from skillbench.reports.report import Report
 from skillbench.viewer.review import by_feedback_key, case_names
 from skillbench.viewer.server import App, SaveRequest, listen
-from skillbench.workspace.feedback import Feedback, read_feedback, save_feedback
+from skillbench.workspace.feedback import Feedback, save_feedback
 from skillbench.workspace.files import write
 from skillbench.workspace.layout import SWEEP_WORKSPACE
 from skillbench.workspace.reader import model_of
@@ -77,7 +77,7 @@ class ReviewApp(App):
         self.edited: set[Path] = set()
 
     def page(self, *, served: bool) -> str:
-        entries = [replace(entry, feedback=read_feedback(entry.folder)) for entry in self._report.entries]
+        entries = [entry.with_saved_feedback() for entry in self._report.entries]
         return self._pages.render(replace(self._report, entries=entries), served=served)
 
     def save(self, request: SaveRequest) -> Feedback:

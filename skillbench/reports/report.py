@@ -1,10 +1,10 @@
 """All that a report is made from, whatever its format."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from skillbench.core.results import Results, Unmeasured
 from skillbench.locales import Locale
@@ -12,13 +12,11 @@ from skillbench.reports import notes
 from skillbench.reports.sweep import describe_sweep
 from skillbench.stats.benchmark import Benchmark, PastBenchmark, Stamp
 from skillbench.stats.changes import assertion_changes, case_changes, case_scores
+from skillbench.stats.correction import corrected_lift
 from skillbench.stats.sweep import Sweep
-from skillbench.workspace.feedback import Feedback, MarkedVerdict, read_feedback
-from skillbench.workspace.layout import standard_arm
+from skillbench.workspace.feedback import Feedback, feedback_on
 from skillbench.workspace.previous import EarlierReviews, Previous, earlier_reviews, previous_of
 from skillbench.workspace.skill_versions import skill_diff
-
-M = TypeVar("M", bound=MarkedVerdict)
 
 
 @dataclass(frozen=True)
@@ -49,10 +47,16 @@ class ReportEntry:
         if earlier and earlier.scores and benchmark.lift.verdict != "incomplete":
             benchmark = _with_changes(benchmark, results, earlier)
         noted = benchmark.model_copy(update={"notes": tuple(notes.on(results, benchmark, history, locale))})
-        feedback = _with_our_arm_labels(read_feedback(folder), results.arms)
-        return cls(
-            folder, results, noted, history, feedback, earlier, earlier_reviews(folder, results, previous)
-        )
+        reviews = earlier_reviews(folder, results, previous)
+        return cls(folder, results, noted, history, previous=earlier, reviews=reviews).with_saved_feedback()
+
+    def with_saved_feedback(self) -> Self:
+        """Read the folder's feedback as it is now, and correct the lift by its labels."""
+        feedback = feedback_on(self.folder, self.results)
+        has_verdict = self.benchmark.lift.verdict != "incomplete"
+        corrected = corrected_lift(self.results, feedback.labels_on(self.results)) if has_verdict else None
+        benchmark = self.benchmark.model_copy(update={"corrected_lift": corrected})
+        return replace(self, feedback=feedback, benchmark=benchmark)
 
 
 @dataclass(frozen=True)
@@ -98,19 +102,3 @@ def _with_changes(benchmark: Benchmark, results: Results, previous: Previous) ->
         "skill_diff": skill_diff(previous.skill_files, results.skill_files),
     }
     return benchmark.model_copy(update=changes)
-
-
-def _with_our_arm_labels(feedback: Feedback, arms: Sequence[str]) -> Feedback:
-    """Relabel the marks that were saved under another tool's name for an arm, such as `baseline`."""
-
-    def relabelled(marks: Sequence[M]) -> tuple[M, ...]:
-        labels = (mark.arm if mark.arm in arms else standard_arm(mark.arm) or mark.arm for mark in marks)
-        return tuple(
-            mark.model_copy(update={"arm": label}) for mark, label in zip(marks, labels, strict=True)
-        )
-
-    if all(mark.arm in arms for mark in feedback.marks):
-        return feedback
-    update = {"marks": relabelled(feedback.marks), "withdrawn_marks": relabelled(feedback.withdrawn_marks)}
-    # Merging keeps only the later of two marks that now have the same label.
-    return feedback.model_copy(update=update).merge(Feedback())

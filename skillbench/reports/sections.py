@@ -41,6 +41,7 @@ def _of_entry(entry: ReportEntry, locale: Locale) -> list[Section]:
             "scores",
             tables.scores(benchmark, locale),
             sentences.lift(benchmark.lift, locale),
+            sentences.corrected_lift(benchmark, locale),
             f"{sentences.comparison(benchmark, locale)} {sentences.judge_bias(benchmark, locale)}".strip(),
             sentences.change(benchmark, locale),
             sentences.agreement(entry.feedback, entry.results, locale),

@@ -96,6 +96,23 @@ def lift(lift: Lift, locale: Locale) -> str:
     )
 
 
+def corrected_lift(benchmark: Benchmark, locale: Locale) -> str:
+    """State the lift that the reviewer's labels give, and warn if its verdict is another."""
+    if not (corrected := benchmark.corrected_lift):
+        return ""
+    figure = locale(
+        "corrected.lift",
+        labels=corrected.labels,
+        lift=locale.points(corrected.estimate),
+        confidence=locale.percent(corrected.confidence),
+        bounds=locale.bounds(corrected),
+    )
+    if corrected.verdict == benchmark.lift.verdict:
+        return figure
+    verdict = locale(f"verdicts.{corrected.verdict}")
+    return f"{figure} {locale('corrected.differs', verdict=verdict)}"
+
+
 def billed(benchmark: Benchmark, locale: Locale) -> str:
     """Say what the iteration was billed, over all the commands that worked on it."""
     if not (spend := benchmark.spend):

@@ -29,6 +29,8 @@ def summary(report: Report) -> list[Section]:
     sections += unmeasured_section(report)
     for benchmark in benchmarks:
         name = sentences.name(benchmark)
+        if corrected := sentences.corrected_lift(benchmark, locale):
+            sections.append(Section(f"{locale('corrected.title')}: {name}", [corrected]))
         sections += [Section(f"{extra.title}: {name}", extra.blocks) for extra in extras(benchmark, locale)]
         if any(changes := brief_history(benchmark, locale)):
             sections.append(Section(f"{locale('changes.title')}: {name}", changes))

@@ -11,6 +11,7 @@ from skillbench.core.grade import Grade
 from skillbench.core.results import FORMAT_VERSION, Metadata, Skipped
 from skillbench.core.transcript import State
 from skillbench.stats.changes import AssertionChange, CaseChange
+from skillbench.stats.correction import CorrectedLift
 from skillbench.stats.intervals import Verdict
 from skillbench.stats.lift import Completeness, Lift, rounded
 from skillbench.stats.ratings import RubricSummary
@@ -245,6 +246,8 @@ class Benchmark(Frozen):
     format_version: int = FORMAT_VERSION
     metadata: Metadata
     lift: Lift
+    corrected_lift: CorrectedLift | None = None
+    """The lift once the grader's errors are allowed for, if enough of its verdicts have been labelled."""
     value_tier: Tier | None
     arms: dict[str, ArmSummary] = Field(exclude=True)
     delta: Delta = Field(exclude=True)

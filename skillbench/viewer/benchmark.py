@@ -10,7 +10,6 @@ from skillbench.reports.observations import observations
 from skillbench.reports.report import Report, ReportEntry
 from skillbench.reports.summary import unmeasured_section
 from skillbench.stats.benchmark import Benchmark, Unscored
-from skillbench.stats.lift import Lift
 from skillbench.viewer import charts
 from skillbench.viewer.charts import LiftRow
 from skillbench.viewer.outputs import worst_first
@@ -27,7 +26,7 @@ def view(entry: ReportEntry, locale: Locale) -> str:
         sentences=sentences,
         charts=charts,
         verdict=sentences.verdict(benchmark, locale),
-        intervals=_intervals(benchmark.lift, locale),
+        intervals=_intervals(benchmark, locale),
         observations=observations(entry, locale),
         extras=extras(benchmark, locale),
         cases=worst_first(benchmark),
@@ -70,12 +69,17 @@ def overview(report: Report) -> str:
     )
 
 
-def _intervals(lift: Lift, locale: Locale) -> list[LiftRow]:
-    """Return a chart row for the lift on these cases, and one for the lift beyond them."""
+def _intervals(benchmark: Benchmark, locale: Locale) -> list[LiftRow]:
+    """Return a chart row for the lift on these cases, the lift beyond them, and any corrected lift."""
+    lift = benchmark.lift
     if lift.estimate is None:
         return []
     questions = {"page.on_these_cases": lift, "page.beyond_these_cases": lift.beyond_these_cases}
-    return [LiftRow(locale(key), lift.estimate, b.low, b.high, b.verdict) for key, b in questions.items()]
+    rows = [LiftRow(locale(key), lift.estimate, b.low, b.high, b.verdict) for key, b in questions.items()]
+    if corrected := benchmark.corrected_lift:
+        label = locale("corrected.title")
+        rows.append(LiftRow(label, corrected.estimate, corrected.low, corrected.high, corrected.verdict))
+    return rows
 
 
 def _trend(benchmark: Benchmark, locale: Locale) -> list[LiftRow]:

@@ -1,4 +1,4 @@
-"""Build the review page: the Benchmark and Outputs views of each entry, and the overview of a sweep."""
+"""Build the review page: the Benchmark, Outputs and Label views of each entry, and a sweep's overview."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,12 +6,13 @@ from pathlib import Path
 from skillbench.locales import Locale
 from skillbench.reports import sections, sentences
 from skillbench.reports.report import Report, ReportEntry
-from skillbench.viewer import benchmark, outputs
+from skillbench.stats.correction import CorrectedLift
+from skillbench.viewer import benchmark, labelling, outputs
 from skillbench.viewer.page import as_json, compress, page, render_template, storage_key
 from skillbench.viewer.small_pages import document
 from skillbench.workspace.feedback import benchmark_id
 
-STYLES = ("benchmark", "outputs", "answer")
+STYLES = ("benchmark", "outputs", "answer", "labelling")
 SCRIPTS = (
     "dom",
     "route",
@@ -23,9 +24,10 @@ SCRIPTS = (
     "trial",
     "case",
     "outputs",
+    "labelling",
     "review",
 )
-MESSAGE_SECTIONS = ("page", "outputs", "feedback", "review")
+MESSAGE_SECTIONS = ("page", "outputs", "feedback", "review", "labelling")
 """The sections of the locale that the scripts use."""
 COMPRESS_ABOVE_BYTES = 20_000
 """An entry that is larger than this when compressed is stored compressed. A sweep's page holds hundreds."""
@@ -40,7 +42,7 @@ class ReviewPages:
     """Renders review pages, and caches each entry, since its model's page and the sweep's both show it."""
 
     def __init__(self) -> None:
-        self._blocks: dict[tuple[Path, str | None], str] = {}
+        self._blocks: dict[tuple[Path, str | None, CorrectedLift | None], str] = {}
 
     def render(self, report: Report, *, served: bool = False) -> str:
         """Return a review page. If `served`, it sends feedback to its server instead of only keeping it."""
@@ -59,9 +61,13 @@ class ReviewPages:
         return page(title, body, locale, styles=STYLES, scripts=SCRIPTS, data=data, served=served)
 
     def _block(self, entry: ReportEntry, locale: Locale) -> str:
-        key = entry.folder, entry.results.metadata.model
+        key = entry.folder, entry.results.metadata.model, entry.benchmark.corrected_lift
         if key not in self._blocks:
-            content = {"benchmark": benchmark.view(entry, locale), **outputs.data(entry, locale)}
+            content = {
+                "benchmark": benchmark.view(entry, locale),
+                "labelling": labelling.data(entry.results),
+                **outputs.data(entry, locale),
+            }
             block = compress(content)
             self._blocks[key] = block if len(block) > COMPRESS_ABOVE_BYTES else as_json(content)
         return self._blocks[key]

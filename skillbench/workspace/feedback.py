@@ -1,4 +1,4 @@
-"""Read, merge and save a reviewer's notes, approvals and marks.
+"""Read, merge and save a reviewer's notes, approvals, marks and labels.
 
 Feedback comes from feedback.json, from files exported by a review page, and from pages that are open.
 Any of them may be out of date, so none replaces another: they are merged edit by edit.
@@ -11,15 +11,16 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import reduce
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from filelock import FileLock
 from pydantic import ConfigDict, Field, model_validator
 
 from skillbench.core.errors import InputError
 from skillbench.core.results import Metadata, Results
+from skillbench.stats.correction import Item
 from skillbench.workspace.files import write_json
-from skillbench.workspace.layout import SWEEP_WORKSPACE
+from skillbench.workspace.layout import SWEEP_WORKSPACE, standard_arm
 from skillbench.workspace.schemas import read_stored
 from skillbench_providers.types import Frozen
 
@@ -43,7 +44,7 @@ class Note(Frozen):
 
 
 class Record(Frozen):
-    """Base of reviews and marks. Fields that other tools add are kept."""
+    """Base of reviews, marks and labels. Fields that other tools add are kept."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -92,7 +93,7 @@ class Review(Record):
 
 
 class MarkedVerdict(Record):
-    """Says which verdict a mark is on."""
+    """Says which verdict a mark or a label is on."""
 
     case: str
     arm: str
@@ -112,6 +113,15 @@ class Mark(MarkedVerdict):
     right: bool
 
 
+class Label(MarkedVerdict):
+    """Whether an answer passes an assertion, said of a random item without seeing its arm or its verdict."""
+
+    passed: bool
+
+
+M = TypeVar("M", bound=MarkedVerdict)
+
+
 class Feedback(Frozen):
     """The content of feedback.json, or of an export."""
 
@@ -121,6 +131,7 @@ class Feedback(Frozen):
     marks: tuple[Mark, ...] = ()
     withdrawn_marks: tuple[MarkedVerdict, ...] = ()
     """Kept so that an older export cannot bring them back."""
+    labels: tuple[Label, ...] = ()
     status: str = "unreviewed"
 
     @model_validator(mode="before")
@@ -140,9 +151,9 @@ class Feedback(Frozen):
         return found
 
     def is_about(self, cases: Sequence[str]) -> bool:
-        """Return whether every review and mark is on one of these cases."""
+        """Return whether every review, mark and label is on one of these cases."""
         named = {review.run_id.removeprefix("eval-") for review in self.reviews}
-        named |= {mark.case for mark in (*self.marks, *self.withdrawn_marks)}
+        named |= {mark.case for mark in (*self.marks, *self.withdrawn_marks, *self.labels)}
         return named <= set(cases)
 
     def grader_marks(self, results: Results) -> list[Mark]:
@@ -155,6 +166,14 @@ class Feedback(Frozen):
         }
         return [mark for mark in self.marks if (mark.case, mark.arm, mark.run, mark.assertion) not in checks]
 
+    def labels_on(self, results: Results) -> dict[Item, bool]:
+        """Return the labels on one model's answers."""
+        return {
+            Item(label.case, label.arm, label.run, label.assertion): label.passed
+            for label in self.labels
+            if label.model in (None, results.metadata.model)
+        }
+
     def merge(self, other: "Feedback") -> Self:
         """Return this feedback with the other's edits added. Of two marks on one verdict, the later stays."""
         reviews: dict[str, Review] = {}
@@ -165,12 +184,12 @@ class Feedback(Frozen):
             known = reviews.get(review.run_id) or Review(run_id=review.run_id)
             reviews[review.run_id] = known.merge(review)
 
-        marks = [*other.marks, *other.withdrawn_marks, *self.marks, *self.withdrawn_marks]
-        latest = {mark.key: mark for mark in sorted(marks, key=lambda mark: _parse_time(mark.timestamp))}
+        marks = _latest([*other.marks, *other.withdrawn_marks, *self.marks, *self.withdrawn_marks])
         merged = {
             "reviews": tuple(reviews.values()),
-            "marks": tuple(mark for mark in latest.values() if isinstance(mark, Mark)),
-            "withdrawn_marks": tuple(mark for mark in latest.values() if not isinstance(mark, Mark)),
+            "marks": tuple(mark for mark in marks if isinstance(mark, Mark)),
+            "withdrawn_marks": tuple(mark for mark in marks if not isinstance(mark, Mark)),
+            "labels": _latest([*other.labels, *self.labels]),
         }
         return self.model_copy(update=merged)
 
@@ -202,6 +221,22 @@ def read_feedback(folder: Path) -> Feedback:
     """Read a result folder's feedback.json, merged with the exports that are about its results."""
     saved = read_stored(Feedback, folder / FILE_NAME) or Feedback()
     return reduce(Feedback.merge, _read_exports(folder.resolve()), saved)
+
+
+def feedback_on(folder: Path, results: Results) -> Feedback:
+    """Read a folder's feedback, with our name for each arm that a mark calls by another tool's."""
+    feedback = read_feedback(folder)
+    arms = results.arms
+
+    def renamed(marks: Sequence[M]) -> tuple[M, ...]:
+        names = (mark.arm if mark.arm in arms else standard_arm(mark.arm) or mark.arm for mark in marks)
+        return tuple(mark.model_copy(update={"arm": name}) for mark, name in zip(marks, names, strict=True))
+
+    if all(mark.arm in arms for mark in feedback.marks):
+        return feedback
+    update = {"marks": renamed(feedback.marks), "withdrawn_marks": renamed(feedback.withdrawn_marks)}
+    # Merging keeps only the later of two marks that now name the same arm.
+    return feedback.model_copy(update=update).merge(Feedback())
 
 
 def save_feedback(folder: Path, edits: Feedback, cases: Sequence[str]) -> Feedback:
@@ -244,6 +279,7 @@ def _read_exports(folder: Path) -> Iterable[Feedback]:
             reviews=tuple(review for review in export.reviews if belongs_here(review, path)),
             marks=tuple(mark for mark in export.marks if belongs_here(mark, path)),
             withdrawn_marks=tuple(mark for mark in export.withdrawn_marks if belongs_here(mark, path)),
+            labels=tuple(label for label in export.labels if belongs_here(label, path)),
         )
 
 
@@ -253,6 +289,12 @@ def _read_benchmark_id(folder: Path) -> str | None:
         if stored := read_stored(_BenchmarkFile, folder / "benchmark.json"):
             return benchmark_id(stored.metadata)
     return None
+
+
+def _latest(records: Iterable[M]) -> tuple[M, ...]:
+    """Keep only the latest record on each verdict."""
+    oldest_first = sorted(records, key=lambda record: _parse_time(record.timestamp))
+    return tuple({record.key: record for record in oldest_first}.values())
 
 
 def _current_notes(notes: Iterable[Note]) -> tuple[Note, ...]:

@@ -10,7 +10,7 @@ from skillbench.loading.labels import LabelledPair, LabelledVerdict
 from skillbench.locales import Locale
 from skillbench.stats.agreement import VerdictKey, model_verdicts, verdicts_of
 from skillbench.stats.calibration import Labels
-from skillbench.workspace.feedback import read_feedback
+from skillbench.workspace.feedback import feedback_on
 from skillbench.workspace.reader import Stored
 
 LABELLED = "labelled"
@@ -68,13 +68,16 @@ def from_feedback(stored: Sequence[Stored], locale: Locale) -> LabelledAnswers:
     results = [each.results for each in stored]
     verdicts = verdicts_of(results)
     marked = {}
-    sampled: dict[VerdictKey, bool] = {}
+    sampled = {}
     for position, each in enumerate(stored):
-        feedback = read_feedback(each.folder)
+        feedback = feedback_on(each.folder, each.results)
         for mark in feedback.marks:
             key = VerdictKey(position, mark.case, mark.arm, mark.run, mark.assertion)
             if key in verdicts and mark.model in (None, each.results.metadata.model):
                 marked[key] = verdicts[key].passed == mark.right
+        for item, passed in feedback.labels_on(each.results).items():
+            if (key := VerdictKey(position, *item)) in verdicts:
+                sampled[key] = passed
 
     def place(key: VerdictKey) -> str:
         model = results[key.results].metadata.model if len(results) > 1 else None

@@ -1,4 +1,4 @@
-// The reviewer's notes, approvals and marks. They are merged by the rules of workspace/feedback.py.
+// The reviewer's notes, approvals, marks and labels. They are merged by the rules of workspace/feedback.py.
 //
 // Each edit is stored in the browser at once, as a draft with a key of its own, so that neither a reload nor a
 // second tab can lose it. A served page then sends the draft to the server, and removes it once it is saved.
@@ -58,8 +58,17 @@ function mergeReviews(known, other) {
   };
 }
 
+/** Add marks or labels to a map, which holds the latest one on each verdict. */
+function keepLatest(byVerdict, records) {
+  for (const record of records) {
+    const known = byVerdict.get(verdictKey(record));
+    if (!known || parseTime(record.timestamp) > parseTime(known.timestamp)) byVerdict.set(verdictKey(record), record);
+  }
+}
+
 /** Return a draft in the form of feedback.json, in which it is merged and sent. */
 function draftAsFeedback({ edit, time: timestamp }) {
+  if ("passed" in edit) return { labels: [{ ...edit, timestamp }] };
   if ("assertion" in edit) {
     const { right, ...verdict } = edit;
     if (right === null) return { withdrawn_marks: [{ ...verdict, timestamp }] };
@@ -77,6 +86,7 @@ class FeedbackStore {
   reviews = new Map();
   /** The latest mark on each verdict. One that was withdrawn has no `right`. */
   marks = new Map();
+  labels = new Map();
 
   constructor(key, { benchmark, cases, formerKey, saved }) {
     this.key = key;
@@ -94,14 +104,12 @@ class FeedbackStore {
     }
   }
 
-  merge({ reviews = [], marks = [], withdrawn_marks: withdrawn = [] }) {
+  merge({ reviews = [], marks = [], withdrawn_marks: withdrawn = [], labels = [] }) {
     for (const review of reviews) {
       this.reviews.set(review.run_id, mergeReviews(this.reviewWithId(review.run_id), review));
     }
-    for (const mark of [...marks, ...withdrawn]) {
-      const known = this.marks.get(verdictKey(mark));
-      if (!known || parseTime(mark.timestamp) > parseTime(known.timestamp)) this.marks.set(verdictKey(mark), mark);
-    }
+    keepLatest(this.marks, [...marks, ...withdrawn]);
+    keepLatest(this.labels, labels);
   }
 
   reviewWithId(runId) {
@@ -123,6 +131,11 @@ class FeedbackStore {
     return this.marks.get(verdictKey(verdict))?.right ?? null;
   }
 
+  /** Return whether an item is labelled as passing, or null if it has no label. */
+  labelOn(verdict) {
+    return this.labels.get(verdictKey(verdict))?.passed ?? null;
+  }
+
   /** Replace the notes that the reviewer was editing with this text, and return the new note. */
   setNote(caseName, text, editedNotes) {
     const edit = { case: caseName, feedback: text, version: nextVersion(editedNotes) };
@@ -136,6 +149,10 @@ class FeedbackStore {
 
   setMark(verdict, right) {
     this.record("right", { ...verdict, right }, this.marks.get(verdictKey(verdict))?.timestamp);
+  }
+
+  setLabel(verdict, passed) {
+    this.record("passed", { ...verdict, passed }, this.labels.get(verdictKey(verdict))?.timestamp);
   }
 
   record(field, edit, replacedTime) {
@@ -171,6 +188,7 @@ function exportFeedback() {
     reviews: collect("reviews"),
     marks: marks.filter((mark) => "right" in mark),
     withdrawn_marks: marks.filter((mark) => !("right" in mark)),
+    labels: collect("labels"),
     status: stores.every((store) => store.isComplete) ? "complete" : "in_progress",
   });
 }

@@ -16,12 +16,14 @@ function show() {
   for (const view of views) byId(view).hidden = view !== route.view;
   if (route.view === "benchmark") showBenchmark(entry);
   if (route.view === "outputs") outputs.show(entry, route);
+  if (route.view === "label") labelling.show(entry);
   updateBar(route);
   shownHash = location.hash;
 
   const staysInPlace = isSameCase && route.view === "outputs";
   scrollTo(0, history.state?.scrollY ?? (staysInPlace ? scrollY : 0));
   rememberPlace();
+  labelling.reloadOnceSaved();
 }
 
 /** Change part of the address and show it at once, so that the next key acts on the new case. */
@@ -98,8 +100,9 @@ const SHORTCUTS = {
 
 function onKey(event) {
   show(); // A link may just have been followed, and its `hashchange` event is still to come.
-  const isReady = location.hash === shownHash && !byId("outputs").hidden;
-  if (!isReady || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (location.hash !== shownHash || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (!byId("label").hidden) labelling.onKey(event);
+  if (byId("outputs").hidden) return;
   if (event.target.matches("textarea, select, input[type=search]")) {
     if (event.key === "Escape") leaveField(event.target);
   } else if (Object.hasOwn(SHORTCUTS, event.key)) {
