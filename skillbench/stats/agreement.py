@@ -83,6 +83,11 @@ def fault_of(graded: Sequence[Results]) -> GraderFault | None:
     return next(filter(None, (results.metadata.grader_fault for results in graded)), None)
 
 
+def was_stopped(graded: Sequence[Results]) -> bool:
+    """Tell whether the grading ended early, as it does at the cap."""
+    return any(results.metadata.stopped for results in graded)
+
+
 def agreement(first: Sequence[Results], second: Sequence[Results], error: str) -> Agreement:
     """Compare two gradings of the same trials. `error` says why the second lacks verdicts, if it does."""
     old = verdicts_of(first)
@@ -97,7 +102,7 @@ def agreement(first: Sequence[Results], second: Sequence[Results], error: str) -
         before.verdict != "incomplete" == after.verdict for before, after in lifts.values()
     )
     is_usable = len(lost) <= MAX_MISSING * len(old) and not has_lost_a_verdict and not fault_of(second)
-    complete = table.total > 0 and is_usable
+    complete = table.total > 0 and is_usable and not was_stopped(second)
     return Agreement(
         verdicts=round(table.total),
         rate=table.accuracy if complete else None,

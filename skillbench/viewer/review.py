@@ -65,7 +65,7 @@ class ReviewPages:
         if key not in self._blocks:
             content = {
                 "benchmark": benchmark.view(entry, locale),
-                "labelling": labelling.data(entry.results),
+                "labelling": labelling.data(entry),
                 **outputs.data(entry, locale),
             }
             block = compress(content)

@@ -1,6 +1,7 @@
 """Blind labelling in a browser, and the corrected lift that comes of it."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -46,6 +47,9 @@ def test_labels_from_the_keyboard_correct_the_lift_in_the_page_and_the_reports(p
 
     report = skillbench.report(folder)
     assert (report.benchmarks[0].lift.estimate, report.benchmarks[0].corrected_lift.estimate) == (1, 0)
+    with ThreadPoolExecutor() as pool:  # The browser's event loop runs in this thread.
+        calibration = pool.submit(skillbench.calibrate, folder).result()
+    assert (calibration.graders[0].accuracy, calibration.hand_picked) == (0.5, 0)
     for format in ("md", "summary"):
         assert "the verdict would be: inconclusive" in skillbench.render(report, format)
 

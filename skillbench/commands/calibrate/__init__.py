@@ -14,7 +14,7 @@ from skillbench.core.results import Results
 from skillbench.loading.labels import read_labels
 from skillbench.runtime.context import RunContext
 from skillbench.runtime.outcome import CommandResult
-from skillbench.stats.agreement import verdicts_of
+from skillbench.stats.agreement import verdicts_of, was_stopped
 from skillbench.stats.calibration import (
     Disagreement,
     GraderScore,
@@ -55,6 +55,10 @@ class Calibration(CommandResult):
 @command(CalibrateOptions)
 async def acalibrate(paths: list[Path], context: RunContext[CalibrateOptions]) -> Calibration:
     """Score each `grader` against a labels file, or against the labels and marks of stored results."""
+    if missing := [path for path in paths if not path.exists()]:
+        raise InputError(
+            *(Problem("There is no such file or folder.", "Check the path.", path) for path in missing)
+        )
     if len(paths) > 1 and any(path.is_file() for path in paths):
         raise InputError(
             Problem("This command takes one labels file, or folders.", "Join the files into one.")
@@ -86,7 +90,7 @@ async def _on_results(paths: Sequence[Path], context: RunContext[CalibrateOption
     stored = of_one_skill(paths)
     labelled = from_feedback(stored, context.locale)
     if not labelled.labels:
-        mend = "Label some in the Label tab of `skillbench view`, or name a labels file."
+        mend = "Label some in the Label view of `skillbench view`, or name a labels file."
         raise InputError(Problem("None of the grader's verdicts here has a label or a mark.", mend, paths[0]))
 
     first_graders = list(
@@ -115,8 +119,10 @@ def _graders_scored(
 ) -> Calibration:
     """Score the graders. `stored_grader` is the one that gave a workspace's own verdicts."""
     locale = context.locale
+    asked = {name: each for name, each in graded.items() if name != stored_grader}
+    errors = {name: failure(each, locale) for name, each in asked.items()}
     scores = [
-        score_grader(name, labelled.labels, each, failure(each, locale)) for name, each in graded.items()
+        score_grader(name, labelled.labels, each, errors.get(name, "")) for name, each in graded.items()
     ]
     verdicts = {score.model: verdicts_of(graded[score.model]) for score in scores if score.complete}
     wrong = disagreements(labelled.labels, labelled.places, verdicts)
@@ -129,9 +135,7 @@ def _graders_scored(
     split = splits(list(verdicts.values()))
     survives = verdict_survives(list(lifts.values()))
     # A grader may finish the labelled answers and fail on the rest, which leaves the lift under it unknown.
-    has_left_work = any(
-        _has_left_work(each, labelled.results) for name, each in graded.items() if name != stored_grader
-    )
+    has_left_work = any(_has_left_work(each, labelled.results) for each in asked.values())
     return Calibration(
         labels=len(labelled.labels),
         hand_picked=labelled.hand_picked,
@@ -162,7 +166,7 @@ def _judges_scored(
     return Calibration(
         labels=len(winners),
         judges=tuple(scores),
-        complete=all(score.complete for score in scores),
+        complete=all(score.complete for score in scores) and not any(map(was_stopped, judged.values())),
         spend=context.spend,
         locale=locale,
         sections=[report.judges(scores, len(winners), locale)],
@@ -179,4 +183,4 @@ def _lifts(graded: Sequence[Results]) -> dict[str, Lift]:
 
 
 def _has_left_work(graded: Sequence[Results], stored: Sequence[Results]) -> bool:
-    return not is_enough(len(verdicts_of(graded)), len(verdicts_of(stored)))
+    return was_stopped(graded) or not is_enough(len(verdicts_of(graded)), len(verdicts_of(stored)))

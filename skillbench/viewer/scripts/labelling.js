@@ -58,10 +58,16 @@ const labelling = {
     keepFocus(() => byId("label").replaceChildren(...bar, ...parts.filter(Boolean)));
   },
 
+  /** Say what the labels so far are good for. */
+  advice() {
+    const { needed, hasVerdict } = this.entry.labelling;
+    if (!hasVerdict) return translate("labelling.incomplete");
+    if (this.count < needed) return translate("labelling.too_few", { needed });
+    return translate(page.served ? "labelling.see_benchmark" : "labelling.export_first");
+  },
+
   /** Return the part that stays in sight: the progress, the assertion and the buttons. */
   bar(item) {
-    const { needed } = this.entry.labelling;
-    const next = page.served ? "labelling.see_benchmark" : "labelling.export_first";
     const button = (id, onclick, more) => h("button", { id: `label-${id}`, onclick, ...more }, translate(`labelling.${id}`));
     const choice = (id, passed) => button(id, () => this.label(passed), { ariaPressed: this.labelOn(item) === passed });
     return h(
@@ -72,7 +78,7 @@ const labelling = {
         { id: "label-progress" },
         translate("labelling.progress", { count: this.count, total: this.items.length }),
         " ",
-        translate(this.count < needed ? "labelling.too_few" : next, { needed }),
+        this.advice(),
       ),
       item && h("h1", {}, findItem(this.entry, item).grade.text),
       h(
