@@ -28,7 +28,7 @@ def sweep(*prices):
 def test_the_keyboard_leads_from_a_case_that_fell_to_its_earlier_verdicts(show, tmp_path):
     page = show(edited(tmp_path / "workspace"))
     assert page.locator("#changes .diff span").all_inner_texts()[-2:] == ["-Old.", "+New."]
-    for key in ("Tab",) * 4 + ("Enter",):
+    for key in ("Tab",) * 5 + ("Enter",):
         page.keyboard.press(key)
     page.wait_for_selector("#case h1 >> text=broken")
     page.keyboard.press("p")
