@@ -190,6 +190,14 @@ def test_a_grader_that_fails_on_the_unlabelled_answers_leaves_the_verdict_unknow
     assert (found.graders[0].accuracy, found.verdict_survives, found.complete) == (1, None, False)
 
 
+def test_an_answer_that_was_never_written_is_not_held_against_a_grader(world):
+    world.interfere("answer", lambda call, usual: Fault("bad_request") if "topic 4" in call.prompt else None)
+    world.run(runs=1)
+    mark(world)
+    found = skillbench.calibrate("demo-workspace", grader=[HAIKU, OTHER])
+    assert [(score.accuracy, score.error) for score in found.graders] == [(1, None)] * 2
+
+
 def test_a_dialogue_and_a_log_are_regraded_as_they_were_graded(world):
     def sort(call, usual):
         return json.dumps({"cases": [each | {"process": [1]} for each in json.loads(usual(call))["cases"]]})
