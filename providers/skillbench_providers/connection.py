@@ -87,6 +87,8 @@ class Connection:
         self._breaker = CircuitBreaker()
         self._limits = Limits()
         self._replies = 0
+        self._provider_replies = 0
+        """The replies of all the models of its provider, which may share one rate limit."""
         self._has_done_main_work = False
         """Whether it has replied to more than the small calls that come before a run."""
         self._pauses_since_reply = 0
@@ -116,6 +118,11 @@ class Connection:
     def limit_concurrency(self, max_concurrency: int) -> None:
         """Lower the number of calls that may be in flight."""
         self._limiter.limit_concurrency(max_concurrency)
+
+    def note_provider_reply(self) -> None:
+        """Record that a model of the same provider replied, so throttling is no sign that all calls fail."""
+        self._provider_replies += 1
+        self._pauses_since_reply = 0
 
     async def check(self, *, grader: bool = False) -> int | None:
         """Raise `Denied` if calls cannot work. Return the context window, where it is known."""
@@ -185,12 +192,12 @@ class Connection:
 
     async def _retry(self, request: Request, priority: Priority, handle: BatchHandle) -> BilledReply:
         while True:
-            replies_before = self._replies
+            replies_before = self._provider_replies
             try:
                 return await with_retries(lambda: self._attempt(request, priority, handle), self._stop)
             except Throttled as error:
                 # While other calls get through, this one was only unlucky, and gets its attempts again.
-                if self._replies == replies_before or is_hopeless(error):
+                if self._provider_replies == replies_before or is_hopeless(error):
                     raise
 
     async def _attempt(self, request: Request, priority: Priority, handle: BatchHandle) -> BilledReply:

@@ -87,6 +87,9 @@ class ConnectionPool:
             if model in self._essential:
                 self.stop(reason)
             raise
+        for connection in self._connections.values():
+            if connection.model.provider == model.provider:
+                connection.note_provider_reply()
         self._bills.append((stage, billed.billed_usd))
         self._on_bill(billed.billed_usd)
         return billed

@@ -158,6 +158,21 @@ def test_ten_requests_a_minute_are_enough_though_the_server_gives_no_hint(
     assert clocked.clock.now < 1.3 * 96 * 6
 
 
+def test_a_grader_that_shares_a_limit_waits_while_the_answers_use_it_up(world, clocked):
+    def one_every_ten_seconds(call, usual):
+        window = clocked.clock.now // 10
+        if window in answered:
+            return Fault("throttled", retry_after=10)
+        answered.add(window)
+        return None
+
+    answered = set()
+    world.interfere("answer", one_every_ten_seconds)
+    world.interfere("verdicts", lambda call, usual: Fault("throttled") if 0 < len(answered) < 30 else None)
+    benchmark = clocked.run(cases=5)
+    assert (benchmark.unscored, benchmark.lift.estimate) == ((), 0.5)
+
+
 def test_a_wait_of_hours_is_not_sat_through(world, clocked):
     world.roles["answer"] = lambda call: Fault("throttled", retry_after=7_200)
     assert "keeps failing" in clocked.run(cases=5, concurrency=2).metadata.stopped
