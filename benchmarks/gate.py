@@ -1,4 +1,4 @@
-"""Holds the gate and `compare` to their claims, on simulated suites. Run: python -m benchmarks.gate"""
+"""Checks the error rates of the gate and `compare` on simulated suites. Run: python -m benchmarks.gate"""
 
 import sys
 
@@ -36,7 +36,7 @@ def screen(suite, rates, random):
 
 
 def failing(suites, random):
-    """Which of the skills in one command fail the gate."""
+    """Return the positions of the skills that fail the gate, when one command runs them all."""
     rules = gate.Rules()
     truths = [suite.true_rates(random) for suite in suites]
     firsts = [screen(suite, rates, random) for suite, rates in zip(suites, truths, strict=True)]
@@ -46,11 +46,12 @@ def failing(suites, random):
 
 
 def false_alarms(cases, rate, skills, tries, random):
+    """Return how often any of some unchanged skills fails the gate."""
     return np.mean([bool(failing([Suite(cases, rate, rate)] * skills, random)) for _ in range(tries)])
 
 
 def power(skills, tries, random):
-    """One skill drops from 90% to 70%, and the others stay as they were."""
+    """Return how often the gate catches one skill that drops from 90% to 70%, among unchanged ones."""
     suites = [Suite(10, 0.7, 0.9, spread=0), *[Suite(10, 0.7, 0.7)] * (skills - 1)]
     return np.mean([0 in failing(suites, random) for _ in range(tries)])
 
@@ -62,7 +63,9 @@ def runs_taken(suite, tries, random):
 
 
 def false_winners(cases, count, tries, random):
-    suite, labels = Suite(cases, 0.6, 0.6), "abcde"[:count]
+    """Return how often `compare` names a winner among `count` variants that are equally good."""
+    suite = Suite(cases, 0.6, 0.6)
+    labels = "abcde"[:count]
     samples = (
         sample(suite, [suite.true_rates(random)[0]] * count, RUNS, random, labels) for _ in range(tries)
     )

@@ -1,4 +1,4 @@
-"""Holds the intervals to their claims, on simulated suites. Run: python -m benchmarks.intervals
+"""Checks the intervals' coverage on simulated suites. Run: python -m benchmarks.intervals
 
 Each case has its own true pass rate in each arm. An answer's assertions are correlated, as a weak answer
 tends to fail several at once. In the harshest suites, an answer passes or fails all of them together.
@@ -26,6 +26,8 @@ RATES = ((0.5, 0.5), (0.9, 0.9), (0.99, 0.99), (0.8, 0.5), (0.98, 0.85), (0.95, 
 
 @dataclass(frozen=True)
 class Suite:
+    """A simulated suite. `subject` and `baseline` are the true mean pass rates of its arms."""
+
     cases: int
     subject: float
     baseline: float
@@ -35,18 +37,19 @@ class Suite:
     """How much cases differ: the correlation between two answers to one case."""
 
     def true_rates(self, random):
-        """Of each case. Equal arms are the same skill, so their cases are equally hard."""
-        ours, theirs = (
-            beta(random, np.full(self.cases, rate), self.spread) for rate in (self.subject, self.baseline)
-        )
-        return ours, ours if self.subject == self.baseline else theirs
+        """Draw each case's true pass rate in both arms. Arms with the same mean get the same rates."""
+        ours = beta(random, np.full(self.cases, self.subject), self.spread)
+        theirs = beta(random, np.full(self.cases, self.baseline), self.spread)
+        return (ours, ours) if self.subject == self.baseline else (ours, theirs)
 
     def scores(self, random, rates, runs):
+        """Draw the scores of one arm's answers, by case."""
         quality = beta(random, np.repeat(rates[:, None], runs, axis=1), self.correlation)
         return dict(enumerate((random.binomial(self.assertions, quality) / self.assertions).tolist()))
 
 
 def beta(random, mean, correlation):
+    """Draw rates around a mean, spread so that two verdicts at one rate have this correlation."""
     if not correlation:
         return mean
     if correlation == 1:
@@ -57,8 +60,9 @@ def beta(random, mean, correlation):
 
 
 def coverage(suite, runs, tries, random):
-    """How often each interval holds its truth. Between equal arms, a miss is a false alarm."""
-    here = beyond = 0
+    """Return how often each interval holds the true lift. Between equal arms, a miss is a false alarm."""
+    here = 0
+    beyond = 0
     for _ in range(tries):
         rates = suite.true_rates(random)
         arms = [suite.scores(random, arm, count) for arm, count in zip(rates, runs, strict=True)]
@@ -71,15 +75,18 @@ def coverage(suite, runs, tries, random):
     return here / tries, beyond / tries
 
 
+def first_runs(scores, runs):
+    return {case: each[:runs] for case, each in scores.items()}
+
+
 def auto_runs(suite, tries, random):
-    """How often `--runs auto` ends on a verdict, and after how many runs on average."""
-    verdicts = spent = 0
+    """Return how often `--runs auto` ends on a verdict, and after how many runs on average."""
+    verdicts = 0
+    spent = 0
     for _ in range(tries):
         arms = [suite.scores(random, arm, AUTO_RUNS[-1]) for arm in suite.true_rates(random)]
         for runs in AUTO_RUNS:
-            seen = on_these_cases(
-                *({case: scores[:runs] for case, scores in arm.items()} for arm in arms), AUTO_ALPHA
-            )
+            seen = on_these_cases(first_runs(arms[0], runs), first_runs(arms[1], runs), AUTO_ALPHA)
             if not is_open(Lift(low=seen.low, high=seen.high, verdict=seen.verdict), runs):
                 break
         verdicts += seen.verdict != "inconclusive"
@@ -88,7 +95,7 @@ def auto_runs(suite, tries, random):
 
 
 def slack(tries):
-    """Three standard errors of a rate near 5%."""
+    """Return the simulation's own margin of error: three standard errors of a rate near 5%."""
     return 3 * (0.05 * 0.95 / tries) ** 0.5
 
 

@@ -1,4 +1,4 @@
-"""How often a true lift is found, on real noise. Run: python -m benchmarks.power NOISE.json [TRIES]
+"""Measures how often a true lift is found on real noise. Run: python -m benchmarks.power NOISE.json [TRIES]
 
 The file holds real verdicts on many answers to each of 20 cases or more, with 1 for a pass:
 

@@ -1,4 +1,4 @@
-"""Holds the quote check to its claims, on real graders' evidence.
+"""Measures how many real quotes the quote check accepts, and how many forged ones.
 
 Run: python -m benchmarks.quotes PATH, where PATH is a checkout of github.com/geoffsdesk/gke-upgrades-skill.
 Its graders wrote a reason for each verdict. Every passage in quotation marks in the reason for a pass

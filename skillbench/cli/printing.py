@@ -22,12 +22,16 @@ DIFF_COLOURS = {"+": "green", "-": "red", "@": "dim"}
 
 def literal_text(text: str, style: str = "") -> Text:
     """Return text that Rich prints as it is, with a question mark for each control character."""
-    return Text(CONTROL_CHARACTER.sub("?", legible(text)), style)
+    return Text(_printable(text), style)
+
+
+def _printable(text: str) -> str:
+    return CONTROL_CHARACTER.sub("?", legible(text))
 
 
 def print_wrapped(text: str, console: Console, style: str = "") -> None:
     """Print text, wrapped only at spaces, so that a figure stays whole and a path can be clicked."""
-    for line in CONTROL_CHARACTER.sub("?", legible(text)).split("\n"):
+    for line in _printable(text).split("\n"):
         wrapped = _wrap(line, console.width) if console.is_terminal else line
         console.print(literal_text(wrapped, style), soft_wrap=True)
 
@@ -87,9 +91,7 @@ def _column_widths(table: Table, total_width: int) -> dict[int, int]:
     Each column first gets the width of its longest word. If that does not fit, the table's spare columns
     are dropped. Any space that is left is shared among the columns that would otherwise wrap.
     """
-    columns = [
-        [literal_text(cell).plain for cell in cells] for cells in zip(table.header, *table.rows, strict=True)
-    ]
+    columns = [list(map(_printable, cells)) for cells in zip(table.header, *table.rows, strict=True)]
     full_widths = [max(map(cell_len, cells)) for cells in columns]
     word_widths = [max(map(cell_len, " ".join(cells).split()), default=0) for cells in columns]
     widths = {column: min(width, MAX_WORD_WIDTH) for column, width in enumerate(word_widths)}

@@ -41,10 +41,10 @@ def _validation_sections(validation: "Validation") -> list["Section"]:
         errors = [f"error: {error}" for error in skill.errors]
         warnings = [f"warning: {warning}" for warning in skill.warnings]
         notes = []
-        if skill.evals and (
-            skill.members or real(Path(skill.path)) not in real(local_path(skill.evals)).parents
-        ):
-            notes.append(f"evals: {skill.evals}")
+        if skill.evals:
+            is_inside_skill = real(Path(skill.path)) in real(local_path(skill.evals)).parents
+            if skill.members or not is_inside_skill:
+                notes.append(f"evals: {skill.evals}")
         if skill.members:
             notes.append(f"measured together: {', '.join(skill.members)}")
         sections.append(

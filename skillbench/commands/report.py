@@ -11,9 +11,10 @@ from skillbench.reports import readme
 from skillbench.reports.report import Report, ReportEntry
 from skillbench.stats.aggregate import aggregate
 from skillbench.workspace.files import write
-from skillbench.workspace.history import history_of, with_caveats
+from skillbench.workspace.history import history_of
 from skillbench.workspace.layout import LAYOUT
 from skillbench.workspace.reader import read_results
+from skillbench.workspace.seen_answers import with_seen_answers
 
 
 def report(folder: PathLike, /, *, lang: str | None = None, previous: PathLike | None = None) -> Report:
@@ -29,7 +30,7 @@ def report(folder: PathLike, /, *, lang: str | None = None, previous: PathLike |
     entries = []
     for each in stored:
         # Earlier releases did not store the caveats, so they are looked for again.
-        results = with_caveats(each.folder, each.results)
+        results = with_seen_answers(each.folder, each.results)
         history = history_of(each.folder, results.metadata)
         benchmark = aggregate(results, history)
         entries.append(ReportEntry.of(each.folder, results, benchmark, history, locale, chosen))

@@ -15,18 +15,20 @@ class Reference(Frozen):
 
 
 class Assertion(Frozen):
+    """One thing that must be true of an answer, which a model or a typed check decides."""
+
     id: str
-    """Unique within its case."""
+    """No other assertion of its case has the same id."""
     text: str
     weight: float = 1.0
     checks: tuple[Check, ...] = ()
     """Typed checks, which must all pass. If there are none, a model grades the text."""
     turn: int | None = None
-    """The message of the user whose reply it is about, where 1 is the prompt. By default, it is about all."""
+    """The reply that it is about, counted from 1. None stands for the whole conversation."""
     on_log: bool = False
     """Whether it is about the process, and so is graded on the tool log."""
     counted: bool = True
-    """False if only an arm with the skill could pass it, which keeps it out of the lift."""
+    """Whether it counts in pass rates. It does not if only an arm with the skill could pass it."""
     place: str = Field(default="", repr=False, exclude=True)
     """Where the evals file lists it, such as `evals[2].assertions[0]`."""
     implied: bool = False
@@ -50,5 +52,7 @@ class Assertion(Frozen):
 PROHIBITION = (
     "{} (This is a prohibition, however it is phrased: the answer passes only by avoiding the fault.)"
 )
+"""The wording of an assertion that the evals mark as something to avoid."""
 
 MUST_NOT = "The answer does not do or include this: {}"
+"""The wording of an assertion that is made from an item which the evals forbid."""

@@ -12,6 +12,8 @@ from skillbench_providers.types import Attachment, Step
 
 
 class CommandOutcome(Protocol):
+    """What a check may know of a command that it ran in the sandbox."""
+
     @property
     def exit_code(self) -> int | None: ...
 
@@ -72,6 +74,7 @@ class Exhibit:
 
     @property
     def exchanges(self) -> list[Exchange]:
+        """The conversation turn by turn, with the steps that the log shows for each."""
         turns = self.turns or (Turn(user=self.task, answer=self.answer, steps=len(self.log)),)
         exchanges = []
         for turn, steps in zip(turns, split_steps(turns, self.log), strict=True):
@@ -87,5 +90,5 @@ class Exhibit:
         return self.task_attachments + self.images
 
     def with_log(self) -> Self:
-        """Show the steps too, for assertions about the process."""
+        """Return a copy that also shows the steps, for assertions about the process."""
         return replace(self, log=self.steps)

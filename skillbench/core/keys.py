@@ -45,11 +45,12 @@ def answer_draw(sample: str, surroundings: str, twin: int, run: int) -> str:
 
 
 def probe_draw(sample: str, case: Case, twin: int, run: int) -> str:
+    """Name one draw of a trigger probe."""
     return f"{sample}/{twin}/{case.slug}/{run}"
 
 
 def agent_probe_draw(draw: str, skill: Skill, listed: Iterable[Skill]) -> str:
-    """An agent CLI lists the skills itself, so the request does not hold them."""
+    """Add the listed skills to a probe's draw, since a request to an agent CLI does not hold them."""
     return f"{draw}/{digest(skill.name, *(each.text for each in listed))}"
 
 
@@ -82,17 +83,17 @@ def surroundings(
 
 
 def case_need(case: Case) -> str:
-    """The key of the note that says which tools a prompt needs."""
+    """Return the key of the note that says which tools a prompt needs."""
     return digest("need", case.prompt)
 
 
 def case_lack(case: Case, provisions: str) -> str:
-    """The key of the note that says what a case lacks, when it is provided with these things."""
+    """Return the key of the note that says what a case lacks, when it is provided with these things."""
     return digest("lack", case.prompt, case.turns, provisions)
 
 
 def case_setup(case: Case, software: Iterable[Path], *, network: bool) -> str:
-    """The key of the note that names the folder which a case's set-up made. It is empty without a set-up."""
+    """Return the key of the note that names the folder made by a case's set-up, or "" if it has none."""
     if not case.setup:
         return ""
     files = [(file.path, digest(file.data)) for file in case.files]
@@ -100,7 +101,7 @@ def case_setup(case: Case, software: Iterable[Path], *, network: bool) -> str:
 
 
 def assertion_kind(case: Case, assertion: Assertion) -> str:
-    """The key of the note that says what an assertion is about."""
+    """Return the key of the note that says what an assertion is about."""
     return digest("kind", case.prompt, assertion.text)
 
 

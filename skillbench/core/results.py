@@ -33,7 +33,7 @@ Scores = dict[str, list[float]]
 
 
 class Order(Frozen):
-    """One judgement of a pair, with its positions mapped back to arms."""
+    """The judge's scores for two answers that it saw in one order. `first` is the arm that it saw first."""
 
     first: str
     scores: dict[str, float]
@@ -41,8 +41,9 @@ class Order(Frozen):
 
     @property
     def winner(self) -> str | None:
-        (high_arm, high), (_, low) = sorted(self.scores.items(), key=lambda item: -item[1])
-        return high_arm if round(high - low, 6) > TIE_MARGIN else None
+        """The arm with the higher score, or None for a tie."""
+        lead = max(self.scores.values()) - min(self.scores.values())
+        return max(self.scores, key=self.scores.__getitem__) if round(lead, 6) > TIE_MARGIN else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -235,6 +236,11 @@ class Results:
     def baseline(self) -> str:
         return self.arms[-1]
 
+    @property
+    def prompts(self) -> dict[str, str]:
+        """The prompt of each case, by its name."""
+        return {case.eval_name: case.prompt for case in self.cases}
+
     def of(self, arm: str, case: str | None = None) -> list[Trial]:
         """Return the trials of an arm, in one case or in all."""
         return self._index.get((arm, case), [])
@@ -299,7 +305,7 @@ def _is_retried(trial: Trial) -> bool:
 
 
 class Unmeasured(Frozen):
-    """A skill that a command was pointed at and did not measure."""
+    """A skill that a command was given but did not measure."""
 
     skill: str
     reason: str

@@ -39,3 +39,8 @@ class Rating(Frozen):
     def mean(self) -> float:
         """The mean score over the dimensions."""
         return fmean(point.score for point in self.points.values())
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """The grader's reason for each score, by the name of its dimension."""
+        return {name: point.reason for name, point in self.points.items()}

@@ -1,4 +1,4 @@
-"""A skill, as much of it as a model may see."""
+"""A skill's text and files, without its evals."""
 
 import hashlib
 import posixpath
@@ -26,18 +26,20 @@ FIXED_VARIABLES = {"${CLAUDE_PROJECT_DIR}": ".", "${CLAUDE_SESSION_ID}": "sessio
 
 @dataclass(frozen=True)
 class Skill:
+    """A skill as it was read, from a folder, a Markdown file or a git revision."""
+
     folder: Path
     name: str
     description: str
     text: str
-    """All of SKILL.md, with plain newlines."""
+    """All of SKILL.md, with Unix line endings."""
     references: Mapping[str, str]
     """The text that goes into the prompt with SKILL.md, by relative path, sorted."""
     resources: Mapping[str, bytes]
     """What only tools can use: scripts and binary files, by relative path, sorted."""
     warnings: tuple[Problem, ...] = ()
     filename: str = "SKILL.md"
-    """Differs for a skill that is a single Markdown file."""
+    """The name of its main file, which differs only for a skill that is a single Markdown file."""
     links: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each document, the paths that a trial could not follow as written, and the names they lead to."""
     argument_names: tuple[str, ...] = ()
@@ -53,7 +55,7 @@ class Skill:
 
     @property
     def has_folder(self) -> bool:
-        """A Markdown file beside a SKILL.md stands in for it, and shares its files."""
+        """Whether its folder holds a SKILL.md, and so the files there belong to the skill."""
         return (self.folder / "SKILL.md").is_file()
 
     @property
@@ -79,7 +81,7 @@ class Skill:
 
     @cached_property
     def bundle_digest(self) -> str:
-        """A hash of its files other than SKILL.md, which versions that differ only in wording share."""
+        """A hash of its files other than SKILL.md, so that an edit of SKILL.md alone leaves it unchanged."""
         return replace(self, text="").digest
 
     @cached_property

@@ -9,6 +9,8 @@ ToolLevel = Literal["none", "files", "shell"]
 
 @dataclass(frozen=True)
 class ToolConfig:
+    """The tools, the network and the number of turns that the trials of a case get."""
+
     level: ToolLevel = "none"
     on_demand: bool = False
     """Whether the skill is offered by its description, rather than put in the prompt."""

@@ -44,14 +44,14 @@ class Timing(Compact):
     duration_ms: int | None = None
     total_duration_seconds: float | None = None
     estimated_cost_usd: float | None = None
-    """At list price, with no cache."""
+    """What the calls would cost at list price, with no cache."""
     billed_usd: float | None = None
     reused: bool = False
     pricing_note: str | None = None
 
     @classmethod
     def of(cls, model: str, receipts: Sequence[Receipt]) -> Self | None:
-        """Add up receipts. A discarded reply counts towards the bill, and towards nothing else."""
+        """Add up receipts. A reply that was discarded counts only in the bill."""
         billed_usd = total(receipt.billed_usd for receipt in receipts)
         receipts = [receipt for receipt in receipts if not receipt.discarded] or receipts[-1:]
         if not receipts:
@@ -140,6 +140,7 @@ class Transcript:
 
     @property
     def needs_scoring(self) -> bool:
+        """Whether the scorers still have to see it. `Trial` overrides this."""
         return self.is_answered
 
 

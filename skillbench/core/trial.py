@@ -30,12 +30,13 @@ class Trial(Transcript):
 
     @classmethod
     def of(cls, transcript: Transcript, case: str, arm: str, run: int) -> Self:
+        """Make a trial that has no scores yet from a transcript."""
         fields: dict[str, Any] = vars(transcript) | {"case": case, "arm": arm, "run": run}
         return cls(**fields)
 
     @property
     def needs_scoring(self) -> bool:
-        """A trial that was imported with its grades needs none."""
+        """Whether it has an answer and no grades. An imported trial may come with its grades."""
         return self.is_answered and not self.grades
 
     def unscored_if_blank(self) -> Self:
@@ -47,10 +48,11 @@ class Trial(Transcript):
 
     @property
     def grader_prompt(self) -> str | None:
+        """The prompt that the grader was sent, with the answer put back in."""
         return (self.answer or "").join(self.grader_frame) or None
 
     def graded_on(self, prompt: str | None) -> Self:
-        """Record the prompt that the grader was sent."""
+        """Return a copy that records the prompt which the grader was sent."""
         parts = prompt.split(self.answer) if prompt and self.answer else [prompt or ""]
         return replace(self, grader_frame=tuple(parts))
 

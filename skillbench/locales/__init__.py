@@ -37,6 +37,7 @@ class Locale:
 
     @cached_property
     def sections(self) -> dict[str, dict[str, str]]:
+        """The texts of the language, by section and key."""
         sections: dict[str, dict[str, str]] = {}
         for file in sorted((FOLDER / self.code).glob("*.toml")):
             sections |= tomllib.loads(file.read_text(encoding="utf-8"))
@@ -69,18 +70,20 @@ class Locale:
         return self("figures.bounds", low=self.points(span.low), high=self.points(span.high))
 
     def percent(self, rate: float | None) -> str:
-        return UNKNOWN if rate is None else self._local(f"{100 * rate:.1f}".removesuffix(".0")) + "%"
+        """Format a rate from 0 to 1 as a percentage."""
+        return UNKNOWN if rate is None else self._localised(f"{100 * rate:.1f}".removesuffix(".0")) + "%"
 
     def points(self, difference: float | None) -> str:
         """Format a difference of two rates in percentage points, with its sign."""
         if difference is None:
             return UNKNOWN
-        return (
-            self._local(f"{100 * difference:+.1f}".removesuffix(".0")) if round(100 * difference, 1) else "0"
-        )
+        if round(100 * difference, 1) == 0:
+            return "0"
+        return self._localised(f"{100 * difference:+.1f}".removesuffix(".0"))
 
     def number(self, value: float | None, spec: str = ".1f") -> str:
-        return UNKNOWN if value is None else self._local(format(value, spec))
+        """Format a number by a format specification, with the language's separators."""
+        return UNKNOWN if value is None else self._localised(format(value, spec))
 
     def usd(self, amount: float | None, sign: str = "") -> str:
         """Format dollars, with more decimals for smaller amounts. `sign` marks one that is not negative."""
@@ -90,11 +93,12 @@ class Locale:
         return ("-" if amount < 0 else sign) + self("figures.usd", amount=figure)
 
     def seconds(self, seconds: float | None) -> str:
+        """Format a duration in seconds or, from two minutes up, in minutes."""
         if seconds is None:
             return UNKNOWN
         return f"{self.number(seconds, 'z.1f')} s" if abs(seconds) < 120 else f"{seconds / 60:.0f} min"
 
-    def _local(self, figure: str) -> str:
+    def _localised(self, figure: str) -> str:
         return figure.translate({ord(","): self("language.thousands"), ord("."): self("language.decimal")})
 
 

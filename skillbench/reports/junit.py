@@ -1,4 +1,4 @@
-"""JUnit XML, for a CI system's test page: a test for the verdict, and one for each assertion."""
+"""Writes JUnit XML for a CI system, with one test for the verdict and one for each assertion."""
 
 import re
 from typing import Literal

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from skillbench.core.results import Metadata, Results
+from skillbench.core.trial import Trial
 from skillbench.locales import Locale
 from skillbench.reports.causes import cause
 from skillbench.stats.benchmark import Benchmark, PastBenchmark, Stats
@@ -12,7 +13,7 @@ from skillbench.stats.comparability import last_alike, unlike
 ROUNDING = 0.0051
 """A stored rate may be this far from the true one, since other tools round to two decimals."""
 SELF_EXPLANATORY_STATES = ("not_run", "cut", "empty", "unverified", "missing")
-"""The locale says all that there is to say about these, so their error, which is in English, is left out."""
+"""The locale explains these states in full, so their error, which is in English, is left out."""
 MENTION_OF_SKILL = re.compile(
     r"SKILL\.md|\bthe skill (?:says|states)"
     r"|\b(?:as|per|according to|following|using|from) (?:the|this|my) (?:[\w-]+ )?skill\b",
@@ -20,10 +21,10 @@ MENTION_OF_SKILL = re.compile(
 )
 
 
-def on(
+def all_notes(
     results: Results, benchmark: Benchmark, history: Sequence[PastBenchmark], locale: Locale
 ) -> Iterator[str]:
-    """Yield every note on a benchmark, the gravest first."""
+    """Yield every note on a benchmark, with the most serious first."""
     if results.half_written:
         yield locale("notes.half_written")
     if note := stopped(benchmark, locale):
@@ -75,7 +76,8 @@ def unscored(results: Results, benchmark: Benchmark, locale: Locale, *, errors: 
         for state, count in counts.unscored.items():
             why = locale(f"states.{state}")
             if state == "blocked":
-                why += f" ({', '.join(f'{category}: {times}' for category, times in counts.blocked.items())})"
+                categories = ", ".join(f"{category}: {times}" for category, times in counts.blocked.items())
+                why += f" ({categories})"
             elif errors and state not in SELF_EXPLANATORY_STATES:
                 error = next(trial.error for trial in results.of(arm) if trial.state == state)
                 why += f" ({cause(error, results.metadata, locale)})" if error else ""
@@ -97,13 +99,17 @@ def _controls(metadata: Metadata, locale: Locale) -> Iterator[str]:
 
 
 def _coverage(results: Results, locale: Locale) -> Iterator[str]:
-    repeats = [
-        [t.answer for t in results.of(arm, case.eval_name)] for arm in results.arms for case in results.cases
-    ]
-    if repeats and all(len(answers) > 1 and answers[0] and len(set(answers)) == 1 for answers in repeats):
+    tasks = [results.of(arm, case.eval_name) for arm in results.arms for case in results.cases]
+    if tasks and all(map(_repeats_one_answer, tasks)):
         yield locale("notes.identical_runs")
-    if 0 < (bare := sum(not case.assertions for case in results.cases)) < len(results.cases):
-        yield locale("notes.no_assertions", count=bare, total=len(results.cases))
+    without_assertions = sum(not case.assertions for case in results.cases)
+    if 0 < without_assertions < len(results.cases):
+        yield locale("notes.no_assertions", count=without_assertions, total=len(results.cases))
+
+
+def _repeats_one_answer(runs: Sequence[Trial]) -> bool:
+    answers = {trial.answer for trial in runs}
+    return len(runs) > 1 and len(answers) == 1 and all(answers)
 
 
 def _costs(results: Results, benchmark: Benchmark, locale: Locale) -> Iterator[str]:
@@ -146,9 +152,8 @@ def _grading(results: Results, locale: Locale) -> Iterator[str]:
 
 
 def _mentions_the_skill(answer: str) -> bool:
-    return "skill" in answer.lower() and bool(
-        MENTION_OF_SKILL.search(answer)
-    )  # The first test is far quicker.
+    # The first test is far quicker than the pattern.
+    return "skill" in answer.lower() and bool(MENTION_OF_SKILL.search(answer))
 
 
 def _judging(results: Results, benchmark: Benchmark, locale: Locale) -> Iterator[str]:
@@ -173,5 +178,6 @@ def _history(results: Results, history: Sequence[PastBenchmark], locale: Locale)
         what = ", ".join(locale(f"unlike.{difference}") for difference in unlike(now, history[-1].metadata))
         yield locale("notes.not_comparable", iteration=history[-1].metadata.iteration, what=what)
     if before and now.served_models and before.metadata.served_models not in ((), now.served_models):
-        old, new = (", ".join(each.served_models) for each in (before.metadata, now))
+        old = ", ".join(before.metadata.served_models)
+        new = ", ".join(now.served_models)
         yield locale("notes.new_version", iteration=before.metadata.iteration, old=old, new=new)

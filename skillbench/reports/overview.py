@@ -24,7 +24,7 @@ def opening(sweep: Sweep, benchmarks: Sequence[Benchmark], locale: Locale) -> li
 
 
 def headline(sweep: Sweep, locale: Locale) -> Strong:
-    """Count the benchmarks by outcome, the gravest first."""
+    """Count the benchmarks by outcome, with the most serious outcome first."""
     counts = Counter(row.outcome for row in sweep.rows if row.outcome)
     parts = [
         locale(f"sweep.{outcome}", count=counts[outcome], total=len(sweep.rows))
@@ -40,7 +40,7 @@ def headline(sweep: Sweep, locale: Locale) -> Strong:
 
 
 def stops(benchmarks: Sequence[Benchmark], locale: Locale) -> list[str]:
-    """Say once each why the command stopped early."""
+    """Return each different reason for which the command stopped early."""
     return list(dict.fromkeys(filter(None, (notes.stopped(each, locale) for each in benchmarks))))
 
 

@@ -9,10 +9,13 @@ from skillbench.reports.report import Report, ReportEntry
 from skillbench.stats.benchmark import Benchmark
 from skillbench.stats.sweep import row
 
-START, END = b"<!-- skillbench:start -->", b"<!-- skillbench:end -->"
-KEY_ASSERTIONS = 5
+START = b"<!-- skillbench:start -->"
+END = b"<!-- skillbench:end -->"
+MAX_KEY_ASSERTIONS = 5
 ROW = re.compile(r"^(\| .*? \| .*? \| ).*\n", re.MULTILINE)
+"""Matches a row of the table, and captures its skill and model."""
 KEY_LIST = re.compile(r"^\*\*.*?: (.*)\*\*\n\n(?:- .*\n)+", re.MULTILINE)
+"""Matches a list of key assertions with its title, and captures its skill and model."""
 
 
 def updated(readme: bytes, report: Report) -> bytes:
@@ -39,7 +42,7 @@ def _section(report: Report, old: str) -> str:
         locale, "skill", "model", "cases", "with", "without", "lift", "verdict", "ab", "grader", "caveats"
     )
     table = markdown.blocks([Table(header, [_row(entry, locale) for entry in report.entries], (2, 3, 4, 5))])
-    rows = {match[1]: match[0] for text in (old, table) for match in list(ROW.finditer(text))[2:]}
+    rows = _rows_in(old) | _rows_in(table)
     lists = {match[1]: match[0] for match in KEY_LIST.finditer(old)}
     for benchmark in report.benchmarks:
         name = sentences.name(benchmark) + _against(benchmark, locale)
@@ -50,16 +53,28 @@ def _section(report: Report, old: str) -> str:
     return "\n".join(["".join([*head, *rows.values()]), *filter(None, lists.values())])
 
 
+def _rows_in(text: str) -> dict[str, str]:
+    """Return the rows of a Markdown table by skill and model, without its header and its rule."""
+    return {match[1]: match[0] for match in list(ROW.finditer(text))[2:]}
+
+
+def _ab_result(benchmark: Benchmark, locale: Locale) -> str:
+    ab = benchmark.comparison
+    if not ab.judged:
+        return ""
+    subject = locale.number(ab.mean_scores.get(benchmark.subject))
+    baseline = locale.number(ab.mean_scores.get(benchmark.baseline))
+    return locale("readme.ab", wins=ab.wins, judged=ab.judged, subject=subject, baseline=baseline)
+
+
 def _row(entry: ReportEntry, locale: Locale) -> list[str]:
     benchmark = entry.benchmark
-    ab = benchmark.comparison
     lift = benchmark.lift
     arms = (benchmark.subject, benchmark.baseline)
     caveats = [
         notes.seen_answers(benchmark, locale),
         *notes.unscored(entry.results, benchmark, locale, errors=False),
     ]
-    subject, baseline = (locale.number(ab.mean_scores.get(arm)) for arm in arms)
     return [
         benchmark.metadata.skill_name,
         (benchmark.metadata.model or locale("figures.unknown")) + _against(benchmark, locale),
@@ -67,20 +82,20 @@ def _row(entry: ReportEntry, locale: Locale) -> list[str]:
         *(locale.percent(benchmark.arms[arm].pass_rate.mean) for arm in arms),
         f"{locale.points(lift.estimate)} ({locale.bounds(lift)})",
         tables.verdict(row(benchmark), locale),
-        locale("readme.ab", wins=ab.wins, judged=ab.judged, subject=subject, baseline=baseline)
-        if ab.judged
-        else "",
+        _ab_result(benchmark, locale),
         benchmark.metadata.grader or locale("figures.unknown"),
         " ".join(filter(None, caveats)),
     ]
 
 
 def _against(benchmark: Benchmark, locale: Locale) -> str:
+    """Name the baseline, as in ` vs old skill`, unless it is the usual one with no skill."""
     baseline = benchmark.baseline
     return "" if baseline == "without_skill" else locale("variants.versus") + locale.arm(baseline)
 
 
 def _key_assertions(benchmark: Benchmark, locale: Locale) -> Bullets:
+    """List the assertions on which the skill gains most."""
     gainers = [
         (case, assertion)
         for case in benchmark.cases
@@ -89,6 +104,7 @@ def _key_assertions(benchmark: Benchmark, locale: Locale) -> Bullets:
     ]
     gainers.sort(key=lambda pair: -benchmark.gain(pair[1]))
     lines = [
-        f"{a.text} ({case.label}, {locale.points(benchmark.gain(a))})" for case, a in gainers[:KEY_ASSERTIONS]
+        f"{a.text} ({case.label}, {locale.points(benchmark.gain(a))})"
+        for case, a in gainers[:MAX_KEY_ASSERTIONS]
     ]
     return Bullets(lines)

@@ -8,7 +8,7 @@ from typing import Self
 
 from skillbench.core.results import Results, Unmeasured
 from skillbench.locales import Locale
-from skillbench.reports import notes
+from skillbench.reports.notes import all_notes
 from skillbench.reports.sweep import describe_sweep
 from skillbench.stats.benchmark import Benchmark, PastBenchmark, Stamp
 from skillbench.stats.changes import assertion_changes, case_changes, case_scores
@@ -46,7 +46,8 @@ class ReportEntry:
         earlier = previous_of(folder, results, history, previous)
         if earlier and earlier.scores and benchmark.lift.verdict != "incomplete":
             benchmark = _with_changes(benchmark, results, earlier)
-        noted = benchmark.model_copy(update={"notes": tuple(notes.on(results, benchmark, history, locale))})
+        notes = tuple(all_notes(results, benchmark, history, locale))
+        noted = benchmark.model_copy(update={"notes": notes})
         reviews = earlier_reviews(folder, results, previous)
         return cls(folder, results, noted, history, previous=earlier, reviews=reviews).with_saved_feedback()
 

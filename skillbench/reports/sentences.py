@@ -10,7 +10,7 @@ from skillbench.core.gate import Gate
 from skillbench.core.results import Results
 from skillbench.locales import UNKNOWN, Locale
 from skillbench.reports.blocks import Strong, Tone
-from skillbench.stats.benchmark import AssertionSummary, Benchmark, Stamp
+from skillbench.stats.benchmark import Benchmark, Stamp
 from skillbench.stats.lift import Lift
 from skillbench.stats.ratings import RubricSummary
 from skillbench.workspace.feedback import Feedback
@@ -272,14 +272,6 @@ def stages(spend: Spend, locale: Locale) -> str:
         if stage in spend.by_stage
     ]
     return ", ".join(f"{stage} {locale.usd(usd)}" for stage, usd in named) or locale.count(0, "call")
-
-
-def mend(benchmark: Benchmark, assertion: AssertionSummary, locale: Locale) -> str:
-    """Suggest what to do about an assertion that fails in the arm under test."""
-    ours, theirs = (assertion.arms[arm].pass_rate or 0 for arm in (benchmark.subject, benchmark.baseline))
-    if theirs > ours:
-        return locale("report.gap_regression")
-    return locale("report.gap_flaky" if ours else "report.gap_never")
 
 
 def recommendation(benchmark: Benchmark, locale: Locale) -> str:

@@ -1,7 +1,7 @@
 """Says in words which model of a sweep to use for each skill."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from skillbench.core.results import Results
 from skillbench.locales import Locale
@@ -14,7 +14,6 @@ from skillbench.stats.ranking import (
     choose,
     differences_in_method,
 )
-from skillbench.stats.ratings import rating
 from skillbench.stats.sweep import UNKNOWN_MODEL, Row, Sweep, model_summaries, row
 
 VENDORS_BY_FAMILY = {"claude": "Anthropic", "gpt": "OpenAI", "gemini": "Google"}
@@ -41,15 +40,15 @@ def describe_sweep(results: Sequence[Results], benchmarks: Sequence[Benchmark], 
         by_skill.setdefault(figures.skill, []).append((measured, figures))
     rankings = {skill: _rank(group, locale) for skill, group in by_skill.items()}
     picks = {skill: ranking.pick for skill, ranking in rankings.items()}
-    ranked = [skill for skill, ranking in rankings.items() if ranking.is_ranked]
 
     def about(skill: str, text: str) -> str:
         return f"{skill}: {text}" if len(by_skill) > 1 else text
 
     findings = [about(skill, each.finding) for skill, each in rankings.items() if each.finding]
     findings += [about(skill, each.substitute) for skill, each in rankings.items() if each.substitute]
-    models, averaged = model_summaries(rows, [s for s, each in rankings.items() if each.is_comparable])
-    if ranked:
+    comparable = [skill for skill, ranking in rankings.items() if ranking.is_comparable]
+    models, averaged = model_summaries(rows, comparable)
+    if any(ranking.is_ranked for ranking in rankings.values()):
         findings += _grader_bias(results[0].metadata.grader, [each.model for each in models], locale)
     scored = [each for each in models if each.score is not None]
     best = max(scored, key=lambda each: (each.score, -(each.usd_per_answer or 0)), default=None)
@@ -69,42 +68,38 @@ def _rank(group: Sequence[tuple[Results, Row]], locale: Locale) -> _Ranking:
     """Choose among the models of one skill that are complete, were measured alike and failed no gate."""
     if len(group) < 2:
         return _Ranking()
-    whole = [results for results, figures in group if figures.outcome != "incomplete"]
-    differences = differences_in_method(whole)
-    if len({results.metadata.skill_hash for results in whole}) > 1:
+    complete = [results for results, figures in group if figures.outcome != "incomplete"]
+    differences = differences_in_method(complete)
+    if len({results.metadata.skill_hash for results in complete}) > 1:
         differences.append("skill")
     if differences:
         what = ", ".join(locale(f"unlike.{difference}") for difference in differences)
         return _Ranking(finding=locale("sweep.not_comparable", what=what), is_comparable=False)
 
-    remarks = [
-        locale(key, models=", ".join(models))
-        for outcome, key in LEFT_OUT.items()
-        if (models := [each.model or UNKNOWN_MODEL for _, each in group if each.outcome == outcome])
-    ]
+    remarks = []
+    for outcome, key in LEFT_OUT.items():
+        if models := [figures.model or UNKNOWN_MODEL for _, figures in group if figures.outcome == outcome]:
+            remarks.append(locale(key, models=", ".join(models)))
     eligible = [results for results, figures in group if figures.outcome not in (None, *LEFT_OUT)]
-    with_skill = [_scores(results, results.subject) for results in eligible]
-    if len(whole) < 2 or not with_skill:
+    with_skill = [ModelScores.of(results, results.subject) for results in eligible]
+    if len(complete) < 2 or not with_skill:
         return _Ranking(finding=" ".join(remarks))
     choice = choose(with_skill)
     if len(with_skill) == 1:
         sentence = locale("sweep.only_one", model=choice.best.model)
     else:
         sentence = _choice(choice, with_skill, locale)
-    without_skill = [_scores(each, each.baseline) for each in eligible if each.baseline == "without_skill"]
+    without_skill = [
+        ModelScores.of(results, results.baseline)
+        for results in eligible
+        if results.baseline == "without_skill"
+    ]
     return _Ranking(
         pick=choice.model,
         finding=" ".join([sentence, *remarks]),
         substitute=_substitute(with_skill, without_skill, locale),
         is_ranked=True,
     )
-
-
-def _scores(results: Results, arm: str) -> ModelScores:
-    """Return an arm's pass rates or, where no case has assertions, its scores on the rubric."""
-    model = results.metadata.model or UNKNOWN_MODEL
-    priced = ModelScores.of(model, [results], baseline=arm == results.baseline)
-    return replace(priced, scores=results.scores(arm) or results.scores(arm, rating))
 
 
 def _choice(choice: Choice, models: Sequence[ModelScores], locale: Locale) -> str:
@@ -124,7 +119,7 @@ def _choice(choice: Choice, models: Sequence[ModelScores], locale: Locale) -> st
 def _substitute(
     with_skill: Sequence[ModelScores], without_skill: Sequence[ModelScores], locale: Locale
 ) -> str:
-    """Name the cheapest model that, with the skill, matches the dearest model that any matches without it."""
+    """Say that a cheap model with the skill matches a dear one without it, for the widest such pair."""
     if not (pairs := list(cheaper_substitutes(with_skill, without_skill))):
         return ""
     cheap, dear = max(pairs, key=lambda pair: (pair[1].usd_per_answer, -(pair[0].usd_per_answer or 0)))

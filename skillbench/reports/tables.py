@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from skillbench.locales import UNKNOWN, Locale
 from skillbench.reports import sentences
 from skillbench.reports.blocks import Table
-from skillbench.stats.benchmark import Benchmark
+from skillbench.stats.benchmark import AssertionSummary, Benchmark
 from skillbench.stats.sweep import Row
 
 CLEAR_LIFT = 0.40
@@ -89,13 +89,21 @@ def failing_assertions(benchmark: Benchmark, locale: Locale) -> Table:
             case.label,
             f"{assertion.text} ({tally.failed}/{tally.total})",
             assertion.why_failed or "",
-            sentences.mend(benchmark, assertion, locale),
+            _suggested_fix(benchmark, assertion, locale),
         ]
         for case in benchmark.cases
         for assertion in case.assertions
         if (tally := assertion.arms[benchmark.subject]).failed
     ]
     return Table(columns(locale, "case", "failed", "why", "fix"), rows)
+
+
+def _suggested_fix(benchmark: Benchmark, assertion: AssertionSummary, locale: Locale) -> str:
+    """Suggest what to do about an assertion that fails in the arm under test."""
+    ours, theirs = (assertion.arms[arm].pass_rate or 0 for arm in (benchmark.subject, benchmark.baseline))
+    if theirs > ours:
+        return locale("report.gap_regression")
+    return locale("report.gap_flaky" if ours else "report.gap_never")
 
 
 def matrix(rows: Sequence[Row], locale: Locale) -> Table:

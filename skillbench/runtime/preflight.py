@@ -19,7 +19,7 @@ from skillbench.runtime.access import context_windows, denial, require_keys, req
 from skillbench.runtime.context import RunContext
 from skillbench.runtime.setups import set_up
 from skillbench.scorers.structured import Unreadable
-from skillbench.workspace.history import with_caveats
+from skillbench.workspace.seen_answers import with_seen_answers
 from skillbench_providers.catalog import Model
 from skillbench_providers.errors import Denied, ProviderError, Rejected, Stopped
 
@@ -76,7 +76,7 @@ def review(plans: Sequence[Plan], results: Sequence[Results], context: RunContex
             iteration.discard_if_empty()
         raise InputError(*(denial(message, context) for message in dict.fromkeys(denials)))
     folders = [context.iterations[plan.workspace].folder for plan in plans]
-    return list(map(with_caveats, folders, results))
+    return list(map(with_seen_answers, folders, results))
 
 
 async def _classify(plan: Plan, context: RunContext[Any]) -> Plan:

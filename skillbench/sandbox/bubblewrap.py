@@ -5,7 +5,7 @@ import platform
 import re
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -50,21 +50,20 @@ class Bubblewrap(Sandbox):
             shown += [python, python.parent.parent / "lib"]
         covered = dict(_covered(private_paths(hidden), shown))
         empty = [inside for inside, path in covered.items() if path.is_dir()]
-        self._system = [
-            *(word for path in shown for word in ("--ro-bind-try", str(path), str(path))),
-            *(word for inside in empty for word in ("--tmpfs", inside)),
-            *(
-                word
-                for inside in covered
-                if inside not in empty
-                for word in ("--ro-bind", os.devnull, inside)
-            ),
-            # The software may lie in a covered project, which must still be writable when it is mounted.
-            *_software_mounts(software),
-            *(word for inside in empty for word in ("--remount-ro", inside)),
-            *("--symlink", str(python), f"{PYTHON_LINKS}/python3"),
-            *("--symlink", str(python), f"{PYTHON_LINKS}/python"),
-        ]
+        self._system: list[str] = []
+        for folder in shown:
+            self._system += ["--ro-bind-try", str(folder), str(folder)]
+        for inside in empty:
+            self._system += ["--tmpfs", inside]
+        for inside in covered:
+            if inside not in empty:
+                self._system += ["--ro-bind", os.devnull, inside]
+        # The software may lie in a covered project, which must still be writable when it is mounted.
+        self._system += _software_mounts(software)
+        for inside in empty:
+            self._system += ["--remount-ro", inside]
+        for name in ("python3", "python"):
+            self._system += ["--symlink", str(python), f"{PYTHON_LINKS}/{name}"]
 
     def with_software(self, software: Software) -> Sandbox:
         for folder in software.folders:
@@ -84,12 +83,8 @@ class Bubblewrap(Sandbox):
             *("--size", str(limits.TMP_BYTES), "--tmpfs", "/dev/shm"),
             *self._system,
             *(network if command.network else ()),
-            *(
-                word
-                for inside, path in command.read_only.items()
-                for word in ("--ro-bind", str(path), inside)
-            ),
-            *(word for inside, path in command.writable.items() for word in ("--bind", str(path), inside)),
+            *_mounts("--ro-bind", command.read_only),
+            *_mounts("--bind", command.writable),
             *("--chdir", WORK),
             *("--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
             *_thread_limit(),
@@ -114,12 +109,18 @@ def _system_python(shown: list[Path]) -> Path | None:
 
 
 def _covered(private: list[Path], shown: list[Path]) -> Iterator[tuple[str, Path]]:
-    """Yield each private path inside a shown folder, after each name that it has in the sandbox."""
+    """Yield the name in the sandbox, and the real path, of each private path inside a shown folder."""
     real = {path for path in private if path.exists()}
     for folder in shown:
         within = {path for path in real if folder.resolve() in path.parents}
         for path in sorted(path for path in within if within.isdisjoint(path.parents)):
             yield str(folder / path.relative_to(folder.resolve())), path
+
+
+def _mounts(option: str, folders: Mapping[str, Path]) -> Iterator[str]:
+    """Yield the arguments that mount each folder at its path in the sandbox."""
+    for inside, folder in folders.items():
+        yield from (option, str(folder), inside)
 
 
 def _software_mounts(software: Software) -> Iterator[str]:

@@ -32,16 +32,16 @@ async def run_on_copy(
 def uses_skill(command: str, skill_paths: Sequence[str]) -> bool:
     """Whether a command names the skill's folder or one of its files."""
     named = RELATIVE_PATH.findall(command)
-    return bool(SKILL_FOLDER.search(command)) or not _telling_paths(skill_paths).isdisjoint(named)
+    return bool(SKILL_FOLDER.search(command)) or not _distinctive_paths(skill_paths).isdisjoint(named)
 
 
 def _point_at_skill(command: str, skill_paths: Sequence[str]) -> str:
     """Turn `scripts/lint.py` and `$SKILL_DIR/scripts/lint.py` into paths under /skill."""
-    own = _telling_paths(skill_paths)
+    own = _distinctive_paths(skill_paths)
     command = SKILL_FOLDER.sub(SKILL, command)
     return RELATIVE_PATH.sub(lambda path: f"{SKILL}/{path[1]}" if path[1] in own else path[0], command)
 
 
-def _telling_paths(skill_paths: Sequence[str]) -> set[str]:
-    """Leave out bare names such as `config.json`, which more likely mean a file of the trial's."""
+def _distinctive_paths(skill_paths: Sequence[str]) -> set[str]:
+    """Return the paths that can only mean the skill's files. A bare `config.json` may be the trial's."""
     return {path for path in skill_paths if "/" in path or path.endswith((".py", ".sh", ".js"))}

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 MAX_MEMORY_BYTES = 1_500_000_000
-UNPACKED_BYTES = 200_000_000
-CHARACTERS = 2_000_000
-# The strictest among the providers: 5 MB in Base64, and 2,000 pixels a side when there are many images.
+MAX_UNPACKED_BYTES = 200_000_000
+MAX_CHARACTERS = 2_000_000
+# These are the strictest limits of any provider: 5 MB in Base64, and 2,000 pixels a side.
 MAX_IMAGE_BYTES = 3_750_000
-IMAGE_SIDE = 2_000
+MAX_IMAGE_SIDE = 2_000
 LABEL_FORMAT = "\x02{}\x03"
 """Marks a label that we add to the document's own text. A grader sees labels, and a check does not."""
 
@@ -120,11 +120,11 @@ def image(path: Path) -> bytes:
 
     picture = Image.open(path, formats=("PNG", "JPEG", "GIF", "WEBP"))
     picture.load()
-    fits = path.stat().st_size <= MAX_IMAGE_BYTES and max(picture.size) <= IMAGE_SIDE
+    fits = path.stat().st_size <= MAX_IMAGE_BYTES and max(picture.size) <= MAX_IMAGE_SIDE
     if fits and picture.format in ("PNG", "JPEG"):  # The two that every provider takes.
         return f"image/{picture.format.lower()}\n".encode() + path.read_bytes()
     smaller = picture.convert("RGBA")
-    smaller.thumbnail((IMAGE_SIDE, IMAGE_SIDE))
+    smaller.thumbnail((MAX_IMAGE_SIDE, MAX_IMAGE_SIDE))
     page = Image.new("RGB", smaller.size, "white")
     page.paste(smaller, mask=smaller)
     encoded = io.BytesIO()
@@ -139,13 +139,13 @@ def document(path: Path) -> bytes:
     """Return a document's text as UTF-8, cut short if it is very long."""
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > UNPACKED_BYTES:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 sys.exit("It unpacks to too much.")
     text = io.StringIO()
     for line in READERS[path.suffix.lower()](path):
         text.write(f"{line}\n")
-        if text.tell() > CHARACTERS:
-            return f"{text.getvalue()[:CHARACTERS]}\n[…]".encode(errors="replace")
+        if text.tell() > MAX_CHARACTERS:
+            return f"{text.getvalue()[:MAX_CHARACTERS]}\n[…]".encode(errors="replace")
     return text.getvalue().strip().encode(errors="replace")
 
 

@@ -13,7 +13,7 @@ from skillbench.sandbox.files import plain_text
 from skillbench_providers.types import Attachment
 
 CONVERTER = Path(__file__).with_name("converter.py")
-SECONDS = 30
+TIMEOUT_SECONDS = 30
 LABEL = re.compile("\x02([^\x02\x03]*)\x03")
 DOCUMENTS = (".docx", ".xlsx", ".xlsm", ".pptx", ".pdf")
 IMAGES = {".png", ".jpg", ".jpeg", ".gif", ".webp"}
@@ -54,7 +54,7 @@ def _convert(path: Path) -> bytes | None:
         return None
     command = [sys.executable, "-P", str(CONVERTER), str(path)]
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=SECONDS)
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired:
         return None
     return done.stdout if done.returncode == 0 else None

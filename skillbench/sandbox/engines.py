@@ -13,11 +13,9 @@ from typing import TypeVar
 from skillbench.sandbox.bubblewrap import Bubblewrap
 from skillbench.sandbox.container import IMAGE, Container
 from skillbench.sandbox.scratch import temporary_folder
-from skillbench.sandbox.shell import CommandOutput, Sandbox, SandboxError
+from skillbench.sandbox.shell import Sandbox, SandboxError
 from skillbench.sandbox.software import find_software
 from skillbench_providers.types import Software
-
-__all__ = ["HOW_TO_GET_ONE", "CommandOutput", "Sandbox", "SandboxError", "find_sandbox"]
 
 HOW_TO_GET_ONE = (
     "On Linux, install bubblewrap 0.8 or later (`apt install bubblewrap`, or from conda-forge) and allow it "

@@ -10,7 +10,7 @@ from skillbench.sandbox.scratch import temporary_folder
 from skillbench.sandbox.tree import erase
 
 OUTPUTS = "outputs"
-"""The subfolder of a trial's folder for which each of the `OUTPUT_FOLDERS` is another name."""
+"""The subfolder of a trial's folder that receives whatever is saved in any of the `OUTPUT_FOLDERS`."""
 OUTPUT_FOLDERS = (
     *("/outputs", "/output", "/tmp/outputs", "/tmp/output", "/mnt/user-data/outputs", "/mnt/outputs"),
     *("/mnt/data", "/workspace/outputs", "/app/outputs", "/home/user/outputs", "/home/claude/outputs"),
@@ -33,9 +33,10 @@ def in_trial_folder(path: str) -> str:
 
 @contextmanager
 def output_folder(folder: Path) -> Iterator[Path]:
-    """Give the folder to mount as the output folders during one command.
+    """Yield the folder to mount at each of the `OUTPUT_FOLDERS` during one command.
 
-    It is an empty one elsewhere until something has been saved, so that a trial finds only its own files.
+    Until something has been saved, this is a temporary folder. So a trial finds no `outputs` in its own
+    folder unless it made one.
     """
     if _is_real_folder(folder / OUTPUTS):
         yield folder / OUTPUTS

@@ -14,14 +14,14 @@ CLUTTER = frozenset(
     {".git", ".venv", "venv", "node_modules", "__pycache__"}
     | {".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
 )
-"""Folders that tools fill, and that nobody means by the result of a task."""
+"""The folders that tools fill for their own use, which do not count as the output of a task."""
 
 
 @contextmanager
 def temporary_folder(previous: Path | None = None) -> Iterator[Path]:
-    """Make an empty folder. A command can find out its path, so that tells nothing of the case or the arm.
+    """Make an empty folder, at the path of the `previous` one if that is free, and remove it afterwards.
 
-    It has the path of the `previous` one, if that is free.
+    A command can find out the path, so the path must not name the case or the arm.
     """
     # A command can open up its own folder to other users, but not the private one around it.
     private = make_private_folder(previous and previous.parent)
@@ -91,7 +91,8 @@ def copy_folder(folder: Path, target: Path) -> None:
     """Copy folders, regular files, and links as links. A FIFO would block the copy for ever."""
     target.mkdir(parents=True, exist_ok=True)
     for entry in walk(folder):
-        source, copy = folder / entry.name, target / entry.name
+        source = folder / entry.name
+        copy = target / entry.name
         if entry.is_folder:
             copy.mkdir()
         elif entry.is_file:

@@ -139,7 +139,7 @@ class Sandbox(ABC):
         """Run the command, and take back what it wrote if that is too much."""
         quota = await asyncio.to_thread(Quota, command.folder)
         result = await self._supervise(command, quota)
-        if result.stopped != "disk" and await asyncio.to_thread(_settle, command, quota):
+        if result.stopped != "disk" and await asyncio.to_thread(_collect_outputs, command, quota):
             return result
         await asyncio.to_thread(unlock, command.folder)
         await asyncio.to_thread(quota.roll_back)
@@ -202,8 +202,8 @@ def _is_full(command: SandboxCommand, quota: Quota) -> bool:
     return quota.is_exceeded(command.folder)
 
 
-def _settle(command: SandboxCommand, quota: Quota) -> bool:
-    """Gather what a command wrote in its folder, and return whether that is within the quota."""
+def _collect_outputs(command: SandboxCommand, quota: Quota) -> bool:
+    """Move a command's outputs into its folder, and return whether the folder is within the quota."""
     unlock(command.folder)
     if command.has_separate_outputs:
         unlock(command.outputs)

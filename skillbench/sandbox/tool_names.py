@@ -44,17 +44,22 @@ def _names_mcp_tool(name: str, full_name: str) -> bool:
     ending = full_name.removeprefix("mcp__")
     is_built_in = any(name in (usual, *others.split()) for usual, others in EQUIVALENTS.items())
     return (
-        _plain(offered_name(name)) == _plain(offered_name(full_name))
+        _normalised(offered_name(name)) == _normalised(offered_name(full_name))
         or (name == ending.partition("__")[2] and not is_built_in)
         or (name.startswith("mcp__plugin_") and offered_name(name).endswith(f"_{ending}"))
     )
 
 
 def _meanings(tool: str) -> set[str]:
-    name = _plain(tool)
-    known = {_plain(usual) for usual, others in EQUIVALENTS.items() if name in map(_plain, others.split())}
+    """Return Claude Code's names for a tool, or the tool's own name if Claude Code has none."""
+    name = _normalised(tool)
+    known = {
+        _normalised(usual)
+        for usual, others in EQUIVALENTS.items()
+        if name in map(_normalised, others.split())
+    }
     return known or {name}
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
     return re.sub(r"[-_\s]", "", name).lower()

@@ -15,7 +15,7 @@ from skillbench_providers.types import Reply, Request, Step, Tool, ToolCall
 
 @dataclass(eq=False)
 class TrialState:
-    """What the tools keep for the whole of a trial, whose every turn has a new working folder."""
+    """What the tools keep from one turn of a trial to the next, while the working folder changes."""
 
     steps: list[Step] = field(default_factory=list)
     """The calls so far."""
@@ -58,11 +58,11 @@ class Toolbox:
 
     toolsets: Sequence[Toolset]
     environment: Environment
-    # Without it, a command could put a link in place between the check of a path and its use.
+    # Without this lock, a command could put a link in place between the check of a path and its use.
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def use(self, call: ToolCall) -> str:
-        """Carry out a call. A mistake of the model's is a result, and only `SandboxError` is raised."""
+        """Carry out a call and return its result. If the model made a mistake, the result says so."""
         async with self._one_at_a_time:
             try:
                 result = await self._dispatch(call)
@@ -89,7 +89,7 @@ class Toolbox:
 
 
 def tool_result(text: str, *, is_error: bool = False) -> str:
-    """Word the result of a real or a mock MCP tool. Some providers refuse an empty one."""
+    """Return the text for an MCP tool's result. It is never empty, since some providers refuse that."""
     if is_error:
         return render("mock_messages", kind="error", text=text.removeprefix("Error: "))
     return text if text.strip() else render("mock_messages", kind="empty")

@@ -39,6 +39,8 @@ def toolsets_for(
 
 
 class FileTools(Toolset):
+    """The tools that list, read and write files in the trial's folder."""
+
     @cached_property
     def tools(self) -> tuple[Tool, ...]:
         return (
@@ -61,6 +63,8 @@ class FileTools(Toolset):
 
 @dataclass(frozen=True)
 class ShellTool(Toolset):
+    """The tool that runs a command in the sandbox."""
+
     network: bool = False
     commands: Sequence[MockCommand] = ()
 

@@ -224,8 +224,8 @@ def _loading(results: Results, history: Sequence[PastBenchmark]) -> Loading | No
     if not trials:
         return None
 
-    whole = (old for old in reversed(history) if old.has_verdict)
-    inline = next((old for old in whole if _is_same_but_inline(old.metadata, results.metadata)), None)
+    with_verdict = (old for old in reversed(history) if old.has_verdict)
+    inline = next((old for old in with_verdict if _is_same_but_inline(old.metadata, results.metadata)), None)
     return Loading(
         opened=sum(bool(trial.opened_skill) for trial in trials),
         trials=len(trials),

@@ -1,4 +1,4 @@
-"""Whether two results were measured in the same way, and so can be compared."""
+"""Tells whether two results were measured in the same way, and so can be compared."""
 
 from collections.abc import Sequence
 

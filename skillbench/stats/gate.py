@@ -1,6 +1,7 @@
 """Decides whether a change may be merged.
 
-The screening adds runs while it is in doubt. What it suspects is then tested strictly, on new draws.
+It has two stages. The screening is a lenient test, which adds runs for as long as it is in doubt. Any fault
+that it suspects then goes to the confirmation, which is a strict test on new answers.
 """
 
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from statistics import fmean
 from skillbench.core.gate import Broken, Fault, Gate
 from skillbench.core.results import Results, Scores
 from skillbench.stats.interim import AUTO_ALPHA
-from skillbench.stats.intervals import Interval, differences, on_these_cases
+from skillbench.stats.intervals import ANY_DIFFERENCE, Interval, differences, on_these_cases
 from skillbench.stats.lift import Lift, completeness, filled_scores, lift, rounded
 
 GATE_RUNS = (1, 2, 3)
@@ -22,7 +23,7 @@ RULING_OUT_ALPHA = 0.1
 HINT_ALPHA = 0.7
 """Even a hint of harm prevents an early pass. Otherwise a large suite would stop catching small drops."""
 SCREENING_ALPHA = 0.2
-"""The last look suspects at most a tenth of harmless changes, and nearly all harmful ones."""
+"""After its last run, the screening suspects at most a tenth of harmless changes."""
 LARGE_DROP = 0.25
 FALSE_ALARMS = 0.03
 MIN_CONFIRMING_RUNS = 6
@@ -180,7 +181,7 @@ def _scores_at_worst(results: Results) -> tuple[Scores, Scores]:
 
 
 def _lift_at_worst(results: Results, alpha: float) -> Interval:
-    return on_these_cases(*_scores_at_worst(results), alpha) or Interval(0, -1, 1)
+    return on_these_cases(*_scores_at_worst(results), alpha) or ANY_DIFFERENCE
 
 
 def _minimums_missed_at_worst(results: Results, rules: Rules) -> list[Fault]:

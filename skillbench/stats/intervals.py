@@ -43,6 +43,10 @@ class Interval:
         return "hurts" if self.high < 0 else "inconclusive"
 
 
+ANY_DIFFERENCE = Interval(0, -1, 1)
+"""The interval of a difference about which nothing is known."""
+
+
 def differences(subject: Scores, baseline: Scores) -> dict[str, float]:
     """Return the difference of the mean scores in each case that has a score on both sides."""
     return {case: fmean(runs) - fmean(baseline[case]) for case, runs in subject.items() if case in baseline}

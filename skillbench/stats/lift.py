@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from skillbench.core.results import Results, Scores
 from skillbench.core.transcript import State
@@ -71,6 +71,7 @@ class Lift(Bounds):
 
 
 def pass_rate(trial: Trial) -> float | None:
+    """Return a trial's pass rate. This is the default `Measure`."""
     return trial.pass_rate
 
 
@@ -112,13 +113,11 @@ def lift(
         unknown: Verdict = "incomplete" if too_many_missing else "inconclusive"
         return Lift(verdict=unknown, beyond_these_cases=Beyond(verdict=unknown))
 
-    is_whole = not any(_unscored_share(trial, measure) for arm in arms for trial in results.of(arm))
-    guesses = () if is_whole else (0, 1)
-    extremes = [[filled_scores(results, arm, guess, measure) for guess in guesses] for arm in arms]
+    extremes = _extremes(results, arms, measure)
 
     def verdict(method: Method, interval: Interval) -> Verdict:
         """Return the interval's verdict, or `incomplete` if the missing scores could change it."""
-        possible = (method(one, other, alpha) for one, other in itertools.product(*extremes))
+        possible = (method(one, other, alpha) for one, other in extremes)
         could_change = any(other and other.verdict != interval.verdict for other in possible)
         return "incomplete" if too_many_missing or could_change else interval.verdict
 
@@ -155,7 +154,17 @@ def filled_scores(results: Results, arm: str, guess: float, measure: Measure = p
 
 
 def rounded(value: float) -> float:
+    """Round a rate to the six decimals that results store."""
     return round(value, 6) + 0.0  # Adding zero turns -0.0 into 0.0.
+
+
+def _extremes(results: Results, arms: Sequence[str], measure: Measure) -> list[tuple[Scores, Scores]]:
+    """Return both arms' scores for each way in which all that is missing in an arm could be 0 or 1."""
+    if not any(_unscored_share(trial, measure) for arm in arms for trial in results.of(arm)):
+        return []
+    ours = [filled_scores(results, arms[0], guess, measure) for guess in (0, 1)]
+    theirs = [filled_scores(results, arms[1], guess, measure) for guess in (0, 1)]
+    return list(itertools.product(ours, theirs))
 
 
 def _unscored_share(trial: Trial, measure: Measure) -> float:

@@ -7,7 +7,9 @@ from typing import Literal, Self
 
 from skillbench.core.results import Results, Scores
 from skillbench.stats.comparability import unlike
-from skillbench.stats.intervals import ALPHA, Interval, on_these_cases
+from skillbench.stats.intervals import ALPHA, ANY_DIFFERENCE, Interval, on_these_cases
+from skillbench.stats.ratings import rating
+from skillbench.stats.sweep import UNKNOWN_MODEL
 from skillbench_providers.pricing import total
 
 MARGIN = 0.05
@@ -16,24 +18,22 @@ MARGIN = 0.05
 
 @dataclass(frozen=True)
 class ModelScores:
-    """The scores of one model under one arm, over all the skills."""
+    """The scores of one model on one skill, under one arm."""
 
     model: str
     scores: Scores
     usd_per_answer: float | None
 
     @classmethod
-    def of(cls, model: str, group: Sequence[Results], *, baseline: bool = False) -> Self:
-        """Pool one model's results under the arm under test, or under the baseline."""
-        scores: Scores = {}
-        costs: list[float | None] = []
-        for results in group:
-            arm = results.baseline if baseline else results.subject
-            skill = f"{results.metadata.skill_name}/{results.metadata.skill_hash}"
-            scores |= {f"{skill}/{case}": runs for case, runs in results.scores(arm).items()}
-            costs += [trial.timing.estimated_cost_usd for trial in results.of(arm) if trial.timing]
+    def of(cls, results: Results, arm: str) -> Self:
+        """Take an arm's pass rates or, where no case has assertions, its scores on the rubric."""
+        costs = [trial.timing.estimated_cost_usd for trial in results.of(arm) if trial.timing]
         usd = total(costs) if costs else None
-        return cls(model, scores, usd and usd / len(costs))
+        return cls(
+            model=results.metadata.model or UNKNOWN_MODEL,
+            scores=results.scores(arm) or results.scores(arm, rating),
+            usd_per_answer=usd and usd / len(costs),
+        )
 
     @property
     def mean(self) -> float:
@@ -41,7 +41,7 @@ class ModelScores:
 
     def against(self, other: "ModelScores", alpha: float) -> Interval:
         """Return the interval of this model's lead. With no case in common, it could be anything."""
-        return on_these_cases(self.scores, other.scores, alpha) or Interval(0, -1, 1)
+        return on_these_cases(self.scores, other.scores, alpha) or ANY_DIFFERENCE
 
     def is_cheaper_than(self, other: "ModelScores") -> bool:
         if self.usd_per_answer is None or other.usd_per_answer is None:

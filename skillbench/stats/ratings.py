@@ -1,5 +1,6 @@
 """Summarises the scores on a rubric."""
 
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal
 
@@ -55,10 +56,7 @@ def summarise(results: Results) -> RubricSummary | None:
         return None
 
     def score(arm: str, dimension: str) -> float:
-        trials = (
-            [t.rating for t in results.of(arm, case) if t.rating and t.state == "done"] for case in paired
-        )
-        return rounded(fmean(fmean(each.points[dimension].score for each in case) for case in trials))
+        return rounded(fmean(_mean_score(results.of(arm, case), dimension) for case in paired))
 
     scores = {
         arm: {dimension: score(arm, dimension) for dimension in rubric.dimensions} for arm in results.arms
@@ -79,11 +77,14 @@ def summarise(results: Results) -> RubricSummary | None:
         low=rounded(found.low * SPAN * count),
         high=rounded(found.high * SPAN * count),
         verdict="incomplete" if found.verdict == "incomplete" else _size(gain, rubric.clear_gain * count),
-        reasons={
-            arm: {name: point.reason for name, point in each.points.items()} for arm, each in firsts.items()
-        },
-        task=next(case.prompt for case in results.cases if case.eval_name == most_different),
+        reasons={arm: first.reasons for arm, first in firsts.items()},
+        task=results.prompts[most_different],
     )
+
+
+def _mean_score(trials: Sequence[Trial], dimension: str) -> float:
+    ratings = (trial.rating for trial in trials if trial.rating and trial.state == "done")
+    return fmean(each.points[dimension].score for each in ratings)
 
 
 def _size(gain: float, clear_gain: float) -> Literal["significant", "marginal", "none"]:

@@ -1,4 +1,4 @@
-"""Several models or skills side by side: the rows of sweep.csv and sweep.json."""
+"""Sets several models or skills side by side, as the rows of sweep.csv and sweep.json."""
 
 from collections.abc import Collection, Sequence
 from typing import Literal
@@ -129,7 +129,7 @@ def model_summaries(
     """Return the summary of each model, and the skills that they average.
 
     So that the means compare like with like, only the `comparable` skills with a verdict on every model
-    count. A model that has no verdict at all gets no means, and leaves those of the others alone.
+    count. A model that has no verdict on any skill is ignored in that choice, and gets no means.
     """
     usable = [each for each in rows if each.verdict != "incomplete" and each.lift is not None]
     measured = {each.model for each in usable}
@@ -160,6 +160,7 @@ def _mean(values: Sequence[float | None]) -> float | None:
 
 
 def _causes(counts: Completeness) -> str:
+    """Count what has no score by its cause, as in `blocked/SAFETY=2 empty=1`."""
     causes = {f"blocked/{category}": count for category, count in counts.blocked.items()}
     causes.update((state, count) for state, count in counts.unscored.items() if state != "blocked")
     causes["unverified_verdicts"] = counts.unverified_verdicts

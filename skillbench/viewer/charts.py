@@ -54,11 +54,12 @@ class Scale:
 
     def share(self, value: float) -> float:
         """Return how far along the axis a value lies, from 0 to 1."""
-        value = max(value, self.ticks[0])
-        low, high, at = (
-            math.log(each) if self.logarithmic else each for each in (self.ticks[0], self.ticks[-1], value)
-        )
-        return (at - low) / (high - low)
+        low = self._position(self.ticks[0])
+        high = self._position(self.ticks[-1])
+        return (self._position(max(value, self.ticks[0])) - low) / (high - low)
+
+    def _position(self, value: float) -> float:
+        return math.log(value) if self.logarithmic else value
 
 
 RATES = Scale([0, 0.25, 0.5, 0.75, 1])
@@ -102,7 +103,7 @@ class Marker:
 
 @dataclass(frozen=True)
 class Scatter:
-    """Cost against quality."""
+    """A plot of each model's cost against its score."""
 
     markers: Sequence[Marker]
     prices: Scale

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from skillbench.core.results import CaseRecord, Comparison
+from skillbench.core.results import CaseRecord, Comparison, Order
 from skillbench.core.rubric import HIGHEST
 from skillbench.core.transcript import Timing
 from skillbench.core.trial import Trial
@@ -104,14 +104,9 @@ class _CaseSerializer:
 
     def comparison(self, comparison: Comparison) -> Data:
         locale = self.locale
-        arms = self.entry.results.arms
         if not comparison.orders:
-            return {
-                "outcome": locale(
-                    "outputs.unjudged", error=cause(comparison.error, self.entry.results.metadata, locale)
-                ),
-                "orders": [],
-            }
+            error = cause(comparison.error, self.entry.results.metadata, locale)
+            return {"outcome": locale("outputs.unjudged", error=error), "orders": []}
         if comparison.winner:
             outcome = locale("outputs.wins", arm=locale.arm(comparison.winner))
         else:
@@ -119,18 +114,16 @@ class _CaseSerializer:
         return {
             "outcome": outcome,
             "prompt": comparison.prompt,
-            "orders": [
-                {
-                    "title": locale("outputs.shown_first", arm=locale.arm(order.first)),
-                    "scores": [
-                        f"{locale.arm(arm)} {locale.number(order.scores[arm])}"
-                        for arm in arms
-                        if arm in order.scores
-                    ],
-                    "reasoning": order.reasoning,
-                }
-                for order in comparison.orders
-            ],
+            "orders": [self._order(order) for order in comparison.orders],
+        }
+
+    def _order(self, order: Order) -> Data:
+        locale = self.locale
+        arms = [arm for arm in self.entry.results.arms if arm in order.scores]
+        return {
+            "title": locale("outputs.shown_first", arm=locale.arm(order.first)),
+            "scores": [f"{locale.arm(arm)} {locale.number(order.scores[arm])}" for arm in arms],
+            "reasoning": order.reasoning,
         }
 
     def _trial(self, trial: Trial, record: CaseRecord) -> Data:
@@ -262,4 +255,6 @@ def _prose(markdown: str) -> Data:
 
 def _reading_order(trial: Trial) -> tuple[float, bool]:
     """Return a sort key that puts runs with failures first, then those that lack a score, then the rest."""
-    return 1 if trial.pass_rate is None else trial.pass_rate, trial.state == "done" and not trial.unverified
+    rate = 1 if trial.pass_rate is None else trial.pass_rate
+    is_fully_scored = trial.state == "done" and not trial.unverified
+    return rate, is_fully_scored

@@ -1,1 +1,1 @@
-"""The folders that results live in."""
+"""Writes result folders, and reads both ours and other tools'."""

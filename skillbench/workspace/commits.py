@@ -15,9 +15,9 @@ def checked_out(skill: Path, workspaces: Sequence[Path]) -> tuple[str | None, bo
     try:
         root, commit = _git(skill, "rev-parse", "--show-toplevel", "HEAD").splitlines()
         status = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
-        hookless = _without_programs(skill)
-        changes = _git(skill, *hookless, *status, "--untracked-files=no")
-        changes += _git(skill, *hookless, *status, "--untracked-files=all", "--", ".")
+        safe_options = _without_programs(skill)
+        changes = _git(skill, *safe_options, *status, "--untracked-files=no")
+        changes += _git(skill, *safe_options, *status, "--untracked-files=all", "--", ".")
     except (OSError, subprocess.CalledProcessError):
         return None, None
     changed = (Path(root, entry[3:]).resolve() for entry in changes.split("\0") if entry)

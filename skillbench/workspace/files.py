@@ -1,4 +1,4 @@
-"""Atomic writes, so that a command that is killed never leaves half a file."""
+"""Writes files atomically, so that a command that is killed never leaves half a file."""
 
 import os
 import shutil

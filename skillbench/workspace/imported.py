@@ -88,8 +88,9 @@ class ImportedTrials:
             self._read_results(source)
             return
         for file in files:
-            outer, inner = file.parent.name, file.stem
-            arm, case = (outer, inner) if standard_arm(outer) else (inner, outer)
+            is_arm_first = standard_arm(file.parent.name)  # It is either ARM/CASE.md or CASE/ARM.md.
+            arm = file.parent.name if is_arm_first else file.stem
+            case = file.stem if is_arm_first else file.parent.name
             self._add(self._case(file, case), _arm(arm, file), read_text(self._refuse_repeat(file)))
 
     def _read_results(self, source: Path) -> None:
@@ -122,7 +123,7 @@ class ImportedTrials:
         return self._case(source, record.eval_name)
 
     def _add_stored(self, case: Case, arm: str, trial: Trial) -> None:
-        """Add a stored trial to be graded again. Only a failure to answer is kept, not one to grade."""
+        """Add a stored trial to be graded again. If it had no answer, it keeps its state and its error."""
         answered = trial.answer is not None or trial.outputs
         lost = trial.state in ("cut", "failed", "blocked", "empty", "superseded")
         state = "done" if answered else "missing"
@@ -138,6 +139,7 @@ class ImportedTrials:
         self._add(case, arm, trial.answer or "", **kept)
 
     def _add(self, case: Case, arm: str, answer: str | None = None, **known: object) -> None:
+        """Add an answer or a grading as the next run of a case and arm."""
         if answer is None and "grades" not in known:
             return
         # Answers and grades are counted apart, so that the first grading goes with the first answer.
@@ -145,12 +147,13 @@ class ImportedTrials:
         run = self._counts[case.slug, arm, answer is None]
         key = (case.slug, arm, run)
         trial = self.trials.get(key, Trial(case=case.slug, arm=arm, run=run))
-        if trial.state == "empty":  # No grade counts for it.
+        if trial.state == "empty":  # An empty answer has no score, whatever its grades.
             return
         trial = replace(trial, answer=trial.answer if answer is None else answer, **known)  # type: ignore[arg-type]
         self.trials[key] = trial.unscored_if_blank()
 
     def _case(self, source: Path, *names: str | None) -> Case:
+        """Find the case that has one of these names as its slug or its id."""
         for name in filter(None, names):
             spellings = {name, name.removeprefix("eval-"), slugify(name)}
             for identify in (lambda case: case.slug, lambda case: str(case.id)):

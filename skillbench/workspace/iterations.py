@@ -13,10 +13,10 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from skillbench.core import keys
-from skillbench.core.errors import InputError, Problem
 from skillbench.core.options import TrialOptions
 from skillbench.core.results import FORMAT_VERSION
 from skillbench.workspace.files import write, write_json
+from skillbench.workspace.paths import not_ours
 from skillbench_providers.catalog import Model
 from skillbench_providers.client import Account
 from skillbench_providers.journal import Epochs, Journal
@@ -59,7 +59,7 @@ class Marker(Frozen):
 
 @dataclass(frozen=True)
 class Work:
-    """What a command asks of a workspace, by which its iteration is found."""
+    """What identifies the work of a command, so that its unfinished iteration can be found."""
 
     key_under: Callable[[int], str]
     """Gives the key of the plan under a value of --max-tokens. Changing that value continues the work."""
@@ -221,8 +221,7 @@ class Workspace:
         folder = self.folder / name
         if folder.exists():
             if not _read_marker(folder):
-                message = "This path exists, and skillbench did not write it."
-                raise InputError(Problem(message, "Choose another --workspace.", folder))
+                raise not_ours(folder)
             folder.rename(next_free_folder(self.folder, name))
         folder.mkdir()
         write_json(folder / MARKER, marker)

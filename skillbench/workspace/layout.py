@@ -26,7 +26,7 @@ ARM_NAMES = {
     "without": "without_skill",
     "without_skill": "without_skill",
 }
-"""Our label for each name that other tools give an arm, from the arm under test to the barest baseline.
+"""Our label for each name that other tools give an arm. Of two arms, the later one here is the baseline.
 
 Any other name is refused, since guessing which arm is the baseline could reverse the sign of the lift.
 """
@@ -54,13 +54,13 @@ class _SweepFile(Frozen):
 
 def standard_arm(name: str) -> str | None:
     """Return our label for another tool's name of an arm, or None if the name is unknown."""
-    return ARM_NAMES.get(_spelling(name))
+    return ARM_NAMES.get(_normalised(name))
 
 
 def arm_labels(names: Collection[str]) -> dict[str, str]:
     """Map known names of arms to our labels, the arm under test first. Names that would clash are kept."""
-    ordered = sorted(names, key=lambda name: list(ARM_NAMES).index(_spelling(name)))
-    labels = [ARM_NAMES[_spelling(name)] for name in ordered]
+    ordered = sorted(names, key=lambda name: list(ARM_NAMES).index(_normalised(name)))
+    labels = [ARM_NAMES[_normalised(name)] for name in ordered]
     return {
         name: label if labels.count(label) == 1 else name for name, label in zip(ordered, labels, strict=True)
     }
@@ -92,7 +92,7 @@ def result_folders(path: Path) -> list[Path]:
 
 
 def iteration_of(folder: Path) -> Path | None:
-    """Return the numbered iteration that a result folder is, or is one model's part of."""
+    """Return the numbered iteration that a result folder belongs to: the folder itself, or its parent."""
     places = (folder.resolve(), folder.resolve().parent)
     return next((place for place in places if re.fullmatch(r"iteration-\d+", place.name)), None)
 
@@ -132,7 +132,7 @@ def subfolders(parent: Path) -> list[Path]:
     return sorted((entry for entry in visible if entry.is_dir() and not entry.is_symlink()), key=natural)
 
 
-def _spelling(name: str) -> str:
+def _normalised(name: str) -> str:
     return name.lower().replace("-", "_")
 
 

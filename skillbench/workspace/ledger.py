@@ -27,7 +27,7 @@ class LedgerRecord(PastBenchmark):
     """What later iterations need to know of one skill on one model."""
 
     iteration_id: str
-    """Tells iterations apart where their numbers repeat."""
+    """The id in the iteration's marker. Numbers alone would repeat, since each CI job starts from 1."""
     cases: tuple[CaseScores, ...]
 
     @property
@@ -42,6 +42,7 @@ class Ledger:
     workspace: Workspace
 
     def add(self, iteration: Iteration, results: Results, lift: Lift) -> None:
+        """Record one model's results, and the version of the skill that they measured."""
         metadata = results.metadata
         if results.skill_files:
             skill = self._skill_path(metadata)

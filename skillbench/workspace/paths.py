@@ -26,7 +26,7 @@ def common_folder(paths: Sequence[Path]) -> Path:
 
 
 def workspaces(folders: Sequence[Path], root: Path | None, many: bool) -> list[Path]:
-    """Return each skill's workspace. `root` is `--workspace`, which gets a subfolder for each of `many`."""
+    """Return each skill's workspace. `root` is --workspace, where `many` skills get a subfolder each."""
     if root is None:
         return [workspace_beside(folder) for folder in folders]
     if not many:
@@ -40,12 +40,14 @@ def workspaces(folders: Sequence[Path], root: Path | None, many: bool) -> list[P
     ]
 
 
+def not_ours(path: Path) -> InputError:
+    """Return the error for a file or folder of the user's that our results would replace."""
+    message = "This path exists, and skillbench did not write it."
+    return InputError(Problem(message, "Choose another --workspace.", path))
+
+
 def _refuse_to_overwrite(top: Path) -> None:
     """Refuse a folder in which the reports of a tree would replace the user's own files."""
     for file in (top / "report.md", top / "report.html", top / "sweep.csv"):
         if file.exists() and not (top / "sweep.json").exists():
-            raise InputError(
-                Problem(
-                    "This path exists, and skillbench did not write it.", "Choose another --workspace.", file
-                )
-            )
+            raise not_ours(file)

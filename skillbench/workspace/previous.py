@@ -29,7 +29,7 @@ class Previous:
     trials: Mapping[str, Sequence[Trial]] = field(default_factory=dict)
     """The trials of the arm under test. There are none if only the ledger remembers the iteration."""
     scores: Mapping[str, CaseScores] = field(default_factory=dict)
-    """Empty unless the iteration is comparable."""
+    """The scores of each case. There are none unless the iteration is comparable."""
     skill_files: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -63,27 +63,29 @@ def earlier_reviews(folder: Path, results: Results, chosen: Path | None = None) 
     """Read the reviews of the chosen iteration, or else of the last one on the same model."""
     for earlier in [chosen] if chosen else reversed(earlier_iterations(folder)):
         with suppress(InputError):  # It was stopped before it wrote anything, or is in an unknown form.
-            if found := _folder_like(earlier, results.metadata):
-                return EarlierReviews(earlier.name, reviews_of(found, _prompts(results)))
+            if found := _matching_folder(earlier, results.metadata):
+                return EarlierReviews(earlier.name, reviews_of(found, results.prompts))
     return None
 
 
-def _folder_like(iteration: Path, now: Metadata) -> Path | None:
-    """Find the folder of the same model and, among several, of the same skill. Another tool's will do."""
+def _matching_folder(iteration: Path, now: Metadata) -> Path | None:
+    """Find the folder of the same skill and model, or else one of the same model or of another tool."""
     folders = {folder: metadata_of(folder) for folder in result_folders(iteration)}
-    same = (f for f, old in folders.items() if old and skill_and_model(old) == skill_and_model(now))
-    same_model = (f for f, old in folders.items() if not old or old.model == now.model)
+    same = (path for path, old in folders.items() if old and skill_and_model(old) == skill_and_model(now))
+    same_model = (path for path, old in folders.items() if not old or old.model == now.model)
     return next(same, None) or next(same_model, None)
 
 
 def _read(iteration: Path, results: Results) -> Previous | None:
-    if not (folder := _folder_like(iteration, results.metadata)):
+    if not (folder := _matching_folder(iteration, results.metadata)):
         return None
     models = [each.results for each in read_results(folder)]
-    old = next((e for e in models if len(models) == 1 or e.metadata.model == results.metadata.model), None)
-    if not old:
+    if len(models) > 1:
+        models = [each for each in models if each.metadata.model == results.metadata.model]
+    if not models:
         return None
-    names = former_names(_prompts(old), _prompts(results))
+    old = models[0]
+    names = former_names(old.prompts, results.prompts)
     is_comparable = (
         not unlike(old.metadata, results.metadata)
         and old.subject == results.subject
@@ -112,11 +114,7 @@ def _recall(record: LedgerRecord, ledger: Ledger, results: Results) -> Previous:
 def _renamed(old: Iterable[CaseScores], now: Results) -> dict[str, CaseScores]:
     """Key earlier scores by the names that their cases have now. A case with another prompt is left out."""
     by_name = {case.name: case for case in old}
-    prompts = _prompts(now)
+    prompts = now.prompts
     names = former_names({name: case.prompt for name, case in by_name.items()}, prompts)
     found = {name: by_name[former] for name, former in names.items() if former in by_name}
     return {name: case for name, case in found.items() if case.prompt == prompts[name]}
-
-
-def _prompts(results: Results) -> dict[str, str]:
-    return {case.eval_name: case.prompt for case in results.cases}

@@ -18,23 +18,21 @@ from skillbench.core.results import (
     CaseRecord,
     Comparison,
     Metadata,
-    Order,
     Results,
     StoredRate,
 )
 from skillbench.core.transcript import Timing
 from skillbench.core.trial import Trial
+from skillbench.workspace.foreign import foreign_arms, guess_metadata, single_order
 from skillbench.workspace.iterations import MARKER, Workspace
 from skillbench.workspace.layout import (
     PLAN_FILE,
     SKILL_FILE,
     SWEEP_WORKSPACE,
     TrialFolder,
-    arm_labels,
     files_in,
     iteration_of,
     result_folders,
-    standard_arm,
     subfolders,
     trial_folders_by_model,
 )
@@ -47,6 +45,7 @@ from skillbench.workspace.schemas import (
     CaseFile,
     SkillFile,
     SummaryFile,
+    as_fraction,
     read_stored,
     read_text,
 )
@@ -78,16 +77,16 @@ def read_results(path: Path) -> list[Stored]:
 
 
 def current_folders(path: Path) -> list[Path]:
-    """Return the result folders of a path. In a tree's sweep, each gives way to a later run of its model."""
+    """Return the result folders of a path. For a tree's sweep, take each skill's latest on each model."""
     folders = result_folders(path)
     top = path / SWEEP_WORKSPACE if (path / SWEEP_WORKSPACE).is_dir() else path
     is_archived = re.fullmatch(r"sweep-\d+", top.resolve().name)
     if not (top / "sweep.json").is_file() or iteration_of(top) or is_archived:
         return folders
-    return list(map(_latest_like, folders))
+    return list(map(_latest_on_same_model, folders))
 
 
-def _latest_like(folder: Path) -> Path:
+def _latest_on_same_model(folder: Path) -> Path:
     """Return the folder of the same workspace and model that was written last."""
     iteration = iteration_of(folder)
     if not iteration or not (model := model_of(folder)):
@@ -117,13 +116,14 @@ def model_of(folder: Path) -> str | None:
 
 
 def _read(folder: Path, model: str | None, found: Sequence[TrialFolder]) -> Results:
+    """Read one model's results from a folder, given the folders of its trials."""
     ours = _our_record(folder)
     if not ours and not found:
         return _never_written(folder)
     summaries = dict(_summaries(folder, model))
-    labels = {} if ours else _foreign_arms(folder, found)
+    labels = {} if ours else foreign_arms(folder, found)
     found = [replace(each, arm=labels.get(each.arm, each.arm)) for each in found]
-    metadata = ours.metadata if ours else _guess_metadata(folder, model, found, summaries, labels)
+    metadata = ours.metadata if ours else guess_metadata(folder, model, found, summaries, labels)
     arms = [arm.label for arm in metadata.arms]
     planned = {folder / f"eval-{case.eval_name}": case for case in ours.cases} if ours else {}
     planned_runs = metadata.runs_per_configuration if ours else 1
@@ -136,19 +136,19 @@ def _read(folder: Path, model: str | None, found: Sequence[TrialFolder]) -> Resu
     for position, case_folder in enumerate({**by_case, **planned}, 1):
         if case_folder in by_case:
             case, read, stated = _read_case(case_folder, by_case[case_folder], position, metadata)
+            rates += stated
         else:
-            case, read, stated = planned[case_folder], [], []
+            case = planned[case_folder]
+            read = []
         cases.append(case)
         trials += _with_missing_trials(read, case, arms, planned_runs)
-        rates += stated
         has_empty_side = any(trial.state == "empty" and trial.run == 1 for trial in read)
         comparison = _comparison(case_folder, model, arms)
         if comparison and not (comparison.orders and has_empty_side):
             comparisons.append(comparison)
 
     skill = read_stored(SkillFile, folder / SKILL_FILE) if ours else None
-    order = {eval_id: place for place, eval_id in enumerate(metadata.evals_run)}
-    cases.sort(key=lambda case: order.get(case.eval_id, case.eval_id if isinstance(case.eval_id, int) else 0))
+    cases = _in_order_run(cases, metadata)
     places = {case.eval_name: place for place, case in enumerate(cases)}
     trials.sort(key=lambda trial: (places[trial.case], trial.run, arms.index(trial.arm)))
     return Results(
@@ -164,6 +164,17 @@ def _read(folder: Path, model: str | None, found: Sequence[TrialFolder]) -> Resu
         skill_files=skill.files if skill else {},
         half_written=_is_half_written(folder, has_plan=ours is not None),
     )
+
+
+def _in_order_run(cases: Sequence[CaseRecord], metadata: Metadata) -> list[CaseRecord]:
+    """Sort cases into the order in which they were run or, if that is not recorded, by their numbers."""
+    places = {eval_id: place for place, eval_id in enumerate(metadata.evals_run)}
+
+    def place_of(case: CaseRecord) -> int:
+        number = case.eval_id if isinstance(case.eval_id, int) else 0
+        return places.get(case.eval_id, number)
+
+    return sorted(cases, key=place_of)
 
 
 def _never_written(folder: Path) -> Results:
@@ -272,7 +283,7 @@ def _comparison(case: Path, model: str | None, arms: Sequence[str]) -> Compariso
         if model in (None, path.stem.removeprefix("ab-")) and (file := read_stored(AbFile, path)):
             return Comparison(
                 case=case_name(case),
-                orders=file.orders or _single_order(file, arms),
+                orders=file.orders or single_order(file, arms),
                 error=file.error,
                 blocked=file.blocked,
                 prompt=file.prompt,
@@ -281,46 +292,8 @@ def _comparison(case: Path, model: str | None, arms: Sequence[str]) -> Compariso
     return None
 
 
-def _single_order(file: AbFile, arms: Sequence[str]) -> tuple[Order, ...]:
-    """Read another tool's comparison, which was judged in one order only."""
-    if len(file.scores) != 2 or not file.a_is:
-        return ()
-    a_is_baseline = standard_arm(file.a_is) in ("without_skill", "old_skill")
-    a, b = (arms[-1], arms[0]) if a_is_baseline else (arms[0], arms[-1])
-    return (Order(first=a, scores={a: file.scores["A"], b: file.scores["B"]}, reasoning=file.reasoning),)
-
-
-def _foreign_arms(folder: Path, found: Sequence[TrialFolder]) -> dict[str, str]:
-    """Map the names of another tool's arms to our labels, the arm under test first."""
-    names = sorted({each.arm for each in found})
-    if len(names) < 2 or not all(map(standard_arm, names)):
-        mend = "Name them with_skill and without_skill (or old_skill), so that the baseline is known."
-        raise InputError(Problem(f"The arms found are: {', '.join(names)}.", mend, folder))
-    return arm_labels(names)
-
-
-def _guess_metadata(
-    folder: Path,
-    model: str | None,
-    found: Sequence[TrialFolder],
-    summaries: Mapping[str, SummaryFile],
-    labels: Mapping[str, str],
-) -> Metadata:
-    summary = next(iter(summaries.values()), SummaryFile())
-    place = folder.resolve()
-    number = place.name.removeprefix("iteration-")
-    is_placeholder = (summary.model or "").startswith("<")  # As in "<model-name>".
-    return Metadata(
-        skill_name=summary.skill or place.parent.name.removesuffix("-workspace"),
-        iteration=int(number) if number.isdecimal() else None,
-        timestamp=summary.timestamp,
-        model=model or (None if is_placeholder else summary.model),
-        arms=tuple(ArmRecord(label=label) for label in labels.values()),
-        runs_per_configuration=max(each.run for each in found),
-    )
-
-
 def _summaries(folder: Path, model: str | None) -> Iterator[tuple[str, SummaryFile]]:
+    """Yield the name and the content of each summary file in a folder."""
     files = [folder / f"benchmark-{model}.json"] if model else folder.glob("benchmark*.json")
     for file in sorted(files, reverse=True):
         with suppress(InputError):  # A summary is only checked, so one in an unknown form does no harm.
@@ -329,8 +302,9 @@ def _summaries(folder: Path, model: str | None) -> Iterator[tuple[str, SummaryFi
 
 
 def _arm_rates(summaries: Mapping[str, SummaryFile], labels: Mapping[str, str]) -> Iterator[StoredRate]:
+    """Yield the pass rate that each summary states for each arm."""
     for file, summary in summaries.items():
         for name, label in labels.items():
             with suppress(ValidationError):
                 rate = ArmRate.model_validate(summary.arms.get(name)).rate
-                yield StoredRate(file, label, rate / 100 if rate > 1 else rate)
+                yield StoredRate(file, label, as_fraction(rate))

@@ -1,4 +1,4 @@
-"""Tells which iteration was written last. That is not the highest, once an older one has been continued."""
+"""Tells which iteration was written last. That is not always the highest, since one can be continued."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,12 +15,15 @@ FILE_NAME = "written.json"
 
 
 class _Written(Frozen):
+    """The content of written.json."""
+
     highest_iteration: int
-    """The highest number in the workspace then. Other tools record no time, so a higher one is later."""
+    """The highest number in the workspace at that time. Any iteration above it came later."""
     at: str = ""
 
 
 def mark_written(iteration: Iteration) -> None:
+    """Record that an iteration is now the one that was written last."""
     highest = max(iteration.workspace.numbered(), default=0)
     now = datetime.now(UTC).isoformat(timespec="microseconds")
     write_json(iteration.folder / FILE_NAME, _Written(highest_iteration=highest, at=now))
@@ -29,11 +32,12 @@ def mark_written(iteration: Iteration) -> None:
 def latest_first(workspace: Workspace) -> list[Path]:
     """Return the folders of a workspace's iterations, beginning with the one that was written last."""
     numbered = workspace.numbered()
-    order = {folder: _when(folder, number, numbered) for number, folder in numbered.items()}
+    order = {folder: _sort_key(folder, number, numbered) for number, folder in numbered.items()}
     return sorted(order, key=order.__getitem__, reverse=True)
 
 
-def _when(folder: Path, number: int, present: Iterable[int]) -> tuple[int, str, int]:
+def _sort_key(folder: Path, number: int, present: Iterable[int]) -> tuple[int, str, int]:
+    """Return a key that orders iterations by when they were written. Other tools record no time."""
     written = _Written(highest_iteration=number)
     with suppress(OSError, ValidationError):
         written = _Written.model_validate_json((folder / FILE_NAME).read_bytes())

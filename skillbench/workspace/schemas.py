@@ -53,6 +53,11 @@ class GradingFile(StoredFile):
     grader_prompt: str | None = None
 
 
+def as_fraction(rate: float) -> float:
+    """Return a stored rate from 0 to 1. Some tools store a percentage."""
+    return rate / 100 if rate > 1 else rate
+
+
 def _whole_number(value: object) -> object:
     return round(value) if isinstance(value, float) and isfinite(value) else value
 
@@ -167,6 +172,7 @@ F = TypeVar("F", bound=Frozen)
 
 
 def read_text(path: Path) -> str:
+    """Read a stored file as text, or raise an `InputError` if it is too large or is not text."""
     return require_text(read_bytes(path, MAX_BYTES), path)
 
 

@@ -19,13 +19,14 @@ from skillbench.workspace.schemas import (
     StoredGrade,
     TimingFile,
     TranscriptFile,
+    as_fraction,
     read_stored,
 )
 from skillbench_providers.catalog import Catalog
 from skillbench_providers.types import Usage
 
 INPUT_SHARE = 0.75
-"""The share of a bare total of tokens that is guessed to be input."""
+"""When only a total of tokens is known, this share of it is guessed to be input."""
 
 
 class AssertionIndex:
@@ -43,6 +44,7 @@ class AssertionIndex:
         )
 
     def grades(self, verdicts: Sequence[StoredGrade]) -> tuple[Grade, ...]:
+        """Turn stored verdicts into grades, each with the id of its assertion."""
         grades = []
         for verdict in verdicts:
             assertion = self._match(verdict)
@@ -93,8 +95,8 @@ def read_trial(
         grades=assertions.grades(grading.verdicts),
         unverified=assertions.grades(grading.unscored_verdicts),
     ).graded_on(grading.grader_prompt)
-    stated = grading.stated_rate if isinstance(grading.stated_rate, int | float) else None
-    return trial.unscored_if_blank(), stated / 100 if stated and stated > 1 else stated
+    stated = as_fraction(grading.stated_rate) if isinstance(grading.stated_rate, int | float) else None
+    return trial.unscored_if_blank(), stated
 
 
 def read_outputs(trial: Path) -> tuple[str | None, tuple[Output, ...]]:
@@ -108,6 +110,7 @@ def read_outputs(trial: Path) -> tuple[str | None, tuple[Output, ...]]:
         with suppress(InputError):  # Then it is only a file that was produced.
             answer = (read_stored(AnswerFile, files["output.json"]) or AnswerFile(answer="")).answer
             del files["output.json"]
+    # The writer puts an underscore before a produced file that is itself named response.md.
     return answer, tuple(
         Output(re.sub(r"^_(?=_*response\.md(/|$))", "", path), file) for path, file in files.items()
     )
@@ -127,6 +130,7 @@ def _timing(file: TimingFile, seconds: float | None, model: str | None) -> Timin
 
 
 def _priced(timing: Timing, model: str) -> dict[str, object]:
+    """Return the fields of a timing that give its list price, or none if the price is unknown."""
     try:
         prices = Catalog().find(model).prices
     except LookupError:
@@ -134,7 +138,7 @@ def _priced(timing: Timing, model: str) -> dict[str, object]:
     if timing.input_tokens is not None and timing.output_tokens is not None:
         usage = Usage(input_tokens=timing.input_tokens, output_tokens=timing.output_tokens)
         return {"estimated_cost_usd": prices.list_price(usage)}
-    # Priced by the thousand, since a total over many turns must not reach the long-context rate.
+    # Price a thousand tokens and scale up, so that a total over many turns avoids the long-context rate.
     usd = prices.list_price(
         Usage(input_tokens=round(1000 * INPUT_SHARE), output_tokens=round(1000 * (1 - INPUT_SHARE)))
     )

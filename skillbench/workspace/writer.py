@@ -98,7 +98,9 @@ def write_summary(folder: Path, benchmark: Benchmark, model_slug: str) -> None:
 
 
 def _pooled(cases: Sequence[CaseSummary], benchmark: Benchmark) -> dict[str, object]:
-    arms = {arm: Tally.sum(a.arms[arm] for case in cases for a in case.assertions) for arm in benchmark.arms}
+    """Count each arm's verdicts over all the assertions of some cases."""
+    assertions = [assertion for case in cases for assertion in case.assertions]
+    arms = {arm: Tally.sum(assertion.arms[arm] for assertion in assertions) for arm in benchmark.arms}
     return {
         **arms,
         "delta": difference(arms[benchmark.subject].pass_rate, arms[benchmark.baseline].pass_rate),
@@ -165,7 +167,8 @@ def _write_grades(folder: Path, trial: Trial) -> None:
 
 def _ab(comparison: Comparison, results: Results) -> dict[str, object]:
     """Return the content of ab-MODEL.json, in which A is always the arm under test."""
-    subject, baseline = results.subject, results.baseline
+    subject = results.subject
+    baseline = results.baseline
     if not comparison.orders:
         return {"eval_name": comparison.case, "error": comparison.error, "blocked": comparison.blocked}
     winner = comparison.winner

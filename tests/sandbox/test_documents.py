@@ -86,7 +86,7 @@ def test_a_corrupt_or_binary_file_cannot_be_shown(folder, name):
 
 
 def test_an_archive_that_unpacks_to_too_much_is_not_opened(folder, monkeypatch):
-    monkeypatch.setattr(converter, "UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr(converter, "MAX_UNPACKED_BYTES", 10_000)
     with zipfile.ZipFile(folder / "a.docx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", " " * 20_000)
     with pytest.raises(SystemExit):
@@ -94,6 +94,6 @@ def test_an_archive_that_unpacks_to_too_much_is_not_opened(folder, monkeypatch):
 
 
 def test_a_document_that_takes_too_long_cannot_be_shown(folder, monkeypatch):
-    monkeypatch.setattr(documents, "SECONDS", 0)
+    monkeypatch.setattr(documents, "TIMEOUT_SECONDS", 0)
     docx.Document().save(folder / "a.docx")
     assert as_exhibit(folder / "a.docx") is None

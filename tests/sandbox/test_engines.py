@@ -7,9 +7,9 @@ import pytest
 
 from skillbench.sandbox import limits
 from skillbench.sandbox.container import IMAGE, Container
-from skillbench.sandbox.engines import CommandOutput, SandboxError, find_sandbox, missing_programs
+from skillbench.sandbox.engines import find_sandbox, missing_programs
 from skillbench.sandbox.outputs import OUTPUT_FOLDERS
-from skillbench.sandbox.shell import STARTED
+from skillbench.sandbox.shell import STARTED, CommandOutput, SandboxError
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The fake programs are scripts.")
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from skillbench.sandbox import limits
-from skillbench.sandbox.engines import CommandOutput
+from skillbench.sandbox.shell import CommandOutput
 
 
 @pytest.fixture

@@ -8,7 +8,8 @@ import pytest
 from skillbench.core.errors import InputError
 from skillbench.sandbox import bubblewrap
 from skillbench.sandbox.container import Container
-from skillbench.sandbox.engines import CommandOutput, missing_programs, sandbox_for
+from skillbench.sandbox.engines import missing_programs, sandbox_for
+from skillbench.sandbox.shell import CommandOutput
 from skillbench.sandbox.software import find_software
 from tests.sandbox.test_walls import MARKER, plant
 

@@ -9,8 +9,8 @@ import pytest
 from skillbench.loading.skills import read_skill
 from skillbench.sandbox import bubblewrap
 from skillbench.sandbox.bubblewrap import Bubblewrap
-from skillbench.sandbox.engines import CommandOutput, SandboxError
 from skillbench.sandbox.scratch import stage_skill, temporary_folder
+from skillbench.sandbox.shell import CommandOutput, SandboxError
 
 MARKER = "planted-marker"
 

@@ -29,7 +29,7 @@ class Credentials:
     """Who pays, in the words that the plan shows."""
     subscription: bool = False
     key: str | None = field(default=None, repr=False)
-    """None when the CLI's own login pays."""
+    """The API key, or None when the CLI's own login pays."""
     base_url: str | None = None
 
 
@@ -49,7 +49,7 @@ class Agent(ABC):
     command: ClassVar[str]
     package: ClassVar[str]
     min_version: ClassVar[tuple[int, ...]]
-    """An older version may silently ignore the settings that isolate a run."""
+    """The oldest version to accept. An older one may silently ignore the settings that isolate a run."""
     login_command: ClassVar[str]
     key_variable: ClassVar[str]
     url_variable: ClassVar[str]

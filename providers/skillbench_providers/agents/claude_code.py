@@ -60,7 +60,7 @@ class ClaudeCode(Agent):
     key_variable = "ANTHROPIC_API_KEY"
     url_variable = "ANTHROPIC_BASE_URL"
     session_logs = "projects/*/*.jsonl"
-    # From `cost-state` it would count earlier runs' tokens again. The others are copies of its requests.
+    # `cost-state` would make the CLI count earlier runs' tokens again. The others only copy its requests.
     unwanted_records = ("cost-state", "api-request", "api-request-shape", "api-request-blob")
 
     def login(self, home: TemporaryHome) -> Credentials | None:
@@ -151,7 +151,7 @@ def _settings(home: TemporaryHome, servers: ToolServers) -> JsonObject:
     settings: JsonObject = {
         # A skill may declare hooks, and hooks run outside the sandbox.
         "disableAllHooks": True,
-        # So would a skill's own !`commands`, in a trial that has no sandbox.
+        # A skill's own !`commands` would run outside it too, in a trial that has no shell.
         "disableSkillShellExecution": workdir.tools != "shell",
         "syncClaudeAiSkills": False,
         "syncClaudeAiPlugins": False,

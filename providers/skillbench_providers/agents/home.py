@@ -43,6 +43,7 @@ class TemporaryHome:
 
     @property
     def commands(self) -> Path:
+        """The folder that holds the mock commands."""
         return self.root / "bin"
 
     @property
@@ -51,10 +52,13 @@ class TemporaryHome:
         return self.temp / ".commands"
 
     @property
+    def _command_folders(self) -> list[Path]:
+        return [self.commands] if self.workdir.commands else []
+
+    @property
     def lent(self) -> list[Path]:
         """The folders that the agent can read but not change, besides the system's."""
-        commands = [self.commands] if self.workdir.commands else []
-        return [self.skills, *commands, *self.workdir.software.folders]
+        return [self.skills, *self._command_folders, *self.workdir.software.folders]
 
     @property
     def shell_variables(self) -> dict[str, str]:
@@ -62,8 +66,7 @@ class TemporaryHome:
 
         The CLI itself must not have them, or it would take a mock for its own `git` or `node`.
         """
-        commands = [self.commands] if self.workdir.commands else []
-        if not (first := [*commands, *self.workdir.software.path]):
+        if not (first := [*self._command_folders, *self.workdir.software.path]):
             return {}
         path = os.pathsep.join([*map(str, first), os.environ.get("PATH", os.defpath)])
         trace = {self.workdir.trace_variable: str(self.trace)} if self.workdir.trace_variable else {}
@@ -71,6 +74,7 @@ class TemporaryHome:
 
     @property
     def env(self) -> dict[str, str]:
+        """The variables that send a program's temporary files into this home."""
         return dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp))
 
     @property

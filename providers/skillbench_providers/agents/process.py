@@ -49,9 +49,8 @@ class ChildProcess:
 
 def environment(own: Mapping[str, str]) -> dict[str, str]:
     """Return the inherited variables with the command's own added."""
-    return {name: value for name, value in os.environ.items() if name.upper() in INHERITED_VARIABLES} | dict(
-        own
-    )
+    inherited = {name: value for name, value in os.environ.items() if name.upper() in INHERITED_VARIABLES}
+    return {**inherited, **own}
 
 
 def run_briefly(

@@ -21,7 +21,7 @@ from skillbench_providers.types import JsonObject, Reply, Tool, ToolCall
 
 HOST = "127.0.0.1"
 TOOL_TIMEOUT_SECONDS = 3600
-"""A tool that a model plays may wait for its turn. Our own limit on the whole run is what ends that."""
+"""This is long because a tool that a model plays may be queued. The whole run has its own time limit."""
 
 T = TypeVar("T")
 UseTool = Callable[[ToolCall], Awaitable[str]]

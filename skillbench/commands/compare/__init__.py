@@ -75,6 +75,7 @@ compare = blocking(acompare)
 
 
 def _plan(variants: Sequence[str], settings: Settings[CompareOptions]) -> Plan:
+    """Plan to run the variants as the arms of one benchmark, on the first variant's cases."""
     options = settings.options
     single_model(settings)
     if len(variants) < 2:

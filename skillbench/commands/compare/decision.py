@@ -143,10 +143,12 @@ def _variants_to_keep(results: Results, overall: Standing, categories: dict[str,
 def leader(winners: Iterable[str | None]) -> str | None:
     """Return the variant with the most wins, or None if there is a tie or no win."""
     ranked = Counter(filter(None, winners)).most_common(2)
-    return ranked[0][0] if ranked and (len(ranked) == 1 or ranked[0][1] > ranked[1][1]) else None
+    is_tied = len(ranked) == 2 and ranked[0][1] == ranked[1][1]
+    return ranked[0][0] if ranked and not is_tied else None
 
 
 def _standing(results: Results, alpha: float, probes: Results | None = None) -> Standing:
+    """Compare every pair of variants on each measure, and count the wins."""
     arm_pairs = list(combinations(results.arms, 2))
     rubric = results.metadata.rubric
     # Each pair and each measure is one more chance of a false alarm, so they share the 5%.

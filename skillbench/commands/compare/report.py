@@ -12,7 +12,7 @@ from skillbench.stats.benchmark import Benchmark
 def sections(decision: Decision, benchmark: Benchmark, locale: Locale) -> list[Section]:
     """Return the report: the set-up, a summary, the categories, each difference and the advice."""
     arms = list(decision.overall.wins)
-    preliminary = locale("variants.preliminary", least=MIN_CASES) if decision.preliminary else ""
+    preliminary = locale("variants.preliminary", minimum=MIN_CASES) if decision.preliminary else ""
     breakdown = [Section(locale("variants.breakdown"), [_breakdown(decision.categories, arms, locale)])]
     return [
         Section(
@@ -30,38 +30,30 @@ def sections(decision: Decision, benchmark: Benchmark, locale: Locale) -> list[S
 
 
 def _summary(decision: Decision, benchmark: Benchmark, locale: Locale) -> Table:
-    def row(key: str, cells: Iterator[str], winner: str | None = None) -> list[str]:
-        return [locale(key), *cells, winner or UNKNOWN]
+    """Tabulate each measure of each variant, with the variant that is clearly ahead on it."""
+    rows = []
+
+    def add(key: str, cells: Iterator[str], winner: str | None = None) -> None:
+        rows.append([locale(key), *cells, winner or UNKNOWN])
 
     overall = decision.overall
     triggers = decision.triggers.values()
     pairs = overall.pairs
     arms = list(overall.wins)
     triggers_best = leader(pair.triggers.winner for pair in pairs if pair.triggers)
-    trigger_rows = [
-        row("triggers.positives", (locale.percent(each.positives.rate) for each in triggers), triggers_best),
-        row("triggers.negatives", (locale.percent(each.negatives.rate) for each in triggers), triggers_best),
-    ]
-    rows = [
-        *(trigger_rows if triggers else []),
-        row(
-            "columns.pass_rate",
-            map(locale.percent, overall.pass_rates.values()),
-            leader(pair.pass_rate.winner for pair in pairs if pair.pass_rate),
-        ),
-        row(
-            "variants.usefulness",
-            map(locale.number, overall.usefulness.values()),
-            leader(pair.usefulness.winner for pair in pairs if pair.usefulness),
-        ),
-        *([row("variants.wins", map(str, overall.wins.values()), overall.leader)] if len(arms) > 2 else []),
-        row("variants.size", (f"{arm.skill_tokens:,}" for arm in benchmark.metadata.arms)),
-        row(
-            "columns.per_answer",
-            (locale.usd(arm.estimated_cost_usd.mean_per_eval) for arm in benchmark.arms.values()),
-        ),
-        row("variants.cases", (str(overall.cases) for _ in arms)),
-    ]
+    pass_rate_best = leader(pair.pass_rate.winner for pair in pairs if pair.pass_rate)
+    usefulness_best = leader(pair.usefulness.winner for pair in pairs if pair.usefulness)
+    if triggers:
+        add("triggers.positives", (locale.percent(each.positives.rate) for each in triggers), triggers_best)
+        add("triggers.negatives", (locale.percent(each.negatives.rate) for each in triggers), triggers_best)
+    add("columns.pass_rate", map(locale.percent, overall.pass_rates.values()), pass_rate_best)
+    add("variants.usefulness", map(locale.number, overall.usefulness.values()), usefulness_best)
+    if len(arms) > 2:
+        add("variants.wins", map(str, overall.wins.values()), overall.leader)
+    add("variants.size", (f"{arm.skill_tokens:,}" for arm in benchmark.metadata.arms))
+    costs = (arm.estimated_cost_usd.mean_per_eval for arm in benchmark.arms.values())
+    add("columns.per_answer", map(locale.usd, costs))
+    add("variants.cases", (str(overall.cases) for _ in arms))
     return Table(["", *arms, locale("variants.winner")], rows, range(1, len(arms) + 1))
 
 

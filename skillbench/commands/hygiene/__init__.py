@@ -25,6 +25,7 @@ from skillbench.runtime.context import RunContext
 from skillbench.runtime.outcome import CommandResult
 from skillbench.stats.comparability import unlike
 from skillbench.stats.lift import lift
+from skillbench.stats.sweep import UNKNOWN_MODEL
 from skillbench.workspace.files import write
 from skillbench.workspace.history import on_other_models
 
@@ -51,10 +52,11 @@ async def ahygiene(folders: list[Path], context: RunContext[HygieneOptions]) -> 
     diagnoses = spare_failures(_diagnose(models, folder, context.locale), earlier)
 
     # The evals are checked before a review is paid for.
-    skill = (
-        read_skill(options.skill or skill_beside(folder), without=options.evals) if options.apply else None
-    )
-    suite = _require_unchanged(read_suite(skill, options.evals), models[0]) if skill else None
+    skill = None
+    suite = None
+    if options.apply:
+        skill = read_skill(options.skill or skill_beside(folder), without=options.evals)
+        suite = _require_unchanged(read_suite(skill, options.evals), models[0])
     if options.review:
         grader = context.model(options.grader)
         context.graders.add(grader)
@@ -126,7 +128,7 @@ def _diagnose(models: Sequence[Results], folder: Path, locale: Locale) -> list[D
 def _require_unchanged(suite: Suite, results: Results) -> Suite:
     """Refuse evals that differ from those that were measured. Other tools' results hold only the texts."""
     if measured_hash := results.metadata.assertions_hash:
-        prompts = {case.eval_name: case.prompt for case in results.cases}
+        prompts = results.prompts
         measured_cases = [case for case in suite.cases if prompts.get(case.slug) == case.prompt]
         same = assertions_hash(measured_cases) == measured_hash
     else:
@@ -153,4 +155,7 @@ def _apply(diagnoses: Sequence[Diagnosis], skill: Skill, suite: Suite) -> tuple[
 
 def _lifts(models: Sequence[Results], pruned: Collection[tuple[str, str]]) -> dict[str, float | None]:
     """Return the lift on each model, without the pruned assertions."""
-    return {each.metadata.model or "?": lift(without_assertions(each, pruned)).estimate for each in models}
+    return {
+        each.metadata.model or UNKNOWN_MODEL: lift(without_assertions(each, pruned)).estimate
+        for each in models
+    }

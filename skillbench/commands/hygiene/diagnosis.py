@@ -59,19 +59,18 @@ def without_assertions(results: Results, pruned: Collection[tuple[str, str]]) ->
 
 
 def _diagnose(models: Sequence[Results], case: CaseRecord, assertion: AssertionRecord) -> Diagnosis | None:
-    tallies = [
-        [
-            Tally.of(results.grades(arm, case.eval_name, assertion.id))
-            for arm in (results.subject, results.baseline)
-        ]
-        for results in models
-    ]
+    """Classify one assertion, or return None if no model has verdicts on it in both arms."""
+    subjects = [Tally.of(each.grades(each.subject, case.eval_name, assertion.id)) for each in models]
+    baselines = [Tally.of(each.grades(each.baseline, case.eval_name, assertion.id)) for each in models]
     gains = [
-        a.pass_rate - b.pass_rate for a, b in tallies if a.pass_rate is not None and b.pass_rate is not None
+        ours.pass_rate - theirs.pass_rate
+        for ours, theirs in zip(subjects, baselines, strict=True)
+        if ours.pass_rate is not None and theirs.pass_rate is not None
     ]
     if not gains:
         return None
-    subject, baseline = (Tally.sum(side) for side in zip(*tallies, strict=True))
+    subject = Tally.sum(subjects)
+    baseline = Tally.sum(baselines)
     kind: Kind = "flakes"
     if not subject.failed and not baseline.failed:
         kind = "guards"

@@ -42,13 +42,10 @@ def _question(numbered: Mapping[int, Diagnosis], results: Results) -> Question[l
             raise ValueError("an assertion that does not exist")
         return flags
 
-    cases = [
-        (
-            case.prompt,
-            {number: each.text for number, each in numbered.items() if each.eval_name == case.eval_name},
-        )
-        for case in results.cases
-    ]
+    def assertions_of(case: str) -> dict[int, str]:
+        return {number: each.text for number, each in numbered.items() if each.eval_name == case}
+
+    cases = [(case.prompt, assertions_of(case.eval_name)) for case in results.cases]
     request = Request.of(
         render("reword", cases=cases), json_schema=_Flags.json_schema(), max_tokens=2 * THINKING_TOKENS
     )

@@ -62,9 +62,9 @@ async def ainit(paths: list[Path], context: RunContext[InitOptions]) -> Drafts:
         proposed = await draft_assertions(text, bare, client) if bare else {}
         mocks = await draft_mocks(text, unmocked, client) if unmocked else {}
 
-    mark = {"skill_name": skill.name, "notes": f"A draft, written by {model.name}. Review it before use."}
+    header = {"skill_name": skill.name, "notes": f"A draft, written by {model.name}. Review it before use."}
     written = [
-        _create(skill.folder / "evals" / name, as_json(mark | content)) for name, content in files.items()
+        _create(skill.folder / "evals" / name, as_json(header | content)) for name, content in files.items()
     ]
     written += [_create(folder_for_mocks(skill, suite) / name, content) for name, content in mocks.items()]
     if suite and proposed and options.apply:
@@ -101,10 +101,10 @@ def _sections(
 ) -> list[Section]:
     files = Bullets([locale("drafts.wrote", file=file) for file in written])
     next_step = locale("drafts.apply") if proposed and not applied else ""
+    sections = []
+    for case, texts in proposed.items():
+        sections.append(Section(locale("drafts.proposed", case=case), [Bullets(texts)]))
     return [
-        *(
-            Section(locale("drafts.proposed", case=case), [Bullets(texts)])
-            for case, texts in proposed.items()
-        ),
+        *sections,
         Section(locale("drafts.title", model=model), [files, locale("drafts.review"), next_step]),
     ]

@@ -38,6 +38,7 @@ class _Queries(ReplySchema):
 
 
 async def draft_evals(skill: str, client: ModelClient) -> JsonObject:
+    """Return the content of an evals file, with cases that test the skill's text."""
     request = drafting_request(
         "draft_evals", _Evals.json_schema(evals=exactly(CASES)), skill=skill, count=CASES
     )
@@ -46,6 +47,7 @@ async def draft_evals(skill: str, client: ModelClient) -> JsonObject:
 
 
 async def draft_queries(skill: str, client: ModelClient) -> JsonObject:
+    """Return the content of a file of trigger queries, without any that the model put on both sides."""
     request = drafting_request("draft_queries", _Queries.json_schema(), skill=skill, count=QUERIES_PER_SIDE)
     drafted = await Question(request, _Queries.model_validate_json).ask(client)
     on_both_sides = set(drafted.should_trigger) & set(drafted.should_not_trigger)
@@ -72,10 +74,10 @@ async def draft_assertions(skill: str, cases: Sequence[Case], client: ModelClien
         }
 
     schema = _Tasks.json_schema(tasks=exactly(len(cases)))
-    return await Question(drafting_request("draft_assertions", schema, skill=skill, cases=cases), read).ask(
-        client
-    )
+    request = drafting_request("draft_assertions", schema, skill=skill, cases=cases)
+    return await Question(request, read).ask(client)
 
 
 def drafting_request(template: str, schema: JsonObject, **values: object) -> Request:
+    """Return a request for a draft, which must follow the schema."""
     return Request.of(render(template, **values), json_schema=schema, max_tokens=3 * THINKING_TOKENS)

@@ -39,6 +39,7 @@ class _Tools(ReplySchema):
 
 
 def folder_for_mocks(skill: Skill, suite: Suite | None) -> Path:
+    """Return the folder in which a skill's mocks belong, whether or not it has evals yet."""
     return mocks_folder(suite.path if suite else skill.folder, skill)
 
 
@@ -65,9 +66,8 @@ async def draft_mocks(skill: str, names: Sequence[str], client: ModelClient) -> 
         return tools
 
     schema = _Tools.json_schema(tools=exactly(len(names)))
-    drafted = await Question(drafting_request("draft_mocks", schema, skill=skill, names=names), read).ask(
-        client
-    )
+    request = drafting_request("draft_mocks", schema, skill=skill, names=names)
+    drafted = await Question(request, read).ask(client)
     files = {}
     listings = defaultdict(list)
     for full_name, tool in zip(names, drafted, strict=True):

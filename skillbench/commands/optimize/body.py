@@ -104,7 +104,8 @@ def _applied(edit: _Edit, text: str) -> str:
 def _editable(skill: Skill) -> dict[str, str]:
     """Return the body, and as many of the skill's own references as the proposer can be shown."""
     files = {"SKILL.md": split_frontmatter(skill.text)[1]}
-    if inline_commands(skill.text):  # What they printed was recorded for the references as they are.
+    # The output of inline commands was recorded with these references, so they must not change.
+    if inline_commands(skill.text):
         return files
     room = MAX_REFERENCE_CHARACTERS
     for name, text in skill.references.items():
@@ -122,9 +123,8 @@ def review_notes(workspace: Workspace, prompts: Mapping[str, str]) -> dict[str, 
         with suppress(InputError):  # It was stopped before it wrote anything.
             for folder in result_folders(iteration):
                 for case, reviews in reviews_of(folder, prompts).items():
-                    notes.setdefault(case, []).extend(
-                        review.feedback for review in reviews if review.feedback
-                    )
+                    texts = [review.feedback for review in reviews if review.feedback]
+                    notes.setdefault(case, []).extend(texts)
         if any(notes.values()):
             return notes
     return {}
@@ -132,7 +132,7 @@ def review_notes(workspace: Workspace, prompts: Mapping[str, str]) -> dict[str, 
 
 def _failures(seen: Results) -> Iterator[dict[str, object]]:
     """Yield the worst answer to each case that fell short, beginning with the weakest case."""
-    prompts = {case.eval_name: case.prompt for case in seen.cases}
+    prompts = seen.prompts
     scores = seen.scores(seen.subject)
     for case in sorted(scores, key=lambda case: sum(scores[case])):
         scored = [trial for trial in seen.of(seen.subject, case) if trial.pass_rate is not None]

@@ -66,6 +66,7 @@ def of_search(
 
 
 def _headline(search: Search, gain: Lift | None, change: str, locale: Locale) -> Strong:
+    """Return the sentence that says how the search turned out."""
     if search.error:
         return Strong(locale("search.stopped" if search.can_go_on else "search.broken"), "bad")
     if gain and gain.verdict == "incomplete":

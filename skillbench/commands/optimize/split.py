@@ -1,4 +1,4 @@
-"""Divides the cases, so that no figure is reported on the data that chose it."""
+"""Divides the cases, so that a winner's gain is measured on cases that played no part in choosing it."""
 
 from collections.abc import Sequence
 from typing import Self

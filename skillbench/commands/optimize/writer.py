@@ -34,7 +34,7 @@ class SearchWriter:
         self._sources = {name: self._path_of(name).read_bytes() for name in own}
 
     def save_round(self, outcome: Round, candidate: Skill) -> None:
-        """Write and announce the decision on a candidate. The last one of a round stands for the round."""
+        """Write and announce the decision on a candidate, with the earlier ones of the same round."""
         name = f"iteration-{outcome.iteration}"
         rounds = self._rounds.setdefault(outcome.iteration, [])
         decisions = self.folder / "decisions"
