@@ -211,11 +211,11 @@ DOTNET = """scenarios:
 
 def test_a_dotnet_scenario_ignores_case_and_never_gets_its_own_file(load):
     suite = load({"eval.yaml": DOTNET, "stock.txt": "tea"})
-    (case,) = suite.cases
+    case, _ = suite.cases
     assert names(case) == ["b.txt", "src/a.txt", "stock.txt"]
     assert verdicts(case, "STEEP with MILK") == [True, False]
     assert left_out(suite) == ["max_turns"]
-    assert suite.queries == (Query("Brew.", True), Query("Sort a list.", False))
+    assert suite.queries == (Query("Brew.", True),)
 
 
 SKILL_UP = """schema_version: v1alpha1
@@ -296,6 +296,14 @@ def test_a_promptfoo_prompt_is_filled_in_without_the_skill(load):
     assert case.prompt == "Brew sencha."
     assert (case.assertions[1].text, weights(case)) == ("Names sencha", [1, 2])
     assert left_out(suite) == ["python"]
+
+
+def test_a_file_of_promptfoo_tests_gets_the_defaults_of_its_configuration(load, folder):
+    whole = promptfoo(load, "[{type: contains, value: tea}]")
+    assert (
+        read_suite(read_skill(folder), folder / "evals/tests/green.yaml").cases[0].checks
+        == whole.cases[0].checks
+    )
 
 
 @pytest.mark.parametrize(

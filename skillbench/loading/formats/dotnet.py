@@ -44,7 +44,9 @@ class DotnetFormat(TranslatedFormat):
 def _draft(scenario: Node, source: Source) -> Draft:
     draft = Draft(scenario.findings, name=scenario.text("name"), prompt=scenario.required("prompt"))
     _read_setup(draft, scenario.child("setup"), source)
-    draft.expect_skill(ANY_SKILL, opened=scenario.flag("expect_activation", default=True))
+    # False only excuses a skill that stays closed. The scenario is still graded, and is no negative query.
+    if scenario.flag("expect_activation", default=True):
+        draft.expect_skill(ANY_SKILL, opened=True)
     for assertion in scenario.children("assertions"):
         with draft.translating(assertion.text("type"), assertion):
             draft.check(_check(assertion))

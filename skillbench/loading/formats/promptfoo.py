@@ -13,9 +13,11 @@ from skillbench.loading.formats.draft import Draft, TranslatedFormat, files_matc
 from skillbench.loading.formats.node import Node, has_line, read_text
 from skillbench.loading.formats.promptfoo_assertions import read_assertion
 from skillbench.loading.formats.staging import Unsupported
-from skillbench.loading.project import EVALS_FOLDERS, SKILL_FOLDERS
+from skillbench.loading.project import EVALS_FOLDERS, SKILL_FOLDERS, project_root, real
+from skillbench.scorers.checks.file import matches_glob
 
 FILE = "file://"
+CONFIGURATION = "promptfooconfig.y*ml"
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 MESSAGE_VARIABLES = (
     "prompt",
@@ -35,7 +37,7 @@ class PromptfooFormat(TranslatedFormat):
 
     def find(self, folder: Path) -> list[Path]:
         homes = (folder / home for home in (*EVALS_FOLDERS, "evals/promptfoo", "."))
-        return [path for home in homes for path in sorted(home.glob("promptfooconfig.y*ml"))]
+        return [path for home in homes for path in sorted(home.glob(CONFIGURATION))]
 
     def recognises(self, source: Source) -> bool:
         if source.path.is_dir() or source.path.suffix.lower() in TABLE_SUFFIXES:
@@ -49,15 +51,38 @@ class PromptfooFormat(TranslatedFormat):
         return isinstance(tests, list) and any(isinstance(test, dict) and "vars" in test for test in tests)
 
     def drafts(self, source: Source, findings: Findings) -> Iterator[Draft]:
-        document = source.document
-        config = Node.of({"tests": document} if isinstance(document, list) else document, findings)
+        home = source
+        if isinstance(tests := source.document, list):
+            home = _configuration_of(source) or source
+            settings = {} if home is source else Node.from_file(home, findings).data
+            config = Node.of(settings | {"tests": tests, "scenarios": None}, findings)
+        else:
+            config = Node.from_file(source, findings)
         if config.get("scenarios"):
             findings.at("scenarios").warn(
                 "The tests under `scenarios` are not read.", "Move them to `tests`."
             )
         for test, base in _tests(config, source):
             with test.findings.collecting():
-                yield _draft(test, base, config, source)
+                draft = _draft(test, base, config, home)
+                if base is not source:
+                    # That file is the suite of its skills, and this one must not rival it.
+                    draft.skills = []
+                yield draft
+
+
+def _configuration_of(tests: Source) -> Source | None:
+    """Return the configuration above a file of tests that lists it, and so holds its prompt and defaults."""
+    file = real(tests.path)
+    root = project_root(file.parent)
+    for folder in (each for each in file.parents if each.is_relative_to(root)):
+        for path in sorted(folder.glob(CONFIGURATION)):
+            config = Source(folder).follow(path.name)
+            listed = (item for item, _ in Node.from_file(config, Findings()).items("tests"))
+            globs = (item.removeprefix(FILE).removeprefix("./") for item in listed if isinstance(item, str))
+            if any(matches_glob(list(file.relative_to(folder).parts), glob.split("/")) for glob in globs):
+                return config
+    return None
 
 
 def _tests(config: Node, source: Source) -> Iterator[tuple[Node, Source]]:

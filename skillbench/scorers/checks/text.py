@@ -3,6 +3,7 @@
 import asyncio
 import math
 import re
+from functools import lru_cache
 from typing import Literal, Self
 
 import regex
@@ -110,6 +111,7 @@ def is_text_search(subject: frozenset[str]) -> bool:
     return says_how and subject <= {"contains", "regex", "any", "all", "caseless"}
 
 
+@lru_cache(maxsize=4096)  # A suite that several skills share is read once for each.
 def valid_pattern(pattern: str) -> str:
     """Return a pattern if it compiles, so that a bad one is refused before any money is spent."""
     if len(pattern) > MAX_PATTERN_CHARACTERS or _repeats(pattern) > MAX_PATTERN_REPEATS:
