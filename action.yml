@@ -16,8 +16,8 @@ inputs:
     default: "5"
   base:
     description: >-
-      The revision to measure against. By default, a pull request's base branch.
-      With none, as on a push, every skill is measured against no skill.
+      The revision to measure against. By default, a pull request's base branch, or the commit before a push.
+      With none, as when run by hand, every skill is measured against no skill.
     default: ""
   args:
     description: More options for `skillbench run`, split at white space. Quotes are not read.
@@ -37,7 +37,7 @@ outputs:
     description: The path of the JUnit XML. Empty when nothing was measured.
     value: ${{ steps.gate.outputs.junit }}
   exit-code:
-    description: 0 passed, 1 failed, 2 bad input or set-up, 3 incomplete.
+    description: 0 passed, 1 failed, 2 bad input or set-up, 3 undecided, 4 a bug in skillbench.
     value: ${{ steps.gate.outputs.exit-code }}
 
 # Values reach the scripts only as variables: an expression inside a script would be run as code.
@@ -45,7 +45,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v6
+      uses: actions/setup-python@v7
       with:
         python-version: "3.13"
         update-environment: false
@@ -84,6 +84,8 @@ runs:
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_WORKSPACE: ${{ inputs.workspace }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}
+        BEFORE_PUSH: ${{ github.event.before }}
+        QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
         HEAD_REPOSITORY: ${{ github.event.pull_request.head.repo.full_name }}
       run: |
         workspace=${INPUT_WORKSPACE:-$RUNNER_TEMP/skillbench-workspace}
@@ -92,8 +94,8 @@ runs:
         mkdir -p -- "$workspace"
         rm -f -- "$summary" "$junit"
 
-        finish() {  # Takes the exit code, and what to say if skillbench wrote no summary.
-          [[ -s $summary ]] || printf '# skillbench\n\n%s\n' "$2" | tee -- "$summary"
+        finish() {  # Takes the exit code, and the decision and its reason in case skillbench wrote no summary.
+          [[ -s $summary ]] || printf '# %s\n\n%s\n' "$2" "$3" | tee -- "$summary"
           [[ -s $junit ]] || junit=
           cat -- "$summary" >> "$GITHUB_STEP_SUMMARY"
           printf '%s\n' "summary=$summary" "junit=$junit" "exit-code=$1" >> "$GITHUB_OUTPUT"
@@ -109,13 +111,28 @@ runs:
           return 1
         }
 
-        "$SKILLBENCH" validate -- "$INPUT_PATH" || finish $? "Validation failed. The job's log says why."
+        validation=0
+        "$SKILLBENCH" validate -- "$INPUT_PATH" || validation=$?
+        require_valid() {
+          (( validation == 0 )) || finish "$validation" Failed "Validation failed. The job's log says why."
+        }
+        only_validate() {
+          require_valid
+          finish 0 Undecided "The skills are valid. They were not measured, since $1."
+        }
         if [[ $PULL_REQUEST && $HEAD_REPOSITORY != "$GITHUB_REPOSITORY" ]]; then
-          finish 0 "The skills are valid. They were not measured, since this pull request is from a fork."
+          only_validate "this pull request is from a fork"
         fi
-        has_key || finish 0 "The skills are valid. They were not measured, since no API key is set."
+        has_key || only_validate "no API key is set"
 
         base=${INPUT_BASE:-${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF}}
+        base=${base:-$QUEUE_BASE}
+        if [[ -z $base && $BEFORE_PUSH ]]; then
+          # After a forced push, or the first of a branch, the clone does not have that commit.
+          base=$(git rev-parse --quiet --verify "$BEFORE_PUSH^{commit}" || git rev-parse --quiet --verify HEAD^ || true)
+        fi
+        # With a base, the gate refuses the invalid skills that changed. The others must not block it.
+        [[ $base ]] || require_valid
         options=(--gate --max-cost "$INPUT_MAX_COST" --workspace "$workspace" --summary "$summary" --junit "$junit")
         [[ -z $base ]] || options+=(--changed-since "$base")
         set -o noglob  # The next two lines split their inputs, and must do no more.
@@ -124,4 +141,5 @@ runs:
 
         code=0
         "$SKILLBENCH" run "${options[@]}" -- "$INPUT_PATH" || code=$?
-        finish "$code" "The run ended with exit code $code and no results. The job's log says why."
+        (( code != 2 )) || require_valid
+        finish "$code" Undecided "The run ended with exit code $code and no results. The job's log says why."

@@ -4,10 +4,19 @@ name: Skills
 on:
   # Never pull_request_target, which would hand your secrets to a fork's pull request.
   pull_request:
-  # A pull request can read main's cache, so this run is what lets it pay for one arm only.
+  merge_group:
+  # Measures what the push changed. Main's cache keeps the history, and the answers that pull requests reuse.
   push:
     branches: [main]
+  # GitHub drops a cache that goes unused for a week. This run renews it, and calls no model.
+  schedule:
+    - cron: "17 4 * * 1,4"
+  # Measures every skill against no skill.
   workflow_dispatch:
+    inputs:
+      max-cost:
+        description: The most to spend, in US dollars. If it is too little, the run says what would do.
+        default: "5"
 
 permissions: {}
 
@@ -23,14 +32,14 @@ jobs:
     outputs:
       measured: ${{ steps.skillbench.outputs.junit != '' }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0 # The baseline is read from the history.
           persist-credentials: false
 
       # A cache cannot be overwritten, so each run saves a new one and restores the latest.
       - id: journal
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: ${{ runner.temp }}/skillbench-workspace/**/.skillbench
           key: skillbench-${{ github.run_id }}-${{ github.run_attempt }}
@@ -40,22 +49,22 @@ jobs:
       - id: skillbench
         uses: OWNER/skillbench@REF
         with:
-          path: skills
           model: anthropic/claude-sonnet-4-6
-          max-cost: 5
+          max-cost: ${{ inputs.max-cost || 5 }}
+          base: ${{ github.event_name == 'schedule' && 'HEAD' || '' }}
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
 
       # Also after a failure, since those calls were paid for too.
       - if: always() && steps.journal.outcome == 'success'
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: ${{ runner.temp }}/skillbench-workspace/**/.skillbench
           key: ${{ steps.journal.outputs.cache-primary-key }}
 
       # The reports and every answer. The journal is hidden, and so left out.
       - if: ${{ !cancelled() && steps.skillbench.outputs.junit != '' }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: skillbench
           path: ${{ runner.temp }}/skillbench-workspace
@@ -72,7 +81,7 @@ jobs:
     permissions:
       pull-requests: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: skillbench
       - run: gh pr comment "$NUMBER" --body-file summary.md --edit-last --create-if-none

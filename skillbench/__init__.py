@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from skillbench.commands.regrade import SecondOpinion, aregrade, regrade
     from skillbench.commands.report import render, report, update_readme
     from skillbench.commands.run import arun, run
-    from skillbench.commands.triggers import Triggers, atriggers, triggers
+    from skillbench.commands.triggers import Triggers, TriggersOfTree, atriggers, triggers
     from skillbench.commands.validate import Validation, validate
     from skillbench.commands.view import view
     from skillbench.core.errors import InputError, Problem, Unfinished
@@ -55,7 +55,7 @@ _NAMES_BY_MODULE = {
     "commands.regrade": "SecondOpinion aregrade regrade",
     "commands.report": "render report update_readme",
     "commands.run": "arun run",
-    "commands.triggers": "Triggers atriggers triggers",
+    "commands.triggers": "Triggers TriggersOfTree atriggers triggers",
     "commands.validate": "Validation validate",
     "commands.view": "view",
     "core.errors": "InputError Problem Unfinished",
@@ -85,6 +85,7 @@ __all__ = [
     "Report",
     "SecondOpinion",
     "Triggers",
+    "TriggersOfTree",
     "Unfinished",
     "Validation",
     "aablate",

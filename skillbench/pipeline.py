@@ -15,7 +15,7 @@ from skillbench.planning.plan import Plan
 from skillbench.reports.report import ReportEntry
 from skillbench.runtime.context import RunContext
 from skillbench.runtime.controls import run_controls
-from skillbench.runtime.gate import apply_gate, needs_more_runs, with_remembered_runs
+from skillbench.runtime.gate import apply_gate, needs_more_runs, rules_for, with_remembered_runs
 from skillbench.runtime.outcome import Outcome
 from skillbench.runtime.preflight import approve, equip, review
 from skillbench.runtime.servers import connect_servers
@@ -29,7 +29,7 @@ from skillbench.workspace.history import history_of
 async def evaluate(plans: Sequence[Plan], context: RunContext[Any], rules: Rules | None = None) -> Outcome:
     """Carry out the plans of one command, and gate the results if there are rules."""
     plans = await prepare(plans, context)
-    results = await gather(measure(plan, context, rules) for plan in plans)
+    results = await gather(measure(plan, context, rules and rules_for(plan, rules)) for plan in plans)
     results = review(plans, results, context)
     if rules:
         results = await apply_gate(plans, results, rules, context, measure)

@@ -48,7 +48,7 @@ def job(reference, tmp_path_factory):
     (cached,) = {s["with"]["path"] for s in WORKFLOW["jobs"]["gate"]["steps"] if "/cache/" in s["uses"]}
     machines = []
 
-    def job(event="pull_request", head=OURS, **inputs):
+    def job(event="pull_request", head=OURS, before="", **inputs):
         temp = tmp_path_factory.mktemp("runner")
         for last in machines[-1:]:
             for folder in last.glob(filled(cached, {"runner.temp": "."})):
@@ -59,6 +59,8 @@ def job(reference, tmp_path_factory):
         pull = event == "pull_request"
         context = {f"inputs.{name}": value for name, value in given.items()} | {
             "steps.install.outputs.command": COMMAND,
+            "github.event.before": before,
+            "github.event.merge_group.base_sha": "",
             "github.event.pull_request.number": "1" * pull,
             "github.event.pull_request.head.repo.full_name": head * pull,
         }
@@ -125,6 +127,25 @@ def test_broken_evals_fail_before_anything_is_spent(world, reference, job):
     done = job()
     assert (done.code, world.server.requests) == (1, [])
     assert "Validation failed" in done.page
+
+
+@pytest.mark.parametrize("is_forced", [False, True])
+def test_a_push_measures_only_what_it_changed_and_keeps_the_history(world, reference, job, is_forced):
+    for words in ("Be brief.", "Be kind."):
+        before = "1" * 40 if is_forced else git("rev-parse", "HEAD").strip()
+        reference.write_text(f"{reference.read_text()} {words}")
+        git("commit", "-am", words)
+        done = job("push", before=before)
+        assert (done.code, done.page.startswith("# Passed"), "other" in done.page) == (0, True, False)
+    assert len(list(Path(done.junit).parent.glob("edited/.skillbench/history/*/*.json"))) == 2
+
+
+def test_a_skill_that_was_broken_already_does_not_block_a_change_to_another(reference, job):
+    (reference.parent.with_name("other") / "evals/evals.json").write_text("{")
+    git("commit", "-am", "Broken")
+    git("update-ref", "refs/remotes/origin/main", "main")
+    reference.write_text(reference.read_text() + " Be brief.")
+    assert job().code == 0
 
 
 def test_an_input_is_never_run_as_code(world, job):

@@ -7,7 +7,7 @@ import typer
 
 import skillbench
 from skillbench.cli.invocation import invoke
-from skillbench.cli.parameters import Folders, Json, Skill, Yes, flags_of
+from skillbench.cli.parameters import Folders, Json, Skill, Skills, Yes, flags_of
 from skillbench.core.options import (
     CalibrateOptions,
     CompareOptions,
@@ -60,9 +60,9 @@ def calibrate(paths: Labelled, *, json: Json = False, yes: Yes = False, **given:
 
 @app.command()
 @flags_of(TriggerOptions)
-def triggers(path: Skill, *, json: Json = False, **given: Any) -> None:
+def triggers(paths: Skills, *, json: Json = False, **given: Any) -> None:
     """Test whether the description fires just when it should."""
-    invoke(lambda: skillbench.triggers, path, given, json=json)
+    invoke(lambda: skillbench.triggers, paths, given, json=json)
 
 
 @app.command()

@@ -48,7 +48,7 @@ def closing(spend: Spend, report: Path | None, locale: Locale, *remarks: str) ->
 
 def report(report: Report) -> list[Section]:
     if len(report.entries) != 1:
-        return summary(report)
+        return [section for section in summary(report) if not section.folded]
     return [*_brief(report.entries[0], report.locale), *unmeasured_section(report)]
 
 

@@ -16,7 +16,9 @@ def estimate(paths: list[Path], settings: Settings[RunOptions]) -> Estimate:
     """Price the plan that `run` would carry out with the same options, with no key and no call."""
     if settings.options.merge:
         settings.options.observer.announced("What the shards hold is not taken off this estimate.")
-    plans, _ = plan_run(paths, settings)
+    plans, unmeasured = plan_run(paths, settings)
+    for each in unmeasured:
+        settings.options.observer.announced(f"{each.skill}: {each.reason}")
     foreseen = forecast(plans)
     refuse_too_large(foreseen.plans, {})
     return foreseen.estimate

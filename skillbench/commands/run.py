@@ -1,11 +1,14 @@
 """`run`: does a skill help?"""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from skillbench import pipeline
 from skillbench.commands.added_models import with_added_models
 from skillbench.commands.api import blocking, command
 from skillbench.core.options import RunOptions, listed
+from skillbench.core.results import Unmeasured
+from skillbench.planning.affordability import shortfall
 from skillbench.planning.run_plans import plan_run
 from skillbench.reports.report import Report
 from skillbench.runtime.context import RunContext
@@ -26,12 +29,18 @@ async def arun(paths: list[Path], context: RunContext[RunOptions]) -> Outcome:
     context.locale = settings.locale
     plans, context.unmeasured = plan_run(paths, settings)
     if not plans:
-        report = Report([], context.locale, context.unmeasured)
-        return Outcome(report=report, unmeasured=tuple(context.unmeasured))
+        return _nothing_measured(context.unmeasured, context)
     if options.merge:
         await merge_shards(listed(options.merge), plans, context)
+    if options.gated and options.max_cost and (unpaid := shortfall(plans, options.max_cost)):
+        return _nothing_measured([unpaid, *context.unmeasured], context)
     rules = Rules(options.min_pass_rate, options.min_lift, options.block_inconclusive)
     return await pipeline.evaluate(plans, context, rules if options.gated else None)
 
 
 run = blocking(arun)
+
+
+def _nothing_measured(unmeasured: Sequence[Unmeasured], context: RunContext[RunOptions]) -> Outcome:
+    report = Report([], context.locale, unmeasured, gated=context.options.gated)
+    return Outcome(report=report, unmeasured=tuple(unmeasured))

@@ -6,24 +6,35 @@ from pathlib import Path
 from typing import Any
 
 from skillbench import pipeline
-from skillbench.commands.api import blocking, command, single_path
+from skillbench.commands.api import blocking, command
 from skillbench.core.arm import Arm
-from skillbench.core.errors import Unfinished
+from skillbench.core.concurrency import gather
+from skillbench.core.errors import InputError, Unfinished
 from skillbench.core.options import ProbeOptions, TriggerOptions, listed
 from skillbench.core.skill import Skill
+from skillbench.loading.findings import Findings
+from skillbench.loading.reading import reading
 from skillbench.loading.siblings import siblings
-from skillbench.loading.skills import read_skill
-from skillbench.loading.suites import read_queries
+from skillbench.loading.skills import find_skills, read_skill
+from skillbench.loading.suites import (
+    NO_QUERIES,
+    find_evals,
+    find_trigger_files,
+    queries_of,
+    read_queries,
+    refuse_one_suite_for_many,
+)
 from skillbench.locales import UNKNOWN, Locale
+from skillbench.planning.changes import display_path
 from skillbench.planning.plan import Plan
-from skillbench.planning.planner import single_model, trial_options
+from skillbench.planning.planner import checked, single_model, trial_options
 from skillbench.planning.probes import control_plan, probe_plan
-from skillbench.reports.blocks import Section, Strong, Table
+from skillbench.reports.blocks import Block, Section, Strong, Table
 from skillbench.runtime.context import RunContext
 from skillbench.runtime.outcome import CommandResult
 from skillbench.runtime.writing import write_document
 from skillbench.stats.triggers import Share, TriggerSummary, summarise
-from skillbench.workspace.paths import workspace_beside
+from skillbench.workspace.paths import is_tree, workspace_beside, workspaces
 
 MAX_REPLY_CHARACTERS = 200
 
@@ -31,15 +42,64 @@ MAX_REPLY_CHARACTERS = 200
 class Triggers(TriggerSummary, CommandResult):
     """What `triggers` returns."""
 
+    skill: str
     among: tuple[str, ...]
     """The other skills that were listed."""
 
 
+class TriggersOfTree(CommandResult):
+    """What `triggers` returns for several skills."""
+
+    skills: tuple[Triggers, ...]
+    without_queries: tuple[str, ...]
+    """The skills that have no trigger queries, and were not probed."""
+
+
 @command(TriggerOptions)
-async def atriggers(paths: list[Path], context: RunContext[TriggerOptions]) -> Triggers:
-    """Probe each query of a skill's trigger set, with the skill listed among its siblings."""
-    plan, others = plan_probes(single_path(paths), "triggers", context)
-    (plan,) = await pipeline.prepare([plan], context)
+async def atriggers(paths: list[Path], context: RunContext[TriggerOptions]) -> Triggers | TriggersOfTree:
+    """Probe each trigger query of a skill, or of every skill in a tree, with the skill among its siblings."""
+    with reading(paths):
+        skills = find_skills(paths)
+        probed = _with_queries(skills, context.options) if is_tree(paths) else skills
+        folders = workspaces(probed, context.options.workspace, is_tree(paths))
+        planned = [plan_probes(path, "triggers", context) for path in probed]
+    plans = [replace(plan, workspace=folder) for (plan, _), folder in zip(planned, folders, strict=True)]
+    plans = await pipeline.prepare(checked(plans), context)
+    found = await gather(
+        _probe(plan, others, context) for plan, (_, others) in zip(plans, planned, strict=True)
+    )
+    if not is_tree(paths):
+        return found[0]
+    without_queries = tuple(display_path(path) for path in skills if path not in probed)
+    return TriggersOfTree(
+        skills=tuple(found),
+        without_queries=without_queries,
+        complete=all(each.complete for each in found),
+        spend=context.spend,
+        locale=context.locale,
+        sections=_overview(found, without_queries, context.locale),
+    )
+
+
+def _with_queries(skills: Sequence[Path], options: TriggerOptions) -> list[Path]:
+    """Return those of some skills that have trigger queries. It is an error if none has any."""
+    if options.evals:
+        refuse_one_suite_for_many(options.evals, skills)
+    found = []
+    findings = Findings()
+    for path in skills:
+        with findings.collecting():
+            has_evals = options.evals or find_evals(path) or find_trigger_files(path)
+            if has_evals and queries_of(read_skill(path, without=options.evals), options.evals):
+                found.append(path)
+    findings.conclude()
+    if not found:
+        raise InputError(NO_QUERIES)
+    return found
+
+
+async def _probe(plan: Plan, others: Sequence[Skill], context: RunContext[TriggerOptions]) -> Triggers:
+    """Probe one skill, and write its document."""
     probes = await pipeline.measure(plan, context)
     summary = summarise(probes, probes.subject, context.options.threshold)
     study = context.iterations[plan.workspace]
@@ -51,7 +111,12 @@ async def atriggers(paths: list[Path], context: RunContext[TriggerOptions]) -> T
     among = tuple(other.name for other in others)
     sections = _sections(plan.name, summary, among, context.locale)
     found = Triggers(
-        **dict(summary), among=among, spend=context.spend, locale=context.locale, sections=sections
+        **dict(summary),
+        skill=plan.name,
+        among=among,
+        spend=context.spend,
+        locale=context.locale,
+        sections=sections,
     )
     return write_document(found, study.folder, "triggers")
 
@@ -78,6 +143,28 @@ async def require_control(plan: Plan, context: RunContext[Any]) -> None:
     if not summary.recall:
         why = summary.error or "it did not open the skill even when asked to by name. Try another model."
         raise Unfinished(f"The control query failed on {plan.model.name}: {why}")
+
+
+def _overview(found: Sequence[Triggers], without_queries: Sequence[str], locale: Locale) -> list[Section]:
+    """Tabulate several skills, with the path of each one's own report."""
+
+    def row(each: Triggers) -> list[str]:
+        shares = [
+            f"{share.count}/{share.total}" if each.complete else UNKNOWN
+            for share in (each.positives, each.negatives)
+        ]
+        return [each.skill, *shares, str(each.report)]
+
+    header = [
+        locale(key)
+        for key in ("columns.skill", "triggers.positives", "triggers.negatives", "terminal.report")
+    ]
+    blocks: list[Block] = [Table(header, list(map(row, found)), (1, 2))]
+    if not all(each.complete for each in found):
+        blocks.append(Strong(locale("triggers.incomplete"), "bad"))
+    if without_queries:
+        blocks.append(locale("unmeasured.no_queries", skills=", ".join(without_queries)))
+    return [Section(locale("triggers.tree"), blocks)]
 
 
 def _sections(name: str, summary: TriggerSummary, among: Sequence[str], locale: Locale) -> list[Section]:

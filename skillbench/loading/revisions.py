@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skillbench.core.case import Case
+from skillbench.core.case import Case, Query
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.skill import OUTSIDE_PATH, Skill
 from skillbench.loading.discovery import Layout
@@ -17,7 +17,7 @@ from skillbench.loading.plugins import read_skill_or_plugin
 from skillbench.loading.project import EVALS_FOLDERS, PROSE, real
 from skillbench.loading.reading import reading
 from skillbench.loading.skills import search
-from skillbench.loading.suites import find_evals, read_suite
+from skillbench.loading.suites import find_evals, queries_of, read_suite
 
 PREFIX = "git:"
 
@@ -32,6 +32,7 @@ class Revision:
     has_evals: bool
     cases: tuple[Case, ...] | None = None
     """None if its evals were missing or cannot be read."""
+    queries: tuple[Query, ...] = ()
 
 
 class UnreadableRevision(InputError):
@@ -119,6 +120,8 @@ def _read_copy(copy: Path, root: Path, file: Path, evals: Path | None) -> Revisi
     revision = Revision(
         skill, file if skill.members else file.parent, has_evals=bool(evals or find_evals(skill.folder))
     )
+    with suppress(InputError):
+        revision = replace(revision, queries=queries_of(skill))
     with suppress(InputError):
         return replace(revision, cases=read_suite(skill, evals).cases)
     return revision

@@ -1,7 +1,7 @@
 """Finds the other skills that an agent could pick instead of the one under test."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -28,15 +28,17 @@ def siblings(skill: Skill, named: Sequence[Path] = ()) -> list[Skill]:
 
 def _neighbours(skill: Skill) -> list[Skill]:
     root = project_root(skill.folder)
-    if root == skill.folder:
-        folders = [file.parent for file in sorted(root.parent.glob("*/SKILL.md"))]
-    else:
-        folders = find_skills([root])
+    with reading() as current:
+        if root == skill.folder and not skill.members:
+            return _readable(file.parent for file in sorted(root.parent.glob("*/SKILL.md")))
+        return current.once(("skills", root), lambda: _readable(find_skills([root])))
+
+
+def _readable(folders: Iterable[Path]) -> list[Skill]:
     found = []
-    with reading():
-        for folder in folders:
-            with suppress(InputError):  # An agent would not list a broken skill either.
-                found.append(read_skill(folder))
+    for folder in folders:
+        with suppress(InputError):  # An agent would not list a broken skill either.
+            found.append(read_skill(folder))
     return found
 
 

@@ -32,6 +32,10 @@ from skillbench.loading.survey import Candidate, plain_name, usual_places
 NO_EVALS = Problem(
     "There are no evals.", f"Write evals/evals.json as {EXAMPLE}, or name a file with --evals."
 )
+NO_QUERIES = Problem(
+    "There are no trigger queries.",
+    f"{FORM} They go in evals/trigger-evals.json, which `skillbench init` can draft.",
+)
 
 
 def find_evals(folder: Path) -> Path | None:
@@ -72,9 +76,16 @@ def read_suite(skill: Skill, evals: Path | None = None) -> Suite:
     return Suite(source.path, tuple(cases), queries, warnings, tuple(trigger_cases))
 
 
-@reading()
 def read_queries(skill: Skill, evals: Path | None = None) -> tuple[Query, ...]:
-    """Read the trigger queries in the given file, or else in the skill's evals and the files beside them."""
+    """Read the trigger queries in the given file, or else those of the skill. Having none is an error."""
+    if not (queries := queries_of(skill, evals)):
+        raise InputError(replace(NO_QUERIES, file=evals or skill.folder))
+    return queries
+
+
+@reading()
+def queries_of(skill: Skill, evals: Path | None = None) -> tuple[Query, ...]:
+    """Read any trigger queries in the given file, or else in the skill's evals and the files beside them."""
     findings = Findings(evals or skill.folder)
     queries: list[Query] = []
     with findings.collecting():
@@ -90,9 +101,6 @@ def read_queries(skill: Skill, evals: Path | None = None) -> tuple[Query, ...]:
             findings.error(
                 f"{query.prompt!r:.80} both should and should not trigger.", "Keep one of the two."
             )
-    if not queries and not findings.errors:
-        mend = f"{FORM} They go in evals/trigger-evals.json, which `skillbench init` can draft."
-        findings.error("There are no trigger queries.", mend)
     findings.conclude()
     return tuple(unique)
 

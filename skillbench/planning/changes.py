@@ -1,17 +1,23 @@
 """Describes what a change does that no measurement shows, so that its reviewers are told."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from skillbench.core.assertion import Assertion
-from skillbench.core.case import Case
+from skillbench.core.case import Case, Query
 from skillbench.core.errors import InputError
 from skillbench.core.options import RunOptions
 from skillbench.core.results import Unmeasured
+from skillbench.core.skill import Skill
+from skillbench.loading.documents import as_text
 from skillbench.loading.git import Commit, overlap
 from skillbench.loading.project import portable_name, real
 from skillbench.loading.revisions import lost_skills
 from skillbench.locales import Locale, get_locale
+
+# A space after a backslash ends a shell command that would otherwise go on, so that one counts.
+TRAILING_SPACE = re.compile(rb"(?<![\\ \t])[ \t]+$", re.MULTILINE)
 
 
 def unmeasured(
@@ -20,7 +26,7 @@ def unmeasured(
     """Record that a path was not measured. `reason` is the key of a sentence in the locales."""
     return Unmeasured(
         skill=display_path(path),
-        reason=get_locale(options.lang)(reason, **values),
+        reason=get_locale(options.lang)(reason, **values).strip(),
         leaves_gate_undecided=undecided and options.gated,
     )
 
@@ -72,6 +78,23 @@ def weakened_assertions(old: Sequence[Case], new: Sequence[Case], locale: Locale
                 )
             else:
                 yield locale("selection.assertion_deleted", case=case.slug, old=assertion.text)
+
+
+def dropped_queries(old: Sequence[Query], new: Sequence[Query], locale: Locale) -> Iterator[str]:
+    """Describe each trigger query that a change deletes or reverses."""
+    return (locale("selection.query_deleted", query=query.prompt) for query in old if query not in new)
+
+
+def reads_the_same(skill: Skill, other: Skill) -> bool:
+    """Return whether two versions of a skill differ at most in the white space that ends their lines."""
+    return _trimmed(skill) == _trimmed(other)
+
+
+def _trimmed(skill: Skill) -> dict[str, bytes]:
+    return {
+        name: data if as_text(data) is None else TRAILING_SPACE.sub(b"", data).rstrip(b"\n")
+        for name, data in skill.files.items()
+    }
 
 
 def _successor(assertion: Assertion, old: Case, new: Case) -> Assertion | None:

@@ -21,9 +21,10 @@ from skillbench.loading.rubrics import read_rubric
 from skillbench.loading.settings import Settings
 from skillbench.loading.skills import find_skills, search
 from skillbench.loading.suites import NO_EVALS, refuse_one_suite_for_many
-from skillbench.planning.changes import display_path, missing_skills
+from skillbench.planning.changes import display_path, missing_skills, unmeasured
+from skillbench.planning.descriptions import WORKSPACE, Rewording, description_plan
 from skillbench.planning.plan import Plan
-from skillbench.planning.planner import checked, models_under_test, plan_for
+from skillbench.planning.planner import checked, label_for, models_under_test, plan_for
 from skillbench.planning.selection import Selected, Skipped, is_excluded, lacks_evals, select
 from skillbench.workspace.paths import common_folder, is_tree, workspaces
 
@@ -49,18 +50,20 @@ def _plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> tuple[li
     if not runnable and not options.changed_since:
         _refuse_empty_run(skills, options)
     rubric = read_rubric(options.rubric or "quality") if options.rubric or options.task else None
-    judge = settings.model(options.judge or options.grader) if options.compare else None
+    # No comparison can change what a gate decides, so a gate makes them only if they are asked for.
+    compares = options.compare and (not options.gated or "compare" in settings.chosen or options.judge)
+    judge = settings.model(options.judge or options.grader) if compares else None
 
     outcomes = _select_all(skills, options)
     selected = {path: outcome for path, outcome in outcomes.items() if isinstance(outcome, Selected)}
     # Skills that are skipped this time count too, so that a workspace's name does not depend on the change.
-    placed = list(dict.fromkeys([*runnable, *selected]))
+    reworded = {path: outcome.rewordings for path, outcome in outcomes.items() if outcome.rewordings}
+    placed = list(dict.fromkeys([*runnable, *selected, *reworded]))
     workspace_of = dict(zip(placed, workspaces(placed, options.workspace, is_tree(paths)), strict=True))
     plans: list[Plan] = []
     for path, found in selected.items():
         arms = (Arm("with_skill", found.skill), found.baseline)
         plan = plan_for(found.skill.name, found.cases, arms, workspace_of[path], settings)
-        plan = replace(plan, stops_early=options.gated and "runs" not in settings.chosen)
         plans += [
             replace(plan, model=model, judge=judge, rubric=rubric, remarks=found.remarks) for model in models
         ]
@@ -68,10 +71,37 @@ def _plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> tuple[li
     if options.shard and plans:
         plans = _shard(plans, options.shard)
 
-    left_out = list(_left_out(paths, found_skills, outcomes, settings))
-    for each in left_out:
-        options.observer.announced(f"{each.skill}: {each.reason}")
-    return checked(plans), left_out
+    probes, unprobed = _description_plans(reworded, workspace_of, settings)
+    stops_early = options.gated and "runs" not in settings.chosen
+    plans = [replace(plan, stops_early=stops_early) for plan in (*plans, *probes)]
+    return checked(plans), [*_left_out(paths, found_skills, outcomes, settings), *unprobed]
+
+
+def _description_plans(
+    reworded: Mapping[Path, Sequence[Rewording]],
+    workspace_of: Mapping[Path, Path],
+    settings: Settings[RunOptions],
+) -> tuple[list[Plan], list[Unmeasured]]:
+    """Plan the probes of each changed description, and list those that a model cannot take."""
+    # A skill that has a suite of its own may be in its plugin's too, and is probed once.
+    unique = {
+        each.skill.file: (each, workspace_of[path] / WORKSPACE / label_for(each.skill.name))
+        for path, found in reworded.items()
+        for each in found
+    }
+    options = settings.options
+    plans = []
+    unprobed = []
+    for (each, workspace), model in itertools.product(unique.values(), models_under_test(settings)):
+        if model.vendor.tools:
+            plans.append(description_plan(each, model, workspace, options))
+        else:
+            unprobed.append(
+                unmeasured(
+                    each.skill.folder, "unmeasured.no_tools", options, undecided=True, model=model.name
+                )
+            )
+    return plans, unprobed
 
 
 def _find_skills(paths: Sequence[Path], options: RunOptions) -> list[Path]:

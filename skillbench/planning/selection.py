@@ -16,10 +16,17 @@ from skillbench.loading.git import Commit
 from skillbench.loading.plugins import read_skill_or_plugin
 from skillbench.loading.project import portable_name, real
 from skillbench.loading.revisions import PREFIX, Revision, UnreadableRevision, had_evals, read_revision
-from skillbench.loading.suites import find_evals, read_suite
+from skillbench.loading.suites import find_evals, queries_of, read_suite
 from skillbench.loading.tasks import read_tasks, task_path
 from skillbench.locales import get_locale
-from skillbench.planning.changes import display_path, unmeasured, weakened_assertions
+from skillbench.planning.changes import (
+    display_path,
+    dropped_queries,
+    reads_the_same,
+    unmeasured,
+    weakened_assertions,
+)
+from skillbench.planning.descriptions import Rewording, rewordings
 
 EVALS_DELETED = Problem(
     "This change deletes its evals, so it cannot be gated.",
@@ -37,6 +44,8 @@ class Selected:
     remarks: tuple[str, ...] = ()
     """What a reader of the result should know."""
     moved_from: Path | None = None
+    rewordings: tuple[Rewording, ...] = ()
+    """The changed descriptions that a gate probes as well."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,7 @@ class Skipped:
     report: Unmeasured | None = None
     """What to tell the user. None if only changed skills are wanted and this one has not changed."""
     moved_from: Path | None = None
+    rewordings: tuple[Rewording, ...] = ()
 
 
 def is_excluded(path: Path, options: RunOptions) -> bool:
@@ -68,7 +78,10 @@ def select(path: Path, options: RunOptions) -> Selected | Skipped:
             return Skipped()
         if lacks_evals(path, options):
             return Skipped(unmeasured(path, "unmeasured.no_evals", options))
-        return _selected(read_skill_or_plugin(path, without=_cases_path(options)), options.baseline, options)
+        skill = read_skill_or_plugin(path, without=_cases_path(options))
+        selected = _selected(skill, options.baseline, options)
+        is_against_itself = str(options.baseline).startswith(PREFIX) and _is_against_itself(selected)
+        return Skipped() if is_against_itself and options.gated and not _has_demands(options) else selected
     except UnreadableRevision as error:
         if not options.gated:
             raise
@@ -135,13 +148,36 @@ def _select_if_changed(path: Path, base: Commit, options: RunOptions) -> Selecte
     outcome: Selected | Skipped
     if lacks_evals(path, options):
         outcome = _skipped_for_lack_of_evals(path, old, options)
+        if old and options.gated:
+            outcome = replace(outcome, rewordings=tuple(rewordings(skill, old.skill, ())))
     elif not old or _has_changed(skill, old, options):
         outcome = _selected(skill, baseline, options, old)
+        if options.gated and _is_against_itself(outcome):
+            outcome = _for_new_evals(path, outcome, options)
     elif old.folder != skill.folder:
         outcome = Skipped(unmeasured(path, "unmeasured.moved", options, folder=display_path(old.folder)))
+    elif old.skill.digest != skill.digest:
+        outcome = Skipped(unmeasured(path, "unmeasured.white_space", options))
     else:
         outcome = Skipped()
     return replace(outcome, moved_from=old.folder if old and old.folder != skill.folder else None)
+
+
+def _is_against_itself(selected: Selected) -> bool:
+    baseline = selected.baseline.skill
+    return baseline is not None and reads_the_same(selected.skill, baseline)
+
+
+def _has_demands(options: RunOptions) -> bool:
+    """Return whether a gate asks for more than that the skill is no worse than its baseline."""
+    return options.block_inconclusive or options.min_pass_rate is not None or options.min_lift is not None
+
+
+def _for_new_evals(path: Path, selected: Selected, options: RunOptions) -> Selected | Skipped:
+    """Decide on a skill of which only the evals changed. It cannot be worse, but it can miss a demand."""
+    if _has_demands(options):
+        return replace(selected, baseline=Arm("without_skill"))
+    return Skipped(unmeasured(path, "unmeasured.only_evals", options, remarks=" ".join(selected.remarks)))
 
 
 def _former_folder(path: Path, base: Commit, options: RunOptions) -> Path:
@@ -160,7 +196,7 @@ def _skipped_for_lack_of_evals(path: Path, old: Revision | None, options: RunOpt
 
 
 def _has_changed(skill: Skill, old: Revision, options: RunOptions) -> bool:
-    if old.skill.digest != skill.digest:
+    if not reads_the_same(skill, old.skill):
         return True
     if options.task:
         return False
@@ -185,7 +221,10 @@ def _selected(
     if not baseline or baseline == "none":
         return Selected(skill, cases, Arm("without_skill"), tuple(remarks))
     if baseline_skill := _read_baseline(str(baseline), skill, options):
-        return Selected(skill, cases, Arm("old_skill", baseline_skill), tuple(remarks))
+        reworded = tuple(rewordings(skill, baseline_skill, cases)) if options.gated else ()
+        if old and reworded:
+            remarks += dropped_queries(old.queries, queries_of(skill), locale)
+        return Selected(skill, cases, Arm("old_skill", baseline_skill), tuple(remarks), rewordings=reworded)
     return Selected(skill, cases, Arm("without_skill"), (*remarks, locale("selection.no_old_version")))
 
 

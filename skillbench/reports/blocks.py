@@ -62,3 +62,5 @@ class Section:
 
     title: str
     blocks: Sequence[Block]
+    folded: Sequence["Section"] = ()
+    """Sections that Markdown hides under this one's title until it is clicked, and a terminal leaves out."""

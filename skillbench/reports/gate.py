@@ -14,7 +14,7 @@ GATE_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "undecided": "
 def gate_section(gate: Gate, locale: Locale) -> Section:
     blocks: list[Block] = [Strong(sentences.gate_verdict(gate, locale), GATE_TONES[gate.status])]
     if gate.status == "passed" and gate.ruled_out_drop is not None:
-        blocks.append(_ruled_out(gate, gate.ruled_out_drop, locale))
+        blocks.append(_evidence(gate, gate.ruled_out_drop, locale))
     if gate.suspected and gate.status == "passed":
         blocks.append(locale("gate.cleared"))
     if gate.confirmed_lift is not None:
@@ -29,13 +29,16 @@ def gate_section(gate: Gate, locale: Locale) -> Section:
     return Section(locale("gate.title"), [*blocks, Table(header, rows, (2, 3))])
 
 
-def _ruled_out(gate: Gate, drop: float, locale: Locale) -> str:
+def ruled_out(drop: float, locale: Locale) -> str:
     """Say what size of drop a pass rules out. It is rounded up, so as to claim no more than was shown."""
-    points = math.ceil(round(1000 * drop, 3)) / 10
+    if points := math.ceil(round(1000 * drop, 3)) / 10:
+        return locale("gate.ruled_out", points=locale.number(points, ".1f"))
+    return locale("gate.any_drop_ruled_out")
+
+
+def _evidence(gate: Gate, drop: float, locale: Locale) -> str:
     parts = [
-        locale("gate.ruled_out", points=locale.number(points, ".1f"))
-        if points
-        else locale("gate.any_drop_ruled_out"),
+        ruled_out(drop, locale),
         locale("gate.evidence", answers=gate.answers, baseline_answers=gate.baseline_answers),
     ]
     if drop > DROP_THAT_MATTERS:

@@ -1,5 +1,6 @@
 """Renders a report's sections as Markdown."""
 
+import html
 import re
 from collections.abc import Sequence
 
@@ -14,10 +15,14 @@ BLOCK_START = re.compile(r"^(?:\d+(?=[.)](?:\s|$))|(?=[-+=]+(?:\s|$)))")
 
 def document(sections: Sequence[Section]) -> str:
     """Render sections, with the first title as the main heading."""
-    return "\n".join(
-        f"{'##' if number else '#'} {text(section.title)}\n\n{blocks(section.blocks)}"
-        for number, section in enumerate(sections)
-    )
+    return "\n".join(_section(section, "##" if number else "#") for number, section in enumerate(sections))
+
+
+def _section(section: Section, heading: str) -> str:
+    if not section.folded:
+        return f"{heading} {text(section.title)}\n\n{blocks(section.blocks)}"
+    inner = "\n".join(_section(each, "###") for each in section.folded)
+    return f"<details>\n<summary>{html.escape(section.title)}</summary>\n\n{inner}\n</details>\n"
 
 
 def blocks(content: Sequence[Block]) -> str:

@@ -68,6 +68,8 @@ class Report:
     locale: Locale
     unmeasured: Sequence[Unmeasured] = ()
     """The skills that the command was pointed at and did not measure."""
+    gated: bool = False
+    """Whether the command was a gate, for when there is no benchmark to tell so."""
 
     @property
     def benchmarks(self) -> tuple[Benchmark, ...]:

@@ -10,16 +10,24 @@ from skillbench.core.arm import Arm
 from skillbench.core.concurrency import gather
 from skillbench.core.results import Results
 from skillbench.planning.plan import Plan
+from skillbench.planning.probes import control_plan
 from skillbench.runtime.context import RunContext
 from skillbench.solvers.task import Job
+from skillbench.solvers.trigger import TriggerProbe
 from skillbench.stats.gate import Rules, confirming_runs, decide, is_in_doubt, suspicions, whole_runs
 from skillbench.stats.interim import is_open
 from skillbench.stats.lift import lift
 
 Measure = Callable[[Plan, RunContext[Any]], Awaitable[Results]]
 
+CONTROL_RUNS = 2
 MAX_RECALLED_RUNS = 100
 """The most runs that a command can ask for, and so the most that a journal can hold."""
+
+
+def rules_for(plan: Plan, rules: Rules) -> Rules:
+    """Return the rules of one plan. The minimums are about answers, so probes need only be no worse."""
+    return Rules() if isinstance(plan.solver, TriggerProbe) else rules
 
 
 def with_remembered_runs(plan: Plan, context: RunContext[Any]) -> Plan:
@@ -55,10 +63,14 @@ async def apply_gate(
     measure: Measure,
 ) -> list[Results]:
     """Return the results, each with the gate's decision."""
-    suspects = [plan for plan, first in zip(plans, results, strict=True) if suspicions(first, rules)]
+    suspects = [
+        plan for plan, first in zip(plans, results, strict=True) if suspicions(first, rules_for(plan, rules))
+    ]
 
     async def decide_on(plan: Plan, first: Results) -> Results:
         confirmation = None
+        if isinstance(plan.solver, TriggerProbe):
+            first = await _controlled(first, plan, context, measure)
         if plan in suspects and not first.metadata.stopped:
             runs = confirming_runs(first.metadata.runs_per_configuration)
             context.observer.announced(
@@ -70,9 +82,22 @@ async def apply_gate(
         return replace(
             whole_runs(first),
             metadata=first.metadata.model_copy(update={"stopped": stopped}),
-            gate=decide(first, rules, confirmation, len(suspects)),
+            gate=decide(first, rules_for(plan, rules), confirmation, len(suspects)),
             confirmation=confirmation,
             spend=context.account(plan).spend,
         )
 
     return await gather(map(decide_on, plans, results))
+
+
+async def _controlled(probes: Results, plan: Plan, context: RunContext[Any], measure: Measure) -> Results:
+    """Mark probes as stopped if the model opens no skill at all, since any description would then pass."""
+    if probes.metadata.stopped or any(trial.opened_skill for trial in probes.trials):
+        return probes
+    control = await measure(control_plan(plan.redrawn("", CONTROL_RUNS)), context)
+    if any(trial.opened_skill for trial in control.trials):
+        return probes
+    stopped = (
+        control.metadata.stopped or f"{plan.model.name} did not open the skill even when asked to by name."
+    )
+    return replace(probes, metadata=probes.metadata.model_copy(update={"stopped": stopped}))

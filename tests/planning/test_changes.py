@@ -193,7 +193,7 @@ def test_the_summary_says_what_changed_and_was_not_measured(world, skill, senten
     summary = (world.folder / "summary.md").read_text(encoding="utf-8")
     assert (result.exit_code, world.server.calls) == (0, [])
     assert sentence in summary
-    assert sentence in result.stderr
+    assert (result.stdout + result.stderr).count(sentence) == 1
     assert "No skill has changed" not in summary + result.stdout
 
 

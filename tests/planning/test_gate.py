@@ -302,9 +302,11 @@ def test_each_model_of_a_sweep_stops_when_its_own_gate_knows(world, edited):
 
 
 def test_a_gate_that_reaches_the_cap_is_undecided_and_buys_no_answer_twice(world, edited):
-    assert gated(world, max_tokens=100, max_cost=0.01).gate.status == "undecided"
+    # Answers far longer than the remembered ones use up a cap that was expected to do.
+    world.interfere("answer", lambda call, usual: usual(call) + " More." * 2000)
+    assert gated(world, max_tokens=4000, max_cost=0.3).gate.status == "undecided"
     assert 0 < len(world.calls("answer")) < 24
-    assert (gated(world, max_tokens=100).gate.status, len(world.calls("answer"))) == ("passed", 24)
+    assert (gated(world, max_tokens=4000).gate.status, len(world.calls("answer"))) == ("passed", 24)
 
 
 def one_run(ours, theirs=(0.7, 0.8, 0.9), cases=24):

@@ -1,0 +1,118 @@
+"""What a gate decided about a whole change, on one screen however many skills there are."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from skillbench.locales import Locale
+from skillbench.reports import sentences
+from skillbench.reports.blocks import Bullets, Section, Strong, Table
+from skillbench.reports.gate import GATE_TONES, ruled_out
+from skillbench.reports.report import Report
+from skillbench.stats.benchmark import Benchmark
+
+MAX_LINES = 5
+"""The length of each list. The details have the rest."""
+MAX_NAMES = 3
+
+Line = tuple[str, str]
+"""A skill, and a sentence about it."""
+
+
+def decision_sections(report: Report) -> list[Section]:
+    """Return the decision with its reason, what was not measured, and what a reviewer should look at."""
+    locale = report.locale
+    remarks = [
+        (sentences.name(each), remark) for each in report.benchmarks for remark in each.metadata.remarks
+    ]
+    sections = [
+        Section(locale("unmeasured.title"), [_brief(_not_measured(report), locale)]),
+        Section(locale("decision.broken"), [_what_broke(report.benchmarks, locale)]),
+        Section(locale("report.notes"), [_brief(remarks, locale)]),
+    ]
+    return [_decision(report), *(section for section in sections if any(section.blocks))]
+
+
+def _decision(report: Report) -> Section:
+    locale = report.locale
+    failed = [each for each in report.benchmarks if each.gate_failed]
+    undecided = [each for each in report.benchmarks if not each.complete and not each.gate_failed]
+    total = len(report.benchmarks)
+    if failed:
+        status = "failed"
+        reason = locale("decision.some_failed", count=len(failed), total=total)
+    elif not report.complete:
+        status = "undecided"
+        reason = (
+            locale("decision.some_undecided", count=len(undecided), total=total)
+            if undecided
+            else locale("unmeasured.undecided")
+        )
+    else:
+        status = "passed"
+        reason = _why_passed(report)
+    lines = [(sentences.name(each), _why(each, locale)) for each in (*failed, *undecided)]
+    return Section(locale(f"decision.{status}"), [Strong(reason, GATE_TONES[status]), _brief(lines, locale)])
+
+
+def _why_passed(report: Report) -> str:
+    locale = report.locale
+    if not report.benchmarks:
+        return locale("unmeasured.nothing") if report.unmeasured else locale("terminal.unchanged")
+    drops = [each.gate.ruled_out_drop or 0 for each in report.benchmarks if each.gate]
+    return f"{locale('decision.all_passed', total=len(report.benchmarks))} {ruled_out(max(drops), locale)}"
+
+
+def _why(benchmark: Benchmark, locale: Locale) -> str:
+    if benchmark.metadata.stopped and not benchmark.gate_failed:
+        return benchmark.metadata.stopped
+    if benchmark.gate and benchmark.gate_failed:
+        return sentences.gate_verdict(benchmark.gate, locale)
+    return (
+        sentences.headline(benchmark, locale)
+        if benchmark.lift.verdict == "incomplete"
+        else locale("gate.undecided")
+    )
+
+
+def _not_measured(report: Report) -> list[Line]:
+    """List what was left out, beginning with whatever leaves the gate undecided."""
+    skills = sorted(report.unmeasured, key=lambda each: not each.leaves_gate_undecided)
+    with_skipped_cases = [
+        (
+            sentences.name(each),
+            report.locale(
+                "decision.skipped", count=len(each.skipped), total=len(each.skipped) + len(each.cases)
+            ),
+        )
+        for each in report.benchmarks
+        if each.skipped
+    ]
+    return [*((each.skill, each.reason) for each in skills), *with_skipped_cases]
+
+
+def _what_broke(benchmarks: Sequence[Benchmark], locale: Locale) -> Table:
+    """Tabulate the assertions that fell the most."""
+    broken = [(each.metadata.skill_name, one) for each in benchmarks if each.gate for one in each.gate.broken]
+    worst = sorted(broken, key=lambda pair: pair[1].now - pair[1].before)[:MAX_LINES]
+    header = [locale(key) for key in ("columns.skill", "gate.broken", "columns.without", "gate.now")]
+    rows = [[skill, one.text, locale.percent(one.before), locale.percent(one.now)] for skill, one in worst]
+    return Table(header, rows, (2, 3))
+
+
+def _brief(lines: Sequence[Line], locale: Locale) -> Bullets:
+    """List a few lines. If there are more, skills of which the same is said share one."""
+    if len(lines) <= MAX_LINES:
+        return Bullets([f"{skill}: {sentence}" for skill, sentence in lines])
+    skills_of = defaultdict(list)
+    for skill, sentence in lines:
+        skills_of[sentence].append(skill)
+    items = [f"{_names(skills, locale)}: {sentence}" for sentence, skills in skills_of.items()]
+    if len(items) > MAX_LINES:
+        items[MAX_LINES - 1 :] = [locale("decision.more_lines", count=len(items) - MAX_LINES + 1)]
+    return Bullets(items)
+
+
+def _names(skills: Sequence[str], locale: Locale) -> str:
+    shown = "; ".join(skills[:MAX_NAMES])
+    rest = len(skills) - MAX_NAMES
+    return locale("decision.more_names", names=shown, count=rest) if rest > 0 else shown
