@@ -431,3 +431,9 @@ def test_a_misspelt_operand_is_an_error_even_beside_prose(case, refusal, asserti
 def test_other_spellings_of_trigger_queries_are_read(folder, write, document):
     write("evals/triggers.json", document)
     assert read_queries(read_skill(folder)) == (Query("Brew.", True), Query("Sort.", False))
+
+
+def test_a_query_names_a_skill_by_its_name_whatever_its_folder_is_called(folder, write):
+    write("evals/triggers.json", [{"query": "Brew.", "expected_skill": "tea-notes"}])
+    clone = folder.rename(folder.with_name("clone"))
+    assert read_queries(read_skill(clone)) == (Query("Brew.", True),)

@@ -2,13 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from skillbench.core.case import Case, Query
-from skillbench.loading.documents import TABLE_SUFFIXES, read_document
+from skillbench.core.errors import InputError
+from skillbench.loading import limits
+from skillbench.loading.documents import TABLE_SUFFIXES, as_text, read_bytes, read_document
 from skillbench.loading.findings import Findings
+from skillbench.loading.frontmatter import read_frontmatter
 from skillbench.loading.project import confine, local_path, project_root
 
 SKILL_KEYS = ("skill", "skill_name", "skills", "target_skill", "expected_skill")
@@ -88,3 +92,12 @@ def skills_named_in(fields: object) -> tuple[str, ...]:
     written = [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
     names = (PurePosixPath(each.removesuffix("SKILL.md")).name.rpartition(":")[2] for each in written)
     return tuple(filter(None, names))
+
+
+def skill_name_in(folder: Path) -> str:
+    """Return the name of the skill in a folder. A clone's folder is often called something else."""
+    file = folder / "SKILL.md"
+    with suppress(InputError, OSError):
+        text = as_text(read_bytes(file, limits.SKILL_FILE_BYTES)) or ""
+        return read_frontmatter(text, file).get("name") or folder.name
+    return folder.name

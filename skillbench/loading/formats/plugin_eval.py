@@ -9,7 +9,7 @@ from pathlib import Path
 from skillbench.core.check import Check
 from skillbench.core.errors import InputError
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats.base import Source
+from skillbench.loading.formats.base import Source, skill_name_in
 from skillbench.loading.formats.builders import NO_SUCH_CHECK, call_of, file_holds, patterns, portable_pattern
 from skillbench.loading.formats.draft import ANY_SKILL, Draft, TranslatedFormat
 from skillbench.loading.formats.node import Node, has_line
@@ -90,8 +90,10 @@ def _skills_of_plugin(evals: Path) -> dict[str, str]:
             *folder.glob("skills/*/SKILL.md"),
             *folder.glob("skills/*/*/SKILL.md"),
         ]
-        if names := [file.parent.name for file in files]:
-            return {call: name for name in names for call in (name, f"{folder.name}:{name}")}
+        names = {file.parent.name: skill_name_in(file.parent) for file in files}
+        names |= {name: name for name in names.values()}
+        if names:
+            return names | {f"{folder.name}:{call}": name for call, name in names.items()}
     return {}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skillbench.core.case import Query
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats.base import skills_named_in
+from skillbench.loading.formats.base import skill_name_in, skills_named_in
 from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, TURN_KEYS, QueryForm
 from skillbench.loading.formats.unknown_keys import meant
 from skillbench.loading.project import real
@@ -128,7 +128,7 @@ def _for_skill(entry: dict[str, object], skill: str) -> dict[str, object] | None
 
 def _skill_of(document: object, path: Path) -> str:
     """Return the name of the skill that a file says it is for, or else of the one that it lies in."""
-    holders = (folder.name for folder in real(path).parents if (folder / "SKILL.md").is_file())
+    holders = (skill_name_in(folder) for folder in real(path).parents if (folder / "SKILL.md").is_file())
     return next(chain(skills_named_in(document), holders), "")
 
 
