@@ -17,11 +17,13 @@ STANDARD = Suite(24, 0.92, 0.92, assertions=5, correlation=0, spread=0)
 
 
 def draw(suite, rates, runs, random, labels):
+    """Draw the scores of each arm, given its true rate in each case."""
     arms = zip(labels, rates, strict=True)
     return {label: list(suite.scores(random, arm, runs).values()) for label, arm in arms}
 
 
 def sample(suite, rates, runs, random, labels=ARMS):
+    """Draw scores, and return them as `Results`."""
     return results(draw(suite, rates, runs, random, labels))
 
 

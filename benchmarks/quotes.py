@@ -30,6 +30,7 @@ class Quote(NamedTuple):
 
 
 def read_quotes(checkout):
+    """Return every passage that a grader quoted for a pass, with the answer that it is about."""
     quotes = []
     for grading in sorted(checkout.glob("workspace/*/*/eval-*-grading.json")):
         answer = grading.with_name(grading.name.replace("grading.json", "output.md")).read_text("utf-8")
@@ -57,6 +58,7 @@ def reversed_fragments(quotes):
 
 
 def changed_numbers(quotes):
+    """Add one to the first number in each quote."""
     for text, answer in quotes:
         if NUMBER.search(text):
             yield Quote(NUMBER.sub(lambda match: str(int(match[0]) + 1), text, count=1), answer)
@@ -87,10 +89,12 @@ def unrepeated(quotes):
 
 @cache
 def letters(text):
+    """Return only the letters and digits of a text, in lower case."""
     return re.sub(r"[\W_]+", "", text).casefold()
 
 
 def forgeries(quotes):
+    """Return the false quotes that can be made from real ones, by the kind of forgery."""
     return {
         "moved to another answer": absent(moved(quotes)),
         "fragments reversed": [quote for quote in absent(reversed_fragments(quotes)) if not in_order(quote)],

@@ -1,4 +1,4 @@
-"""A benchmark in brief: what a person should grasp in five seconds."""
+"""Chooses what the terminal shows of each result. It is brief, since the report has the rest."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from skillbench.reports import sentences, tables
 from skillbench.reports.blocks import Block, Bullets, Section, Strong, Table
 from skillbench.reports.extras import extras
 from skillbench.reports.history import brief_history
+from skillbench.reports.recommendation import advice_when_incomplete
 from skillbench.reports.report import Report, ReportEntry
 from skillbench.reports.summary import summary, unmeasured_section
 from skillbench.runtime.outcome import CommandResult, Outcome
@@ -14,27 +15,29 @@ from skillbench_providers.spend import Spend
 
 
 def outcome(outcome: Outcome) -> list[Section]:
+    """Return the sections that end `run` and `import`: the results, the spend and the files."""
     locale = outcome.report.locale
-    advice = sentences.advice_when_incomplete(outcome.benchmarks)
+    advice = advice_when_incomplete(outcome.benchmarks)
     remarks = [
         locale("terminal.broken", count=outcome.broken_calls) if outcome.broken_calls else "",
         "" if outcome.complete else locale(f"recommendation.{advice}"),
     ]
     return [
         *report(outcome.report),
-        closing(outcome.spend, outcome.folder and outcome.folder / "report.md", locale, *remarks),
+        _closing(outcome.spend, outcome.folder and outcome.folder / "report.md", locale, *remarks),
     ]
 
 
-def conclusion(conclusion: CommandResult) -> list[Section]:
-    spent_or_wrote = conclusion.spend.calls or conclusion.report
-    return [
-        *conclusion.sections,
-        *([closing(conclusion.spend, conclusion.report, conclusion.locale)] if spent_or_wrote else []),
-    ]
+def conclusion(result: CommandResult) -> list[Section]:
+    """Return the sections that end any other command: its own, and then its spend and its files."""
+    sections = list(result.sections)
+    if result.spend.calls or result.report:
+        sections.append(_closing(result.spend, result.report, result.locale))
+    return sections
 
 
-def closing(spend: Spend, report: Path | None, locale: Locale, *remarks: str) -> Section:
+def _closing(spend: Spend, report: Path | None, locale: Locale, *remarks: str) -> Section:
+    """Return the last section, which says what was spent and where the reports are."""
     return Section(
         "",
         [
@@ -47,6 +50,7 @@ def closing(spend: Spend, report: Path | None, locale: Locale, *remarks: str) ->
 
 
 def report(report: Report) -> list[Section]:
+    """Return one benchmark in brief, or the summary of several."""
     if len(report.entries) != 1:
         return [section for section in summary(report) if not section.folded]
     return [*_brief(report.entries[0], report.locale), *unmeasured_section(report)]
@@ -70,7 +74,9 @@ def _brief(entry: ReportEntry, locale: Locale) -> list[Section]:
         Strong(lift) if lift and benchmark.lift.verdict != "incomplete" else "",
         sentences.corrected_lift(benchmark, locale),
         sentences.verdict(benchmark, locale),
-        *(say(benchmark, locale) for say in (sentences.outlook, sentences.comparison, sentences.change)),
+        sentences.outlook(benchmark, locale),
+        sentences.comparison(benchmark, locale),
+        sentences.change(benchmark, locale),
         sentences.agreement(entry.feedback, entry.results, locale),
         Bullets(benchmark.notes),
     ]

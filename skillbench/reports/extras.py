@@ -29,10 +29,11 @@ def _rubric(rubric: RubricSummary, benchmark: Benchmark, locale: Locale) -> Sect
 
     dimensions = rubric.scores[benchmark.subject]
     highest = rubric.out_of // len(dimensions)
-    rows = [
-        row(name, {arm: scores[name] for arm, scores in rubric.scores.items()}, highest)
-        for name in dimensions
-    ]
+    rows = []
+    for name in dimensions:
+        by_arm = {arm: scores[name] for arm, scores in rubric.scores.items()}
+        rows.append(row(name, by_arm, highest))
+    rows.append(row(locale("rubric.total"), rubric.totals, rubric.out_of))
     header = [locale("rubric.dimension"), *map(locale.arm, rubric.scores), locale("rubric.gain")]
     reasons = [
         [locale.rubric_term(name), *(arm[name] for arm in rubric.reasons.values())] for name in dimensions
@@ -40,11 +41,7 @@ def _rubric(rubric: RubricSummary, benchmark: Benchmark, locale: Locale) -> Sect
     return Section(
         locale("rubric.title", name=locale.rubric_term(rubric.name)),
         [
-            Table(
-                header,
-                [*rows, row(locale("rubric.total"), rubric.totals, rubric.out_of)],
-                range(1, len(header)),
-            ),
+            Table(header, rows, range(1, len(header))),
             sentences.rubric_verdict(rubric, locale),
             locale("rubric.reasons", task=shorten(rubric.task, 200)),
             Table(header[:-1], reasons),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from skillbench.locales import Locale
-from skillbench.reports import sentences
+from skillbench.reports import stamps
 from skillbench.reports.blocks import CONTROLS, Block, Diff, Section, Table
 from skillbench.reports.tables import columns
 from skillbench.stats.benchmark import Benchmark, TrendPoint
@@ -31,7 +31,7 @@ def trend_section(benchmark: Benchmark, locale: Locale) -> list[Section]:
     """Return a section with the lift of each iteration, or no section for the first iteration."""
     rows = [
         [
-            sentences.stamp(point.stamp, locale),
+            stamps.iteration(point.stamp, locale),
             ", ".join(point.stamp.served_models),
             locale.points(point.lift.estimate),
             locale.bounds(point.lift) if point.lift.estimate is not None else "",
@@ -60,7 +60,7 @@ def changes_summary(benchmark: Benchmark, locale: Locale) -> str:
     """Say how many cases fell and rose, and how many of those moves are beyond noise."""
     if not benchmark.changes_since:
         return ""
-    since = sentences.stamp(benchmark.changes_since, locale)
+    since = stamps.iteration(benchmark.changes_since, locale)
     if not (changes := benchmark.changes):
         return locale("changes.none", since=since)
     fell = sum(change.now < change.before for change in changes)
@@ -126,8 +126,7 @@ def _trend_line(points: Sequence[TrendPoint], locale: Locale) -> str:
         is_incomplete = point.lift.verdict == "incomplete"
         figure = locale("verdicts.incomplete") if is_incomplete else locale.points(point.lift.estimate)
         facts = [
-            sentences.commit(point.stamp, locale)
-            or locale("report.iteration", iteration=point.stamp.iteration),
+            stamps.commit(point.stamp, locale) or locale("report.iteration", iteration=point.stamp.iteration),
             *(point.stamp.served_models if has_several_versions else ()),
             differences(point, locale),
         ]

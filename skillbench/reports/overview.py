@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 from typing import get_args
 
 from skillbench.locales import UNKNOWN, Locale
-from skillbench.reports import notes, sentences, tables
+from skillbench.reports import notes, sentences, stamps, tables
 from skillbench.reports.blocks import Block, Bullets, Section, Strong, Table, Tone
 from skillbench.stats.benchmark import Benchmark
 from skillbench.stats.sweep import UNKNOWN_MODEL, Row, RowOutcome, Sweep
@@ -17,7 +17,7 @@ def opening(sweep: Sweep, benchmarks: Sequence[Benchmark], locale: Locale) -> li
     return [
         headline(sweep, locale),
         Bullets(stops(benchmarks, locale)),
-        sentences.provenance(benchmarks, locale),
+        stamps.provenance(benchmarks, locale),
         _grid_table(sweep, locale),
         Bullets(sweep.findings),
     ]

@@ -6,6 +6,7 @@ from skillbench.reports.blocks import Block, Bullets, Section
 from skillbench.reports.extras import extras
 from skillbench.reports.history import changes_section, trend_section
 from skillbench.reports.observations import observations
+from skillbench.reports.recommendation import CEILING, recommendation
 from skillbench.reports.report import Report, ReportEntry
 from skillbench.reports.summary import summary
 
@@ -28,7 +29,7 @@ def _of_entry(entry: ReportEntry, locale: Locale) -> list[Section]:
     at_ceiling = [
         case.label
         for case in benchmark.cases
-        if all((score or 0) >= sentences.CEILING for score in case.scores.values())
+        if all((score or 0) >= CEILING for score in case.scores.values())
     ]
     opening: list[Block] = [
         sentences.outlook(benchmark, locale),
@@ -60,5 +61,5 @@ def _of_entry(entry: ReportEntry, locale: Locale) -> list[Section]:
         section("gaps", tables.failing_assertions(benchmark, locale)),
         observations(entry, locale),
         *trend_section(benchmark, locale),
-        section("recommendation", sentences.recommendation(benchmark, locale)),
+        section("recommendation", recommendation(benchmark, locale)),
     ]

@@ -4,21 +4,19 @@ A function returns an empty string when it has nothing to say.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from skillbench.core.gate import Gate
 from skillbench.core.results import Results
-from skillbench.locales import UNKNOWN, Locale
+from skillbench.locales import Locale
+from skillbench.reports import stamps
 from skillbench.reports.blocks import Strong, Tone
-from skillbench.stats.benchmark import Benchmark, Stamp
+from skillbench.stats.benchmark import Benchmark
 from skillbench.stats.lift import Lift
 from skillbench.stats.ratings import RubricSummary
 from skillbench.workspace.feedback import Feedback
 from skillbench_providers.spend import Spend
 
-SHORT_COMMIT = 7
-CEILING = 0.95
-"""A pass rate of this or more leaves no room for improvement."""
 VERDICT_TONES: dict[str, Tone] = {
     "helps": "good",
     "hurts": "bad",
@@ -48,42 +46,9 @@ def setup(benchmark: Benchmark, locale: Locale) -> str:
         locale("report.size", cases=cases, runs=runs),
         metadata.model and locale("report.model", model=metadata.model),
         metadata.grader and locale("report.grader", grader=metadata.grader),
-        provenance([benchmark], locale),
+        stamps.provenance([benchmark], locale),
     ]
     return " ".join(filter(None, parts))
-
-
-def provenance(benchmarks: Sequence[Benchmark], locale: Locale) -> str:
-    """Say when some benchmarks were measured, and at which commits."""
-    stamps = [Stamp.of(benchmark.metadata) for benchmark in benchmarks]
-    dates = sorted({date(each) for each in stamps} - {""})
-    commits = dict.fromkeys(filter(None, (commit(each, locale) for each in stamps)))
-    parts = []
-    if dates:
-        parts.append(locale("report.date", date=" – ".join(dict.fromkeys([dates[0], dates[-1]]))))
-    if commits:
-        parts.append(locale("report.commit", commit="; ".join(commits)))
-    return " ".join(parts)
-
-
-def date(stamp: Stamp) -> str:
-    """Return the day on which an iteration began, as in 2026-03-01."""
-    return (stamp.timestamp or "").partition("T")[0]
-
-
-def commit(stamp: Stamp, locale: Locale) -> str:
-    """Return the start of an iteration's commit, and say if the working tree differed from it."""
-    if not stamp.commit:
-        return ""
-    short = stamp.commit[:SHORT_COMMIT]
-    return locale("report.dirty", commit=short) if stamp.dirty else short
-
-
-def stamp(stamp: Stamp, locale: Locale) -> str:
-    """Name an iteration by its number, its date and its commit."""
-    number = locale("report.iteration", iteration=UNKNOWN if stamp.iteration is None else stamp.iteration)
-    facts = ", ".join(filter(None, [date(stamp), commit(stamp, locale)]))
-    return f"{number} ({facts})" if facts else number
 
 
 def lift(lift: Lift, locale: Locale) -> str:
@@ -272,40 +237,6 @@ def stages(spend: Spend, locale: Locale) -> str:
         if stage in spend.by_stage
     ]
     return ", ".join(f"{stage} {locale.usd(usd)}" for stage, usd in named) or locale.count(0, "call")
-
-
-def recommendation(benchmark: Benchmark, locale: Locale) -> str:
-    """Say what to do next, in words no stronger than the evidence."""
-    return locale(f"recommendation.{_advice(benchmark)}")
-
-
-def advice_when_incomplete(benchmarks: Iterable[Benchmark]) -> str:
-    """Name the advice for incomplete results. Running again does not help if only blocks were the cause."""
-    states = {trial.state for benchmark in benchmarks for trial in benchmark.unscored}
-    return "blocked" if states == {"blocked"} else "incomplete"
-
-
-def _advice(benchmark: Benchmark) -> str:
-    ours = benchmark.arms[benchmark.subject].pass_rate.mean
-    theirs = benchmark.arms[benchmark.baseline].pass_rate.mean
-    if not benchmark.complete:
-        return advice_when_incomplete([benchmark])
-    if benchmark.gate and benchmark.gate_failed:
-        return "hurts" if "worse" in benchmark.gate.faults else "inconclusive"
-    if ours is None or theirs is None:
-        return "no_rate"
-    if benchmark.lift.verdict == "helps":
-        return _advice_when_it_helps(benchmark, ours)
-    at_ceiling = benchmark.lift.verdict == "inconclusive" and min(ours, theirs) >= CEILING
-    return "ceiling" if at_ceiling else benchmark.lift.verdict
-
-
-def _advice_when_it_helps(benchmark: Benchmark, pass_rate: float) -> str:
-    if benchmark.metadata.seen_answers:
-        return "confirm"
-    if benchmark.lift.beyond_these_cases.verdict != "helps":
-        return "more_cases" if pass_rate >= CEILING else "gaps_and_more_cases"
-    return "ready" if pass_rate >= CEILING else "gaps"
 
 
 def verdict(benchmark: Benchmark, locale: Locale) -> Strong:

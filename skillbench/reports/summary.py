@@ -1,6 +1,6 @@
 """The short summary of a run, for the page of a CI job or a comment on a pull request."""
 
-from skillbench.reports import overview, sentences, tables
+from skillbench.reports import overview, sentences, stamps, tables
 from skillbench.reports.blocks import Block, Bullets, Section, Strong
 from skillbench.reports.decision import MAX_LINES, decision_sections
 from skillbench.reports.extras import extras
@@ -34,7 +34,7 @@ def _results(report: Report) -> list[Section]:
         ]
     else:
         matrix = tables.matrix([row(benchmarks[0])], locale)
-        provenance = sentences.provenance(benchmarks, locale)
+        provenance = stamps.provenance(benchmarks, locale)
         sections = [Section("skillbench", [verdict(benchmarks[0], locale), provenance, matrix])]
     sections += unmeasured_section(report)
     for benchmark in benchmarks:

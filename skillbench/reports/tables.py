@@ -100,7 +100,8 @@ def failing_assertions(benchmark: Benchmark, locale: Locale) -> Table:
 
 def _suggested_fix(benchmark: Benchmark, assertion: AssertionSummary, locale: Locale) -> str:
     """Suggest what to do about an assertion that fails in the arm under test."""
-    ours, theirs = (assertion.arms[arm].pass_rate or 0 for arm in (benchmark.subject, benchmark.baseline))
+    ours = assertion.arms[benchmark.subject].pass_rate or 0
+    theirs = assertion.arms[benchmark.baseline].pass_rate or 0
     if theirs > ours:
         return locale("report.gap_regression")
     return locale("report.gap_flaky" if ours else "report.gap_never")

@@ -297,7 +297,8 @@ class Benchmark(Frozen):
 
     def gain(self, assertion: AssertionSummary) -> float:
         """Return how much more often an assertion passes in the arm under test, or 0 if that is unknown."""
-        ours, theirs = (assertion.arms[arm].pass_rate for arm in (self.subject, self.baseline))
+        ours = assertion.arms[self.subject].pass_rate
+        theirs = assertion.arms[self.baseline].pass_rate
         return 0 if ours is None or theirs is None else ours - theirs
 
     @property

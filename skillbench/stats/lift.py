@@ -100,7 +100,8 @@ def lift(
     """Compare two arms, which by default are the arm under test and its baseline."""
     arms = (subject or results.subject, baseline or results.baseline)
     alpha = alpha or results.metadata.alpha
-    ours, theirs = (results.scores(arm, measure) for arm in arms)
+    ours = results.scores(arms[0], measure)
+    theirs = results.scores(arms[1], measure)
     too_many_missing = (
         results.half_written
         or results.metadata.grader_fault is not None

@@ -55,12 +55,11 @@ def summarise(results: Results) -> RubricSummary | None:
     if not rubric or not paired or found.low is None or found.high is None:
         return None
 
-    def score(arm: str, dimension: str) -> float:
-        return rounded(fmean(_mean_score(results.of(arm, case), dimension) for case in paired))
+    def scores_of(arm: str) -> dict[str, float]:
+        cases = [results.of(arm, case) for case in paired]
+        return {name: rounded(fmean(_mean_score(runs, name) for runs in cases)) for name in rubric.dimensions}
 
-    scores = {
-        arm: {dimension: score(arm, dimension) for dimension in rubric.dimensions} for arm in results.arms
-    }
+    scores = {arm: scores_of(arm) for arm in results.arms}
     count = len(rubric.dimensions)
     totals = {arm: round(sum(by_dimension.values()), 4) for arm, by_dimension in scores.items()}
     gain = round(totals[results.subject] - totals[results.baseline], 4)

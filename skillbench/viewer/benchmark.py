@@ -2,11 +2,12 @@
 
 from skillbench.core.transcript import State
 from skillbench.locales import Locale
-from skillbench.reports import history, sentences, tables
+from skillbench.reports import history, sentences, stamps, tables
 from skillbench.reports import overview as opening
 from skillbench.reports.causes import cause
 from skillbench.reports.extras import extras
 from skillbench.reports.observations import observations
+from skillbench.reports.recommendation import recommendation
 from skillbench.reports.report import Report, ReportEntry
 from skillbench.reports.summary import unmeasured_section
 from skillbench.stats.benchmark import Benchmark, Unscored
@@ -26,6 +27,7 @@ def view(entry: ReportEntry, locale: Locale) -> str:
         sentences=sentences,
         charts=charts,
         verdict=sentences.verdict(benchmark, locale),
+        recommendation=recommendation(benchmark, locale),
         intervals=_intervals(benchmark, locale),
         observations=observations(entry, locale),
         extras=extras(benchmark, locale),
@@ -55,7 +57,7 @@ def overview(report: Report) -> str:
         sweep=sweep,
         opening=opening,
         tables=tables,
-        provenance=sentences.provenance(report.benchmarks, locale),
+        provenance=stamps.provenance(report.benchmarks, locale),
         alerts=[*stops, *gates],
         scale=charts.scale_of_lifts(sweep.rows),
         scatter=charts.scatter(sweep.models),
@@ -88,7 +90,7 @@ def _trend(benchmark: Benchmark, locale: Locale) -> list[LiftRow]:
     for point in benchmark.trend:
         lift = point.lift
         remark = "; ".join(filter(None, [*point.stamp.served_models, history.differences(point, locale)]))
-        label = sentences.stamp(point.stamp, locale)
+        label = stamps.iteration(point.stamp, locale)
         rows.append(LiftRow(label, lift.estimate, lift.low, lift.high, lift.verdict, remark))
     return rows
 

@@ -72,7 +72,9 @@ def write_benchmark(folder: Path, benchmark: Benchmark, model_slug: str) -> None
 def write_summary(folder: Path, benchmark: Benchmark, model_slug: str) -> None:
     """Write benchmark-MODEL.json, which holds the rates pooled over assertions, overall and by topic."""
     paired = [case for case in benchmark.cases if case.lift is not None]
-    topics = dict.fromkeys(case.category or "general" for case in paired)
+    by_topic: dict[str, list[CaseSummary]] = {}
+    for case in paired:
+        by_topic.setdefault(case.category or "general", []).append(case)
     summary = {
         "format_version": benchmark.format_version,
         "model": benchmark.metadata.model,
@@ -80,10 +82,7 @@ def write_summary(folder: Path, benchmark: Benchmark, model_slug: str) -> None:
         "timestamp": benchmark.metadata.timestamp,
         "runs_per_eval": benchmark.metadata.runs_per_configuration,
         "overall": _pooled(paired, benchmark),
-        "topic_results": {
-            topic: _pooled([case for case in paired if (case.category or "general") == topic], benchmark)
-            for topic in topics
-        },
+        "topic_results": {topic: _pooled(cases, benchmark) for topic, cases in by_topic.items()},
         "discriminating_assertions_failed_by_baseline": [
             {"eval": case.eval_name, "id": assertion.id, "text": assertion.text}
             for case in paired
