@@ -117,7 +117,7 @@ def test_an_edit_that_is_as_good_and_clearly_cheaper_is_kept_and_a_note_reaches_
     assert fenced(world.calls("hypothesis")[0], "note") == ["Too wordy."]
 
 
-@pytest.mark.parametrize("kind", simulation.KINDS)
+@pytest.mark.parametrize("kind", simulation.SCENARIOS)
 def test_when_no_candidate_is_better_the_original_survives(kind):
     assert simulation.survival(kind, 40, np.random.default_rng(0)) >= 0.95
 
