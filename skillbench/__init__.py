@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from skillbench.commands.analyze import aanalyze, analyze
     from skillbench.commands.calibrate import Calibration, acalibrate, calibrate
     from skillbench.commands.compare import Choice, acompare, compare
-    from skillbench.commands.estimate import estimate
+    from skillbench.commands.estimate import aestimate, estimate
     from skillbench.commands.hygiene import Hygiene, ahygiene, hygiene
     from skillbench.commands.imports import aimport_results, import_results
     from skillbench.commands.init import Drafts, ainit, init
@@ -45,7 +45,7 @@ _NAMES_BY_MODULE = {
     "commands.analyze": "aanalyze analyze",
     "commands.calibrate": "Calibration acalibrate calibrate",
     "commands.compare": "Choice acompare compare",
-    "commands.estimate": "estimate",
+    "commands.estimate": "aestimate estimate",
     "commands.hygiene": "Hygiene ahygiene hygiene",
     "commands.imports": "aimport_results import_results",
     "commands.init": "Drafts ainit init",
@@ -93,6 +93,7 @@ __all__ = [
     "ablate",
     "acalibrate",
     "acompare",
+    "aestimate",
     "ahygiene",
     "aimport_results",
     "ainit",

@@ -12,10 +12,11 @@ from skillbench.core.concurrency import gather, task_group
 from skillbench.core.results import Results
 from skillbench.planning.estimate import forecast
 from skillbench.planning.plan import Plan
+from skillbench.planning.run_counts import with_remembered_runs
 from skillbench.reports.report import ReportEntry
 from skillbench.runtime.context import RunContext
 from skillbench.runtime.controls import run_controls
-from skillbench.runtime.gate import apply_gate, needs_more_runs, rules_for, with_remembered_runs
+from skillbench.runtime.gate import apply_gate, needs_more_runs, rules_for
 from skillbench.runtime.outcome import Outcome
 from skillbench.runtime.preflight import approve, equip, review
 from skillbench.runtime.servers import connect_servers
@@ -48,7 +49,7 @@ async def prepare(plans: Sequence[Plan], context: RunContext[Any]) -> list[Plan]
 async def measure(plan: Plan, context: RunContext[Any], rules: Rules | None = None) -> Results:
     """Run the trials of a prepared plan. With `--runs auto` or a gate, add runs while the result is open."""
     if rules:
-        plan = with_remembered_runs(plan, context)
+        plan = with_remembered_runs(plan, context.account(plan))
     for runs in plan.run_counts:
         results = await _run_trials(plan, runs, context)
         if newest := context.newest_versions(plan, results):

@@ -85,7 +85,9 @@ class Averages:
     distinct: float
     """The share of replies that were unlike any other."""
     usd: float | None
+    """The bill for a live call."""
     turns: float
+    """The calls in one conversation."""
 
 
 class Journal:
@@ -108,6 +110,13 @@ class Journal:
         if not version:
             with self._explaining_errors():
                 self._connection().executescript(SCHEMA)
+
+    def in_memory(self) -> "Journal":
+        """Return a copy that can be changed without touching the file."""
+        copy = Journal(None)
+        with self._explaining_errors():
+            self._connection().backup(copy._connection())
+        return copy
 
     def close(self) -> None:
         """Release the files. A journal on disk opens them again when it is next used."""
@@ -177,7 +186,8 @@ class Journal:
         columns = (
             "count(*), total(input_tokens) / sum(guessed_tokens), avg(output_tokens), avg(seconds), "
             f"avg(length({text})), 1.0 * count(DISTINCT epoch || topic || {text}) / count(*), "
-            "avg(billed_usd), count(*) / max(1.0, total(turn = 0))"
+            # A call without a time was in a batch, at half the price.
+            "avg(billed_usd * (1 + (seconds IS NULL))), count(*) / max(1.0, total(turn = 0))"
         )
         source = "FROM calls WHERE model = ?1 AND stage = ?2 AND output_tokens IS NOT NULL"
         rows = self._run(

@@ -1,5 +1,6 @@
 """Work out what tokens cost. An unknown price is None, never 0."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -14,6 +15,11 @@ if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
 
 CHARACTERS_PER_TOKEN = 4
+CLAUDE_CHARACTERS_PER_TOKEN = 2.5
+"""Anthropic's figure for its current models."""
+EARLIER_CLAUDE_CHARACTERS_PER_TOKEN = 3.5
+"""Measured on 2,145 answers by Claude Sonnet 4."""
+EARLIER_CLAUDE = re.compile(r"claude-(3|[a-z]+-4(?![-.][7-9]\b))")
 TOKENS_PER_PAGE = 1_600
 MAX_TOKENS_PER_PAGE = 40_000
 MAX_FRAMING_TOKENS = 1_000
@@ -156,6 +162,15 @@ def _sum(amounts: Iterable[float | None]) -> float | None:
 def likely_tokens(text: str) -> int:
     """Guess the number of tokens without a tokeniser. Counting bytes suits non-Latin scripts too."""
     return round(len(text if text.isascii() else text.encode()) / CHARACTERS_PER_TOKEN)
+
+
+def tokens_per_guess(model_id: str) -> float:
+    """Return how many tokens a model counts for each one that `likely_tokens` guesses."""
+    if EARLIER_CLAUDE.search(model_id):
+        return CHARACTERS_PER_TOKEN / EARLIER_CLAUDE_CHARACTERS_PER_TOKEN
+    if re.search("claude|sonnet|opus|haiku", model_id):
+        return CHARACTERS_PER_TOKEN / CLAUDE_CHARACTERS_PER_TOKEN
+    return 1
 
 
 def likely_input_tokens(request: Request) -> int:

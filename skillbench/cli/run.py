@@ -15,7 +15,7 @@ from skillbench.cli.parameters import (
     flags_of,
     given_options,
 )
-from skillbench.core.options import ImportOptions, RunOptions
+from skillbench.core.options import EstimateOptions, ImportOptions, RunOptions
 
 app = typer.Typer()
 
@@ -49,7 +49,7 @@ def run(
 
 
 @app.command()
-@flags_of(RunOptions)
+@flags_of(EstimateOptions)
 def estimate(
     paths: Skills,
     *,
@@ -60,7 +60,7 @@ def estimate(
     json: Json = False,
     **given: Any,
 ) -> None:
-    """Price what run would do, with no key and no network."""
+    """Price what run would do, with no key and no network unless you add --pilot."""
     with terminal_for(json or format == "json") as terminal:
         from skillbench.reports import markdown
         from skillbench.reports.estimate import as_csv, sections

@@ -43,7 +43,7 @@ def with_added_models(paths: Sequence[Path], settings: Settings[RunOptions]) -> 
             mend = "Name it again, with --model, --grader or --judge."
             raise InputError(Problem(f"Stored results cannot choose a litellm model: {model}.", mend))
     given = vars(options) | inherited | {"model": list(dict.fromkeys([*models, *named]))}
-    return settle(RunOptions, given, settings.as_given)
+    return settle(type(options), given, settings.as_given)
 
 
 def _last_sweep(workspace: Workspace) -> list[Metadata]:

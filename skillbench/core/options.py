@@ -186,6 +186,13 @@ class RunOptions(JudgeOptions, TrialOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
+class EstimateOptions(RunOptions):
+    pilot: bool = option(
+        False, "Pay for a few answers, which the run then reuses, and estimate from them.", in_settings=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class CompareOptions(JudgeOptions, TrialOptions):
     rubric: str | Path = option(
         "usefulness", "What answers are scored on.", "usefulness|quality|FILE|none", in_settings=False

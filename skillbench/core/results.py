@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Literal
 
 from skillbench.core.assertion import Reference
+from skillbench.core.estimate import Overhead
 from skillbench.core.gate import Gate
 from skillbench.core.grade import Grade
 from skillbench.core.rubric import Rubric
@@ -190,6 +191,8 @@ class Metadata(Frozen):
     controls: Controls | None = None
     grader_fault: GraderFault | None = None
     """Why the grader's verdicts cannot be trusted, in which case the verdict is `incomplete`."""
+    real_use: Overhead | None = None
+    """What an agent loads of the skill under test, and what that costs."""
 
 
 @dataclass(frozen=True)

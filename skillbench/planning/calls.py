@@ -1,83 +1,24 @@
 """Lists the calls that a plan's solver and scorers expect to make, with a guess at the size of each."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import chain
 
 from skillbench.core.estimate import ExpectedCall
 from skillbench.core.transcript import Transcript
 from skillbench.planning.plan import Plan
+from skillbench.planning.sizes import EXPECTED, History, SizedCall
 from skillbench.scorers.exhibit import exhibit_of
 from skillbench.scorers.judge import Judge
 from skillbench.solvers.task import Job, Task
+from skillbench.workspace.iterations import Workspace
 from skillbench_providers.catalog import Model
 from skillbench_providers.client import Account, ModelClient
 from skillbench_providers.journal import Averages
 from skillbench_providers.keys import topic_key
-from skillbench_providers.pricing import CHARACTERS_PER_TOKEN, likely_input_tokens, likely_tokens
 from skillbench_providers.types import Request
-
-LOW, EXPECTED, HIGH = SCENARIOS = range(3)
-# How far the input and the output stand from a guess in each scenario.
-SPREAD_OF_ASSUMPTIONS = ((0.4, 0.02), (1, 1), (1.8, 6))
-SPREAD_OF_AVERAGES = ((0.85, 0.7), (1, 1), (1.2, 1.5))
-
-
-@dataclass(frozen=True)
-class SizedCall:
-    """An expected call, with what earlier runs tell of its size."""
-
-    stage: str
-    model: Model
-    expected: ExpectedCall
-    averages: Averages | None
-    chance: float = 1.0
-    """The chance that it is made at all, since identical answers share one grading."""
-    answers: tuple["SizedCall", ...] = ()
-    """The calls whose replies, which do not exist yet, are part of its input."""
-
-    @property
-    def request(self) -> Request:
-        return self.expected.request
-
-    @property
-    def remembered(self) -> bool:
-        return self.expected.remembered and not self.answers
-
-    @cached_property
-    def input_tokens(self) -> float:
-        return likely_input_tokens(self.request) * (self.averages.tokens_per_guess if self.averages else 1)
-
-    @property
-    def output_tokens(self) -> float:
-        return self.averages.output_tokens if self.averages else self.expected.output_tokens
-
-    @property
-    def placeholder(self) -> str:
-        """Text of the length that the reply is likely to have."""
-        length = self.averages.text_bytes if self.averages else self.output_tokens * CHARACTERS_PER_TOKEN
-        return "?" * round(length)
-
-    @cached_property
-    def tokens(self) -> list[tuple[float, float]]:
-        """The input and output tokens in each scenario."""
-        return [self._tokens(scenario) for scenario in SCENARIOS]
-
-    def turns(self, scenario: int) -> float:
-        if self.averages and self.request.tools:
-            return self.averages.turns
-        return self.expected.turns[scenario]
-
-    def _tokens(self, scenario: int) -> tuple[float, float]:
-        spread = SPREAD_OF_AVERAGES if self.averages else SPREAD_OF_ASSUMPTIONS
-        input_factor, output_factor = spread[scenario]
-        tokens_in = self.input_tokens
-        for answer in self.answers:
-            if answer.output_tokens:
-                growth = answer.tokens[scenario][1] / answer.output_tokens - 1
-                tokens_in += likely_tokens(answer.placeholder) * growth
-        tokens_out = min(self.output_tokens * output_factor, self.request.max_tokens)
-        return max(tokens_in, 0) * input_factor, tokens_out
 
 
 @dataclass(frozen=True)
@@ -96,10 +37,12 @@ class _ForeseenTrial:
 class CallLister:
     """Asks the solver and the scorers of one plan what they expect."""
 
-    def __init__(self, plan: Plan, account: Account) -> None:
+    def __init__(self, plan: Plan, account: Account, shards: Sequence[Workspace] = ()) -> None:
         self._plan = plan
         self._account = account
+        self._shards = shards
         self._averages = cache(account.journal.averages)
+        self._cases = max(1, len(plan.chosen))
 
     def client(self, model: Model, stage: str) -> ModelClient:
         return ModelClient(model, stage, self._account)
@@ -108,47 +51,68 @@ class CallLister:
         for jobs in self._plan.jobs(runs):
             trials = []
             # The unmade runs of a task all look alike, so their calls are worked out once.
-            unmade: dict[Task, tuple[_ForeseenTrial, list[SizedCall]]] = {}
+            unmade: dict[tuple[Task, bool], tuple[_ForeseenTrial, list[SizedCall]]] = {}
             for job in jobs:
                 if trial := self._remembered_trial(job):
                     scoring = self._scoring(trial)
                 else:
-                    if job.task not in unmade:
-                        trial = self._unmade_trial(job)
-                        unmade[job.task] = trial, self._scoring(trial)
-                    trial, scoring = unmade[job.task]
+                    waiting = self._is_waiting(job)
+                    if (job.task, waiting) not in unmade:
+                        trial = self._unmade_trial(job, waiting)
+                        unmade[job.task, waiting] = trial, self._scoring(trial)
+                    trial, scoring = unmade[job.task, waiting]
                 trials.append(trial)
                 yield from (*trial.solving, *scoring)
             yield from self._comparing(trials[:2])
 
-    def solving(self, job: Job, *, remembered: bool = False) -> list[SizedCall]:
+    def _solving(self, job: Job, *, remembered: bool = False) -> list[SizedCall]:
+        """Size the calls of the model under test, and then those of the supporting model."""
         solver = self._plan.solver
-        calls = []
-        for call in solver.expected_calls(job):
-            model = job.task.supporting_model if call.support_stage else self._plan.model
-            client = self.client(model, call.support_stage or solver.stage)
-            calls += self.sized([replace(call, remembered=remembered)], client)
+        expected = [replace(call, remembered=remembered) for call in solver.expected_calls(job)]
+        own = [call for call in expected if not call.support_stage]
+        history = self._history_of_answers(job.request, len(own))
+        turns = history.averages.turns / len(own) if history and own else None
+        if not history and not job.request.tools:  # Trials with tools differ too much from the others.
+            history = self._history_of_stage(self._plan.model, solver.stage)
+        calls = [
+            SizedCall(solver.stage, self._plan.model, call, history, self._cases, measured_turns=turns)
+            for call in own
+        ]
+        for call in expected:
+            if call.support_stage:
+                calls += self.sized([call], self.client(job.task.supporting_model, call.support_stage))
         return calls
 
     def sized(
         self, calls: Iterable[ExpectedCall], client: ModelClient, answers: tuple[SizedCall, ...] = ()
     ) -> list[SizedCall]:
+        """Size calls that do not answer a case."""
+        history = self._history_of_stage(client.model, client.stage)
         return [
-            SizedCall(
-                client.stage, client.model, call, self._averages_for(client, call.request), answers=answers
-            )
+            SizedCall(client.stage, client.model, call, history, self._cases, answers=answers)
             for call in calls
         ]
 
     def _remembered_trial(self, job: Job) -> _ForeseenTrial | None:
         solver = self._plan.solver
-        transcript = solver.recall(job, self.client(self._plan.model, solver.stage))
-        return _ForeseenTrial(job, transcript, self.solving(job, remembered=True)) if transcript else None
+        client = self.client(self._plan.model, solver.stage)
+        # Until shards are merged, the folders of their trials are in their own workspaces.
+        in_shards = (replace(job, task=replace(job.task, store=shard.trials)) for shard in self._shards)
+        for each in chain([job], in_shards):
+            if transcript := solver.recall(each, client):
+                return _ForeseenTrial(job, transcript, self._solving(job, remembered=True))
+        return None
 
-    def _unmade_trial(self, job: Job) -> _ForeseenTrial:
-        solving = self.solving(job)
-        answer = "".join(call.placeholder for call in solving if not call.expected.support_stage)
-        return _ForeseenTrial(job, Transcript(answer=answer), solving)
+    def _is_waiting(self, job: Job) -> bool:
+        """Whether a job's first call is in a batch. With tools that is a small part of it, and is ignored."""
+        client = self.client(self._plan.model, self._plan.solver.stage)
+        return not job.request.tools and client.is_waiting(job.request, job.draw)
+
+    def _unmade_trial(self, job: Job, waiting: bool) -> _ForeseenTrial:
+        first, *others = self._solving(job)
+        solving = [replace(first, expected=replace(first.expected, waiting=waiting)), *others]
+        length = sum(call.written_bytes(EXPECTED) for call in solving if not call.expected.support_stage)
+        return _ForeseenTrial(job, Transcript(answer="?" * round(length)), solving)
 
     def _scoring(self, trial: _ForeseenTrial) -> list[SizedCall]:
         if not trial.transcript.needs_scoring:
@@ -173,9 +137,28 @@ class CallLister:
         expected = [*judge.expected_calls(one, other, client), *judge.expected_calls(other, one, client)]
         yield from self.sized(expected, client, pair[0].unmade + pair[1].unmade)
 
-    def _averages_for(self, client: ModelClient, request: Request) -> Averages | None:
-        by_topic = self._averages(client.model.name, client.stage)
-        if not by_topic:
-            return None
-        # Trials with tools differ too much for one case to tell of another.
-        return by_topic.get(topic_key(request), None if request.tools else by_topic.get(None))
+    def _history_of_stage(self, model: Model, stage: str) -> History | None:
+        overall = self._averages(model.name, stage).get(None)
+        return History(overall, overall.calls) if overall else None
+
+    def _history_of_answers(self, request: Request, replies: int) -> History | None:
+        """Return what is known of the answers to this request, or else of those to the cases like it."""
+        if own := self._averages(self._plan.model.name, self._plan.solver.stage).get(topic_key(request)):
+            return History(own, samples=None)
+        return self._histories_by_kind.get(_kind(request, replies))
+
+    @cached_property
+    def _histories_by_kind(self) -> dict[Hashable, History]:
+        solver = self._plan.solver
+        by_topic = self._averages(self._plan.model.name, solver.stage)
+        kinds: dict[Hashable, dict[str, Averages]] = defaultdict(dict)
+        for job in chain.from_iterable(self._plan.jobs(1)):
+            if (topic := topic_key(job.request)) in by_topic:
+                replies = sum(not call.support_stage for call in solver.expected_calls(job))
+                kinds[_kind(job.request, replies)][topic] = by_topic[topic]
+        return {kind: History.of_other_cases(list(cases.values())) for kind, cases in kinds.items()}
+
+
+def _kind(request: Request, replies: int) -> Hashable:
+    """Cases tell of each other if they agree in having a skill, in having tools, and in their turns."""
+    return bool(request.system), bool(request.tools), replies

@@ -1,26 +1,30 @@
 """Prices plans without a call. What the journal holds is free, and what it has seen sharpens the rest."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from statistics import fmean
+from pathlib import Path
+from statistics import median_high
 
 from skillbench.core import keys
-from skillbench.core.estimate import Estimate, Item, Overhead, Range, SkippedCase, ToolUse
+from skillbench.core.estimate import CONFIRMING_STAGE, Estimate, Item, Range, SkippedCase, ToolUse, total_of
 from skillbench.planning import controls, grader_check
-from skillbench.planning.calls import EXPECTED, SCENARIOS, CallLister, SizedCall
+from skillbench.planning.calls import CallLister
 from skillbench.planning.classification import Classifications, classification_calls
 from skillbench.planning.plan import Plan, by_workspace, work_of
-from skillbench.planning.prices import mean_list_price, price
+from skillbench.planning.prices import price
+from skillbench.planning.real_use import real_use
+from skillbench.planning.run_counts import confirmation_of, is_gated, likely_runs, with_remembered_runs
+from skillbench.planning.sizes import EXPECTED, HIGH, SCENARIOS, SizedCall
 from skillbench.planning.skipping import refuse_if_nothing_runs
 from skillbench.planning.staging import cases_to_classify, staged
 from skillbench.scorers.base import Scorer
 from skillbench.solvers.base import Solver
-from skillbench.workspace.iterations import Workspace
+from skillbench.workspace.iterations import Iteration, Workspace
 from skillbench_providers.catalog import Model
 from skillbench_providers.client import Account
-from skillbench_providers.pricing import price_data
+from skillbench_providers.pricing import price_data, total
 
 TOKENS_PER_SECOND = 60
 
@@ -40,25 +44,35 @@ class Forecast:
     """Whether answers are to be bought for a grader that has never graded in these workspaces."""
 
 
-def forecast(plans: Sequence[Plan]) -> Forecast:
+def forecast(plans: Sequence[Plan], shards: Mapping[Path, Sequence[Iteration]] = {}) -> Forecast:
+    """Estimate what plans will cost. `shards` gives, for each workspace, what is yet to be merged into it."""
     equipped: list[Plan] = []
     items: list[Item] = []
-    overheads: list[Overhead] = []
+    run_ranges = []
     grader_has_graded = False
     check: list[SizedCall] = []
     for folder, group in by_workspace(plans).items():
-        with Workspace(folder).preview(work_of(group)) as account:
+        workspace = Workspace(folder)
+        work = work_of(group)
+        to_merge = shards.get(folder, ())
+        is_repeat = workspace.has_finished(work)
+        with workspace.preview(work, to_merge) as account:
             known = Classifications(account)
             grader_has_graded |= account.journal.knows(group[0].grader.name, Scorer.stage)
             for given in group:
                 plan = given if given.tools else staged(given, known)
-                lister = CallLister(plan, account)
+                resumed = with_remembered_runs(plan, account) if is_gated(plan) else plan
+                lister = CallLister(resumed, account, [shard.workspace for shard in to_merge])
+                run_range = likely_runs(resumed, account, is_repeat=is_repeat)
+                run_ranges.append(run_range)
                 # The models of a sweep share one classification.
                 is_due = given is group[0] and not given.tools
-                items += _items(plan, lister, _classification(plan, lister, known) if is_due else [])
+                items += _items(
+                    plan, lister, run_range, _classification(plan, lister, known) if is_due else []
+                )
                 plan = replace(plan, has_controls=_needs_controls(plan, items, account))
                 items += _controls(plan, lister)
-                overheads += _overheads(plan, lister)
+                items += _confirmation(plan, account, run_range[HIGH]) if is_gated(plan) else []
                 check = check or _grader_check(plan, lister)
                 equipped.append(plan)
     refuse_if_nothing_runs(equipped)
@@ -69,10 +83,10 @@ def forecast(plans: Sequence[Plan]) -> Forecast:
         items.insert(0, _item(equipped[0], [check] * len(SCENARIOS)))
 
     models = {model.name: model for plan in plans for model in plan.models}
-    called = list(dict.fromkeys(models[item.called] for item in items if item.calls))
+    called = list(dict.fromkeys(models[item.called] for item in items if item.calls or item.waiting_calls))
     solving = {plan.solver.stage for plan in plans}
     graders = {models[item.called] for item in items if item.calls and item.stage not in solving}
-    return Forecast(_sum_up(equipped, items, overheads, called), equipped, called, graders, checks_grader)
+    return Forecast(_sum_up(equipped, items, run_ranges, called), equipped, called, graders, checks_grader)
 
 
 def _classification(plan: Plan, lister: CallLister, known: Classifications) -> list[SizedCall]:
@@ -100,21 +114,28 @@ def _grader_check(plan: Plan, lister: CallLister) -> list[SizedCall]:
     return lister.sized([grader_check.question().expected(client, grader_check.USUAL_TOKENS)], client)
 
 
-def _items(plan: Plan, lister: CallLister, classification: Sequence[SizedCall]) -> Iterator[Item]:
-    # With --runs auto, the three scenarios end at the first, the middle and the last number of runs.
-    counts = plan.run_counts
-    runs_by_scenario = [counts[0], counts[len(counts) // 2], counts[-1]]
-    calls = {runs: [*classification, *lister.calls(runs)] for runs in set(runs_by_scenario)}
-    for stage in dict.fromkeys(call.stage for call in calls[runs_by_scenario[EXPECTED]]):
-        yield _item(
-            plan, [[call for call in calls[runs] if call.stage == stage] for runs in runs_by_scenario]
-        )
+def _items(
+    plan: Plan, lister: CallLister, run_range: Sequence[int], classification: Sequence[SizedCall]
+) -> Iterator[Item]:
+    calls = {runs: [*classification, *lister.calls(runs)] for runs in set(run_range)}
+    for stage in dict.fromkeys(call.stage for call in calls[run_range[HIGH]]):
+        yield _item(plan, [[call for call in calls[runs] if call.stage == stage] for runs in run_range])
+
+
+def _confirmation(plan: Plan, account: Account, runs: int) -> Iterator[Item]:
+    """Price what a gate buys if it suspects a fault. Only the high figure includes it."""
+    again = confirmation_of(plan, runs)
+    calls = list(CallLister(again, account).calls(again.run_counts[-1]))
+    for stage in dict.fromkeys(call.stage for call in calls):
+        item = _item(plan, [[], [], [call for call in calls if call.stage == stage]])
+        yield item.model_copy(update={"stage": CONFIRMING_STAGE})
 
 
 def _item(plan: Plan, scenarios: Sequence[Sequence[SizedCall]]) -> Item:
     """Sum up the calls of one stage."""
-    first = scenarios[EXPECTED][0]
-    due = [call for call in scenarios[EXPECTED] if not call.remembered]
+    first = scenarios[HIGH][0]
+    due = [call for call in scenarios[EXPECTED] if call.is_due]
+    waiting = [call for call in scenarios[EXPECTED] if call.waiting]
     measured_seconds = first.averages and first.averages.seconds
     return Item(
         skill=plan.name,
@@ -122,45 +143,35 @@ def _item(plan: Plan, scenarios: Sequence[Sequence[SizedCall]]) -> Item:
         stage=first.stage,
         called=first.model.name,
         calls=round(sum(call.turns(EXPECTED) for call in due)),
-        remembered_calls=len(scenarios[EXPECTED]) - len(due),
+        remembered_calls=sum(call.remembered for call in scenarios[EXPECTED]),
         input_tokens=round(sum(call.input_tokens * call.turns(EXPECTED) for call in due)),
         output_tokens=round(sum(call.output_tokens * call.turns(EXPECTED) for call in due)),
         learnt=all(call.averages for call in due),
         usd=_range(scenarios, batch=False),
         batch_usd=_range(scenarios, batch=first.model.vendor.batches and not first.request.urgent),
         seconds=measured_seconds or 1 + first.output_tokens / TOKENS_PER_SECOND,
+        waiting_calls=len(waiting),
+        waiting_usd=price(waiting, EXPECTED, batch=True),
     )
 
 
 def _range(scenarios: Sequence[Sequence[SizedCall]], *, batch: bool) -> Range:
-    low, expected, high = (price(calls, scenario, batch=batch) for scenario, calls in enumerate(scenarios))
+    low, expected, high = (
+        price([call for call in calls if call.is_due], scenario, batch=batch)
+        for scenario, calls in enumerate(scenarios)
+    )
     return Range(low=low, expected=expected, high=high)
 
 
-def _overheads(plan: Plan, lister: CallLister) -> Iterator[Overhead]:
-    """Work out what the skill adds to an answer, if the plan has a model answer cases."""
-    if not plan.solver.offers_tools or not plan.chosen:
-        return
-    cases = list(plan.jobs(1))
-    tested = [lister.solving(jobs[0])[0] for jobs in cases]
-    baseline = [lister.solving(jobs[-1])[0] for jobs in cases]
-    extra_tokens = fmean(call.input_tokens for call in tested) - fmean(call.input_tokens for call in baseline)
-    dearer = mean_list_price(tested)
-    cheaper = mean_list_price(baseline)
-    yield Overhead(
-        skill=plan.name,
-        model=plan.model.name,
-        input_tokens=round(extra_tokens),
-        usd_per_1000_uses=None if dearer is None or cheaper is None else round(1000 * (dearer - cheaper), 4),
-    )
-
-
 def _sum_up(
-    plans: Sequence[Plan], items: Sequence[Item], overheads: Sequence[Overhead], called: Sequence[Model]
+    plans: Sequence[Plan],
+    items: Sequence[Item],
+    run_ranges: Sequence[tuple[int, int, int]],
+    called: Sequence[Model],
 ) -> Estimate:
     options = plans[0].options if plans else None
-    live = Range.sum(item.usd for item in items)
-    batched = Range.sum(item.batch_usd for item in items)
+    live = total_of(items)
+    batched = total_of(items, batch=True)
     cases = {
         (plan.workspace, plan.solver.stage, case.eval_name): (plan.name, case)
         for plan in plans
@@ -191,8 +202,19 @@ def _sum_up(
             )
         ),
         items=tuple(items),
-        overheads=tuple(overheads),
+        overheads=tuple(filter(None, map(real_use, plans))),
+        run_range=_widest(run_ranges),
+        waiting_calls=sum(item.waiting_calls for item in items),
+        waiting_usd=total(item.waiting_usd for item in items),
     )
+
+
+def _widest(run_ranges: Sequence[tuple[int, int, int]]) -> tuple[int, int, int] | None:
+    """Join the ranges of several plans. Return None if no plan's number of runs is open."""
+    if all(fewest == most for fewest, _, most in run_ranges):
+        return None
+    fewest, likely, most = zip(*run_ranges, strict=True)
+    return min(fewest), median_high(likely), max(most)
 
 
 def _seconds(items: Sequence[Item], called: Sequence[Model], concurrency: int | None) -> float:

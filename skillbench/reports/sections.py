@@ -53,6 +53,7 @@ def _of_entry(entry: ReportEntry, locale: Locale) -> list[Section]:
             "cost",
             tables.cost(benchmark, locale),
             sentences.cost_basis(benchmark, locale),
+            sentences.real_use(benchmark, locale),
             sentences.billed(benchmark, locale),
         ),
         section("cases", tables.cases(benchmark, locale)),

@@ -90,6 +90,31 @@ def cost_basis(benchmark: Benchmark, locale: Locale) -> str:
     return locale("report.cost_guessed" if benchmark.cost_is_guessed else "report.cost_basis")
 
 
+def real_use(benchmark: Benchmark, locale: Locale) -> str:
+    """Say what an agent loads of the skill, and what that costs."""
+    use = benchmark.metadata.real_use
+    if not use or not use.usd_per_1000_uses:
+        return ""
+    loads = locale(
+        "real_use.loads",
+        description=locale.number(use.description_tokens, ",.0f"),
+        idle=locale.usd(use.usd_per_1000_conversations),
+        instructions=locale.number(use.instruction_tokens, ",.0f"),
+    )
+    usd = locale.usd(use.usd_per_1000_uses)
+    if not use.reference_tokens:
+        cost = locale("real_use.no_references", usd=usd)
+    elif use.opened_tokens is None:
+        cost = locale("real_use.unmeasured", usd=usd, most=locale.usd(use.max_usd_per_1000_uses))
+    else:
+        references = locale.number(use.reference_tokens, ",.0f")
+        opened = locale.number(use.opened_tokens, ",.0f")
+        cost = locale(
+            "real_use.measured", references=references, opened=opened, uses=use.measured_uses, usd=usd
+        )
+    return f"{loads} {cost}"
+
+
 def headline(benchmark: Benchmark, locale: Locale) -> str:
     """State the verdict and, if some cases were skipped, how many it rests on."""
     return with_coverage(_finding(benchmark, locale), benchmark, locale)

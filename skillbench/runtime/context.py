@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from skillbench.core.options import CallOptions, ModelOptions
+from skillbench.core.options import CallOptions, EstimateOptions, ModelOptions
 from skillbench.core.results import Results, Unmeasured
 from skillbench.loading.settings import Settings
 from skillbench.planning.plan import Plan, by_workspace, work_of
@@ -72,6 +72,8 @@ class RunContext(Generic[Options]):
 
     @property
     def uses_batches(self) -> bool:
+        if isinstance(self.options, EstimateOptions):  # Someone is waiting for the pilot.
+            return False
         return isinstance(self.options, ModelOptions) and self.options.batch
 
     @property

@@ -2,17 +2,14 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from itertools import takewhile
 from typing import Any
 
 from skillbench.core import keys
-from skillbench.core.arm import Arm
 from skillbench.core.concurrency import gather
 from skillbench.core.results import Results
 from skillbench.planning.plan import Plan
 from skillbench.planning.probes import control_plan
 from skillbench.runtime.context import RunContext
-from skillbench.solvers.task import Job
 from skillbench.solvers.trigger import TriggerProbe
 from skillbench.stats.gate import Rules, confirming_runs, decide, is_in_doubt, suspicions, whole_runs
 from skillbench.stats.interim import is_open
@@ -21,29 +18,11 @@ from skillbench.stats.lift import lift
 Measure = Callable[[Plan, RunContext[Any]], Awaitable[Results]]
 
 CONTROL_RUNS = 2
-MAX_RECALLED_RUNS = 100
-"""The most runs that a command can ask for, and so the most that a journal can hold."""
 
 
 def rules_for(plan: Plan, rules: Rules) -> Rules:
     """Return the rules of one plan. The minimums are about answers, so probes need only be no worse."""
     return Rules() if isinstance(plan.solver, TriggerProbe) else rules
-
-
-def with_remembered_runs(plan: Plan, context: RunContext[Any]) -> Plan:
-    """Return the plan with all the baseline's remembered answers, and without the looks that are past."""
-    client = context.client(plan, plan.model, plan.solver.stage)
-
-    def remembered(jobs: Sequence[Job], arm: Arm) -> int:
-        own = (job for job in jobs if job.task.arm is arm)
-        return len(list(takewhile(lambda job: plan.solver.recall(job, client), own)))
-
-    baseline_runs = {}
-    begun_runs = 0
-    for case, jobs in zip(plan.chosen, plan.jobs(MAX_RECALLED_RUNS), strict=True):
-        baseline_runs[case.slug] = remembered(jobs, plan.arms[-1])
-        begun_runs = max(begun_runs, remembered(jobs, plan.arms[0]))
-    return replace(plan, baseline_runs=baseline_runs, begun_runs=begun_runs)
 
 
 def needs_more_runs(results: Results, plan: Plan, rules: Rules | None) -> bool:

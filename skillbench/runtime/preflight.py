@@ -38,7 +38,7 @@ async def approve(foreseen: Forecast, context: RunContext[Any]) -> None:
         )
 
 
-async def equip(foreseen: Forecast, context: RunContext[Any]) -> list[Plan]:
+async def equip(foreseen: Forecast, context: RunContext[Any], *, shows_changes: bool = True) -> list[Plan]:
     """Settle how each case is run, and meanwhile try a grader that is new to these workspaces.
 
     Return the plans that have a case left to run.
@@ -49,7 +49,8 @@ async def equip(foreseen: Forecast, context: RunContext[Any]) -> list[Plan]:
             group.create_task(_try_grader(plans, context))
         equipped = await gather(_classify(plan, context) for plan in plans)
     runnable = _runnable(equipped, context)
-    if [plan.records for plan in runnable] != [plan.records for plan in foreseen.plans if plan.chosen]:
+    foreseen_cases = [plan.records for plan in foreseen.plans if plan.chosen]
+    if shows_changes and [plan.records for plan in runnable] != foreseen_cases:
         context.observer.planned(forecast(equipped).estimate)
     return runnable
 

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.planning.plan import Plan, by_workspace
 from skillbench.runtime.context import RunContext
 from skillbench.workspace.iterations import Iteration, Workspace
-from skillbench_providers.journal import Journal
 
 
 async def merge_shards(shards: Sequence[Path], plans: Sequence[Plan], context: RunContext[Any]) -> None:
@@ -20,16 +18,22 @@ async def merge_shards(shards: Sequence[Path], plans: Sequence[Plan], context: R
         target = context.iterations[group[0].workspace]
         accounts = {source.account_name(plan.model): target.account_name(plan.model) for plan in group}
         journal = context.journals.of(target.workspace)
-        with closing(Journal(source.workspace.journal_path)) as theirs:
-            limits = target.workspace.token_limits(journal) | source.workspace.token_limits(theirs)
-        journal.adopt(source.workspace.journal_path, source.marker.epochs, target.marker.epochs, accounts)
-        target.workspace.add_token_limits(journal, *limits)
+        target.workspace.adopt(source, journal, target.marker.epochs, accounts)
         for plan in group:
-            context.account(plan).token_limits = limits
+            context.account(plan).token_limits = target.workspace.token_limits(journal)
         if source.workspace.trials.is_dir():
             shutil.copytree(
                 source.workspace.trials, target.workspace.trials, symlinks=True, dirs_exist_ok=True
             )
+
+
+def iterations_to_merge(shards: Sequence[Path], plans: Sequence[Plan]) -> dict[Path, list[Iteration]]:
+    """List the iterations that a merge would take over, for each workspace of the plans."""
+    found: dict[Path, list[Iteration]] = {}
+    for shard in shards:
+        for source, group in _iterations_in(shard, plans):
+            found.setdefault(group[0].workspace, []).append(source)
+    return found
 
 
 def _iterations_in(shard: Path, plans: Sequence[Plan]) -> list[tuple[Iteration, list[Plan]]]:

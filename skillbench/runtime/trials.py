@@ -14,6 +14,7 @@ from skillbench.core.results import Comparison, Controls, Order, Results
 from skillbench.core.transcript import Timing, Transcript
 from skillbench.core.trial import Trial
 from skillbench.planning.plan import Plan
+from skillbench.planning.real_use import real_use
 from skillbench.runtime.context import RunContext
 from skillbench.runtime.controls import grader_fault
 from skillbench.runtime.preflight import recheck_grader
@@ -167,6 +168,7 @@ def collect(
         "served_models": _versions(trial.timing for trial in trials if trial.state != "superseded"),
         "served_graders": _versions(trial.grader_timing for trial in trials),
         "controls": controls,
+        "real_use": real_use(plan, trials),
         "grader_fault": grader_fault(controls, trials),
         "stopped": account.stopped and _explain_stop(account.stopped, plan),
     }

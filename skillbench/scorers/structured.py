@@ -136,7 +136,9 @@ class Question(Generic[T]):
 
     def expected(self, client: ModelClient, output_tokens: int) -> ExpectedCall:
         """Describe the call that `ask` would make, for the estimate."""
-        return ExpectedCall(self.request, output_tokens, self.is_remembered(client))
+        remembered = self.is_remembered(client)
+        waiting = not remembered and client.is_waiting(self.request, self._draw(1))
+        return ExpectedCall(self.request, output_tokens, remembered, waiting=waiting)
 
     def _draw(self, attempt: int) -> str:
         return f"{self.draw}attempt {attempt}"

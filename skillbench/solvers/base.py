@@ -12,8 +12,10 @@ from skillbench.solvers.task import Job, Task
 from skillbench_providers.client import ModelClient
 from skillbench_providers.types import Request
 
-USUAL_ANSWER_TOKENS = 700
-USUAL_TURNS_WITH_TOOLS = (1, 4, 10)
+USUAL_ANSWER_TOKENS = 1_320
+"""Real answers average 5,300 bytes. docs/costs.md gives the source of these figures."""
+USUAL_TOKENS_PER_TURN = 900
+USUAL_TURNS_WITH_TOOLS = (2, 4, 8)
 
 
 class Solver(ABC):
@@ -35,10 +37,9 @@ class Solver(ABC):
 
     def expected_calls(self, job: Job) -> list[ExpectedCall]:
         """List the calls that `solve` would make if nothing were remembered, for the estimate."""
-        tokens = min(USUAL_ANSWER_TOKENS, job.request.max_tokens)
         if job.request.tools:
-            return [ExpectedCall(job.request, tokens, turns=USUAL_TURNS_WITH_TOOLS)]
-        return [ExpectedCall(job.request, tokens)]
+            return [ExpectedCall(job.request, USUAL_TOKENS_PER_TURN, turns=USUAL_TURNS_WITH_TOOLS)]
+        return [ExpectedCall(job.request, USUAL_ANSWER_TOKENS)]
 
     def first_request(self, task: Task) -> Request:
         return opening_request(task)

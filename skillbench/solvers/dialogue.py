@@ -54,7 +54,7 @@ class DialogueSolver(Solver):
         (first,) = self.responder.expected_calls(job)
         simulated = job.task.user
         later_messages = list(job.task.case.turns)
-        placeholder = "?" * round(first.output_tokens * CHARACTERS_PER_TOKEN)
+        placeholder = "?" * round(min(first.output_tokens, job.request.max_tokens) * CHARACTERS_PER_TOKEN)
         user_calls = []
         if simulated and simulated.knowledge:
             later_messages += [simulated.knowledge] * USUAL_SIMULATED_TURNS
@@ -70,6 +70,8 @@ class DialogueSolver(Solver):
         for message in later_messages:
             request = calls[-1].request.followed_by(Reply(text=placeholder), UserMessage(text=message))
             calls.append(replace(first, request=request))
+        if user_calls:  # The model may ask nothing, or ask again.
+            calls[-1] = replace(calls[-1], turns=(0, 1, 3))
         return [*calls, *user_calls]
 
 

@@ -4,8 +4,8 @@ import itertools
 import json
 import re
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -168,12 +168,32 @@ class Workspace:
         return iteration
 
     @contextmanager
-    def preview(self, work: Work) -> Iterator[Account]:
+    def preview(self, work: Work, shards: Sequence[Iteration] = ()) -> Iterator[Account]:
         """Yield an account that sees the replies that the work would reuse. No file is created."""
-        with closing(Journal(self.journal_path if self.journal_path.exists() else None)) as journal:
+        with ExitStack() as cleanup:
+            path = self.journal_path if self.journal_path.exists() else None
+            journal = cleanup.enter_context(closing(Journal(path)))
             unfinished = self.unfinished(work, journal)
             epochs = unfinished.marker.epochs if unfinished else _epochs_of_new_iteration(journal, work.fresh)
+            if shards:
+                journal = cleanup.enter_context(closing(journal.in_memory()))
+            for shard in shards:
+                self.adopt(shard, journal, epochs, {})
             yield Account(journal, "preview", epochs, self.token_limits(journal))
+
+    def adopt(self, shard: Iteration, journal: Journal, epochs: Epochs, accounts: Mapping[str, str]) -> None:
+        """Copy a shard's calls into a journal, with the limits on tokens under which they were made."""
+        source = shard.workspace
+        with closing(Journal(source.journal_path)) as theirs:
+            limits = self.token_limits(journal) | source.token_limits(theirs)
+        journal.adopt(source.journal_path, shard.marker.epochs, epochs, accounts)
+        self.add_token_limits(journal, *limits)
+
+    def has_finished(self, work: Work) -> bool:
+        """Whether the work only repeats an iteration that was finished."""
+        plan = work.key_under(work.max_tokens)
+        markers = (iteration.marker for iteration in self.iterations())
+        return not work.fresh and any(marker.finished and marker.plan == plan for marker in markers)
 
     def token_limits(self, journal: Journal) -> set[int]:
         """Return every value of --max-tokens with which answers were requested here."""
