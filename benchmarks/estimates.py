@@ -19,8 +19,8 @@ from skillbench.core.estimate import Range
 from tests.standin import StandIn
 from tests.world import World, topic
 
-# The stand-in counts four bytes to a token, as we assume of these models.
-OPTIONS = {"model": "gpt-6.2-sol", "grader": "gpt-6.1-terra", "tools": "none", "runs": 3}
+# The stand-in counts four bytes to a token, as we assume of this model.
+OPTIONS = {"model": "gpt-6.1-terra", "grader": "gpt-6.1-terra", "tools": "none", "runs": 3}
 SKILL_BODY = "Filler. " * 1_000
 PILOT_TOLERANCE = 0.25
 

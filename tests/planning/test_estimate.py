@@ -23,7 +23,7 @@ def skill(world):
 def test_it_needs_no_key_makes_no_call_and_writes_nothing(world, skill, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     estimate = json.loads(world.cli("estimate", skill, "--model", MODEL, "--json").stdout)
-    assert estimate["calls"] == 2 + 72 + 72 + 24
+    assert estimate["calls"] == 2 + 72 + 72 + 24 + 3
     assert estimate["usd"]["low"] < estimate["usd"]["expected"] < estimate["usd"]["high"]
     assert estimate["batch_usd"]["expected"] == pytest.approx(estimate["usd"]["expected"] / 2, rel=0.1)
     assert estimate["overheads"][0]["usd_per_1000_uses"] == pytest.approx(32_700 / 3.5 * 3e-3, rel=0.02)
@@ -40,14 +40,14 @@ def test_a_cold_range_holds_the_bill_and_one_run_brings_it_within_a_tenth(world,
     learnt = skillbench.estimate(skill, model=model)
     outcome = world.run(skill, model=model)
     assert learnt.usd.expected == pytest.approx(outcome.spend.billed_usd, rel=0.1)
-    assert (learnt.calls, learnt.remembered_calls) == (outcome.spend.calls, 72)
+    assert (learnt.calls, learnt.remembered_calls) == (outcome.spend.calls, 74)
 
 
 def test_what_the_journal_holds_is_free_unless_fresh(world, skill):
     world.run(skill)
     again = skillbench.estimate(skill, model=MODEL)
     assert (again.calls, again.usd.high) == (0, 0)
-    assert skillbench.estimate(skill, model=MODEL, fresh=True).calls == 169
+    assert skillbench.estimate(skill, model=MODEL, fresh=True).calls == 172
 
 
 def test_an_unknown_price_gives_no_figure(world, skill):
