@@ -117,8 +117,7 @@ def main():
     for (words, _, paths, _), small, large in zip(COMMANDS, usual, tenfold, strict=True):
         name = f"{words}, staged" if paths == ["staged"] else words
         print(
-            f"{name:23} | "
-            + " | ".join(f"{cli / sdk:10.2f} {api / sdk:7.2f}" for cli, api in (small, large))
+            f"{name:23} | " + " | ".join(f"{cli / sdk:10.2f} {api / sdk:7.2f}" for cli, api in (small, large))
         )
     return 0 if helping < MAX_FOR_HELP * sdk else 1
 

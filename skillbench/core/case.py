@@ -64,6 +64,11 @@ class Case:
     """Where the evals file lists it."""
 
     @property
+    def task(self) -> str:
+        """What every arm is asked."""
+        return self.prompt
+
+    @property
     def checks(self) -> list[Check]:
         """The typed checks of all its assertions."""
         return [check for assertion in self.assertions for check in assertion.checks]

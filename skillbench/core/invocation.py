@@ -26,6 +26,10 @@ class InvokedCase(Case):
     outputs: Mapping[tuple[str, str], str] = field(default_factory=dict)
     """What each inline command printed, by `Skill.bundle_digest` and the command."""
 
+    @property
+    def task(self) -> str:
+        return self.message
+
     def instructions(self, skill: Skill) -> str:
         """Return SKILL.md as the model reads it in this case."""
         text = skill.document("SKILL.md")

@@ -39,7 +39,7 @@ def controls_of(plan: Plan) -> list[Control]:
         Control(
             case,
             Grader(_prose(case), plan.locale.language, references=case.grader_references, is_urgent=True),
-            Exhibit(task=case.prompt[:MAX_TASK_CHARACTERS], answer=render("control_answer")),
+            Exhibit(task=case.task[:MAX_TASK_CHARACTERS], answer=render("control_answer")),
         )
         for case in chosen
     ]

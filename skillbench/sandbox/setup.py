@@ -6,11 +6,6 @@ from pathlib import Path
 from skillbench.sandbox.shell import Sandbox, SandboxError
 
 MAX_OUTPUT_CHARACTERS = 300
-# The commands share one shell, so that `cd` lasts. Git refuses to commit without an identity.
-PREAMBLE = """
-set -e
-export GIT_{AUTHOR,COMMITTER}_NAME=User GIT_{AUTHOR,COMMITTER}_EMAIL=user@example.com
-"""
 
 
 class SetupFailed(Exception):
@@ -19,8 +14,9 @@ class SetupFailed(Exception):
 
 async def run_setup(commands: Sequence[str], folder: Path, sandbox: Sandbox, *, network: bool) -> None:
     """Run the commands in order, and raise `SetupFailed` at the first that fails."""
+    script = "\n".join(["set -e", *commands])  # They share one shell, so that `cd` lasts.
     try:
-        outcome = await sandbox.run("\n".join([PREAMBLE, *commands]), folder, skill=None, network=network)
+        outcome = await sandbox.run(script, folder, skill=None, network=network)
     except SandboxError as error:
         raise SetupFailed(f"Its set-up could not be run: {error}") from error
     if outcome.exit_code != 0:

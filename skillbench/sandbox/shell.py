@@ -20,10 +20,19 @@ from skillbench_providers.types import Software
 WORK = "/work"
 SKILL = "/skill"
 COMMANDS = "/opt/commands"
-ENVIRONMENT = {"HOME": "/tmp", "LANG": "C.UTF-8", "TERM": "dumb", "PYTHONUNBUFFERED": "1"}
+GIT_IDENTITY = {
+    "GIT_AUTHOR_NAME": "User",
+    "GIT_AUTHOR_EMAIL": "user@example.com",
+    "GIT_COMMITTER_NAME": "User",
+    "GIT_COMMITTER_EMAIL": "user@example.com",
+}
+"""Git refuses to commit without one."""
+ENVIRONMENT = {"HOME": "/tmp", "LANG": "C.UTF-8", "TERM": "dumb", "PYTHONUNBUFFERED": "1", **GIT_IDENTITY}
 POLL_SECONDS = 0.25
 GRACE_SECONDS = 0.5
 
+DOCUMENTS = "*.{html,pdf,docx,xlsx,pptx,png,jpg,svg}"
+"""Such a file in /tmp is a result, and is moved to the outputs. Text files there are more often scratch."""
 STARTED = "the sandbox has started"
 # This is the sandbox's first process, so its end kills all the others. It ends with the command, or when
 # its standard input closes: that is how we stop a command, and it also happens if we are killed.
@@ -32,8 +41,13 @@ ulimit -c 0 -f "$1" || exit
 echo {STARTED}
 trap exit USR1
 (read -r; kill -USR1 $$) <&0 &
+shopt -s nullglob
+for file in /tmp/outputs/{DOCUMENTS}; do ln -s "$file" /tmp/; done 2>/dev/null
 PATH="{COMMANDS}:$PATH" "$BASH" -c "$2" bash </dev/null 2>&1 &
 wait $! 2>/dev/null
+status=$?
+for file in /tmp/{DOCUMENTS}; do [[ -f $file && ! -L $file ]] && mv -f "$file" /tmp/outputs/; done 2>/dev/null
+exit $status
 """
 
 Limit = Literal["time", "output", "disk", "processes", "memory"]

@@ -58,7 +58,7 @@ class DialogueSolver(Solver):
         user_calls = []
         if simulated and simulated.knowledge:
             later_messages += [simulated.knowledge] * USUAL_SIMULATED_TURNS
-            request = simulated.question([Turn(user=job.task.prompt, answer=placeholder)]).request
+            request = simulated.question([Turn(user=job.task.case.task, answer=placeholder)]).request
             # The user's last call only finds that the conversation is over.
             turns = (1, USUAL_SIMULATED_TURNS + 1, MAX_SIMULATED_TURNS // 2)
             user_calls.append(ExpectedCall(request, user.USUAL_TOKENS, turns=turns, support_stage=user.STAGE))
@@ -87,7 +87,7 @@ class _Dialogue:
 
     @classmethod
     def about(cls, job: Job) -> "_Dialogue":
-        return cls(job, [(job.task.prompt, False)])
+        return cls(job, [(job.task.case.task, False)])
 
     @property
     def is_open(self) -> bool:

@@ -15,7 +15,7 @@ def opening_request(task: Task) -> Request:
         inlined = []
     prompt = render(
         "task",
-        prompt=task.prompt,
+        prompt=task.case.task,
         inlined=inlined,
         files=case.files,
         tools=task.tools.has_tools,

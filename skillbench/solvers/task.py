@@ -8,7 +8,6 @@ from pathlib import Path
 from skillbench.core import keys
 from skillbench.core.arm import Arm
 from skillbench.core.case import Case
-from skillbench.core.invocation import InvokedCase
 from skillbench.core.tools import ToolConfig
 from skillbench.sandbox.engines import sandbox_for
 from skillbench.sandbox.outputs import named_output_folders
@@ -46,11 +45,6 @@ class Task:
     """If this is False, a model with tools is told that nobody can answer its questions."""
     prepared: Path | None = None
     """The folder that the case's set-up made, once it has been run."""
-
-    @property
-    def prompt(self) -> str:
-        """What every arm is asked. A slash command is left out, since it names the skill."""
-        return self.case.message if isinstance(self.case, InvokedCase) else self.case.prompt
 
     @property
     def sandbox(self) -> Sandbox | None:

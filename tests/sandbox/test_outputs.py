@@ -8,6 +8,8 @@ from skillbench.sandbox import limits
 from skillbench.sandbox.files import Files, plain_text
 from skillbench.sandbox.outputs import named_output_folders
 from skillbench.sandbox.scratch import produced
+from skillbench_prompts import fenced
+from tests.solvers.test_tools import acting, needs_sandbox, one_case
 from tests.standin import Say
 from tests.world import MODEL
 
@@ -79,3 +81,17 @@ def test_a_run_checks_what_lent_software_saved_there(world):
     result = world.cli("run", skill, "--model", MODEL, "--software", "env", "--runs", 1, "--json")
     summary = json.loads(result.stdout)["benchmarks"][0]["run_summary"]
     assert summary["with_skill"]["pass_rate"]["mean"] == 1
+
+
+@needs_sandbox
+def test_a_document_saved_in_tmp_is_kept_and_scratch_is_not_and_git_can_commit(world):
+    commands = [
+        "git init -q && git commit -q --allow-empty -m One && echo It is fact-1-2. > /tmp/report.html",
+        "echo More. >> /tmp/report.html; echo SCRATCH > /tmp/notes.txt; exit 7",
+    ]
+    world.roles["answer"] = acting(*(("run_command", {"command": command}) for command in commands))
+    world.run(one_case(world), runs=1)
+    graded = fenced(world.calls("verdicts")[0])[0]
+    assert "[File produced: outputs/report.html]\nIt is fact-1-2.\nMore." in graded
+    assert "SCRATCH" not in graded
+    assert "7" in world.calls("answer")[-1].tool_results[1]
