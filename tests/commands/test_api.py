@@ -19,7 +19,7 @@ def test_a_signature_and_help_show_every_option():
 
 def test_the_twin_with_an_a_is_a_coroutine_function():
     twins = [name for name in skillbench.__all__ if f"a{name}" in skillbench.__all__]
-    assert len(twins) == 11
+    assert len(twins) == 13
     for name in twins:
         assert inspect.iscoroutinefunction(getattr(skillbench, f"a{name}"))
         assert not inspect.iscoroutinefunction(getattr(skillbench, name))
