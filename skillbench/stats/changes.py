@@ -1,7 +1,8 @@
 """Finds the cases and assertions whose pass rate moved between two iterations."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import fmean
+from statistics import NormalDist, fmean, variance
 
 from skillbench.core.results import CaseRecord, Results
 from skillbench.stats.intervals import ALPHA
@@ -11,6 +12,8 @@ from skillbench_providers.types import Frozen
 
 FALSE_MARKS = ALPHA / 2
 """The cases share this chance of a false mark, and so do the assertions, which makes 5% for a whole suite."""
+MIN_RUNS = 3
+COIN_VARIANCE = 0.25
 
 
 class CaseScores(Frozen):
@@ -58,13 +61,13 @@ def case_scores(results: Results) -> tuple[CaseScores, ...]:
 def case_changes(before: Mapping[str, CaseScores], now: Sequence[CaseScores]) -> tuple[CaseChange, ...]:
     """Return the cases that moved, with the largest fall first. `before` is keyed by today's names."""
     pairs = list(_comparable_pairs(before, now))
+    noisiest = max((variance(side.runs) for pair in pairs for side in pair if len(side.runs) > 1), default=0)
     moved = (
         CaseChange(
             case=new.name,
             before=_mean(old.runs),
             now=_mean(new.runs),
-            # The answer is the unit of the test, since its assertions may pass or fail together.
-            beyond_noise=permutation_p_value(old.runs, new.runs) <= FALSE_MARKS / len(pairs),
+            beyond_noise=_is_beyond_noise(old, new, noisiest, FALSE_MARKS / len(pairs)),
         )
         for old, new in pairs
         if _mean(old.runs) != _mean(new.runs)
@@ -94,6 +97,21 @@ def assertion_changes(
         if _mean(old) != _mean(new)
     )
     return tuple(sorted(moved, key=lambda change: change.now - change.before))
+
+
+def _is_beyond_noise(old: CaseScores, new: CaseScores, noisiest: float, alpha: float) -> bool:
+    """Test a case's move on its answers' scores, since an answer's assertions may pass or fail together.
+
+    An exact test can show nothing in three runs. So a move also counts if it would be clear even with the
+    variance of the suite's noisiest case, and with half of what coin tosses for its assertions would give.
+    """
+    if permutation_p_value(old.runs, new.runs) <= alpha:
+        return True
+    if min(len(old.runs), len(new.runs)) < MIN_RUNS:
+        return False
+    noise = max(noisiest, COIN_VARIANCE / 2 / max(1, len(new.verdicts)))
+    error = math.sqrt(noise / len(old.runs) + noise / len(new.runs))
+    return abs(_mean(new.runs) - _mean(old.runs)) > error * NormalDist().inv_cdf(1 - alpha / 2)
 
 
 def _comparable_pairs(

@@ -8,10 +8,9 @@ from skillbench.sandbox import limits
 from skillbench.sandbox.files import Files, plain_text
 from skillbench.sandbox.outputs import named_output_folders
 from skillbench.sandbox.scratch import produced
-from skillbench_prompts import fenced
 from tests.solvers.test_tools import acting, needs_sandbox, one_case
 from tests.standin import Say
-from tests.world import MODEL
+from tests.world import MODEL, fenced
 
 PLACES = ["/tmp/outputs", "/mnt/user-data/outputs", "/outputs"]
 
@@ -91,7 +90,7 @@ def test_a_document_saved_in_tmp_is_kept_and_scratch_is_not_and_git_can_commit(w
     ]
     world.roles["answer"] = acting(*(("run_command", {"command": command}) for command in commands))
     world.run(one_case(world), runs=1)
-    graded = fenced(world.calls("verdicts")[0])[0]
+    graded = fenced(world.calls("verdicts")[0], "answer")[0]
     assert "[File produced: outputs/report.html]\nIt is fact-1-2.\nMore." in graded
     assert "SCRATCH" not in graded
     assert "7" in world.calls("answer")[-1].tool_results[1]

@@ -37,8 +37,8 @@ def moves(benchmark):
 
 
 def test_an_edit_that_breaks_one_case_and_mends_another_shows_both_in_every_format(world):
-    world.run(teach(world, 4, 1, 3, 3), runs=6, compare=False)
-    printed = world.cli("run", teach(world, 2, 3, 3, 3), "--model", MODEL, "--runs", 6, "--no-compare").stdout
+    world.run(teach(world, 4, 1, 3, 3), compare=False)
+    printed = world.cli("run", teach(world, 2, 3, 3, 3), "--model", MODEL, "--no-compare").stdout
     report = skillbench.report("demo")
     stored = world.read("demo-workspace/iteration-2/benchmark.json")
     assert stored == json.loads(skillbench.render(report, "json"))
