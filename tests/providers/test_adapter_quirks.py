@@ -187,6 +187,17 @@ async def test_weights_of_another_size_behind_llama_cpp_are_a_new_version(connec
     assert versions[0] == versions[1] != versions[2]
 
 
+@pytest.mark.parametrize(("name", "bound"), [("llama.cpp", 2), ("a gateway", None)])
+async def test_only_llama_cpp_gets_a_schemas_bounds(connect, server, name, bound):
+    server.reply_headers = {"server": name}
+    teas = {"type": "array", "items": {"type": "string"}, "maxItems": 2}
+    schema = {"type": "object", "properties": {"teas": teas}, "required": ["teas"]}
+    subject = connect("chat")
+    await subject.ask()
+    await subject.ask(json_schema=schema | {"additionalProperties": False})
+    assert server.calls[1].schema["properties"]["teas"].get("maxItems") == bound
+
+
 @pytest.mark.parametrize("key", [None, "the-servers-own-key"])
 async def test_a_compatible_server_gets_nothing_meant_for_openai(connect, server, monkeypatch, key):
     for variable in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):

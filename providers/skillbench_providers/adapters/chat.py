@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import httpx2
 import openai
 
 from skillbench_providers.adapters import chat_format, sockets
@@ -51,12 +52,19 @@ class Chat:
             base_url=base_url(endpoint),
             max_retries=0,
             timeout=TIMEOUT,
-            http_client=sockets.with_keep_alive(openai.DefaultAioHttpClient()),
+            http_client=sockets.with_keep_alive(
+                openai.DefaultAioHttpClient(event_hooks={"response": [self._recognise_server]})
+            ),
         )
         self._headers = {} if endpoint.api_key else {"Authorization": openai.omit}
         self._completions = self._client.chat.completions.with_raw_response
         self._limit_parameter = "max_tokens"
+        self._is_llama_cpp = False
         self._fingerprints: dict[str, str | None] = {}
+
+    async def _recognise_server(self, response: httpx2.Response) -> None:
+        """Note whether the server is llama.cpp. It says so in every response, even to `check`."""
+        self._is_llama_cpp |= response.headers.get("server") == "llama.cpp"
 
     async def complete(self, request: Request) -> Reply:
         # Servers disagree on the token limit, and tell us only by rejecting a request, which is free.
@@ -73,7 +81,8 @@ class Chat:
             raise
 
     async def _complete(self, request: Request, limit: Mapping[str, int]) -> Reply:
-        arguments = chat_format.body(request)
+        # llama.cpp enforces a schema's bounds, and never shows the model the words that would replace them.
+        arguments = chat_format.body(request, keeps_bounds=self._is_llama_cpp)
         del arguments["max_tokens"]
         arguments |= {**limit, "extra_headers": self._headers}
         with self._errors.translating():
@@ -82,7 +91,7 @@ class Chat:
             else:
                 response = (await self._completions.create(**arguments)).http_response
                 completion, headers = response.json(), response.headers
-            if headers.get("server") == "llama.cpp":
+            if self._is_llama_cpp:
                 name = completion.get("model") or request.model
                 completion["model"] = versioned(name, await self._fingerprint(name))
             return chat_format.reply(completion, pause_seconds(headers))

@@ -32,7 +32,7 @@ _SENT_WHOLE = ("role", "id", "type", "name")
 """Fields that a stream may repeat. Its other strings arrive in pieces."""
 
 
-def body(request: Request) -> JsonObject:
+def body(request: Request, *, keeps_bounds: bool = False) -> JsonObject:
     """Return the JSON body of a request."""
     messages: list[JsonObject] = [{"role": "system", "content": request.system}] if request.system else []
     for message in request.messages:
@@ -40,7 +40,8 @@ def body(request: Request) -> JsonObject:
     response_format = None
     if request.json_schema:
         # The server may forward the request to a model that refuses bounds, as Claude does.
-        schema = {"name": "reply", "strict": True, "schema": without_bounds(request.json_schema)}
+        accepted = request.json_schema if keeps_bounds else without_bounds(request.json_schema)
+        schema = {"name": "reply", "strict": True, "schema": accepted}
         response_format = {"type": "json_schema", "json_schema": schema}
     return given(
         model=request.model,
