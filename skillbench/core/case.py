@@ -60,6 +60,8 @@ class Case:
     """Why the case cannot be run faithfully and what would mend that, if its file already shows so."""
     withheld: tuple[str, ...] = ()
     """The files that it lists and does not get, since they are the skill's own instructions."""
+    unchecked: tuple[str, ...] = ()
+    """The kinds of its checks that cannot be run, and so are left out of its score."""
     place: str = field(default="", repr=False, compare=False)
     """Where the evals file lists it."""
 

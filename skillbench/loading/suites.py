@@ -71,7 +71,7 @@ def read_suite(skill: Skill, evals: Path | None = None) -> Suite:
         if not cases and not findings.errors:
             findings.error(_why_no_cases(source, trigger_cases), f"Write {EXAMPLE}.")
         # A fault among the trigger queries changes no benchmark, so here it is only a warning.
-        queries = tuple(eval_format.queries(source, replace(findings, errors=findings.warnings)))
+        queries = tuple(eval_format.queries(source, replace(findings, errors=findings.warnings), skill.name))
     warnings = findings.conclude()
     return Suite(source.path, tuple(cases), queries, warnings, tuple(trigger_cases))
 
@@ -94,7 +94,7 @@ def queries_of(skill: Skill, evals: Path | None = None) -> tuple[Query, ...]:
                 if not evals:
                     confine(path, Layout.around(skill.folder).survey.root)
                 source = Source(path)
-                queries += format_of(source).queries(source, replace(findings, file=path))
+                queries += format_of(source).queries(source, replace(findings, file=path), skill.name)
     unique = dict.fromkeys(queries)
     for query in unique:
         if query.should_trigger and Query(query.prompt, should_trigger=False) in unique:

@@ -199,7 +199,7 @@ class Plan:
             judge=self.judge and self.judge.name,
             rubric=self.rubric,
             skipped=tuple(Skipped(case=slug, reason=reason) for slug, reason in self.skipped.items()),
-            remarks=(*self.remarks, *self._withheld_inputs()),
+            remarks=(*self.remarks, *self._withheld_inputs(), *self._unchecked()),
             arms=arms,
             evals_run=tuple(case.id for case in self.chosen),
             alpha=AUTO_ALPHA if self.options.runs == "auto" else ALPHA,
@@ -230,6 +230,12 @@ class Plan:
             grader_references=case.grader_references,
             tools_because=self.tools_of(case).reason or None,
         )
+
+    def _unchecked(self) -> Iterator[str]:
+        """Name each kind of check that is left out of the score, with the cases that have it."""
+        for kind in dict.fromkeys(kind for case in self.chosen for kind in case.unchecked):
+            cases = [case.slug for case in self.chosen if kind in case.unchecked]
+            yield self.locale("selection.unchecked", kind=kind, cases=listed(cases))
 
     def _withheld_inputs(self) -> Iterator[str]:
         """Name the cases that lack an input, whose lift may mean nothing. SKILL.md is never an input."""

@@ -101,7 +101,7 @@ def trial_folders_by_model(folder: Path) -> dict[str | None, list[TrialFolder]]:
     """Find every trial in a result folder. The model is None unless an arm is named as in `MODEL-with`."""
     found: defaultdict[str | None, list[TrialFolder]] = defaultdict(list)
     for case in subfolders(folder):
-        for arm in subfolders(case):
+        for arm in dict.fromkeys([*subfolders(case), *_arms_graded_in(case)]):
             named = MODEL_AND_ARM.fullmatch(arm.name)
             model = named[1] if named else None
             label = ARM_NAMES[named[2]] if named else arm.name
@@ -144,6 +144,16 @@ def _sweep_folders(file: Path) -> list[Path]:
     return [file.parent / local_path(folder) for folder in listed]
 
 
+def grading_beside(arm: Path) -> Path:
+    """Return where some tools keep an arm's grades: `CASE/grading_ARM.json`, beside the arm's folder."""
+    return arm.with_name(f"grading_{arm.name}.json")
+
+
+def _arms_graded_in(case: Path) -> list[Path]:
+    names = (file.stem.removeprefix("grading_") for file in sorted(case.glob("grading_*.json")))
+    return [case / name for name in names if standard_arm(name)]
+
+
 def _runs(arm: Path) -> dict[int, Path]:
     """Return an arm's runs by number, leaving out the folders that were created and never filled."""
     matches = ((re.fullmatch(r"run-(\d+)", folder.name), folder) for folder in subfolders(arm))
@@ -152,6 +162,5 @@ def _runs(arm: Path) -> dict[int, Path]:
 
 
 def _is_filled(run: Path) -> bool:
-    return (
-        (run / "timing.json").exists() or (run / "grading.json").exists() or bool(files_in(run / "outputs"))
-    )
+    records = (run / "timing.json", run / "grading.json", grading_beside(run))
+    return any(map(Path.exists, records)) or bool(files_in(run / "outputs"))

@@ -34,4 +34,5 @@ def repeated_iteration(new: Iteration, results: Sequence[Results]) -> tuple[Iter
 def _content(results: Results) -> object:
     """Return all that a reader would see of some results, apart from their date and their bill."""
     figures = aggregate(results).model_dump(exclude={"spend": True, "metadata": STAMPS})
-    return figures, results.cases, dict(results.skill_files), results.half_written
+    answers = {(trial.case, trial.arm, trial.run): trial.answer for trial in results.trials}
+    return figures, answers, results.cases, dict(results.skill_files), results.half_written

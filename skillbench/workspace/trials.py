@@ -12,7 +12,7 @@ from skillbench.core.results import AssertionRecord
 from skillbench.core.rubric import Rating
 from skillbench.core.transcript import Output, Timing
 from skillbench.core.trial import Trial
-from skillbench.workspace.layout import TrialFolder, files_in
+from skillbench.workspace.layout import TrialFolder, files_in, grading_beside
 from skillbench.workspace.schemas import (
     AnswerFile,
     GradingFile,
@@ -85,7 +85,8 @@ def read_trial(
     with suppress(InputError):  # Other tools keep transcripts in forms of their own.
         trial = replace(trial, **dict(read_stored(TranscriptFile, folder.path / "transcript.json") or ()))
     try:
-        files = (read_stored(GradingFile, folder.path / name) for name in ("grading.json", "uncounted.json"))
+        paths = (folder.path / "grading.json", folder.path / "uncounted.json", grading_beside(folder.path))
+        files = (read_stored(GradingFile, path) for path in paths)
         grading = next(filter(None, files), GradingFile(expectations=[]))
     except InputError as error:
         return replace(trial, state="unreadable", error=str(error), timing=_timing(file, None, model)), None

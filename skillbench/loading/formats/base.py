@@ -60,8 +60,6 @@ class CaseEntry:
     """The files that only the grader sees, written as `files` are."""
     skills: tuple[str, ...] = ()
     """The skills that it says it is for. One file may hold the cases of several."""
-    unchecked: tuple[str, ...] = ()
-    """The kinds of its checks that cannot be run, and so are left out of its score."""
 
 
 class EvalFormat(ABC):

@@ -138,6 +138,7 @@ class Draft:
             user=self.user,
             setup=tuple(self.setup),
             mocks=self.mocks,
+            unchecked=tuple(dict.fromkeys(self.unchecked)),
             skip=self.skip or self._why_nothing_is_graded(),
         )
         return CaseEntry(
@@ -146,7 +147,6 @@ class Draft:
             self.files,
             self._should_trigger(),
             skills=tuple(self.skills),
-            unchecked=tuple(dict.fromkeys(self.unchecked)),
         )
 
     def _why_nothing_is_graded(self) -> str | None:

@@ -1,0 +1,35 @@
+"""Other tools' suites and results, through whole commands."""
+
+import json
+
+from skillbench.core.case import Query
+from skillbench.loading.skills import read_skill
+from skillbench.loading.suites import read_queries
+
+
+def test_the_results_name_a_check_that_was_left_out(world):
+    skill = world.skill()
+    (skill / "evals/evals.json").unlink()
+    checks = [{"type": "contains", "value": "fact-1-2"}, {"type": "latency", "threshold": 9}]
+    tests = [{"description": "one", "vars": {"prompt": "Tell me about topic 1."}, "assert": checks}]
+    (skill / "evals/promptfooconfig.yaml").write_text(json.dumps({"tests": tests}))
+    (remark,) = (each for each in world.benchmark(skill).metadata.remarks if "latency" in each)
+    assert remark.endswith("these cases: one.")
+
+
+def test_a_shared_suite_gives_each_skill_only_its_own_queries(folder, write):
+    tests = [
+        {"vars": {"prompt": name}, "assert": [{"type": "skill-used", "value": name}]}
+        for name in ("tea-notes", "lists")
+    ]
+    shared = write("../../evals/promptfooconfig.yaml", {"tests": tests})
+    assert read_queries(read_skill(folder), shared) == (Query("tea-notes", True),)
+
+
+def test_grades_named_after_their_arm_are_read(world):
+    case = world.folder / "iteration-1/eval-1"
+    case.mkdir(parents=True)
+    for arm, passed in (("with_skill", True), ("without_skill", False)):
+        grading = {"expectations": [{"text": "Is green", "passed": passed, "evidence": ""}]}
+        (case / f"grading_{arm}.json").write_text(json.dumps(grading))
+    assert "+100" in world.cli("report", case.parent).output
