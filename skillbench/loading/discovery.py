@@ -48,7 +48,7 @@ class Layout:
 
     def members_of(self, folder: Path) -> list[Path]:
         """Return the skills of a plugin, or of any other folder that is not itself a skill."""
-        below = [skill for skill in self.survey.skills if folder in skill.parents]
+        below = [] if folder in self.survey.skills else self._skills_below.get(folder, [])
         # The skills in .claude and the like help to develop a project, or are copies of what it ships.
         shipped = [skill for skill in below if not _is_hidden(skill.relative_to(folder))] or below
         by_name = {skill.name: skill for skill in sorted(shipped, key=lambda each: -len(each.parts))}
@@ -117,6 +117,8 @@ class Layout:
             return list(dict.fromkeys(named))
         if holder not in candidate.homes and (len(steps) > 2 or not steps[0].startswith("eval")):
             return []
+        if holder != self.survey.root and holder.name in EVALS_FOLDERS:
+            return []  # A skill that lies among evals is a tool for them, and not what they test.
         members = self.members_of(holder)
         if len(members) == 1:
             return members
@@ -130,9 +132,17 @@ class Layout:
         return [skill for skill in skills if shared[skill] == max(shared.values())]
 
     @cached_property
+    def _skills_below(self) -> dict[Path, list[Path]]:
+        below = defaultdict(list)
+        for skill in self.survey.skills:
+            for folder in skill.parents:
+                below[folder].append(skill)
+        return below
+
+    @cached_property
     def _holders(self) -> set[Path]:
         """The skills, and the folders above them."""
-        return {folder for skill in self.survey.skills for folder in (skill, *skill.parents)}
+        return {*self.survey.skills, *self._skills_below}
 
     @cached_property
     def _configured(self) -> dict[Path, Path]:

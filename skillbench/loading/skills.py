@@ -39,6 +39,8 @@ ABOUT_THE_SKILL = re.compile(
     r"|(results?|tests?|fixtures|test[-_]?(data|cases|results))(\..*)?|skillbench\.toml",
     re.IGNORECASE,
 )
+CASE_FOLDERS = ("tasks", "cases", "graders")
+"""Where other tools keep the parts of a suite, beside its eval.yaml."""
 DRAFT = re.compile(r"SKILL[-_. ]")
 """Another version of the skill, such as SKILL-v2.md or SKILL.md.bak."""
 
@@ -66,10 +68,13 @@ def search(tree: Path) -> Iterator[Path]:
     pending = [tree]
     while pending:
         folder = pending.pop()
-        if (folder / "SKILL.md").is_file():  # Whatever is below belongs to this skill.
+        if (folder / "SKILL.md").is_file():
             if folder != tree and folder.is_symlink():
                 confine(folder, project_root(tree))
             yield folder
+            # Whatever is below belongs to this skill, but a bundle in a tree also has skills of its own.
+            if folder != tree and (folder / "skills").is_dir():
+                pending.append(folder / "skills")
         elif folder == tree or not holds_no_skills(folder):
             pending += sorted((each for each in folder.iterdir() if each.is_dir()), reverse=True)
 
@@ -139,6 +144,8 @@ class _WithheldPaths:
         if path.parent == self.folder and (
             path.name.lower() in EVALS_FOLDERS or EVALS_FILE.fullmatch(path.name)
         ):
+            return True
+        if path.parent == self.folder and path.name in CASE_FOLDERS and any(self.folder.glob("eval.y*ml")):
             return True
         if self.evals and path == self.evals.parent:
             return path.name not in SKILL_FOLDERS

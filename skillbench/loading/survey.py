@@ -46,6 +46,19 @@ class Candidate:
         return False
 
     @cached_property
+    def lists_prompts(self) -> bool:
+        """Whether it has a list of prompts under any key, as the suite of an unknown tool would."""
+        with suppress(InputError, OSError):
+            document = self._source.document
+            lists = (
+                [each for each in document.values() if isinstance(each, list)]
+                if isinstance(document, dict)
+                else []
+            )
+            return any(isinstance(item, dict) and "prompt" in item for each in lists for item in each)
+        return False
+
+    @cached_property
     def holds_only_queries(self) -> bool:
         if TRIGGER_FILE.search(self.path.stem) and self.path.is_file():
             return True
@@ -91,9 +104,10 @@ def survey(root: Path) -> Survey:
     """Walk a project. Only the files whose paths speak of evals are opened."""
     folders = list(_folders(root))
     marked = {folder for folder, _, files in folders if "SKILL.md" in files}
-    skills = {folder: _names_of(folder) for folder in sorted(marked) if marked.isdisjoint(folder.parents)}
+    skills = {folder: _names_of(folder) for folder in sorted(marked) if _stands_alone(folder, marked, root)}
     # A skill may be called `weekly-report`, and so may the folder or the file of its evals.
-    taken = set().union(*skills.values(), *(folder.parts for folder in skills))
+    names = set().union(*skills.values())
+    taken = names.union(*(folder.parts for folder in skills))
 
     def is_beside_evals(name: str) -> bool:
         return bool(BESIDE_EVALS.fullmatch(name)) and plain_name(name) not in taken
@@ -114,7 +128,15 @@ def survey(root: Path) -> Survey:
     candidates += [
         candidate
         for candidate in (Candidate(path) for path in others if path not in homes)
-        if EVALS_FILE.fullmatch(candidate.path.name) or candidate.is_recognised
+        if EVALS_FILE.fullmatch(candidate.path.name) or candidate.is_recognised or candidate.lists_prompts
+    ]
+    # Evals that are written as code leave only a folder that is named after their skill.
+    explained = {step for each in candidates for step in (each.path, *each.path.parents)}
+    candidates += [
+        Candidate(folder)
+        for folder, _, files in folders
+        if files and folder.name in names and "evals" in folder.relative_to(root).parts[:-1]
+        if folder not in explained and {*marked, *homes}.isdisjoint((folder, *folder.parents))
     ]
     return Survey(root, skills, candidates)
 
@@ -122,6 +144,12 @@ def survey(root: Path) -> Survey:
 def plain_name(name: str) -> str:
     """Return the name of a file or folder without what marks it as evals: `tea` for `tea.eval.yaml`."""
     return AFFIXES.sub("", name.lower())
+
+
+def _stands_alone(skill: Path, marked: set[Path], root: Path) -> bool:
+    """Return whether a skill is not merely part of another. A bundle keeps those that it has in `skills/`."""
+    holders = marked.intersection(skill.parents)
+    return all(holder != root and skill.is_relative_to(holder / "skills") for holder in holders)
 
 
 def _names_of(skill: Path) -> set[str]:

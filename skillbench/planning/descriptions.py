@@ -41,6 +41,7 @@ def rewordings(skill: Skill, old: Skill, cases: Sequence[Case]) -> Iterator[Rewo
 def description_plan(rewording: Rewording, model: Model, workspace: Path, options: RunOptions) -> Plan:
     """Plan to probe both descriptions among the same siblings. The gate judges it as it does any plan."""
     arms = (Arm("with_skill", rewording.skill), Arm("old_skill", rewording.old))
+    options = replace(options, load="inline")  # How the cases load the skill has no bearing on probes.
     plan = probe_plan(arms, rewording.queries, siblings(rewording.skill), model, workspace, options)
     return replace(
         plan,

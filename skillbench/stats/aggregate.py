@@ -221,7 +221,7 @@ def _trend(now: PastBenchmark, history: Sequence[PastBenchmark]) -> tuple[TrendP
 
 def _loading(results: Results, history: Sequence[PastBenchmark]) -> Loading | None:
     trials = [trial for trial in results.of(results.subject) if trial.opened_skill is not None]
-    if not trials:
+    if not trials or results.metadata.settings.get("load") == "inline":  # Probes open skills too.
         return None
 
     with_verdict = (old for old in reversed(history) if old.has_verdict)

@@ -6,6 +6,7 @@ import pytest
 
 import skillbench
 from skillbench.core.errors import InputError
+from skillbench.loading.skills import read_skill
 from tests.world import MODEL, facts
 
 
@@ -114,11 +115,46 @@ def test_a_suite_for_a_skill_that_is_gone_is_reported_and_given_to_no_other(repo
         )
 
 
+def test_a_suite_in_an_unknown_form_is_reported(repo):
+    repo.write("testing/boundaries/tea-or-coffee.json", {"probes": cases(1)})
+    (unused,) = skillbench.validate(repo.root).unused
+    assert unused.endswith("tea-or-coffee.json")
+
+
+def test_a_skill_that_lies_among_the_evals_is_not_taken_for_their_subject(repo):
+    repo.skill("evals/runner")
+    repo.write("evals/evals.json", cases(1))
+    assert repo.counts()["evals/runner"] == 0
+
+
+def test_the_tasks_of_a_suite_in_the_skills_own_folder_are_not_part_of_the_skill(repo):
+    repo.write("skills/tea/eval.yaml", "name: tea\nskill: tea\ntasks: ['tasks/*.yaml']")
+    task = "id: one\ninputs: {prompt: Brew.}\nexpected: {output_contains: [sencha]}"
+    repo.write("skills/tea/tasks/one.yaml", task)
+    assert repo.counts()["skills/tea"] == 1
+    assert list(read_skill(repo.root / "skills/tea").files) == ["SKILL.md"]
+
+
+def test_evals_that_are_written_as_code_are_reported(repo):
+    repo.write("evals/skills/tea/outcomes.py", "")
+    (unused,) = skillbench.validate(repo.root).unused
+    assert unused.endswith("evals/skills/tea")
+
+
+def test_a_bundle_and_the_skills_in_it_each_have_their_own_suite(repo):
+    repo.skill("skills/tea/skills/green")
+    repo.write("skills/tea/evals/evals.json", cases(1))
+    repo.write("skills/tea/skills/green/evals/evals.json", cases(1, 2))
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 1, "skills/tea/skills/green": 2}
+
+
 def test_two_suites_for_one_skill_are_both_named_until_the_setting_chooses(repo):
     repo.write("testing/tea/evals/evals.json", cases(1, 2))
     repo.write("evals/tea.json", cases(1))
     (error,) = skillbench.validate(repo.root / "skills/tea").skills[0].errors
-    assert "evals.json" in error and "tea.json" in error and "--evals" in error
+    assert "evals.json" in error
+    assert "tea.json" in error
+    assert "--evals" in error
     repo.write("skills/tea/evals/evals.json", cases(1, 2, 3))
     assert repo.counts()["skills/tea"] == 3
     assert len(skillbench.validate(repo.root).unused) == 2
@@ -158,7 +194,8 @@ def test_a_suite_outside_the_skill_is_withheld_even_if_the_skill_links_to_it(rep
     world.run(repo.root / "skills/tea", runs=1)
     sent = "".join(call.system for call in world.calls("answer"))
     assert "See [the answers]" in sent
-    assert "planted" not in sent and "States fact" not in sent
+    assert "planted" not in sent
+    assert "States fact" not in sent
 
 
 @pytest.mark.parametrize("path", ["", "skills", "skills/tea"])
@@ -169,7 +206,9 @@ def test_a_suite_at_the_top_measures_all_the_skills_together(repo, world, path):
     assert benchmark.metadata.skill_name == "repo"
     assert any("together: coffee, tea" in remark for remark in benchmark.metadata.remarks)
     with_skills, without = sorted({call.system for call in world.calls("answer")}, key=len, reverse=True)
-    assert "fact-1-2" in with_skills and "fact-3-2" in with_skills and "maintainers" not in with_skills
+    assert "fact-1-2" in with_skills
+    assert "fact-3-2" in with_skills
+    assert "maintainers" not in with_skills
     assert "fact-" not in without
 
 
@@ -177,8 +216,10 @@ def test_on_demand_a_plugin_lists_each_of_its_skills_and_the_baseline_none(repo,
     repo.write("evals/evals.json", cases(1))
     world.run(repo.root, runs=1, load="on-demand")
     with_skills, without = sorted({call.system for call in world.calls("answer")}, key=len, reverse=True)
-    assert "tea (/skill/skills/tea/SKILL.md): On tea." in with_skills and "On coffee." in with_skills
-    assert "fact-" not in with_skills and "On tea" not in without
+    assert "tea (/skill/skills/tea/SKILL.md): On tea." in with_skills
+    assert "On coffee." in with_skills
+    assert "fact-" not in with_skills
+    assert "On tea" not in without
 
 
 @pytest.mark.parametrize("place", ["testing/tea/evals.json", "evals/evals.json"])
@@ -215,4 +256,5 @@ def test_validate_treats_slash_commands_as_a_run_does(repo):
     repo.write("skills/tea/evals/evals.json", [{"prompt": each, "assertions": ["Brews"]} for each in prompts])
     warnings = "\n".join(skillbench.validate(repo.root / "skills/tea").skills[0].warnings)
     assert "names the skill" not in warnings
-    assert "case 2: The case will be skipped" in warnings and "case 3: The case will be skipped" in warnings
+    assert "case 2: The case will be skipped" in warnings
+    assert "case 3: The case will be skipped" in warnings

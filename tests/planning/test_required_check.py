@@ -50,6 +50,7 @@ def test_a_description_that_triggers_worse_fails_and_the_queries_are_named(
     code, summary = gate(world)
     assert (code, summary.startswith("# Failed")) == (1, True)
     assert re.search(r"\| ads \(description\) \| should .*: Help with kw.* \| 100% \| 0% \|", summary)
+    assert "on demand" not in summary
 
 
 def test_a_description_that_triggers_as_well_passes_and_no_minimum_applies_to_it(world, skill):
@@ -86,7 +87,8 @@ def test_an_edit_of_the_body_buys_no_probe_and_no_comparison_unless_asked(world,
     edit(skill / "SKILL.md", "Say", "Do say")
     code, summary = gate(world)
     assert (code, summary.startswith("# Passed")) == (0, True)
-    assert not probes(world) and not world.calls("summary")
+    assert not probes(world)
+    assert not world.calls("summary")
     gate(world, "--compare")
     assert "summary" in map(role, world.server.calls)
 
@@ -103,7 +105,8 @@ def test_a_skill_is_not_measured_against_itself(world, skill):
     edit(skill / "evals/evals.json", "States fact-1-1", "States fact-1-9")
     code, summary = gate(world)
     assert (code, world.server.calls) == (0, [])
-    assert "edits only its evals" in summary and "is now “States fact-1-9”" in summary
+    assert "edits only its evals" in summary
+    assert "is now “States fact-1-9”" in summary
 
 
 def test_new_evals_must_still_meet_a_minimum(world, skill):
