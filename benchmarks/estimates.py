@@ -2,7 +2,7 @@
 
     python -m benchmarks.estimates ANSWERS.json...
 
-Each file is one suite, in the form that `skillbench import` reads, with a `prompt` beside each pair of answers.
+Each file is one suite, in the form that `skillbench import` reads, with a `prompt` for each pair of answers.
 The stand-in server replays the answers, so the bill has their real lengths. The skill is small, since a large
 one is a cost that is known in advance, and would flatter the estimate.
 """

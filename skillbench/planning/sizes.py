@@ -22,6 +22,10 @@ LOW, EXPECTED, HIGH = SCENARIOS = range(3)
 ASSUMED_INPUT_ERROR = 0.16
 LEARNT_INPUT_ERROR = 0.05
 ASSUMED_LENGTH_ERROR = 0.67
+SHORT_ANSWERS_ERROR = 0.9
+"""Suites with very short answers are commoner than those with very long ones, so the low end goes further."""
+MAX_ASSUMED_WIDTH = math.log(5)
+"""A range that is wider than this is of no use as a budget."""
 DRIFT_ERROR = 0.15
 """How much an edit of the skill may change the length of all its answers."""
 CASE_ERROR = 0.65
@@ -122,7 +126,10 @@ class SizedCall:
 
     def output_factor(self, scenario: int) -> float:
         """Return how far the length of the reply stands from the expected one in a scenario."""
-        return _factor(self._output_error, scenario)
+        error = self._output_error
+        if scenario == LOW and not self.history and not self.request.tools:
+            error = min(SHORT_ANSWERS_ERROR, MAX_ASSUMED_WIDTH - error)
+        return _factor(error, scenario)
 
     @cached_property
     def _tokens_per_guess(self) -> float:
