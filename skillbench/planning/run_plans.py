@@ -4,6 +4,7 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
@@ -23,7 +24,8 @@ from skillbench.loading.skills import find_skills, search
 from skillbench.loading.suites import NO_EVALS, refuse_one_suite_for_many
 from skillbench.planning.changes import display_path, missing_skills, unmeasured
 from skillbench.planning.descriptions import WORKSPACE, Rewording, description_plan
-from skillbench.planning.plan import Plan
+from skillbench.planning.estimate import forecast
+from skillbench.planning.plan import Plan, by_workspace
 from skillbench.planning.planner import checked, label_for, models_under_test, plan_for
 from skillbench.planning.selection import Selected, Skipped, is_excluded, lacks_evals, select
 from skillbench.workspace.paths import common_folder, is_tree, workspaces
@@ -50,9 +52,7 @@ def _plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> tuple[li
     if not runnable and not options.changed_since:
         _refuse_empty_run(skills, options)
     rubric = read_rubric(options.rubric or "quality") if options.rubric or options.task else None
-    # No comparison can change what a gate decides, so a gate makes them only if they are asked for.
-    compares = options.compare and (not options.gated or "compare" in settings.chosen or options.judge)
-    judge = settings.model(options.judge or options.grader) if compares else None
+    judge = settings.model(options.judge or options.grader) if options.compare else None
 
     outcomes = _select_all(skills, options)
     selected = {path: outcome for path, outcome in outcomes.items() if isinstance(outcome, Selected)}
@@ -68,6 +68,8 @@ def _plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> tuple[li
             replace(plan, model=model, judge=judge, rubric=rubric, remarks=found.remarks) for model in models
         ]
     plans = _with_unique_names(plans, placed)
+    if options.gated and not options.judge and "compare" not in settings.chosen:
+        plans = [plan for group in by_workspace(plans).values() for plan in _buying_no_comparison(group)]
     if options.shard and plans:
         plans = _shard(plans, options.shard)
 
@@ -75,6 +77,14 @@ def _plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> tuple[li
     stops_early = options.gated and "runs" not in settings.chosen
     plans = [replace(plan, stops_early=stops_early) for plan in (*plans, *probes)]
     return checked(plans), [*_left_out(paths, found_skills, outcomes, settings), *unprobed]
+
+
+def _buying_no_comparison(plans: list[Plan]) -> list[Plan]:
+    """Take the judge off a skill's plans, unless all is paid for. No comparison can change a gate."""
+    with suppress(InputError):  # Cases that cannot be run are reported later, for all skills together.
+        if plans[0].workspace.exists() and not forecast(plans).estimate.calls:
+            return plans
+    return [replace(plan, judge=None) for plan in plans]
 
 
 def _description_plans(
