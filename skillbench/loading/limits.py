@@ -17,9 +17,6 @@ VALUES = 500_000
 CASES = 5_000
 ASSERTIONS = 200
 """The most assertions in one case."""
-PATTERN_CHARACTERS = 5_000
-PATTERN_REPEATS = 100_000
-"""Nested counts such as `(a{1000}){1000}` multiply, and are unrolled when a pattern is compiled."""
 IMAGE_BYTES = 3_750_000
 """An image of this size takes 5 MB in base64."""
 TURNS = 50
