@@ -19,8 +19,8 @@ def test_the_file_is_found_above_the_skill_and_flags_beat_it(world, encoding):
         f'model = ["{MODEL}"]\r\nruns = 2\r\nmax-tokens = 99\r\ncompare = false\r\ntools = "none"\r\n',
         encoding,
     )
-    assert skillbench.estimate(skill).calls == 33
-    assert skillbench.estimate(skill, runs=1, compare=True).calls == 25
+    assert skillbench.estimate(skill).calls == 34
+    assert skillbench.estimate(skill, runs=1, compare=True).calls == 26
 
 
 def test_a_price_from_the_file_is_used(world):

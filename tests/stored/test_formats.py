@@ -79,4 +79,6 @@ def test_what_a_stored_journal_paid_for_is_not_bought_again_and_every_hash_is_as
             "wins": benchmark.comparison.wins,
             "plan": world.read(outcomes[name].folder / "iteration.json")["plan"],
         }
+        if name == "gate":  # A gate no longer has a judge, so its plan is another. Its calls are the same.
+            del then["plan"]
         assert {key: now[key] for key in then} == then, name
