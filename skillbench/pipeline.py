@@ -3,7 +3,6 @@
 No step has logic for resuming. Each asks for everything, and the journal answers what was asked before.
 """
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,7 +17,7 @@ from skillbench.runtime.context import RunContext
 from skillbench.runtime.controls import run_controls
 from skillbench.runtime.gate import apply_gate, needs_more_runs, rules_for
 from skillbench.runtime.outcome import Outcome
-from skillbench.runtime.preflight import approve, equip, review
+from skillbench.runtime.preflight import add_caveats, approve, stage_cases
 from skillbench.runtime.servers import connect_servers
 from skillbench.runtime.trials import collect, compare, score, solve
 from skillbench.runtime.writing import place_results, write_outcome
@@ -31,7 +30,7 @@ async def evaluate(plans: Sequence[Plan], context: RunContext[Any], rules: Rules
     """Carry out the plans of one command, and gate the results if there are rules."""
     plans = await prepare(plans, context)
     results = await gather(measure(plan, context, rules and rules_for(plan, rules)) for plan in plans)
-    results = review(plans, results, context)
+    results = add_caveats(plans, results, context)
     if rules:
         results = await apply_gate(plans, results, rules, context, measure)
     return publish(plans, results, context)
@@ -43,7 +42,7 @@ async def prepare(plans: Sequence[Plan], context: RunContext[Any]) -> list[Plan]
     foreseen = forecast(plans)
     await approve(foreseen, context)
     await context.open(plans)
-    return await equip(foreseen, context)
+    return await stage_cases(foreseen, context)
 
 
 async def measure(plan: Plan, context: RunContext[Any], rules: Rules | None = None) -> Results:
@@ -73,9 +72,9 @@ async def _run_trials(plan: Plan, runs: int, context: RunContext[Any]) -> Result
             trials.append(group.create_task(score(answers[-1], job, plan, context)))
             if plan.judge and job.run == 1 and job.task.arm is plan.arms[1]:
                 comparisons.append(group.create_task(compare(answers[-2:], job, plan, context)))
-    return collect(
-        plan, runs, await asyncio.gather(*trials), await asyncio.gather(*comparisons), await controls, context
-    )
+    scored = [task.result() for task in trials]
+    compared = [task.result() for task in comparisons]
+    return collect(plan, runs, scored, compared, controls.result(), context)
 
 
 def publish(plans: Sequence[Plan], results: Sequence[Results], context: RunContext[Any]) -> Outcome:

@@ -46,7 +46,7 @@ class Forecast:
 
 def forecast(plans: Sequence[Plan], shards: Mapping[Path, Sequence[Iteration]] = {}) -> Forecast:
     """Estimate what plans will cost. `shards` gives, for each workspace, what is yet to be merged into it."""
-    equipped: list[Plan] = []
+    staged_plans: list[Plan] = []
     items: list[Item] = []
     run_ranges = []
     grader_has_graded = False
@@ -74,19 +74,21 @@ def forecast(plans: Sequence[Plan], shards: Mapping[Path, Sequence[Iteration]] =
                 items += _controls(plan, lister)
                 items += _confirmation(plan, account, run_range[HIGH]) if is_gated(plan) else []
                 check = check or _grader_check(plan, lister)
-                equipped.append(plan)
-    refuse_if_nothing_runs(equipped)
+                staged_plans.append(plan)
+    refuse_if_nothing_runs(staged_plans)
 
     due = {item.stage for item in items if item.calls}
     checks_grader = not grader_has_graded and {Solver.stage, Scorer.stage} <= due and not check[0].remembered
     if checks_grader:
-        items.insert(0, _item(equipped[0], [check] * len(SCENARIOS)))
+        items.insert(0, _item(staged_plans[0], [check] * len(SCENARIOS)))
 
     models = {model.name: model for plan in plans for model in plan.models}
     called = list(dict.fromkeys(models[item.called] for item in items if item.calls or item.waiting_calls))
     solving = {plan.solver.stage for plan in plans}
     graders = {models[item.called] for item in items if item.calls and item.stage not in solving}
-    return Forecast(_sum_up(equipped, items, run_ranges, called), equipped, called, graders, checks_grader)
+    return Forecast(
+        _sum_up(staged_plans, items, run_ranges, called), staged_plans, called, graders, checks_grader
+    )
 
 
 def _classification(plan: Plan, lister: CallLister, known: Classifications) -> list[SizedCall]:

@@ -38,7 +38,9 @@ async def approve(foreseen: Forecast, context: RunContext[Any]) -> None:
         )
 
 
-async def equip(foreseen: Forecast, context: RunContext[Any], *, shows_changes: bool = True) -> list[Plan]:
+async def stage_cases(
+    foreseen: Forecast, context: RunContext[Any], *, shows_changes: bool = True
+) -> list[Plan]:
     """Settle how each case is run, and meanwhile try a grader that is new to these workspaces.
 
     Return the plans that have a case left to run.
@@ -47,11 +49,11 @@ async def equip(foreseen: Forecast, context: RunContext[Any], *, shows_changes: 
     async with task_group() as group:
         if foreseen.checks_grader:
             group.create_task(_try_grader(plans, context))
-        equipped = await gather(_classify(plan, context) for plan in plans)
-    runnable = _runnable(equipped, context)
+        staged_plans = await gather(_classify(plan, context) for plan in plans)
+    runnable = _runnable(staged_plans, context)
     foreseen_cases = [plan.records for plan in foreseen.plans if plan.chosen]
     if shows_changes and [plan.records for plan in runnable] != foreseen_cases:
-        context.observer.planned(forecast(equipped).estimate)
+        context.observer.planned(forecast(staged_plans).estimate)
     return runnable
 
 
@@ -68,7 +70,7 @@ def _runnable(plans: Sequence[Plan], context: RunContext[Any]) -> list[Plan]:
     return [plan for plan in plans if plan.chosen]
 
 
-def review(plans: Sequence[Plan], results: Sequence[Results], context: RunContext[Any]) -> list[Results]:
+def add_caveats(plans: Sequence[Plan], results: Sequence[Results], context: RunContext[Any]) -> list[Results]:
     """Add the caveats of earlier iterations. Raise `InputError` if denials left no answer at all."""
     accounts = [context.account(plan) for plan in plans]
     denials = [str(account.stopped) for account in accounts if isinstance(account.stopped, Denied)]
