@@ -9,7 +9,7 @@ import pytest
 
 from skillbench_providers.adapters import chat_format, responses_format
 from skillbench_providers.errors import Denied, Rejected, Unavailable
-from skillbench_providers.types import Attachment, Reply, ToolResult, ToolResults, UserMessage
+from skillbench_providers.types import Attachment, Reply, Request, Tool, ToolResult, ToolResults, UserMessage
 from tests.providers.subjects import ADAPTERS, SCHEMA, SKILL, only
 from tests.standin import Fault, Say
 from tests.standin.anthropic import FORBIDDEN_IN_SCHEMAS, AnthropicWire
@@ -196,6 +196,16 @@ async def test_only_llama_cpp_gets_a_schemas_bounds(connect, server, name, bound
     await subject.ask()
     await subject.ask(json_schema=schema | {"additionalProperties": False})
     assert server.calls[1].schema["properties"]["teas"].get("maxItems") == bound
+
+
+def test_llama_cpp_is_told_that_an_argument_with_no_type_need_not_be_an_object():
+    properties = {"room": {}, "guests": {"type": "array", "items": {}}, "floor": {"type": "integer"}}
+    tool = Tool(name="book", description="", parameters={"type": "object", "properties": properties})
+    [sent] = chat_format.body(Request.of("Hi", max_tokens=10, tools=(tool,)), for_llama_cpp=True)["tools"]
+    room, guests, floor = sent["function"]["parameters"]["properties"].values()
+    assert "string" in room["type"]
+    assert guests["items"] == room
+    assert floor == {"type": "integer"}
 
 
 @pytest.mark.parametrize("key", [None, "the-servers-own-key"])

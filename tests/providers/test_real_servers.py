@@ -102,8 +102,9 @@ def test_a_tool_is_called_and_its_result_reaches_the_answer(run, skill):
     (mocks / "get_code.md").write_text(
         "---\ndescription: Get the code of a locker.\n---\nThe code of locker {{input.locker}} is 8356."
     )
-    checks = [{"type": "tool_called", "tool": "mcp__office__get_code"}, {"type": "contains", "value": "8356"}]
-    case = {"prompt": "Get the code of locker 12.", "tools": True, "assertions": checks}
+    call = {"type": "tool_called", "tool": "mcp__office__get_code", "arguments": {"locker": "Birch"}}
+    checks = [call, {"type": "contains", "value": "8356"}]
+    case = {"prompt": "Get the code of the locker named Birch.", "tools": True, "assertions": checks}
     outcome = run(case, runs=2, compare=False, max_turns=4)
     assert any(grading["summary"]["pass_rate"] == 1 for grading in stored(outcome, "grading.json"))
 

@@ -81,8 +81,7 @@ class Chat:
             raise
 
     async def _complete(self, request: Request, limit: Mapping[str, int]) -> Reply:
-        # llama.cpp enforces a schema's bounds, and never shows the model the words that would replace them.
-        arguments = chat_format.body(request, keeps_bounds=self._is_llama_cpp)
+        arguments = chat_format.body(request, for_llama_cpp=self._is_llama_cpp)
         del arguments["max_tokens"]
         arguments |= {**limit, "extra_headers": self._headers}
         with self._errors.translating():

@@ -32,7 +32,7 @@ _SENT_WHOLE = ("role", "id", "type", "name")
 """Fields that a stream may repeat. Its other strings arrive in pieces."""
 
 
-def body(request: Request, *, keeps_bounds: bool = False) -> JsonObject:
+def body(request: Request, *, for_llama_cpp: bool = False) -> JsonObject:
     """Return the JSON body of a request."""
     messages: list[JsonObject] = [{"role": "system", "content": request.system}] if request.system else []
     for message in request.messages:
@@ -40,18 +40,34 @@ def body(request: Request, *, keeps_bounds: bool = False) -> JsonObject:
     response_format = None
     if request.json_schema:
         # The server may forward the request to a model that refuses bounds, as Claude does.
-        accepted = request.json_schema if keeps_bounds else without_bounds(request.json_schema)
+        # llama.cpp enforces them, and never shows the model the words that would take their place.
+        accepted = request.json_schema if for_llama_cpp else without_bounds(request.json_schema)
         schema = {"name": "reply", "strict": True, "schema": accepted}
         response_format = {"type": "json_schema", "json_schema": schema}
+    functions = [tool.model_dump() for tool in request.tools]
+    if for_llama_cpp:
+        functions = [each | {"parameters": _with_types(each["parameters"])} for each in functions]
     return given(
         model=request.model,
         messages=messages,
         # Its successor, max_completion_tokens, is silently ignored by Ollama and others.
         max_tokens=request.max_tokens,
-        tools=[{"type": "function", "function": tool.model_dump()} for tool in request.tools],
+        tools=[{"type": "function", "function": function} for function in functions],
         response_format=response_format,
         reasoning_effort=request.effort,
     )
+
+
+def _with_types(schema: JsonObject) -> JsonObject:
+    """Spell out that an empty schema allows any value. llama.cpp would let the model write only an object."""
+    if not schema:
+        return {"type": ["string", "number", "boolean", "array", "object", "null"]}
+    schema = dict(schema)
+    if "properties" in schema:
+        schema["properties"] = {name: _with_types(part) for name, part in schema["properties"].items()}
+    if "items" in schema:
+        schema["items"] = _with_types(schema["items"])
+    return schema
 
 
 def _messages(message: Message) -> list[JsonObject]:
