@@ -9,7 +9,7 @@ import pytest
 
 from skillbench_providers.adapters import chat_format, responses_format
 from skillbench_providers.errors import Denied, Rejected, Unavailable
-from skillbench_providers.types import Attachment, Reply, Request, Tool, ToolResult, ToolResults, UserMessage
+from skillbench_providers.types import Attachment, Reply, Tool, ToolResult, ToolResults, UserMessage
 from tests.providers.subjects import ADAPTERS, SCHEMA, SKILL, only
 from tests.standin import Fault, Say
 from tests.standin.anthropic import FORBIDDEN_IN_SCHEMAS, AnthropicWire
@@ -198,10 +198,15 @@ async def test_only_llama_cpp_gets_a_schemas_bounds(connect, server, name, bound
     assert server.calls[1].schema["properties"]["teas"].get("maxItems") == bound
 
 
-def test_llama_cpp_is_told_that_an_argument_with_no_type_need_not_be_an_object():
+@pytest.mark.parametrize("adapter", ["chat", "ollama"])
+async def test_local_servers_are_told_what_an_argument_with_no_type_can_be(connect, server, adapter):
+    server.reply_headers = {"server": "llama.cpp"}
     properties = {"room": {}, "guests": {"type": "array", "items": {}}, "floor": {"type": "integer"}}
     tool = Tool(name="book", description="", parameters={"type": "object", "properties": properties})
-    [sent] = chat_format.body(Request.of("Hi", max_tokens=10, tools=(tool,)), for_llama_cpp=True)["tools"]
+    subject = connect(adapter)
+    await subject.ask()
+    await subject.ask(tools=(tool,))
+    [sent] = server.calls[1].body["tools"]
     room, guests, floor = sent["function"]["parameters"]["properties"].values()
     assert "string" in room["type"]
     assert guests["items"] == room

@@ -8,6 +8,7 @@ from skillbench_providers.adapters.encoding import (
     is_pdf,
     tool_arguments,
     user_parts,
+    with_types,
     without_bounds,
 )
 from skillbench_providers.adapters.failures import BLOCK_REASONS, ErrorReply, unfinished
@@ -46,7 +47,7 @@ def body(request: Request, *, for_llama_cpp: bool = False) -> JsonObject:
         response_format = {"type": "json_schema", "json_schema": schema}
     functions = [tool.model_dump() for tool in request.tools]
     if for_llama_cpp:
-        functions = [each | {"parameters": _with_types(each["parameters"])} for each in functions]
+        functions = [each | {"parameters": with_types(each["parameters"])} for each in functions]
     return given(
         model=request.model,
         messages=messages,
@@ -56,18 +57,6 @@ def body(request: Request, *, for_llama_cpp: bool = False) -> JsonObject:
         response_format=response_format,
         reasoning_effort=request.effort,
     )
-
-
-def _with_types(schema: JsonObject) -> JsonObject:
-    """Spell out that an empty schema allows any value. llama.cpp would let the model write only an object."""
-    if not schema:
-        return {"type": ["string", "number", "boolean", "array", "object", "null"]}
-    schema = dict(schema)
-    if "properties" in schema:
-        schema["properties"] = {name: _with_types(part) for name, part in schema["properties"].items()}
-    if "items" in schema:
-        schema["items"] = _with_types(schema["items"])
-    return schema
 
 
 def _messages(message: Message) -> list[JsonObject]:

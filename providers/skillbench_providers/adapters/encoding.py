@@ -64,6 +64,21 @@ def without_bounds(schema: JsonObject, bounds: Sequence[str] = ALL_BOUNDS) -> Js
     return schema
 
 
+def with_types(schema: JsonObject) -> JsonObject:
+    """Return a copy of a schema in which each empty part lists all the types that it allows.
+
+    Given an empty schema, llama.cpp lets the model write only an object, and on Ollama small models copy it.
+    """
+    if not schema:
+        return {"type": ["string", "number", "boolean", "array", "object"]}
+    schema = dict(schema)
+    if "properties" in schema:
+        schema["properties"] = {name: with_types(part) for name, part in schema["properties"].items()}
+    if "items" in schema:
+        schema["items"] = with_types(schema["items"])
+    return schema
+
+
 def versioned(model: str, digest: str | None) -> str:
     """Return a model's name with the digest of its weights, so that new weights count as a new version."""
     return f"{model}@{digest.removeprefix('sha256:')[:12]}" if digest else model

@@ -10,7 +10,14 @@ from urllib.parse import urlsplit
 import httpx
 
 from skillbench_providers.adapters import sockets
-from skillbench_providers.adapters.encoding import given, in_base64, is_pdf, tool_arguments, versioned
+from skillbench_providers.adapters.encoding import (
+    given,
+    in_base64,
+    is_pdf,
+    tool_arguments,
+    versioned,
+    with_types,
+)
 from skillbench_providers.adapters.failures import ErrorReply, unfinished
 from skillbench_providers.adapters.translation import ErrorTranslator, checked_url
 from skillbench_providers.errors import Denied, Rejected
@@ -22,6 +29,7 @@ from skillbench_providers.types import (
     Reply,
     Request,
     Stop,
+    Tool,
     ToolCall,
     ToolResults,
     Usage,
@@ -177,7 +185,7 @@ def _body(request: Request, context: int) -> JsonObject:
         model=request.model,
         messages=messages,
         stream=request.on_begin is not None,
-        tools=[{"type": "function", "function": tool.model_dump()} for tool in request.tools],
+        tools=[_tool(tool) for tool in request.tools],
         format=request.json_schema,
         think=False if request.effort == "none" else request.effort,
         options={"num_ctx": context, "num_predict": request.max_tokens},
@@ -185,6 +193,10 @@ def _body(request: Request, context: int) -> JsonObject:
         truncate=False,
         shift=False,
     )
+
+
+def _tool(tool: Tool) -> JsonObject:
+    return {"type": "function", "function": tool.model_dump() | {"parameters": with_types(tool.parameters)}}
 
 
 def _messages(message: Message) -> list[JsonObject]:
