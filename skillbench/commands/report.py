@@ -4,6 +4,7 @@ from pathlib import Path
 
 from skillbench.commands.formats import FORMATS
 from skillbench.commands.paths import PathLike
+from skillbench.commands.stored import results_for
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.results import Results
 from skillbench.locales import get_locale
@@ -22,7 +23,7 @@ def report(folder: PathLike, /, *, lang: str | None = None, previous: PathLike |
 
     By default, `lang` is the language of the run, and `previous` is the last comparable iteration.
     """
-    stored = read_results(Path(folder))
+    stored = read_results(results_for(Path(folder)))
     if not any(_has_content(each.results) for each in stored):
         raise InputError(Problem("There are no verdicts or answers here.", LAYOUT, Path(folder)))
     locale = get_locale(lang or str(stored[0].results.metadata.settings.get("lang", "en")))

@@ -5,15 +5,50 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from skillbench.core.errors import InputError, Problem, Unfinished
+from skillbench.loading.discovery import with_plugins
+from skillbench.loading.reading import reading
+from skillbench.loading.skills import search
 from skillbench.scorers.structured import Unreadable
 from skillbench.workspace.iterations import Workspace
+from skillbench.workspace.layout import SWEEP_WORKSPACE, result_folders
+from skillbench.workspace.paths import common_folder, is_tree, workspace_beside
 from skillbench.workspace.reader import Stored, read_results
 from skillbench_providers.errors import ProviderError
 
 
+def results_for(path: Path) -> Path:
+    """Return the place of a path's results. For a tree of skills, that is where `run` on it wrote them."""
+    try:
+        result_folders(path)
+    except InputError:
+        if found := _workspaces_in(path):
+            return _covering(found, path)
+        raise
+    return path
+
+
+def _workspaces_in(tree: Path) -> list[Path]:
+    """List the default workspaces, of the skills and plugins in a tree, that hold an iteration."""
+    if not tree.is_dir() or not is_tree([tree]):
+        return []
+    with reading([tree]):
+        folders = map(workspace_beside, with_plugins(search(tree)))
+    return [folder for folder in folders if Workspace(folder).numbered()]
+
+
+def _covering(workspaces: Sequence[Path], tree: Path) -> Path:
+    """Return the only workspace, or else the sweep of them all."""
+    if len(workspaces) == 1:
+        return workspaces[0]
+    if (sweep := common_folder(workspaces) / SWEEP_WORKSPACE).is_dir():
+        return sweep
+    message = f"These hold the results of separate runs: {', '.join(map(str, workspaces))}."
+    raise InputError(Problem(message, "Name one of them.", tree))
+
+
 def of_one_skill(paths: Sequence[Path]) -> list[Stored]:
     """Read result folders, and raise `InputError` unless they are all of the same skill."""
-    stored = [each for path in paths for each in read_results(path)]
+    stored = [each for path in paths for each in read_results(results_for(path))]
     if len(names := sorted({each.results.metadata.skill_name for each in stored})) > 1:
         raise InputError(
             Problem(

@@ -7,6 +7,7 @@ from pathlib import Path
 from skillbench import viewer
 from skillbench.commands.paths import PathLike
 from skillbench.commands.report import report
+from skillbench.commands.stored import results_for
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.skill import Skill
 from skillbench.loading.documents import read_document
@@ -53,7 +54,7 @@ def view(
             server.serve_forever()
         finally:
             if isinstance(app, ReviewApp):
-                _refresh_pages(app.edited, Path(path))
+                _refresh_pages(app.edited, results_for(Path(path)))
 
 
 def _refresh_pages(edited: set[Path], viewed: Path) -> None:
