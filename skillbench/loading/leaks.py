@@ -4,13 +4,14 @@ import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from skillbench.core.assertion import Assertion
 from skillbench.core.errors import Problem
 from skillbench.core.skill import SCRIPT, Skill
 from skillbench.loading.documents import as_text
+from skillbench.loading.reading import reading
 from skillbench.loading.suites import assertions_in, find_evals
 
 # Reports outlive the release that wrote them, so add to these patterns and remove nothing.
@@ -87,13 +88,20 @@ class LeakCheck:
 
     @cached_property
     def _assertion_sets(self) -> set[frozenset[str]]:
-        """For each suite, all its assertions as a report shows them, and those that its author worded."""
-        sets = set()
-        for evals in {find_evals(self.folder), self.evals}:
-            for assertions in assertions_in(evals) if evals else []:
-                sets.add(_phrases(assertions))
-                sets.add(_phrases([each for each in assertions if each.place and not each.checks]))
-        return {each for each in sets if each}
+        sets: set[frozenset[str]] = set()
+        with reading() as current:  # All the skills of a plugin are checked against the same evals.
+            for evals in filter(None, {find_evals(self.folder), self.evals}):
+                sets |= current.once(("phrases", evals), partial(_phrase_sets, evals))
+        return sets
+
+
+def _phrase_sets(evals: Path) -> set[frozenset[str]]:
+    """Return each suite's assertions as a report shows them, and those that its author worded."""
+    sets = set()
+    for assertions in assertions_in(evals):
+        sets.add(_phrases(assertions))
+        sets.add(_phrases([each for each in assertions if each.place and not each.checks]))
+    return {each for each in sets if each}
 
 
 def _phrases(assertions: Sequence[Assertion]) -> frozenset[str]:

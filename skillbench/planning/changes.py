@@ -32,9 +32,11 @@ def unmeasured(
 
 
 def display_path(path: Path) -> str:
-    """Name a path from the current folder if it is inside, and otherwise in full."""
+    """Name the current folder by its name, a path inside it from there, and any other path in full."""
     here = real(Path())
     target = real(path)
+    if target == here:
+        return portable_name(Path(target.name))
     return portable_name(target.relative_to(here) if here in target.parents else target)
 
 
@@ -91,9 +93,11 @@ def reads_the_same(skill: Skill, other: Skill) -> bool:
 
 
 def _trimmed(skill: Skill) -> dict[str, bytes]:
+    # A plugin's own text is made from its skills' descriptions, where YAML may have folded such spaces in.
     return {
-        name: data if as_text(data) is None else TRAILING_SPACE.sub(b"", data).rstrip(b"\n")
-        for name, data in skill.files.items()
+        f"{home}/{name}": data if as_text(data) is None else TRAILING_SPACE.sub(b"", data).rstrip(b"\n")
+        for home, part in skill.parts.items()
+        for name, data in part.files.items()
     }
 
 

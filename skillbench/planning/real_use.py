@@ -30,10 +30,13 @@ def real_use(plan: Plan, trials: Iterable[Trial] = ()) -> Overhead | None:
     if not arm.skill or not plan.solver.offers_tools:
         return None
     skill = arm.skill
-    sizes = {name: _tokens(text, plan.model) for name, text in skill.references.items()}
+    main_files = {f"{place}/SKILL.md" for place in skill.members}
+    sizes = {
+        name: _tokens(text, plan.model) for name, text in skill.references.items() if name not in main_files
+    }
     # Only a trial that was offered the skill has had to open what it needs.
     uses = [trial for trial in trials if trial.arm == arm.label and trial.is_answered and trial.opened_skill]
-    opened = [sum(sizes[name] for name in _opened_references(skill, trial.steps)) for trial in uses]
+    opened = [sum(sizes.get(name, 0) for name in _opened_references(skill, trial.steps)) for trial in uses]
     references = sum(sizes.values())
     if opened:
         return _overhead(plan, references, round(fmean(opened)), len(opened))
@@ -43,9 +46,10 @@ def real_use(plan: Plan, trials: Iterable[Trial] = ()) -> Overhead | None:
 
 
 def _overhead(plan: Plan, references: int, opened: int | None, measured_uses: int) -> Overhead:
-    skill = plan.arms[0].needed_skill
-    description = _tokens(f"{skill.name}: {skill.description}", plan.model)
-    instructions = _tokens(skill.text, plan.model)
+    # An agent lists every skill of a plugin, and a use opens one of them.
+    skills = plan.arms[0].needed_skill.parts.values()
+    description = sum(_tokens(f"{skill.name}: {skill.description}", plan.model) for skill in skills)
+    instructions = round(fmean(_tokens(skill.text, plan.model) for skill in skills))
     loaded = description + instructions + (opened or 0)
     return Overhead(
         skill=plan.name,
