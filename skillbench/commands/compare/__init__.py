@@ -22,7 +22,7 @@ from skillbench.planning.probes import probe_plan
 from skillbench.planning.selection import cases_of
 from skillbench.runtime.context import RunContext
 from skillbench.runtime.outcome import CommandResult
-from skillbench.runtime.preflight import review
+from skillbench.runtime.preflight import add_caveats
 from skillbench.runtime.writing import write_document
 from skillbench.stats.benchmark import Benchmark
 from skillbench.workspace.paths import workspace_beside
@@ -48,7 +48,7 @@ async def acompare(variants: list[Path], context: RunContext[CompareOptions]) ->
     given = context.settings.as_given
     plan = _plan(given, context.settings)
     plan, *probe_plans = await pipeline.prepare([plan, *_probe_plans(plan)], context)
-    (results,) = review([plan], [await pipeline.measure(plan, context)], context)
+    (results,) = add_caveats([plan], [await pipeline.measure(plan, context)], context)
     probes = None
     if probe_plans and not results.metadata.stopped:
         probes = await pipeline.measure(probe_plans[0], context)
