@@ -17,7 +17,7 @@ from skillbench.planning.plan import Plan
 from skillbench.planning.planner import refuse_too_large
 from skillbench.planning.run_plans import plan_run
 from skillbench.runtime.context import RunContext
-from skillbench.runtime.preflight import approve, review, stage_cases
+from skillbench.runtime.preflight import add_caveats, approve, stage_cases
 from skillbench.runtime.servers import connect_servers
 from skillbench.runtime.shards import iterations_to_merge, merge_shards
 
@@ -65,7 +65,7 @@ async def _run_pilot(plans: Sequence[Plan], context: RunContext[EstimateOptions]
     await approve(forecast(pilots_of(plans)), context)
     await context.open(plans)
     pilots = pilots_of(await stage_cases(forecast(plans), context, shows_changes=False))
-    results = review(pilots, await gather(pipeline.measure(pilot, context) for pilot in pilots), context)
+    results = add_caveats(pilots, await gather(pipeline.measure(pilot, context) for pilot in pilots), context)
     # A fresh run must find the iteration to reuse these draws, and a merged one to show the shards' bills.
     if not (options.fresh or options.merge):
         for iteration in context.iterations.values():

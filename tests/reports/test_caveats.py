@@ -12,7 +12,7 @@ import pytest
 import skillbench
 from skillbench.core.results import Unmeasured
 from skillbench.locales import ENGLISH
-from skillbench.reports.sentences import recommendation
+from skillbench.reports.recommendation import recommendation
 from skillbench.stats.aggregate import aggregate
 from tests.simulated import results
 from tests.world import MODEL
