@@ -29,7 +29,7 @@ def submit_and_kill(world, model):
 def test_a_batched_run_finds_the_planted_lift_and_its_bill_is_the_ledgers(world, model):
     outcome = world.run(model=model, grader=model, batch=True, tools="none")
     assert (outcome.benchmarks[0].lift.estimate, outcome.complete) == (0.5, True)
-    assert [role(call) for call in world.server.calls if not call.batch] == ["grader check"]
+    assert [role(call) for call in world.server.calls if not call.batch] == ["grader check", "control"]
     assert len(world.server.batches[0].calls) == 24
     assert outcome.spend.billed_usd == pytest.approx(world.server.billed_usd)
     assert outcome.benchmarks[0].arms["with_skill"].time_seconds.mean is None
@@ -135,7 +135,11 @@ def test_a_cap_holds_when_a_batch_is_paid_for_and_cannot_be_collected(world, fau
 
 def test_a_provider_without_batches_goes_live_beside_one_with_them(world):
     assert world.benchmark(model="ollama/llama", batch=True, tools="none").lift.estimate == 0.5
-    assert {(call.wire, call.batch) for call in world.server.calls if role(call) != "grader check"} == {
+    assert {
+        (call.wire, call.batch)
+        for call in world.server.calls
+        if role(call) not in ("grader check", "control")
+    } == {
         ("ollama", False),
         ("anthropic", True),
     }

@@ -32,7 +32,7 @@ def test_an_empty_reply_is_asked_for_again_left_unscored_and_not_remembered(worl
     world.roles["answer"] = usual
     again = world.benchmark(model=model, runs=2, gate=True)
     assert (again.metadata.iteration, again.lift.estimate, again.gate.status) == (1, 0.5, "passed")
-    assert world.run(model=model, runs=2).spend.calls == 0
+    assert world.run(model=model, runs=2, compare=False).spend.calls == 0
 
 
 def test_one_empty_reply_costs_no_trial(world):
