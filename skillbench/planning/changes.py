@@ -1,6 +1,7 @@
 """Describes what a change does that no measurement shows, so that its reviewers are told."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
@@ -63,10 +64,12 @@ def missing_skills(tree: Path, accounted_for: Collection[Path], options: RunOpti
 
 def weakened_assertions(old: Sequence[Case], new: Sequence[Case], locale: Locale) -> Iterator[str]:
     """Describe each case and assertion that a change deletes or alters, since that can make it pass."""
-    by_prompt = {case.prompt: case for case in reversed(new)}
+    by_prompt = defaultdict(list)
+    for case in new:
+        by_prompt[case.prompt].append(case)
     by_id = {str(case.id): case for case in new}
     for case in old:
-        current = by_prompt.get(case.prompt) or by_id.get(str(case.id))
+        current = _most_alike(case, by_prompt[case.prompt]) or by_id.get(str(case.id))
         if not current:
             yield locale("selection.case_deleted", case=case.slug)
             continue
@@ -99,6 +102,16 @@ def _trimmed(skill: Skill) -> dict[str, bytes]:
         for home, part in skill.parts.items()
         for name, data in part.files.items()
     }
+
+
+def _most_alike(case: Case, candidates: Sequence[Case]) -> Case | None:
+    """Find what a case became among those with its prompt. Several may share one, and differ in files."""
+    texts = {each.text for each in case.assertions}
+
+    def likeness(other: Case) -> tuple[int, bool]:
+        return len(texts & {each.text for each in other.assertions}), other.id == case.id
+
+    return max(candidates, key=likeness, default=None)
 
 
 def _successor(assertion: Assertion, old: Case, new: Case) -> Assertion | None:

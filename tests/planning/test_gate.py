@@ -114,6 +114,18 @@ def test_deleted_and_reworded_assertions_are_pointed_out(world, repository):
     )
 
 
+def test_cases_that_share_a_prompt_are_not_taken_for_each_other(world, repository):
+    evals = world.read(repository / "evals/evals.json")
+    evals["evals"][1]["prompt"] = evals["evals"][0]["prompt"]
+    (repository / "evals/evals.json").write_text(json.dumps(evals))
+    git("commit", "-am", "Share a prompt")
+    evals["evals"][1]["assertions"].pop()
+    (repository / "evals/evals.json").write_text(json.dumps(evals))
+    assert world.benchmark("skills", changed_since="main", runs=1).metadata.remarks == (
+        "This change deletes an assertion of 2: “States fact-2-4”",
+    )
+
+
 def test_what_others_changed_on_main_is_not_taken_for_ours(world, repository):
     git("branch", "ours")
     (repository / "references/facts.md").unlink()
