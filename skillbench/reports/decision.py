@@ -1,7 +1,7 @@
 """What a gate decided about a whole change, on one screen however many skills there are."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from skillbench.locales import Locale
 from skillbench.reports import sentences
@@ -9,6 +9,7 @@ from skillbench.reports.blocks import Bullets, Section, Strong, Table
 from skillbench.reports.gate import GATE_TONES, ruled_out
 from skillbench.reports.report import Report
 from skillbench.stats.benchmark import Benchmark
+from skillbench.stats.gate import DROP_THAT_MATTERS
 
 MAX_LINES = 5
 """The length of each list. The details have the rest."""
@@ -51,6 +52,7 @@ def _decision(report: Report) -> Section:
         status = "passed"
         reason = _why_passed(report)
     lines = [(sentences.name(each), _why(each, locale)) for each in (*failed, *undecided)]
+    lines += _with_nothing_to_lose(report)
     return Section(locale(f"decision.{status}"), [Strong(reason, GATE_TONES[status]), _brief(lines, locale)])
 
 
@@ -60,6 +62,15 @@ def _why_passed(report: Report) -> str:
         return locale("unmeasured.nothing") if report.unmeasured else locale("terminal.unchanged")
     drops = [each.gate.ruled_out_drop or 0 for each in report.benchmarks if each.gate]
     return f"{locale('decision.all_passed', total=len(report.benchmarks))} {ruled_out(max(drops), locale)}"
+
+
+def _with_nothing_to_lose(report: Report) -> Iterator[Line]:
+    """Name the passes over a baseline so low that no change could have fallen much below it."""
+    for each in report.benchmarks:
+        rate = each.arms[each.baseline].pass_rate.mean
+        is_passed = each.gate and each.gate.status == "passed"
+        if is_passed and rate is not None and rate < DROP_THAT_MATTERS and each.lift.verdict != "helps":
+            yield sentences.name(each), report.locale("decision.floor", rate=report.locale.percent(rate))
 
 
 def _why(benchmark: Benchmark, locale: Locale) -> str:

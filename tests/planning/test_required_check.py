@@ -70,6 +70,16 @@ def test_with_no_trigger_queries_a_description_is_probed_with_the_prompts_of_the
     assert gate(world)[0] == 1
 
 
+def test_a_pass_says_so_if_the_old_description_never_triggered_either(world, skill):
+    edit(skill / "SKILL.md", "For kwads.", "Formats Haskell code.")
+    (skill / "evals/trigger-evals.json").unlink()
+    commit()
+    edit(skill / "SKILL.md", "Haskell", "Erlang")
+    code, summary = gate(world)
+    assert code == 0
+    assert summary.partition("<details")[0].count("the baseline scores only 0%") == 1
+
+
 def test_queries_that_are_rewritten_with_the_description_are_pointed_out(world, skill):
     for name in ("SKILL.md", "evals/trigger-evals.json"):
         edit(skill / name, "kwads", "kwhaskell")
