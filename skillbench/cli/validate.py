@@ -31,15 +31,17 @@ def validate(
 def _validation_sections(validation: "Validation") -> list["Section"]:
     """Return a section for each skill with its errors and warnings, and a total if there are several."""
     from skillbench.loading.discovery import warning_of_unused
+    from skillbench.loading.findings import counted
     from skillbench.loading.project import local_path, real
     from skillbench.reports.blocks import Bullets, Section
 
     sections = []
+    common = tuple(validation.common_warnings)
     for skill in validation.skills:
         status = "FAIL" if skill.errors else "ok"
         counts = f"cases: {skill.cases}, assertions: {skill.assertions + skill.implied_assertions}"
         errors = [f"error: {error}" for error in skill.errors]
-        warnings = [f"warning: {warning}" for warning in skill.warnings]
+        warnings = [f"warning: {warning}" for warning in skill.warnings if not warning.endswith(common)]
         notes = []
         if skill.evals:
             is_inside_skill = real(Path(skill.path)) in real(local_path(skill.evals)).parents
@@ -50,6 +52,8 @@ def _validation_sections(validation: "Validation") -> list["Section"]:
         sections.append(
             Section(f"{status}  {skill.path} ({counts})", [Bullets([*notes, *errors, *warnings])])
         )
+    for warning, skills in validation.common_warnings.items():
+        sections.append(Section(f"warning: {counted(warning, skills)}", []))
     if validation.unused:
         sections.append(Section(f"warning: {warning_of_unused(validation.unused)}", []))
     if len(validation.skills) != 1:

@@ -12,7 +12,7 @@ from skillbench.core.errors import Problem
 from skillbench.core.invocation import InvokedCase
 from skillbench.core.skill import Skill
 from skillbench.loading.discovery import unused_evals, with_plugins
-from skillbench.loading.findings import Findings, listed, merged
+from skillbench.loading.findings import Findings, in_common, listed, merged
 from skillbench.loading.plugins import read_skill_or_plugin
 from skillbench.loading.project import real
 from skillbench.loading.reading import reading
@@ -59,6 +59,8 @@ class Validation(Frozen):
     skills: tuple[SkillValidation, ...]
     unused: tuple[str, ...] = ()
     """The files that look like evals, and are read for no skill."""
+    common_warnings: dict[str, tuple[str, ...]] = {}
+    """Each warning that several skills have, without its file and place, and the paths of those skills."""
 
     @property
     def ok(self) -> bool:
@@ -79,14 +81,19 @@ def validate(paths: Paths, /, *, evals: PathLike | None = None) -> Validation:
         if evals_path:
             refuse_one_suite_for_many(evals_path, skills)
         subjects = skills if evals_path else with_plugins(skills)
+        findings = {path: Findings(path) for path in subjects}
+        validated = [
+            _validate(path, evals_path, findings[path], named=real(path) in named) for path in subjects
+        ]
+        common = in_common({str(path): each.warnings for path, each in findings.items()})
         return Validation(
-            skills=tuple(_validate(path, evals_path, named=real(path) in named) for path in subjects),
+            skills=tuple(validated),
+            common_warnings={str(problem): tuple(names) for problem, names in common.items()},
             unused=() if evals_path else tuple(map(display_path, unused_evals(skills))),
         )
 
 
-def _validate(path: Path, evals: Path | None, *, named: bool) -> SkillValidation:
-    findings = Findings(path)
+def _validate(path: Path, evals: Path | None, findings: Findings, *, named: bool) -> SkillValidation:
     suite = None
     # An empty skill stands in for one that cannot be read, so that the faults of its evals are found too.
     skill = Skill(real(path if path.is_dir() else path.parent), "", "", "", {}, {})
@@ -140,13 +147,13 @@ def _weaknesses(suite: Suite, name: str) -> Iterator[Problem]:
     """Yield the reasons why a benchmark on these evals would say little."""
     run = [case for case in suite.cases if not case.skip]
     if naming := [str(case.id) for case in run if name and _names_skill(_message(case), name)]:
-        message = f"The prompt names the skill, {name}, which the baseline does not have."
+        message = "The prompt names the skill, which the baseline does not have."
         yield Problem(message, "Ask for the task as a user would.", suite.path, f"case {listed(naming)}")
     if ungraded := [str(case.id) for case in suite.cases if not case.assertions]:
         message = "With no assertions or expected output, a case is compared but has no pass rate."
         yield Problem(message, "Add `assertions`.", suite.path, f"case {listed(ungraded)}")
-    if (graded := len(suite.cases) - len(ungraded)) < MIN_GRADED_CASES:
-        message = f"Too few cases have assertions for a useful verdict: {graded}."
+    if len(suite.cases) - len(ungraded) < MIN_GRADED_CASES:
+        message = "Too few cases have assertions for a useful verdict."
         yield Problem(message, f"Write at least {MIN_GRADED_CASES}, and preferably 10.", suite.path)
 
 
@@ -156,6 +163,8 @@ def _message(case: Case) -> str:
 
 
 def _names_skill(prompt: str, name: str) -> bool:
+    if name.lower() not in prompt.lower():
+        return False  # This spares most skills the compiling of a pattern.
     word = re.escape(name)
     as_a_name = rf"(?<![a-z0-9-]){word}(?![a-z0-9-])"
     # A name such as `commit` is also a plain word, which counts only as `/commit` or `commit skill`.

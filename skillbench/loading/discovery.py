@@ -12,8 +12,9 @@ from skillbench.loading.evals_setting import EXAMPLE, pattern_in, places_for
 from skillbench.loading.findings import listed
 from skillbench.loading.formats import FORMATS
 from skillbench.loading.formats.base import Source
+from skillbench.loading.formats.case_files import CaseFilesFormat, parts_of
 from skillbench.loading.project import EVALS_FOLDERS, SETTINGS_FILE, project_root, real
-from skillbench.loading.reading import reading
+from skillbench.loading.reading import once, reading
 from skillbench.loading.survey import Candidate, Survey, plain_name, survey, usual_places
 
 
@@ -27,8 +28,8 @@ class Layout:
     def around(cls, folder: Path) -> "Layout":
         """Return the layout of the project that holds a folder. A reading walks each project once."""
         with reading() as current:
-            root = current.once(("root", folder), lambda: _root_for(real(folder), current.trees))
-            return current.once(("layout", root), lambda: cls(survey(root)))
+            root = once(("root", folder), lambda: _root_for(real(folder), current.trees))
+            return once(("layout", root), lambda: cls(survey(root)))
 
     def suites_of(self, folder: Path) -> list[Path]:
         """Return the suite of a skill or a plugin, or all of those that could equally be meant."""
@@ -48,7 +49,12 @@ class Layout:
 
     def members_of(self, folder: Path) -> list[Path]:
         """Return the skills of a plugin, or of any other folder that is not itself a skill."""
-        below = [] if folder in self.survey.skills else self._skills_below.get(folder, [])
+        if folder in self.survey.skills:
+            return []
+        return once(("members", self.survey.root, folder), lambda: self._shipped_below(folder))
+
+    def _shipped_below(self, folder: Path) -> list[Path]:
+        below = self._skills_below.get(folder, [])
         # The skills in .claude and the like help to develop a project, or are copies of what it ships.
         shipped = [skill for skill in below if not _is_hidden(skill.relative_to(folder))] or below
         by_name = {skill.name: skill for skill in sorted(shipped, key=lambda each: -len(each.parts))}
@@ -63,7 +69,8 @@ class Layout:
         """Return what looks like evals, and is read for no skill or plugin."""
         subjects = [*self.survey.skills, *self._plugins]
         used = {path for each in subjects for path in (*self.suites_of(each), *self.query_files_of(each))}
-        return [each.path for each in self._candidates if each.path not in used]
+        paths = (self._wholes.get(each.path, each).path for each in self._candidates)
+        return [path for path in dict.fromkeys(paths) if path not in used]
 
     @cached_property
     def _plugins(self) -> set[Path]:
@@ -91,13 +98,40 @@ class Layout:
         return [each for each in self.survey.candidates if not is_part(each)]
 
     @cached_property
+    def _wholes(self) -> dict[Path, Candidate]:
+        """The files that are read together as one suite, each with their folder."""
+        by_folder = defaultdict[Path, dict[Path, Candidate]](dict)
+        for each in self._candidates:
+            by_folder[each.path.parent][each.path] = each
+        wholes: dict[Path, Candidate] = {}
+        for folder, files in by_folder.items():
+            if len(files) < 2 or folder in self._holders or not CaseFilesFormat().recognises(Source(folder)):
+                continue
+            parts = [files.get(each.path) or Candidate(each.path) for each in parts_of(Source(folder))]
+            if self._can_share_a_suite(parts) and not all(each.holds_only_queries for each in parts):
+                wholes |= dict.fromkeys((each.path for each in parts), Candidate(folder))
+        return wholes
+
+    def _can_share_a_suite(self, parts: Sequence[Candidate]) -> bool:
+        """Return whether some files are all for the same skills, or else each says which it is for."""
+        owners = [frozenset(self._owners(each)) for each in parts]
+        if len(set(owners)) == 1:
+            return True
+        return all(
+            each.skills
+            and all(self.survey.skills.get(skill, set()) & set(map(str.lower, each.skills)) for skill in own)
+            for each, own in zip(parts, owners, strict=True)
+        )
+
+    @cached_property
     def _claims(self) -> dict[Path, list[Candidate]]:
-        claims = defaultdict(list)
+        claims = defaultdict[Path, dict[Path, Candidate]](dict)
         for candidate in self._candidates:
             if candidate.is_recognised or candidate.holds_only_queries:
+                whole = self._wholes.get(candidate.path, candidate)
                 for folder in self._owners(candidate):
-                    claims[folder].append(candidate)
-        return claims
+                    claims[folder][whole.path] = whole
+        return {folder: list(claimed.values()) for folder, claimed in claims.items()}
 
     def _owners(self, candidate: Candidate) -> list[Path]:
         """Return the skills, or the one plugin, that some evals are written for."""
@@ -216,7 +250,8 @@ def _root_for(folder: Path, trees: Sequence[Path]) -> Path:
     root = project_root(folder)
     if (root / ".git").exists():
         return root
-    return min([root, *(tree for tree in trees if tree in root.parents)], key=lambda each: len(each.parts))
+    named = once("real trees", lambda: set(map(real, trees)))
+    return min([root, *named.intersection(root.parents)], key=lambda each: len(each.parts))
 
 
 def _best(found: Sequence[Candidate], folder: Path) -> list[Path]:

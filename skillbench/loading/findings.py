@@ -1,7 +1,7 @@
 """Collects problems, so that the user hears of all of them at once."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,7 +23,7 @@ class Findings:
     def at(self, *steps: str | int) -> "Findings":
         """Return the findings for a place inside this one: `at("evals", 2)` is `evals[2]`."""
         path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps if step != "")
-        return replace(self, place=(self.place + path).removeprefix("."))
+        return Findings(self.file, (self.place + path).removeprefix("."), self.errors, self.warnings)
 
     def error(self, message: str, mend: str) -> None:
         """Record a problem that stops the command."""
@@ -68,3 +68,28 @@ def listed(names: list[str]) -> str:
     shown = ", ".join(names[:PLACES_SHOWN])
     rest = len(names) - PLACES_SHOWN
     return f"{shown} and {rest} more" if rest > 0 else shown
+
+
+def in_common(warnings: Mapping[str, Iterable[Problem]]) -> dict[Problem, list[str]]:
+    """Return each warning that several skills have, without its file and place, and those skills."""
+    skills = defaultdict(list)
+    for skill, problems in warnings.items():
+        for problem in dict.fromkeys(map(_anywhere, problems)):
+            skills[problem].append(skill)
+    return {problem: names for problem, names in skills.items() if len(names) > 1}
+
+
+def said_once(warnings: Mapping[str, Sequence[Problem]]) -> list[str]:
+    """Word the warnings of several skills, with one sentence for those that are alike."""
+    common = in_common(warnings)
+    own = [str(each) for problems in warnings.values() for each in problems if _anywhere(each) not in common]
+    return [*own, *(counted(str(problem), skills) for problem, skills in common.items())]
+
+
+def counted(warning: str, skills: Sequence[str]) -> str:
+    """Put before a warning how many skills have it, and which."""
+    return f"{len(skills)} skills ({listed(list(skills))}): {warning}"
+
+
+def _anywhere(problem: Problem) -> Problem:
+    return replace(problem, file=None, place="")

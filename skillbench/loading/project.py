@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from skillbench.core.errors import InputError, Problem
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
+from skillbench.loading.reading import once
 
 MARKDOWN = {".md", ".mdx", ".markdown"}
 PROSE = {*MARKDOWN, ".txt", ".rst", ".adoc"}
@@ -31,17 +32,24 @@ RESULTS = re.compile(r"iteration-\d+|with_skill|without_skill|\.skillbench|sweep
 
 def real(path: Path) -> Path:
     """Resolve a path. Unlike `Path.resolve`, this does not raise on a loop of links."""
-    return Path(os.path.realpath(path))
+    return once(("real", path), lambda: Path(os.path.realpath(path)))
 
 
 def project_root(folder: Path) -> Path:
     """Return the git root, or else the nearest folder with settings or a plugin, or else the folder."""
-    folder = real(folder)
+    return once(("project", folder), lambda: _marked_folder(real(folder)))
+
+
+def _marked_folder(folder: Path) -> Path:
     # A home folder that is kept in git is not a project: it holds the private files that we must not send.
     home = real(Path(os.path.expanduser("~")))  # noqa: PTH111 (Path.home raises where there is none)
     above = [each for each in (folder, *folder.parents) if each != home]
-    marked = (each for mark in PROJECT_MARKS for each in above if (each / mark).exists())
+    marked = (each for mark in PROJECT_MARKS for each in above if _has_mark(each, mark))
     return next(marked, folder)
+
+
+def _has_mark(folder: Path, mark: str) -> bool:
+    return once(("mark", folder, mark), lambda: (folder / mark).exists())
 
 
 def confine(path: Path, *roots: Path) -> Path:

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from skillbench.loading.project import real
-
 T = TypeVar("T")
 
 
@@ -39,5 +37,11 @@ def reading(trees: Iterable[Path] = ()) -> Iterator[Reading]:
         yield current
         return
     with ExitStack() as cleanup:
-        cleanup.callback(_current.reset, _current.set(Reading(list(map(real, trees)), cleanup)))
+        cleanup.callback(_current.reset, _current.set(Reading(list(trees), cleanup)))
         yield _current.get()
+
+
+def once(key: Hashable, read: Callable[[], T]) -> T:
+    """Call `read`, unless the reading that is under way has a result under this key already."""
+    current = _current.get(None)
+    return current.once(key, read) if current else read()

@@ -12,11 +12,12 @@ from skillbench.core.skill import Skill
 from skillbench.loading.discovery import Layout, suites_at
 from skillbench.loading.documents import SUFFIXES
 from skillbench.loading.findings import Findings, listed
-from skillbench.loading.formats import format_of
+from skillbench.loading.formats import format_of, read_cases
 from skillbench.loading.formats.base import CaseEntry, Source
 from skillbench.loading.formats.native import EXAMPLE
 from skillbench.loading.formats.queries import FORM, TRIGGER_FILE
 from skillbench.loading.input_files import InputFiles
+from skillbench.loading.listings import paths_named
 from skillbench.loading.mocks import attach_mocks
 from skillbench.loading.names import SLUG_LENGTH, Namer, slugify
 from skillbench.loading.project import (
@@ -61,10 +62,10 @@ def read_suite(skill: Skill, evals: Path | None = None) -> Suite:
     """Read the given evals, or else the skill's own."""
     findings = Findings(evals or skill.folder)
     with findings.collecting():
-        source = Source(_choose_evals(skill, evals, findings))
+        source = Source.shared(_choose_evals(skill, evals, findings))
         findings = replace(findings, file=source.path)
         eval_format = format_of(source)
-        entries = _named(_cases_for(skill, source.path, list(eval_format.cases(source, findings))))
+        entries = _named(_cases_for(skill, source.path, read_cases(source, findings)))
         entries = attach_mocks(entries, source.path, skill, findings)
         files = InputFiles(skill, real(source.path.parent) / source.path.name)
         cases, trigger_cases = _split(entries, files)
@@ -93,7 +94,7 @@ def queries_of(skill: Skill, evals: Path | None = None) -> tuple[Query, ...]:
             with findings.collecting():
                 if not evals:
                     confine(path, Layout.around(skill.folder).survey.root)
-                source = Source(path)
+                source = Source.shared(path)
                 queries += format_of(source).queries(source, replace(findings, file=path), skill.name)
     unique = dict.fromkeys(queries)
     for query in unique:
@@ -111,20 +112,15 @@ def assertions_in(evals: Path) -> list[list[Assertion]]:
     findings = Findings(evals)
     with findings.collecting():
         for path in suites_at(evals)[:1]:
-            source = Source(path)
-            for entry in format_of(source).cases(source, findings):
+            for entry in read_cases(Source.shared(path), findings):
                 for group in {(), entry.skills}:
                     assertions[group] += entry.case.assertions
     return list(assertions.values())
 
 
 def _trigger_files_in(folder: Path) -> list[Path]:
-    found = []
-    for home in (*EVALS_FOLDERS, "."):
-        for suffix in SUFFIXES:
-            paths = sorted((folder / home).glob(f"*{suffix}"))
-            found += [path for path in paths if TRIGGER_FILE.search(path.stem) and path.is_file()]
-    return found
+    paths = paths_named(folder, (*EVALS_FOLDERS, "."), (f"*{suffix}" for suffix in SUFFIXES))
+    return [path for path in paths if TRIGGER_FILE.search(path.stem) and path.is_file()]
 
 
 def _query_sources(skill: Skill, evals: Path | None) -> list[Path]:

@@ -12,11 +12,12 @@ from skillbench.core.errors import InputError
 from skillbench.loading import limits
 from skillbench.loading.documents import SUFFIXES, as_text, read_bytes
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats import FORMATS, format_of
+from skillbench.loading.formats import FORMATS, read_cases
 from skillbench.loading.formats.base import CaseEntry, Source, skills_named_in
 from skillbench.loading.formats.queries import TRIGGER_FILE
 from skillbench.loading.frontmatter import read_frontmatter
 from skillbench.loading.project import EVALS_FILE, holds_no_skills, portable_name, real
+from skillbench.loading.reading import once
 
 EVALS_WORD = re.compile(r"(?<![a-z])(eval(uation)?s?|tests?|testing|scenarios?|triggers?)(?![a-z])", re.I)
 AFFIXES = re.compile(
@@ -86,7 +87,7 @@ class Candidate:
     @cached_property
     def _entries(self) -> list[CaseEntry]:
         with suppress(InputError, OSError):  # Its faults are reported when it is read for a skill.
-            return list(format_of(self._source).cases(self._source, Findings(self.path)))
+            return read_cases(self._source, Findings(self.path))
         return []
 
 
@@ -164,7 +165,8 @@ def _names_of(skill: Path) -> set[str]:
 
 def usual_places(folder: Path) -> list[Path]:
     """Return the evals that a folder holds in the usual place of any format, best first."""
-    return list(dict.fromkeys(path for eval_format in FORMATS for path in eval_format.find(folder)))
+    paths = (path for eval_format in FORMATS for path in eval_format.find(folder))
+    return once(("usual places", folder), lambda: list(dict.fromkeys(paths)))
 
 
 def _folders(root: Path) -> Iterator[tuple[Path, list[str], list[str]]]:

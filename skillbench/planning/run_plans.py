@@ -14,7 +14,7 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.core.options import RunOptions
 from skillbench.core.results import Unmeasured
 from skillbench.loading.discovery import unused_evals, warning_of_unused, with_plugins
-from skillbench.loading.findings import Findings, merged
+from skillbench.loading.findings import Findings, merged, said_once
 from skillbench.loading.project import SETTINGS_FILE, portable_name, real
 from skillbench.loading.reading import reading
 from skillbench.loading.revisions import PREFIX
@@ -141,6 +141,11 @@ def _select_all(skills: Sequence[Path], options: RunOptions) -> dict[Path, Selec
             ):
                 raise InputError(Problem("A gate needs assertions, and there are none.", "Add some.", path))
             outcomes[path] = outcome
+    warnings = {
+        display_path(path): each.warnings for path, each in outcomes.items() if isinstance(each, Selected)
+    }
+    for warning in said_once(warnings):
+        options.observer.announced(f"Warning: {warning}")
     if findings.errors:
         others_can_run = any(isinstance(outcome, Selected) for outcome in outcomes.values())
         advice = "Nothing was run. Mend these skills, or leave them out with --exclude NAME."

@@ -46,6 +46,8 @@ class Selected:
     moved_from: Path | None = None
     rewordings: tuple[Rewording, ...] = ()
     """The changed descriptions that a gate probes as well."""
+    warnings: tuple[Problem, ...] = ()
+    """What is amiss in the skill or its evals."""
 
 
 @dataclass(frozen=True)
@@ -209,8 +211,21 @@ def _has_changed(skill: Skill, old: Revision, options: RunOptions) -> bool:
 def _selected(
     skill: Skill, baseline: str | Path | None, options: RunOptions, old: Revision | None = None
 ) -> Selected:
+    if options.task:
+        return _with_baseline(skill, chosen(read_tasks(options.task), options, None), baseline, options, old)
+    suite = read_suite(skill, options.evals)
+    selected = _with_baseline(skill, chosen(suite.cases, options, suite.path), baseline, options, old)
+    return replace(selected, warnings=(*skill.warnings, *suite.warnings))
+
+
+def _with_baseline(
+    skill: Skill,
+    cases: tuple[Case, ...],
+    baseline: str | Path | None,
+    options: RunOptions,
+    old: Revision | None,
+) -> Selected:
     locale = get_locale(options.lang)
-    cases = chosen(read_tasks(options.task), options, None) if options.task else cases_of(skill, options)
     remarks: list[str] = []
     if skill.members:
         remarks.append(

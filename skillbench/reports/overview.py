@@ -47,7 +47,7 @@ def stops(benchmarks: Sequence[Benchmark], locale: Locale) -> list[str]:
 def grid(sweep: Sweep) -> dict[str, list[int | None]]:
     """For each skill, return the index of its row on each model, or None where it was not run."""
     places = {(row.skill, row.model or UNKNOWN_MODEL): index for index, row in enumerate(sweep.rows)}
-    return {skill: [places.get((skill, each.model)) for each in sweep.models] for skill in sweep.picks}
+    return {skill: [places.get((skill, each.model)) for each in sweep.models] for skill in sweep.skills}
 
 
 def short_names(sweep: Sweep) -> dict[str, str]:
@@ -59,6 +59,8 @@ def short_names(sweep: Sweep) -> dict[str, str]:
 
 def pick(sweep: Sweep, skill: str, locale: Locale) -> str:
     """Name the model to use for a skill, or say that the data cannot tell."""
+    if skill not in sweep.picks:
+        return UNKNOWN
     model = sweep.picks[skill]
     return short_names(sweep)[model] if model else locale("sweep.no_pick")
 
@@ -71,10 +73,10 @@ def score(row: Row, locale: Locale) -> str:
 def lifts(sweep: Sweep, locale: Locale) -> Section:
     """Return the section with every row's figures. Several skills on several models get a table each."""
     blocks: list[Block] = []
-    if len(sweep.picks) == 1 or len(sweep.models) == 1:
+    if len(sweep.skills) == 1 or len(sweep.models) == 1:
         blocks.append(tables.matrix(sweep.rows, locale))
     else:  # A narrow terminal then has room for the figures, since it can drop the column of skills.
-        for skill in sweep.picks:
+        for skill in sweep.skills:
             blocks += [
                 Strong(skill),
                 tables.matrix([row for row in sweep.rows if row.skill == skill], locale),

@@ -14,7 +14,7 @@ from skillbench.stats.ranking import (
     choose,
     differences_in_method,
 )
-from skillbench.stats.sweep import UNKNOWN_MODEL, Row, Sweep, model_summaries, row
+from skillbench.stats.sweep import UNKNOWN_MODEL, Row, Sweep, are_probes, model_summaries, row
 
 VENDORS_BY_FAMILY = {"claude": "Anthropic", "gpt": "OpenAI", "gemini": "Google"}
 LEFT_OUT = {"incomplete": "sweep.unranked", "gate_failed": "sweep.gated_out"}
@@ -37,7 +37,8 @@ def describe_sweep(results: Sequence[Results], benchmarks: Sequence[Benchmark], 
     rows = tuple(map(row, benchmarks))
     by_skill: dict[str, list[tuple[Results, Row]]] = {}
     for measured, figures in zip(results, rows, strict=True):
-        by_skill.setdefault(figures.skill, []).append((measured, figures))
+        if not are_probes(measured):
+            by_skill.setdefault(figures.skill, []).append((measured, figures))
     rankings = {skill: _rank(group, locale) for skill, group in by_skill.items()}
     picks = {skill: ranking.pick for skill, ranking in rankings.items()}
 
@@ -52,14 +53,14 @@ def describe_sweep(results: Sequence[Results], benchmarks: Sequence[Benchmark], 
         findings += _grader_bias(results[0].metadata.grader, [each.model for each in models], locale)
     scored = [each for each in models if each.score is not None]
     best = max(scored, key=lambda each: (each.score, -(each.usd_per_answer or 0)), default=None)
-    first, *others = picks.values()
+    picked = set(picks.values())
     return Sweep(
         rows=rows,
         picks=picks,
         models=models,
         averaged_skills=averaged,
         best=best.model if best and len(scored) > 1 else None,
-        cheapest_as_good=first if all(pick == first for pick in others) else None,
+        cheapest_as_good=picked.pop() if len(picked) == 1 else None,
         findings=tuple(findings),
     )
 

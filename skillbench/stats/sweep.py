@@ -3,9 +3,11 @@
 from collections.abc import Collection, Sequence
 from typing import Literal
 
+from skillbench.core.results import Results
 from skillbench.stats.benchmark import Benchmark
 from skillbench.stats.intervals import Verdict
 from skillbench.stats.lift import Completeness
+from skillbench.stats.triggers import CATEGORIES
 from skillbench_providers.pricing import total
 from skillbench_providers.types import Frozen
 
@@ -86,6 +88,11 @@ class Sweep(Frozen):
     """The pick of every skill, or None unless they all have the same."""
     findings: tuple[str, ...]
 
+    @property
+    def skills(self) -> list[str]:
+        """The names in the rows. The probes of a description are among them, though they have no pick."""
+        return list(dict.fromkeys(each.skill for each in self.rows))
+
 
 def row(benchmark: Benchmark) -> Row:
     """Pick a benchmark's main figures."""
@@ -123,6 +130,15 @@ def row(benchmark: Benchmark) -> Row:
     )
 
 
+def are_probes(results: Results) -> bool:
+    """Return whether results tell if a description triggers, which says nothing of a model's answers."""
+    return bool(results.cases) and all(
+        case.category in CATEGORIES.values()
+        and [each.text.partition(":")[0] for each in case.assertions] == [case.category]
+        for case in results.cases
+    )
+
+
 def model_summaries(
     rows: Sequence[Row], comparable: Collection[str]
 ) -> tuple[tuple[ModelSummary, ...], tuple[str, ...]]:
@@ -132,11 +148,12 @@ def model_summaries(
     count. A model that has no verdict on any skill is ignored in that choice, and gets no means.
     """
     usable = [each for each in rows if each.verdict != "incomplete" and each.lift is not None]
+    usable = [each for each in usable if each.skill in comparable]
     measured = {each.model for each in usable}
     skills = tuple(
         skill
         for skill in dict.fromkeys(each.skill for each in usable)
-        if skill in comparable and {each.model for each in usable if each.skill == skill} == measured
+        if {each.model for each in usable if each.skill == skill} == measured
     )
 
     def summary(model: str | None) -> ModelSummary:

@@ -58,7 +58,8 @@ def test_a_check_that_is_not_understood_is_graded_on_its_prose_with_a_warning(su
 @pytest.mark.parametrize(
     ("written", "cause"),
     [
-        ({"type": "similar", "value": "tea"}, "no prose"),
+        ({"type": "similar", "value": "tea"}, "nothing else to grade"),
+        ({"type": "contians", "value": "tea"}, "Did you mean `contains`"),
         ({"type": "not_contains", "text": "milk"}, "nothing to look for"),
         ({"type": "regex", "pattern": "("}, "not a valid regular expression"),
         ({"type": "regex", "pattern": "((a{999}){999}){999}"}, "over the limit"),

@@ -258,3 +258,76 @@ def test_validate_treats_slash_commands_as_a_run_does(repo):
     assert "names the skill" not in warnings
     assert "case 2: The case will be skipped" in warnings
     assert "case 3: The case will be skipped" in warnings
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"skills/tea/evals/hot.json": cases(1)[0], "skills/tea/evals/iced.json": cases(2)[0]},
+        {"evals/tea/hot.json": cases(1)[0], "evals/tea/iced.yaml": cases(2)[0]},
+        {f"evals/tea/{name}.json": cases(1, id=name)[0] for name in ("hot", "iced")},
+        {"evals/tea/01-hot.json": {"evals": cases(1)}, "evals/tea/02-iced.json": {"evals": cases(2)}},
+        {"skills/tea/evals/cases/hot.json": cases(1), "skills/tea/evals/cases/iced.json": cases(2)},
+    ],
+)
+def test_the_parts_of_a_suite_are_read_as_one(repo, files):
+    for name, content in files.items():
+        repo.write(name, content)
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 2}
+    assert not skillbench.validate(repo.root).unused
+
+
+def test_each_skill_gets_its_own_cases_from_a_folder_that_several_share(repo):
+    for number, skill in enumerate(["tea", "coffee", "tea"], 1):
+        repo.write(f"eval/all/topic-{number}.json", cases(number, skill=skill)[0])
+    assert repo.counts() == {"skills/coffee": 1, "skills/tea": 2}
+
+
+def test_files_that_are_named_after_different_skills_stay_apart(repo):
+    repo.write("evals/tea.json", cases(1)[0])
+    repo.write("evals/coffee.json", cases(2)[0])
+    assert repo.counts() == {"skills/coffee": 1, "skills/tea": 1}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"quick.json": cases(1, 2), "full.json": cases(3, 4)},
+        {"hot.json": cases(1)[0], "hot-v2.json": cases(2)[0]},
+        {"01-draft.json": cases(1, 2), "02-final.json": cases(2, 3)},
+    ],
+)
+def test_rivals_in_one_folder_are_named_and_not_joined(repo, files):
+    for name, content in files.items():
+        repo.write(f"evals/tea/{name}", content)
+    (error,) = skillbench.validate(repo.root / "skills/tea").skills[0].errors
+    assert all(name in error for name in files)
+
+
+@pytest.mark.parametrize("broken", ['{"prompt": ', {"promt": "Brew.", "assertions": ["Is hot"]}])
+def test_a_broken_file_among_the_parts_is_an_error(repo, broken):
+    for name, content in {"a": cases(1)[0], "b": cases(2)[0], "broken": broken}.items():
+        repo.write(f"evals/tea/{name}.json", content)
+    (error,) = skillbench.validate(repo.root / "skills/tea").skills[0].errors
+    assert "broken.json" in error
+
+
+def test_a_suite_in_parts_is_run_and_a_gate_notices_a_change_to_one(world, repo):
+    for number in (1, 2):
+        repo.write(f"evals/tea/topic-{number}.json", cases(number)[0])
+    repo.commit()
+    (benchmark,) = world.run(repo.root / "skills/tea").benchmarks
+    assert benchmark.metadata.evals_run == ("topic-1", "topic-2")
+    repo.write("evals/tea/topic-2.json", cases(3)[0])
+    result = world.cli("run", str(repo.root), "--model", MODEL, "--gate", "--changed-since", "main")
+    assert "fact-2-2" in result.output
+
+
+@pytest.mark.parametrize("command", [["validate"], ["run", "--model", MODEL]])
+def test_a_warning_that_skills_share_is_given_once_with_a_count(world, repo, command):
+    repo.write("skills/tea/evals/evals.json", cases(1, 2, history="x"))
+    repo.write("skills/coffee/evals/evals.json", cases(3, history="x", weight=2))
+    output = " ".join(world.cli(*command, str(repo.root)).output.split())
+    assert output.count("`history` looks like input") == 1
+    assert "2 skills (" in output
+    assert "evals.json: [0]: `weight` has no effect" in output

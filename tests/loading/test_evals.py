@@ -63,9 +63,9 @@ def test_all_problems_are_reported_at_once_with_their_places(suite, refusal):
     [
         ([{"prompt": "Brew.", "asertions": ["Is hot"]}], "Did you mean `assertions`"),
         ([{**CASE, "filse": ["a"]}], "Did you mean `files`"),
-        ([{**CASE, "forbidden_words": ["cold"]}], "`forbidden_words` looks like a check"),
+        ([{"prompt": "Brew.", "forbidden_words": ["cold"]}], "`forbidden_words` looks like a check"),
         ([{"prompt": "Brew.", "expected": "Hot tea"}], "`expected` looks like a check"),
-        ([{**CASE, "later": {"assertions": ["Is green"]}}], "`later` looks like a check"),
+        ([{"prompt": "Brew.", "later": {"assertions": ["Is green"]}}], "`later` looks like a check"),
         ([{**CASE, "input": "Two cups"}], "`input` repeats a field"),
         ([{**CASE, "user_messages": ["And milk?"]}], "more prompts"),
         ([{**CASE, "activates": False}], "trigger case"),
@@ -85,6 +85,25 @@ def test_all_problems_are_reported_at_once_with_their_places(suite, refusal):
 )
 def test_what_cannot_be_read_right_is_refused_with_its_cause(suite, refusal, document, cause):
     assert cause in refusal(suite, document)
+
+
+@pytest.mark.parametrize(
+    ("fields", "kind"),
+    [
+        ({"forbidden_words": ["cold"]}, "forbidden_words"),
+        ({"later": {"assertions": ["Is green"]}}, "later"),
+        ({"checks": [{"type": "similar", "value": "tea"}]}, "similar"),
+        ({"checks": [{"check": [{"field": "cups", "op": "eq", "value": 2}]}]}, "check: [...]"),
+    ],
+)
+def test_a_check_that_cannot_be_run_is_named_and_the_rest_runs(suite, fields, kind):
+    read = suite([{**CASE, **fields}, {"prompt": "Pour.", **fields}, CASE])
+    assert [(case.unchecked, len(case.assertions), bool(case.skip)) for case in read.cases] == [
+        ((kind,), 1, False),
+        ((kind,), 0, True),
+        ((), 1, False),
+    ]
+    assert f"`{kind}`" in str(*read.warnings)
 
 
 @pytest.mark.parametrize("key", ["history", "expected_route", "skip"])

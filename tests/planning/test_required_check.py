@@ -153,3 +153,12 @@ def test_triggers_takes_a_tree(world, skill):
     assert found.without_queries == ("skills/charts",)
     assert (world.folder / "out/mail/triggers/triggers.md").is_file()
     assert re.search(r"mail +1/2 +1/1", world.cli("triggers", "skills", "--model", MODEL).stdout)
+
+
+def test_probes_are_shown_in_a_sweep_but_enter_no_mean_or_pick(world, skill):
+    edit(skill / "SKILL.md", "For kwads.", "Formats Haskell code.")
+    models = [MODEL, "anthropic/claude-haiku-4-5"]
+    sweep = world.run("skills", model=models, changed_since="main", gate=True).sweep
+    assert sweep.skills == ["ads", "ads (description)"]
+    assert list(sweep.picks) == list(sweep.averaged_skills) == ["ads"]
+    assert [each.score for each in sweep.models] == [row.score for row in sweep.rows if row.skill == "ads"]

@@ -61,6 +61,10 @@ def _checked(
     refusal = InputError(
         Problem("The file is laid out in a way that cannot be edited safely.", "Edit it by hand.", suite.path)
     )
+    if suite.path.is_dir():
+        raise InputError(
+            Problem("A suite in several files cannot be edited.", "Edit it by hand.", suite.path)
+        )
     try:
         content = edited(suite.path.read_bytes(), edit)
         # The copy lies beside the original, so that its paths lead to the same input files.

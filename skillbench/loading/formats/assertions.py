@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from skillbench.core.assertion import MUST_NOT, PROHIBITION, Assertion
-from skillbench.core.check import Check, CheckSpec
+from skillbench.core.check import Check, CheckSpec, split_name
 from skillbench.core.errors import InputError, Problem
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
@@ -12,9 +12,9 @@ from skillbench.loading.formats.fields import AssertionForm, CaseForm, CheckForm
 from skillbench.loading.formats.staging import Script
 from skillbench.loading.formats.unknown_keys import NOTES, meant
 from skillbench.loading.names import Namer
-from skillbench.scorers.checks import find_check, operands_of, parse_check
+from skillbench.scorers.checks import CHECKS, find_check, operands_of, parse_check
 from skillbench.scorers.checks.text import TextCheck, valid_pattern
-from skillbench.scorers.checks.vocabulary import is_negated, meaning_of
+from skillbench.scorers.checks.vocabulary import MEANINGS, is_negated, meaning_of
 
 IDENTIFIER = re.compile(r"[A-Za-z0-9_-]+")
 LABEL = re.compile(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)+")
@@ -25,15 +25,15 @@ REWRITE = 'Write it as a sentence in `text`, or as a check such as {"type": "con
 
 
 def read_assertions(
-    case: CaseForm, findings: Findings, script: Script | None = None
+    case: CaseForm, findings: Findings, script: Script, unchecked: list[str]
 ) -> tuple[Assertion, ...]:
-    on_turns = _on_turns(script) if script else ()
+    """Return a case's assertions, and add to `unchecked` the kinds of check that are left out."""
     drafts = [
-        *_listed(case, findings),
+        *_listed(case, findings, unchecked),
         *_forbidden(case),
         *_structural(case, findings),
-        *_searches(case, findings),
-        *on_turns,
+        *_searches(case, findings, unchecked),
+        *_on_turns(script, unchecked),
     ] or _implied(case)
     if len(drafts) > limits.ASSERTIONS:
         findings.error(f"The case is over the limit of {limits.ASSERTIONS} assertions.", "Split it.")
@@ -45,39 +45,63 @@ def read_assertions(
     )
 
 
-def _listed(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
+def _listed(case: CaseForm, findings: Findings, unchecked: list[str]) -> Iterator[Assertion]:
     for key in ("assertions", "expectations", "checks", "expected_behavior", "must", "process_assertions"):
         items = getattr(case, key)
         for index, item in enumerate(items[: limits.ASSERTIONS + 1] if isinstance(items, list) else []):
-            yield from _read(item, findings.at(key, index))
+            yield from _read(item, findings.at(key, index), unchecked)
 
 
-def _on_turns(script: Script) -> Iterator[Assertion]:
+def _on_turns(script: Script, unchecked: list[str]) -> Iterator[Assertion]:
     for turn, item, findings in script.assertions:
-        for assertion in _read(item, findings):
+        for assertion in _read(item, findings, unchecked):
             yield assertion.model_copy(update={"turn": turn})
 
 
-def _read(item: object, findings: Findings) -> Iterator[Assertion]:
-    """Yield the assertion that an item of a list holds, or nothing if it is faulty."""
+def _read(item: object, findings: Findings, unchecked: list[str]) -> Iterator[Assertion]:
+    """Yield the assertion that an item of a list holds, or nothing if it is faulty or is left out."""
     if isinstance(item, str) and item.strip():
         yield Assertion(id="", text=item.strip(), place=findings.place)
         return
     with findings.collecting():
-        if form := AssertionForm.read(item, findings):
+        if kind := _foreign_kind(item):
+            unchecked.append(kind)
+            findings.warn(
+                f"The check `{kind}` is not a form that is read. It is left out of the score.", REWRITE
+            )
+        elif form := AssertionForm.read(item, findings):
             yield _assertion(form, findings)
+
+
+def _foreign_kind(item: object) -> str | None:
+    """Name a check that neither code nor a grader can decide, and that is no misspelling of one of ours."""
+    if isinstance(item, dict) and isinstance(item.get("check"), list):
+        return "check: [...]"
+    if not (form := AssertionForm.read(item, Findings())):
+        return None
+    type_name = _type_name(form)
+    if not type_name or find_check(type_name) or _prose(form) or isinstance(form.check, dict):
+        return None
+    if form.pattern and meaning_of(type_name) <= {"not"}:
+        return None
+    _refuse_misspellings(form.unknown, ASSERTION_KEYS)
+    words = frozenset(MEANINGS).union(*(split_name(name) for check in CHECKS for name in check.names))
+    respelt = "_".join(meant(word, words) or word for word in split_name(type_name))
+    if find_check(respelt):
+        raise InputError(Problem(f"The type {type_name!r} is no known check.", f"Did you mean `{respelt}`?"))
+    return type_name
 
 
 def _forbidden(case: CaseForm) -> list[Assertion]:
     return [Assertion(id="", text=MUST_NOT.format(item)) for item in case.must_not]
 
 
-def _searches(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
+def _searches(case: CaseForm, findings: Findings, unchecked: list[str]) -> Iterator[Assertion]:
     for key in ("must_contain", "must_not_contain"):
         for index, item in enumerate(getattr(case, key)[: limits.ASSERTIONS + 1]):
             operands = item if isinstance(item, dict) else {"value": item}
             renamed = {"pattern" if name == "regex" else name: value for name, value in operands.items()}
-            yield from _read({"type": key, **renamed}, findings.at(key, index))
+            yield from _read({"type": key, **renamed}, findings.at(key, index), unchecked)
 
 
 def _structural(case: CaseForm, findings: Findings) -> Iterator[Assertion]:

@@ -14,6 +14,7 @@ from skillbench.loading.documents import TABLE_SUFFIXES, as_text, read_bytes, re
 from skillbench.loading.findings import Findings
 from skillbench.loading.frontmatter import read_frontmatter
 from skillbench.loading.project import confine, local_path, project_root
+from skillbench.loading.reading import once
 
 SKILL_KEYS = ("skill", "skill_name", "skills", "target_skill", "expected_skill")
 
@@ -23,6 +24,11 @@ class Source:
     """A file or a folder that may hold evals."""
 
     path: Path
+
+    @classmethod
+    def shared(cls, path: Path) -> "Source":
+        """Return the source at a path, which a reading parses once for all the skills that use it."""
+        return once(("source", path), lambda: cls(path))
 
     @cached_property
     def document(self) -> object:

@@ -17,6 +17,7 @@ from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import CaseEntry, CopiedFile, EvalFormat, Source
 from skillbench.loading.formats.node import Node
 from skillbench.loading.formats.staging import Unsupported
+from skillbench.loading.reading import once
 
 ANY_SKILL = ""
 NOTHING_TO_GRADE = "None of its checks can be run here. Add one that can (see docs/formats.md)."
@@ -187,8 +188,12 @@ class TranslatedFormat(EvalFormat):
                 yield draft.entry()
 
     def queries(self, source: Source, findings: Findings, skill: str = "") -> list[Query]:
-        # The warnings are about grading, and are given when the cases are read.
-        drafts = self.drafts(source, Findings(source.path, errors=findings.errors))
+        def translate() -> tuple[list[Draft], list[Problem]]:
+            own = Findings(source.path)
+            return list(self.drafts(source, own)), own.errors
+
+        drafts, errors = once(("drafts", source.path), translate)
+        findings.errors.extend(errors)  # The warnings are about grading, and are given with the cases.
         return [query for draft in drafts if (query := draft.query(skill))]
 
 

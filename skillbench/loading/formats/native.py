@@ -7,12 +7,14 @@ from skillbench.core.case import Case, Query
 from skillbench.core.errors import InputError, Problem
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats.assertions import expected_text, read_assertions
+from skillbench.loading.formats.assertions import REWRITE, expected_text, read_assertions
 from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source, skills_named_in
+from skillbench.loading.formats.draft import NOTHING_TO_GRADE
 from skillbench.loading.formats.fields import CASE_LISTS, CaseForm
 from skillbench.loading.formats.queries import is_single_case, queries_in
 from skillbench.loading.formats.staging import Script, Unsupported, read_script, read_setup, read_user
 from skillbench.loading.formats.unknown_keys import review_case_keys, review_file_keys, unread_input
+from skillbench.loading.listings import paths_named
 from skillbench.loading.project import EVALS_FOLDERS
 
 FILE_NAMES = ("evals.json", "evals.yaml", "evals.yml", "behavior.jsonl", "evals.jsonl")
@@ -23,8 +25,7 @@ class NativeFormat(EvalFormat):
     """`evals/evals.json`, with the other spellings of its keys that are in common use."""
 
     def find(self, folder: Path) -> Iterator[Path]:
-        paths = (folder / home / name for home in (*EVALS_FOLDERS, ".") for name in FILE_NAMES)
-        return filter(Path.is_file, paths)
+        return filter(Path.is_file, paths_named(folder, (*EVALS_FOLDERS, "."), FILE_NAMES))
 
     def recognises(self, source: Source) -> bool:
         document = source.document
@@ -33,12 +34,25 @@ class NativeFormat(EvalFormat):
         return is_single_case(document) or any(map(is_single_case, items))
 
     def cases(self, source: Source, findings: Findings) -> Iterator[CaseEntry]:
-        for item, here in _items(source.document, findings):
-            if entry := read_case(item, here):
-                yield entry
+        yield from with_something_to_grade(cases_in(source.document, findings))
 
     def queries(self, source: Source, findings: Findings, skill: str = "") -> list[Query]:
         return queries_in(source.document, source.path, findings, skill)
+
+
+def cases_in(document: object, findings: Findings) -> list[CaseEntry]:
+    """Read the cases of one parsed file."""
+    return [entry for item, here in _items(document, findings) if (entry := read_case(item, here))]
+
+
+def with_something_to_grade(entries: list[CaseEntry]) -> list[CaseEntry]:
+    """Return the cases of a suite, and record an error if every one of its checks is left out."""
+    if not any(entry.case.assertions for entry in entries):
+        for entry in entries:
+            for kind in entry.case.unchecked:
+                message = f"`{kind}` looks like a check, but is not a form that is read."
+                entry.findings.error(f"{message} The suite has nothing else to grade.", REWRITE)
+    return entries
 
 
 def _case_lists(document: object) -> dict[str, object]:
@@ -77,7 +91,12 @@ def read_case(item: object, findings: Findings) -> CaseEntry | None:
         skip = unread_input(form.unknown)
     except Unsupported as reason:
         script, setup, skip = Script((), []), (), str(reason)
-    assertions = read_assertions(form, findings, script)
+    unchecked: list[str] = []
+    assertions = read_assertions(form, findings, script, unchecked)
+    if should_trigger is not False:
+        unchecked += review_case_keys(form.unknown, assertions, findings)
+    if unchecked and not assertions:
+        skip = skip or NOTHING_TO_GRADE
     case = Case(
         id="" if form.id is None else form.id,
         slug=form.name or "",
@@ -92,9 +111,8 @@ def read_case(item: object, findings: Findings) -> CaseEntry | None:
         user=read_user(form, findings),
         setup=setup,
         skip=skip,
+        unchecked=tuple(dict.fromkeys(unchecked)),
     )
-    if should_trigger is not False:
-        review_case_keys(form.unknown, case.assertions, findings)
     return CaseEntry(
         case, findings, form.files, should_trigger, form.references, skills_named_in(form.unknown)
     )

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from skillbench.loading.documents import parse_yaml, read_bytes, require_text
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import Source
 from skillbench.loading.frontmatter import FRONTMATTER
+from skillbench.loading.listings import paths_named
 from skillbench.loading.project import EVALS_FOLDERS
 
 
@@ -143,8 +143,6 @@ def has_line(path: Path, pattern: str) -> bool:
     return False
 
 
-def eval_yaml_files(folder: Path) -> Iterator[Path]:
-    """Yield the files with the name that several tools give to a suite."""
-    for home in (*EVALS_FOLDERS, "."):
-        for name in ("eval.yaml", "eval.yml", "*.eval.yaml"):
-            yield from sorted((folder / home).glob(name))
+def eval_yaml_files(folder: Path) -> list[Path]:
+    """Return the files with the name that several tools give to a suite."""
+    return paths_named(folder, (*EVALS_FOLDERS, "."), ("eval.yaml", "eval.yml", "*.eval.yaml"))

@@ -13,6 +13,7 @@ from skillbench.loading.formats.draft import Draft, TranslatedFormat, files_matc
 from skillbench.loading.formats.node import Node, has_line, read_text
 from skillbench.loading.formats.promptfoo_assertions import read_assertion
 from skillbench.loading.formats.staging import Unsupported
+from skillbench.loading.listings import paths_named
 from skillbench.loading.project import EVALS_FOLDERS, SKILL_FOLDERS, project_root, real
 from skillbench.scorers.checks.file import matches_glob
 
@@ -36,8 +37,7 @@ class PromptfooFormat(TranslatedFormat):
     """`promptfooconfig.yaml`, or a list of tests that have `vars`."""
 
     def find(self, folder: Path) -> list[Path]:
-        homes = (folder / home for home in (*EVALS_FOLDERS, "evals/promptfoo", "."))
-        return [path for home in homes for path in sorted(home.glob(CONFIGURATION))]
+        return paths_named(folder, (*EVALS_FOLDERS, "evals/promptfoo", "."), [CONFIGURATION])
 
     def recognises(self, source: Source) -> bool:
         if source.path.is_dir() or source.path.suffix.lower() in TABLE_SUFFIXES:

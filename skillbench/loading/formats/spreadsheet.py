@@ -10,9 +10,10 @@ from skillbench.loading.documents import TABLE_SUFFIXES
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.assertions import DENIAL
 from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source
-from skillbench.loading.formats.native import read_case
+from skillbench.loading.formats.native import read_case, with_something_to_grade
 from skillbench.loading.formats.queries import queries_in
 from skillbench.loading.formats.tables import read_table
+from skillbench.loading.listings import paths_named
 from skillbench.loading.project import EVALS_FOLDERS
 
 FILE_NAMES = ("evals", "cases", "prompts", "*.prompts")
@@ -36,21 +37,15 @@ class SpreadsheetFormat(EvalFormat):
     """`evals/evals.csv`."""
 
     def find(self, folder: Path) -> list[Path]:
-        globs = [
-            f"{home}/{name}{suffix}"
-            for home in EVALS_FOLDERS
-            for name in FILE_NAMES
-            for suffix in TABLE_SUFFIXES
-        ]
-        return [path for glob in (*globs, "evals.csv") for path in sorted(folder.glob(glob))]
+        names = [name + suffix for name in FILE_NAMES for suffix in TABLE_SUFFIXES]
+        return [*paths_named(folder, EVALS_FOLDERS, names), *paths_named(folder, ["."], ["evals.csv"])]
 
     def recognises(self, source: Source) -> bool:
         return source.path.suffix.lower() in TABLE_SUFFIXES
 
-    def cases(self, source: Source, findings: Findings) -> Iterator[CaseEntry]:
-        for row, here in _rows(source, findings):
-            if entry := read_case(row, here):
-                yield entry
+    def cases(self, source: Source, findings: Findings) -> list[CaseEntry]:
+        entries = (read_case(row, here) for row, here in _rows(source, findings))
+        return with_something_to_grade(list(filter(None, entries)))
 
     def queries(self, source: Source, findings: Findings, skill: str = "") -> list[Query]:
         rows = _rows(source, findings)

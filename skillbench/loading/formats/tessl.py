@@ -9,6 +9,7 @@ from skillbench.loading.formats.base import Source
 from skillbench.loading.formats.draft import Draft, TranslatedFormat
 from skillbench.loading.formats.node import Node, read_text
 from skillbench.loading.formats.scripts import commands_to_run
+from skillbench.loading.listings import paths_named
 from skillbench.loading.project import EVALS_FOLDERS
 
 NOT_FOR_THE_MODEL = re.compile(r"task\.md|criteria\.json|capability\.txt|scenario\.json|SKILL\.md")
@@ -18,7 +19,7 @@ class TesslFormat(TranslatedFormat):
     """`evals/<scenario>/task.md` and `criteria.json`."""
 
     def find(self, folder: Path) -> list[Path]:
-        return [folder / name for name in EVALS_FOLDERS if self.recognises(Source(folder / name))]
+        return [path for path in paths_named(folder, ["."], EVALS_FOLDERS) if self.recognises(Source(path))]
 
     def recognises(self, source: Source) -> bool:
         return bool(_scenarios(source.path))

@@ -45,8 +45,14 @@ def meant(key: str, known: frozenset[str]) -> str | None:
     return next(iter(shuffled or get_close_matches(plain, known, n=1, cutoff=0.86)), None)
 
 
-def review_case_keys(case: Mapping[str, object], assertions: Sequence[Assertion], findings: Findings) -> None:
-    """Report on the unknown keys of a case. `assertions` are those that were read from its known keys."""
+def review_case_keys(
+    case: Mapping[str, object], assertions: Sequence[Assertion], findings: Findings
+) -> list[str]:
+    """Report on the unknown keys of a case, and return those that hold checks which are left out.
+
+    `assertions` are those that were read from its known keys.
+    """
+    unchecked = []
     for key, value in _meaningful_items(case):
         word = key.lower()
         if key in CASE_KEYS:
@@ -63,14 +69,18 @@ def review_case_keys(case: Mapping[str, object], assertions: Sequence[Assertion]
                 "Write later messages in `turns`, and other tasks as cases of their own.",
             )
         elif CHECKS.search(word) or MAYBE_CHECKS.search(word) or _has_list_under(value, CHECKS):
-            report = findings.error if _changes_the_grade(word, value, assertions) else findings.warn
-            report(f"`{key}` looks like a check, but is not a form that is read.", MOVE_CHECKS)
+            message = f"`{key}` looks like a check, but is not a form that is read."
+            if _changes_the_grade(word, value, assertions):
+                unchecked.append(key)
+                message += " It is left out of the score."
+            findings.warn(message, MOVE_CHECKS)
         elif INPUTS.search(word) and not FIXTURES.search(word):
             mend = "If the task needs it, move it to `prompt`, `context` or `files`."
             findings.warn(f"`{key}` looks like input, but does not reach the model.", mend)
         elif SETTINGS.match(word):
             mend = "Weights go on assertions, and cases to skip in `disabled_evals`."
             findings.warn(f"`{key}` has no effect on a case.", mend)
+    return unchecked
 
 
 def unread_input(case: Mapping[str, object]) -> str | None:

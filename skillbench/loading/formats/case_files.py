@@ -1,0 +1,116 @@
+"""A suite in skillbench's own format that is spread over the files of one folder."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from skillbench.core.case import Query
+from skillbench.core.errors import InputError, Problem
+from skillbench.loading import limits
+from skillbench.loading.documents import SUFFIXES
+from skillbench.loading.findings import Findings
+from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source, skills_named_in
+from skillbench.loading.formats.native import FILE_NAMES, NativeFormat, cases_in, with_something_to_grade
+from skillbench.loading.formats.node import eval_yaml_files
+from skillbench.loading.formats.queries import TRIGGER_FILE, is_single_case, queries_in
+from skillbench.loading.listings import paths_named
+
+NUMBERED = re.compile(r"(part[-_]?)?\d{1,3}([-_][a-z].*)?", re.IGNORECASE)
+FOLDER_OF_CASES = re.compile(r"cases|scenarios|tasks", re.IGNORECASE)
+VERSION = re.compile(r"[-_. ](v\d+|old|new|copy|backup|bak|draft)$", re.IGNORECASE)
+
+
+class CaseFilesFormat(EvalFormat):
+    """A folder with a file for each case, or for each part of a suite."""
+
+    def find(self, folder: Path) -> list[Path]:
+        return []  # Such a folder has no usual name, so discovery finds it by its files.
+
+    def recognises(self, source: Source) -> bool:
+        folder = source.path
+        if not folder.is_dir() or (folder / "SKILL.md").exists():
+            return False
+        if paths_named(folder, ["."], FILE_NAMES) or eval_yaml_files(folder):
+            return False
+        parts = parts_of(source)
+        return len(parts) > 1 and _are_plainly_parts(parts) and not _have_rivals(parts)
+
+    def cases(self, source: Source, findings: Findings) -> list[CaseEntry]:
+        parts = parts_of(source)
+        entries = [entry for part in parts for entry in _cases_of(part, findings.at(part.path.name))]
+        if len(entries) > limits.CASES:
+            raise InputError(Problem(f"The suite is over the limit of {limits.CASES:,} cases.", "Split it."))
+        inputs = {Path(item).name for entry in entries for item in entry.files if isinstance(item, str)}
+        for file in _data_files(source):
+            if file not in parts and file.path.name not in inputs:
+                _report_stray(file, findings)
+        return with_something_to_grade(entries)
+
+    def queries(self, source: Source, findings: Findings, skill: str = "") -> Iterator[Query]:
+        for part in parts_of(source):
+            yield from queries_in(part.document, part.path, findings.at(part.path.name), skill)
+
+
+def parts_of(folder: Source) -> list[Source]:
+    """Return the files in a folder that hold cases."""
+    parts = []
+    for file in _data_files(folder):
+        with suppress(InputError, OSError):  # These are reported when the suite is read.
+            if NativeFormat().recognises(folder.follow(file.path.name)):
+                parts.append(file)
+    return parts
+
+
+def _data_files(folder: Source) -> list[Source]:
+    paths = sorted(paths_named(folder.path, ["."], (f"[!._]*{suffix}" for suffix in SUFFIXES)))
+    return [Source(path) for path in paths if path.is_file() and not TRIGGER_FILE.search(path.stem)]
+
+
+def _cases_of(part: Source, findings: Findings) -> Iterator[CaseEntry]:
+    """Yield the cases of one file. A case with no id goes by the file's name, which outlasts its position."""
+    entries = cases_in(part.document, findings)
+    for position, entry in enumerate(entries, 1):
+        name = part.path.stem if is_single_case(part.document) else f"{part.path.stem}-{position}"
+        case = replace(entry.case, id=name) if entry.case.id == "" else entry.case
+        yield replace(entry, case=case, skills=entry.skills or skills_named_in(part.document))
+
+
+def _are_plainly_parts(parts: list[Source]) -> bool:
+    return (
+        all(is_single_case(part.document) for part in parts)
+        or all(NUMBERED.fullmatch(part.path.stem) for part in parts)
+        or bool(FOLDER_OF_CASES.fullmatch(parts[0].path.parent.name))
+    )
+
+
+def _have_rivals(parts: list[Source]) -> bool:
+    """Return whether two files seem to be versions of each other, by their names or a task in common."""
+    seen: set[object] = set()
+    for part in parts:
+        marks = {VERSION.sub("", part.path.stem), *_tasks_in(part)}
+        if not seen.isdisjoint(marks):
+            return True
+        seen |= marks
+    return False
+
+
+def _tasks_in(part: Source) -> Iterator[tuple[object, ...]]:
+    """Yield what tells each case of a file from others. The ids of a list are no guide: each starts at 1."""
+    for entry in cases_in(part.document, Findings()):
+        if is_single_case(part.document) and entry.case.id != "":
+            yield entry.skills, entry.case.id
+        else:
+            yield entry.skills, entry.case.prompt, entry.case.turns, repr(entry.files)
+
+
+def _report_stray(file: Source, findings: Findings) -> None:
+    """Name a file that lies among the cases and is not read. One that cannot be parsed is an error."""
+    with findings.collecting():
+        document = Source(file.path.parent).follow(file.path.name).document
+        if isinstance(document, dict) and not {"assertions", "expectations"}.isdisjoint(document):
+            findings.at(file.path.name).error("The case has no `prompt`.", "Add it, or mend its spelling.")
+        else:
+            mend = "If it is not meant to hold any, put `_` before its name."
+            findings.at(file.path.name).warn("The file holds no cases, and is not read.", mend)
