@@ -73,6 +73,8 @@ def _may_lack_something(plan: Plan, case: Case) -> bool:
 
 def _unanswered(plan: Plan, account: Account) -> set[str]:
     """Name the cases for which an answer must be bought."""
+    if plan.solver.calls_model and not account.journal.knows(plan.model.name, plan.solver.stage):
+        return {case.slug for case in plan.chosen}  # This spares a new workspace the making of its requests.
     client = ModelClient(plan.model, plan.solver.stage, account)
     return {
         jobs[0].task.case.slug
