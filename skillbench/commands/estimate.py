@@ -71,6 +71,7 @@ async def _run_pilot(plans: Sequence[Plan], context: RunContext[EstimateOptions]
         for iteration in context.iterations.values():
             iteration.discard_if_empty()
     for each in results:
-        if each.metadata.stopped or not any(trial.answer for trial in each.trials):
-            why = each.metadata.stopped or each.trials[0].error or "No reply was an answer."
+        # Cut answers and failed grading are cheap, and so would give a low figure for a useless run.
+        if each.metadata.stopped or not any(trial.state == "done" for trial in each.trials):
+            why = each.metadata.stopped or each.trials[0].error or "No reply was a whole answer."
             raise Unfinished(f"The pilot of {each.metadata.skill_name} did not finish: {why}")

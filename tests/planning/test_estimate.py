@@ -105,6 +105,15 @@ def test_a_pilot_that_gets_no_answer_gives_no_estimate(world, skill):
     assert world.cli("estimate", skill, "--model", MODEL, "--pilot", "--max-cost", 0.0001).exit_code == 3
 
 
+@pytest.mark.parametrize(
+    ("which", "reply"), [("answer", Say("It is", stop="cut")), ("verdicts", Fault("bad_request"))]
+)
+def test_a_pilot_in_which_nothing_gets_a_score_gives_no_estimate(world, skill, which, reply):
+    world.roles[which] = lambda call: reply
+    result = world.cli("estimate", skill, "--model", MODEL, "--pilot")
+    assert (result.exit_code, "Live:" in result.output) == (3, False)
+
+
 def test_a_gates_range_holds_both_a_pass_and_a_confirmed_failure(world, skill):
     world.run(skill, compare=False)
     shutil.copytree(skill, "old")
