@@ -79,6 +79,10 @@ class Check(Frozen, ABC):
         """The program that the sandbox must have, if the check runs one."""
         return None
 
+    def is_guard(self, input_paths: Sequence[str]) -> bool:
+        """Whether it only guards against harm, so that a model which does nothing passes it."""
+        return False
+
     def needs_skill(self, skill_paths: Sequence[str]) -> bool:
         """Whether only an arm with the skill could pass. Such a check is left out of the pass rate."""
         return False

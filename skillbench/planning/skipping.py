@@ -39,6 +39,7 @@ def reason_to_skip(plan: Plan, case: Case, shortage: Need | None) -> str | None:
     # What the case itself declares overrules a model's word.
     said = shortage if case.tools is None else None
     reasons = chain(
+        _lacks_its_checks(case),
         _lacks_any_tools(plan, case),
         _lacks_a_sandbox(plan, case),
         lacks_named_tools(case, offered_tools(plan, case), is_agent=plan.model.vendor.agent),
@@ -82,6 +83,15 @@ def _grouped(plan: Plan) -> Iterator[tuple[str, str]]:
         ids = [str(case.id) for case in plan.cases if plan.skipped.get(case.slug) == reason]
         subject = f"Cases {listed(ids)} are" if len(ids) > 1 else f"Case {ids[0]} is"
         yield subject, reason
+
+
+def _lacks_its_checks(case: Case) -> Iterator[str]:
+    inputs = [file.path for file in case.files]
+    if case.unchecked and case.has_only_checks and all(check.is_guard(inputs) for check in case.checks):
+        yield (
+            f"Some of its checks cannot be run here ({', '.join(case.unchecked)}), "
+            "and doing nothing would pass the rest. Add an assertion about the result."
+        )
 
 
 def _lacks_any_tools(plan: Plan, case: Case) -> Iterator[str]:

@@ -209,3 +209,22 @@ def test_a_mock_command_serves_the_model_but_not_a_check(world):
     (skipped,) = world.benchmark(skill, runs=1).skipped
     assert "--software" in skipped.reason
     assert {topic(call) for call in world.calls("answer")} == {1}
+
+
+@pytest.mark.parametrize(
+    ("check", "is_skipped"),
+    [
+        ({"type": "not_contains", "value": "sudo"}, True),
+        ({"type": "file_exists", "path": "given.txt"}, True),
+        ({"type": "file_exists", "path": "made.txt"}, False),
+    ],
+)
+def test_a_case_is_skipped_if_doing_nothing_passes_all_of_its_checks_that_can_be_run(
+    world, check, is_skipped
+):
+    case = {
+        "assertions": [{"type": "latency", "ms": 5}, check],
+        "files": [{"path": "given.txt", "content": "A"}],
+    }
+    skipped = skillbench.estimate(suite(world, case, {}), model=MODEL).skipped
+    assert ["doing nothing" in each.reason for each in skipped] == ([True] if is_skipped else [])

@@ -68,6 +68,9 @@ class CallCountCheck(Check):
     def needs_skill(self, skill_paths: Sequence[str]) -> bool:
         return _needs_skill(self.call, skill_paths)
 
+    def is_guard(self, input_paths: Sequence[str]) -> bool:
+        return self.min == 0
+
     def describe(self) -> str:
         if self.max == 0:
             return f"There is no call of {self.call}"

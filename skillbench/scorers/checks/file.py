@@ -1,6 +1,7 @@
 """Checks on the files that a trial left."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -55,6 +56,9 @@ class FileCheck(Check):
     @property
     def needs(self) -> ToolLevel:
         return "files"
+
+    def is_guard(self, input_paths: Sequence[str]) -> bool:
+        return not self.present or (not self.content and self.glob in input_paths)
 
     def describe(self) -> str:
         if self.content:

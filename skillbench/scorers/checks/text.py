@@ -3,6 +3,7 @@
 import asyncio
 import math
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, Self
 
@@ -48,6 +49,9 @@ class TextCheck(Check):
             regex=is_regex,
             ignore_case=spec.ignore_case or "caseless" in meaning,
         )
+
+    def is_guard(self, input_paths: Sequence[str]) -> bool:
+        return self.need == "none"
 
     def describe(self) -> str:
         return f"The answer {self.predicate}"

@@ -41,6 +41,9 @@ class ToolCheck(Check):
     def needs_skill(self, skill_paths: Sequence[str]) -> bool:
         return same_tool(self.tool, SKILL_TOOL)
 
+    def is_guard(self, input_paths: Sequence[str]) -> bool:
+        return not self.called
+
     def describe(self) -> str:
         return f"The tool {self.tool} is {'called' if self.called else 'not called'}"
 
