@@ -82,8 +82,12 @@ class Arm:
         if self.skill and isinstance(case, InvokedCase):
             return case.instructions(self.skill)
         if self.skill and not tools.on_demand:
-            return with_arguments(self.skill.document("SKILL.md"), self.skill, None)
+            return self._instructions_without_arguments
         return None
+
+    @cached_property
+    def _instructions_without_arguments(self) -> str:
+        return with_arguments(self.needed_skill.document("SKILL.md"), self.needed_skill, None)
 
     def _render(self, tools: ToolConfig, text: str | None) -> str:
         # An agent CLI lists the skills itself.

@@ -21,6 +21,7 @@ from skillbench.locales import Locale, get_locale
 from skillbench.planning.users import user_for
 from skillbench.sandbox.engines import sandbox_for
 from skillbench.sandbox.shell import Sandbox
+from skillbench.sandbox.tool_names import mcp_tools_named_in
 from skillbench.sandbox.toolbox import Toolset
 from skillbench.scorers import scorers_for
 from skillbench.scorers.base import Scorer
@@ -124,6 +125,11 @@ class Plan:
         evals = [arm.skill.evals for arm in self.arms[:1] if arm.skill]
         places = [self.workspace, self.options.evals, *evals, *projects]
         return tuple(dict.fromkeys(place.resolve() for place in places if place))
+
+    @cached_property
+    def named_mcp_tools(self) -> set[str]:
+        """The MCP tools that its skills tell the model to use."""
+        return {name for arm in self.arms if arm.skill for name in mcp_tools_named_in(arm.skill.text)}
 
     @cached_property
     def software(self) -> tuple[Path, ...]:

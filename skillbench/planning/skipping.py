@@ -12,7 +12,7 @@ from skillbench.loading.siblings import siblings
 from skillbench.planning.classification import Lack, Need
 from skillbench.planning.plan import Plan, by_workspace
 from skillbench.sandbox.engines import HOW_TO_GET_ONE, missing_programs
-from skillbench.sandbox.tool_names import can_be_called, mcp_tools_named_in, same_tool
+from skillbench.sandbox.tool_names import can_be_called, same_tool
 
 CONFIGURES_AN_AGENT = re.compile(r"(^|/)(\.claude|\.codex|\.agents)(/|$)|(^|/)\.mcp\.json$", re.IGNORECASE)
 REACHES_OUTSIDE = re.compile(r"mcp__|web_?(search|fetch)$", re.IGNORECASE)
@@ -58,9 +58,8 @@ def offered_tools(plan: Plan, case: Case) -> list[str]:
 
 def absent_tools(plan: Plan, case: Case) -> list[str]:
     """List the MCP tools that a skill of the plan names and that the case is not offered."""
-    named = {name for arm in plan.arms if arm.skill for name in mcp_tools_named_in(arm.skill.text)}
     offered = offered_tools(plan, case)
-    return sorted(name for name in named if not is_offered(name, offered))
+    return sorted(name for name in plan.named_mcp_tools if not is_offered(name, offered))
 
 
 def refuse_if_nothing_runs(plans: Sequence[Plan]) -> None:

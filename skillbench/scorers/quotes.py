@@ -9,7 +9,8 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -39,6 +40,10 @@ MIN_FRAGMENT_WORDS = 2
 """A shorter fragment turns up by chance, so it counts only in the same sentence as its neighbours."""
 MIN_QUOTATION_WORDS = 4
 """Fewer words in quotation marks may be just a name, in a sentence that the grader made up."""
+PIECE_CHARACTERS = 30
+"""How much of a quote is searched for literally, to find the sentences that it may come from."""
+MAX_COPIES = 5
+"""How many likely places are tried before the full search takes over."""
 
 ELLIPSIS = re.compile(r"\.{3,}|\. \. \.|[…⋯]+")
 QUOTATION = re.compile(
@@ -62,13 +67,42 @@ def find_quote(quote: str, answer: str) -> str | None:
 
     Passages that lie apart are joined by " … ".
     """
-    text = _index(answer)
     words = split_words(quote)
     if not words:
-        return text.find_symbols(quote)
+        return _index(answer).find_symbols(quote)
+    # Indexing a whole answer is slow, and most quotes are found in the first place where one would look.
+    for nearby in map(IndexedText, _likely_sentences(quote, answer)):
+        if span := nearby.find_copy(words):
+            return nearby.passages([span])
+    text = _index(answer)
     max_places = MAX_STEPS // len(words) + 1
     spans = text.find(quote, max_places) or _find_quotations(quote, text, max_places)
     return text.passages(spans) if spans else None
+
+
+def _likely_sentences(quote: str, answer: str) -> Iterator[str]:
+    """Yield the sentences around each literal piece of a quote, if they are enough to judge it by."""
+    if ELLIPSIS.search(quote) or not (sentences := _independent_sentences(answer)):
+        return
+    for offset in dict.fromkeys([0, len(quote) // 2, max(0, len(quote) - PIECE_CHARACTERS)]):
+        piece = quote[offset : offset + PIECE_CHARACTERS]
+        place = -1
+        for _ in range(MAX_COPIES):
+            if (place := answer.find(piece, place + 1)) < 0:
+                break
+            start = max(0, place - offset)
+            last = min(start + len(quote), len(answer)) - 1
+            yield answer[_enclosing(sentences, start).start : _enclosing(sentences, last).end]
+
+
+@lru_cache(maxsize=8)
+def _independent_sentences(answer: str) -> list[int]:
+    """Return the boundaries of the sentences, or none if a lead-in such as "Do not:" denies some of them."""
+    return [] if DENIED_LIST.search(answer) else _sentence_boundaries(answer)
+
+
+def _sentence_boundaries(text: str) -> list[int]:
+    return [0, *(match.end() for match in SENTENCE_END.finditer(text)), len(text)]
 
 
 def _find_quotations(remark: str, text: "IndexedText", max_places: int) -> list[Span]:
@@ -103,7 +137,7 @@ class IndexedText:
         self.places: dict[str, list[int]] = defaultdict(list)
         for place, word in enumerate(self.words):
             self.places[word].append(place)
-        self.sentences = [0, *(match.end() for match in SENTENCE_END.finditer(text)), len(text)]
+        self.sentences = _sentence_boundaries(text)
         clause_ends = [*self.sentences, *(match.end() for match in CLAUSE_END.finditer(text))]
         self.clauses = sorted(bisect_left(self.offsets, offset) for offset in clause_ends)
         self.negations = [span.start for span in self._spans(NEGATION)]
@@ -111,14 +145,25 @@ class IndexedText:
         self.late_negations = [span.start for span in self._spans(LATE_NEGATION)]
         lists = (self._words_in(*match.span(1)) for match in DENIED_LIST.finditer(text))
         self.denied = {place for span in lists for place in range(*span)}
-        self.asides: dict[int, list[int]] = defaultdict(list)
+
+    @cached_property
+    def asides(self) -> dict[int, list[int]]:
+        """For each place where an aside begins, the places where one ends. A faithful quote needs none."""
+        asides = defaultdict(list)
         for pattern in ASIDES:
             for start, end in self._spans(pattern):
-                self.asides[start].append(end)
+                asides[start].append(end)
         for pattern in DETAILS:
             for span in self._spans(pattern):
                 if not _any_within(self.negations, span):
-                    self.asides[span.start].append(span.end)
+                    asides[span.start].append(span.end)
+        return asides
+
+    def find_copy(self, words: list[str]) -> Span | None:
+        """Return the first place that has exactly these words, and leaves no negation behind."""
+        spans = (Span(place, place + len(words)) for place in self.places.get(words[0], [])[:MAX_COPIES])
+        copies = (span for span in spans if self.words[span.start : span.end] == words)
+        return next((span for span in copies if not self._is_negated(span)), None)
 
     def find(self, quote: str, max_places: int) -> list[Span]:
         """Return the places of the fragments between a quote's ellipses, if all are there in order."""

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # These scripts put no space between words, or in Korean before a particle, so each character is a word.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
@@ -23,11 +24,13 @@ SPELLINGS = str.maketrans({"’": "'", "−": "-", "≤": "<=", "≥": ">=", "�
 
 SENTENCE_END = re.compile(
     r"""
+    (?= [.!?。！？।\#/`\n] ) (?:  # Looking ahead first makes the search several times as fast.
     # The dot after the number of a list item is no full stop.
     (?: [!?] | (?<!\d)\. | (?<=\w[\w\ .]\d)\. | (?<=\w[\ .]\d\d)\. ) [*_"”')]* (?=\s)
     | [。！？।]
     | (?:^|(?<=\s))(?:\#+\ |//\ |```).*\n?  # A heading, a comment or a code fence.
     | (?<![\w,\\*])\n | (?<!\\)\n(?![ \t]*[a-z])  # Any other line, unless it is wrapped or continued.
+    )
     """,
     re.VERBOSE,
 )
@@ -62,7 +65,7 @@ LATE_NEGATION = re.compile(
 )
 # The items of a list under a lead-in such as "Do not:".
 DENIED_LIST = re.compile(
-    r"(?:(?<!if )\bnot|n['’]t|\bnever|\bavoid|\bnão|\bnunca|\bevite)(?: do)?[*_:]+\n+"
+    r"(?=[nae])(?:(?<!if )\bnot|n['’]t|\bnever|\bavoid|\bnão|\bnunca|\bevite)(?: do)?[*_:]+\n+"
     r"((?:[ \t]*(?:[-*+•]|\d+[.)])[ \t].*\n?)+)",
     re.IGNORECASE,
 )
@@ -105,6 +108,7 @@ def split_words(text: str) -> list[str]:
     return [normalize(match[0]) for match in find_words(text)]
 
 
+@lru_cache(maxsize=4096)
 def normalize(word: str) -> str:
     """Return one spelling for the forms of a word that graders mix up, including a plural's final "s"."""
     plain = unicodedata.normalize("NFKC", word).translate(SPELLINGS).casefold()

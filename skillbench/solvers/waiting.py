@@ -61,7 +61,7 @@ def may_be_waiting(reply: str) -> bool:
     if len(reply) < QUESTIONNAIRE_CHARACTERS and len(QUESTION_MARK.findall(prose)) > 1:
         return True
     # A long list of options may follow the question.
-    endings = [text[-ENDING_CHARACTERS:] for text in (prose, LIST_OR_TABLE_ROW.sub("", prose))]
+    endings = {text[-ENDING_CHARACTERS:] for text in (prose, LIST_OR_TABLE_ROW.sub("", prose))}
     return any(_asks(_without_offers(ending)) for ending in endings)
 
 
