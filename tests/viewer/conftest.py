@@ -8,6 +8,7 @@ import skillbench
 from skillbench.commands.view import ReviewApp
 from skillbench.viewer.server import listen
 
+STARTED = "html[data-theme], html:not(:has(script[type=module]))"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 
 
@@ -31,6 +32,23 @@ def browser():
         yield playwright.chromium.launch(executable_path=executable, args=QUIET)
 
 
+def patient_page(context):
+    """Return a page that, after each load, waits until its script has got its storage and drawn it."""
+    page = context.new_page()
+
+    def patient(navigate):
+        def navigate_and_wait(*arguments, **options):
+            response = navigate(*arguments, **options)
+            page.wait_for_selector(STARTED, state="attached")
+            return response
+
+        return navigate_and_wait
+
+    page.goto = patient(page.goto)
+    page.reload = patient(page.reload)
+    return page
+
+
 @pytest.fixture
 def page(browser):
     """Fails the test if a script throws."""
@@ -38,7 +56,7 @@ def page(browser):
     with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
         context.set_default_timeout(10_000)
         context.on("weberror", lambda error: errors.append(error.error))
-        yield context.new_page()
+        yield patient_page(context)
     assert not errors
 
 
@@ -47,7 +65,7 @@ def other_page(browser):
     """A page in a colleague's browser, which shares no storage with `page`."""
     with browser.new_context() as context:
         context.set_default_timeout(10_000)
-        yield context.new_page()
+        yield patient_page(context)
 
 
 @pytest.fixture

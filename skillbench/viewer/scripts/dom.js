@@ -67,4 +67,8 @@ const storage = {
   },
 };
 
+// If a local file touches its storage too early, Chromium may give it an empty one that is never saved.
+// Asking for a lock takes a round trip to the browser, after which the real storage is there.
+await navigator.locks?.request(STORAGE_PREFIX, { mode: "shared" }, () => {}).catch(() => {});
+
 document.documentElement.dataset.theme = storage.get("theme") ?? "";
