@@ -91,6 +91,11 @@ class Case:
         return bool(self.assertions) and all(assertion.checks for assertion in self.assertions)
 
     @property
+    def file_contents(self) -> dict[str, bytes]:
+        """The content of each input file, by relative path."""
+        return {file.path: file.data for file in self.files}
+
+    @property
     def attachments(self) -> tuple[Attachment, ...]:
         return tuple(file.attachment for file in self.files if file.attachment)
 

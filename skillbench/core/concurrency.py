@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
@@ -31,3 +32,9 @@ async def gather_paid(work: Iterable[Coroutine[object, object, T]]) -> list[T]:
     tasks = [asyncio.ensure_future(part) for part in work]
     await asyncio.gather(*tasks, return_exceptions=True)
     return [task.result() for task in tasks]
+
+
+def run_blocking(work: Coroutine[None, None, T]) -> T:
+    """Run a coroutine to its end in another thread, since the caller may already be in an event loop."""
+    with ThreadPoolExecutor(max_workers=1) as thread:
+        return thread.submit(asyncio.run, work).result()

@@ -18,7 +18,7 @@ from skillbench.planning.real_use import real_use
 from skillbench.planning.run_counts import confirmation_of, is_gated, likely_runs, with_remembered_runs
 from skillbench.planning.sizes import EXPECTED, HIGH, SCENARIOS, SizedCall
 from skillbench.planning.skipping import refuse_if_nothing_runs
-from skillbench.planning.staging import cases_to_classify, staged
+from skillbench.planning.staging import cases_to_classify, with_settled_cases
 from skillbench.scorers.base import Scorer
 from skillbench.solvers.base import Solver
 from skillbench.workspace.iterations import Iteration, Workspace
@@ -60,7 +60,7 @@ def forecast(plans: Sequence[Plan], shards: Mapping[Path, Sequence[Iteration]] =
             known = Classifications(account)
             grader_has_graded |= account.journal.knows(group[0].grader.name, Scorer.stage)
             for given in group:
-                plan = given if given.tools else staged(given, known)
+                plan = given if given.tools else with_settled_cases(given, known)
                 resumed = with_remembered_runs(plan, account) if is_gated(plan) else plan
                 lister = CallLister(resumed, account, [shard.workspace for shard in to_merge])
                 run_range = likely_runs(resumed, account, is_repeat=is_repeat)

@@ -13,7 +13,7 @@ from skillbench.planning.plan import Plan
 
 def with_marked_assertions(plan: Plan, case: Case, known: Classifications) -> Case:
     """Mark the assertions that are graded on the tool log, and those that stay out of the lift."""
-    skills = _skills(plan)
+    skills = plan.skills
     every_arm_has_a_skill = len(skills) == len(plan.arms)
     assertions = []
     for assertion in case.assertions:
@@ -35,13 +35,9 @@ def unsorted_assertions(plan: Plan, case: Case, known: Classifications) -> list[
         assertion
         for assertion in case.assertions
         if not assertion.checks
-        and (plan.has_log(case) or _names_skill(assertion, _skills(plan)))
+        and (plan.has_log(case) or _names_skill(assertion, plan.skills))
         and not known.kind(case, assertion)
     ]
-
-
-def _skills(plan: Plan) -> list[Skill]:
-    return [arm.skill for arm in plan.arms if arm.skill]
 
 
 def _names_skill(assertion: Assertion, skills: Iterable[Skill]) -> bool:

@@ -1,12 +1,11 @@
 """Runs the commands that a skill writes as !`command`, in the sandbox and on a case's own files."""
 
-import asyncio
 import json
 import re
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
 
+from skillbench.core.concurrency import run_blocking
 from skillbench.core.invocation import InvokedCase, inline_commands, with_arguments
 from skillbench.core.skill import Skill
 from skillbench.planning.plan import Plan
@@ -45,9 +44,7 @@ def run_inline_commands(skill: Skill, case: InvokedCase, plan: Plan) -> dict[str
     )
     if remembered.is_file() and not plan.options.fresh:
         return dict(json.loads(remembered.read_bytes()))
-    work = _run(commands, skill, case, plan.sandbox, network=plan.options.network)
-    with ThreadPoolExecutor(max_workers=1) as thread:  # Plans are made inside the command's event loop.
-        outputs = thread.submit(asyncio.run, work).result()
+    outputs = run_blocking(_run(commands, skill, case, plan.sandbox, network=plan.options.network))
     remembered.parent.mkdir(parents=True, exist_ok=True)
     write_json(remembered, outputs)
     return outputs
@@ -70,7 +67,7 @@ async def _run(
         staged(skill.files) as skill_folder,
         staged_commands(case.mocks.commands) as mocks,
     ):
-        lay_out(folder, {file.path: file.data for file in case.files})
+        lay_out(folder, case.file_contents)
         if case.setup:
             await run_setup(case.setup, folder, sandbox, network=network)
         for written, command in commands.items():

@@ -20,7 +20,7 @@ SLASH_COMMAND = re.compile(r"(?:\A\s*|(?<=\n\n))/(?P<command>\w[\w:.-]*)(?:\s+|\
 
 def with_invocations(plan: Plan) -> Plan:
     """Take the slash commands out of the cases, and run the skills' inline commands for each."""
-    skills = [arm.skill for arm in plan.arms if arm.skill]
+    skills = plan.skills
     cases = [without_command(case, plan.arms) for case in plan.cases]
     if any(inline_commands(skill.text) for skill in skills):
         cases = [case if case.skip else _with_outputs(case, skills, plan) for case in cases]

@@ -14,6 +14,7 @@ from skillbench.core.case import Case
 from skillbench.core.options import TrialOptions
 from skillbench.core.results import AssertionRecord, CaseRecord, Metadata, Skipped
 from skillbench.core.rubric import Rubric
+from skillbench.core.skill import Skill
 from skillbench.core.tools import NO_TOOLS, ToolConfig
 from skillbench.loading.findings import listed
 from skillbench.loading.project import project_root
@@ -118,10 +119,15 @@ class Plan:
         """The cases that are run."""
         return [case for case in self.cases if self._is_run(case)]
 
+    @property
+    def skills(self) -> list[Skill]:
+        """The skills of the arms that have one."""
+        return [arm.skill for arm in self.arms if arm.skill]
+
     @cached_property
     def hidden(self) -> tuple[Path, ...]:
         """The paths that no trial may read."""
-        projects = [project_root(arm.skill.folder) for arm in self.arms if arm.skill]
+        projects = [project_root(skill.folder) for skill in self.skills]
         evals = [arm.skill.evals for arm in self.arms[:1] if arm.skill]
         places = [self.workspace, self.options.evals, *evals, *projects]
         return tuple(dict.fromkeys(place.resolve() for place in places if place))
@@ -129,7 +135,7 @@ class Plan:
     @cached_property
     def named_mcp_tools(self) -> set[str]:
         """The MCP tools that its skills tell the model to use."""
-        return {name for arm in self.arms if arm.skill for name in mcp_tools_named_in(arm.skill.text)}
+        return {name for skill in self.skills for name in mcp_tools_named_in(skill.text)}
 
     @cached_property
     def software(self) -> tuple[Path, ...]:
@@ -159,6 +165,11 @@ class Plan:
                 assertions, case.grader_references, rubric, case.criteria, self.locale.language
             )
         return scorers
+
+    def skipping(self, reasons: Mapping[str, str | None]) -> Self:
+        """Return the same plan without the cases that are given a reason to be skipped."""
+        added = {slug: reason for slug, reason in reasons.items() if reason}
+        return replace(self, skipped={**self.skipped, **added})
 
     def redrawn(self, sample: str, runs: int) -> Self:
         """Return the same plan on another sample of answers, with a fixed number of runs."""

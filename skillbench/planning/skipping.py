@@ -159,7 +159,7 @@ def _lacks_programs(plan: Plan, case: Case, said: Need | None) -> Iterator[str]:
 def _supplied_names(plan: Plan, case: Case) -> set[str]:
     """List what may be a program outside the PATH: any file that is given, and any word of the set-up."""
     paths = [file.path for file in case.files]
-    paths += [path for arm in plan.arms if arm.skill for path in arm.skill.paths]
+    paths += [path for skill in plan.skills for path in skill.paths]
     return {PurePosixPath(path).name for path in paths} | set(PROGRAM.findall(" ".join(case.setup)))
 
 
@@ -182,7 +182,7 @@ def _names_absent_sibling(plan: Plan, said: Need) -> bool:
     """Whether the missing skill is another of the project. The model cannot know which one is under test."""
     if said.lacks != "skill":
         return False
-    skills = [arm.skill for arm in plan.arms if arm.skill]
+    skills = plan.skills
     linked = {PurePosixPath(path).parent.name for skill in skills for path in skill.paths}
     words = set(re.findall(r"[\w-]+", said.missing))
     others = [other for skill in skills[:1] for other in siblings(skill)]

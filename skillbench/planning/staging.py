@@ -15,16 +15,15 @@ from skillbench_prompts import render
 from skillbench_providers.client import Account, ModelClient
 
 
-def staged(plan: Plan, known: Classifications) -> Plan:
+def with_settled_cases(plan: Plan, known: Classifications) -> Plan:
     """Settle all that is known of a plan's cases so far. This costs nothing, and can be done again."""
     plan = replace(plan, tools={case.slug: tools_for(plan, case, known) for case in plan.cases})
     reasons = {
         case.slug: reason_to_skip(plan, case, known.shortage(_subject(plan, case))) for case in plan.chosen
     }
     plan = replace(
-        plan,
+        plan.skipping(reasons),
         cases=tuple(with_marked_assertions(plan, case, known) for case in plan.cases),
-        skipped={**plan.skipped, **{slug: reason for slug, reason in reasons.items() if reason}},
         prepared=_prepared_folders(plan, known.account),
     )
     return replace(plan, unattended=_begun_unattended(plan, known.account))

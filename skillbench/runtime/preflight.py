@@ -14,7 +14,7 @@ from skillbench.planning.estimate import Forecast, forecast
 from skillbench.planning.plan import Plan
 from skillbench.planning.planner import refuse_too_large
 from skillbench.planning.skipping import refuse_if_nothing_runs
-from skillbench.planning.staging import cases_to_classify, staged
+from skillbench.planning.staging import cases_to_classify, with_settled_cases
 from skillbench.runtime.access import context_windows, denial, require_keys, require_prices
 from skillbench.runtime.context import RunContext
 from skillbench.runtime.setups import set_up
@@ -85,7 +85,7 @@ def add_caveats(plans: Sequence[Plan], results: Sequence[Results], context: RunC
 async def _classify(plan: Plan, context: RunContext[Any]) -> Plan:
     client = context.client(plan, plan.grader, "sort")
     known = Classifications(client.account)
-    cases = cases_to_classify(staged(plan, known), known)
+    cases = cases_to_classify(with_settled_cases(plan, known), known)
     try:
         await known.learn(cases, client)
     except (Rejected, Unreadable) as error:
@@ -96,7 +96,7 @@ async def _classify(plan: Plan, context: RunContext[Any]) -> Plan:
     except ProviderError as error:
         # Answers that were bought on a guess might have to be bought again.
         client.account.halt(_reason_to_halt(plan.grader, error))
-    return staged(plan, known)
+    return with_settled_cases(plan, known)
 
 
 async def _try_grader(plans: Sequence[Plan], context: RunContext[Any]) -> None:

@@ -1,17 +1,15 @@
 """Runs the set-up of each case, once. Every trial of the case then starts from a copy of what it made."""
 
-import asyncio
-import uuid
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from skillbench.core.case import Case
 from skillbench.core.concurrency import gather
 from skillbench.planning.plan import Plan
 from skillbench.runtime.context import RunContext
-from skillbench.sandbox.scratch import copy_folder, lay_out, temporary_folder
+from skillbench.sandbox.scratch import lay_out, temporary_folder
 from skillbench.sandbox.setup import SetupFailed, run_setup
+from skillbench.solvers.checkpoints import store_copy
 from skillbench.workspace.iterations import Workspace
 from skillbench_providers.client import Account
 
@@ -29,7 +27,7 @@ async def set_up(plans: Sequence[Plan], context: RunContext[Any]) -> list[Plan]:
 
     def without_failures(plan: Plan) -> Plan:
         reasons = {case.slug: failures.get((plan.workspace, plan.setup_key(case))) for case in plan.chosen}
-        return replace(plan, skipped={**plan.skipped, **{slug: why for slug, why in reasons.items() if why}})
+        return plan.skipping(reasons)
 
     return list(map(without_failures, plans))
 
@@ -38,12 +36,11 @@ async def _run(case: Case, plan: Plan, account: Account) -> str | None:
     """Run one set-up and store its folder. Return the reason to skip the case, if it fails."""
     assert plan.sandbox, "a case with a set-up is skipped where there is no sandbox"
     with temporary_folder() as folder:
-        lay_out(folder, {file.path: file.data for file in case.files})
+        lay_out(folder, case.file_contents)
         try:
             await run_setup(case.setup, folder, plan.sandbox, network=plan.options.network)
         except SetupFailed as failure:
             return str(failure)
-        name = uuid.uuid4().hex
-        await asyncio.to_thread(copy_folder, folder, Workspace(plan.workspace).trials / name)
+        name = await store_copy(folder, Workspace(plan.workspace).trials)
     account.keep(plan.setup_key(case), name)
     return None

@@ -4,12 +4,11 @@ import asyncio
 import logging
 import shlex
 import shutil
-from collections.abc import Coroutine, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
+from skillbench.core.concurrency import run_blocking
 from skillbench.sandbox.bubblewrap import Bubblewrap
 from skillbench.sandbox.container import IMAGE, Container
 from skillbench.sandbox.scratch import temporary_folder
@@ -23,8 +22,6 @@ HOW_TO_GET_ONE = (
 )
 PROBE_SECONDS = 20
 
-T = TypeVar("T")
-
 
 @cache
 def find_sandbox(*hidden: Path) -> Sandbox | None:
@@ -32,7 +29,7 @@ def find_sandbox(*hidden: Path) -> Sandbox | None:
 
     No command can read the `hidden` paths, even if they lie among the system's software.
     """
-    return next((sandbox for sandbox in _installed(hidden) if _wait_for(_works(sandbox))), None)
+    return next((sandbox for sandbox in _installed(hidden) if run_blocking(_works(sandbox))), None)
 
 
 def missing_programs(sandbox: Sandbox, names: Iterable[str]) -> list[str]:
@@ -44,13 +41,7 @@ def missing_programs(sandbox: Sandbox, names: Iterable[str]) -> list[str]:
 def _has_program(sandbox: Sandbox, name: str) -> bool:
     with temporary_folder() as folder:
         lookup = sandbox.run(f"command -v -- {shlex.quote(name)}", folder, skill=None)
-        return _wait_for(lookup).exit_code == 0
-
-
-def _wait_for(work: Coroutine[None, None, T]) -> T:
-    """Run a coroutine to its end in another thread, since our caller may already be in an event loop."""
-    with ThreadPoolExecutor(max_workers=1) as thread:
-        return thread.submit(asyncio.run, work).result()
+        return run_blocking(lookup).exit_code == 0
 
 
 def _installed(hidden: tuple[Path, ...]) -> Iterator[Sandbox]:

@@ -88,7 +88,7 @@ async def _run_agent(job: Job, client: ModelClient) -> Transcript:
         # The reply is of no use without its files, so only its checkpoint may ever lead back to it.
         unique_draw = uuid.uuid4().hex
         reply = await client.call(job.request.model_copy(update={"workdir": workdir}), unique_draw)
-        name = await store_copy(folder, task)
+        name = await store_copy(folder, task.store)
     return transcript_of(task, reply, save_checkpoint(job, client, reply.steps, name))
 
 

@@ -47,10 +47,10 @@ def save_checkpoint(job: Job, client: ModelClient, steps: Sequence[Step], folder
     return checkpoint
 
 
-async def store_copy(folder: Path, task: Task) -> str:
-    """Copy a working folder into the task's store, and return its name there."""
+async def store_copy(folder: Path, store: Path) -> str:
+    """Copy a working folder into a workspace's store of trials, and return its name there."""
     name = uuid.uuid4().hex
-    await asyncio.to_thread(copy_folder, folder, task.store / name)
+    await asyncio.to_thread(copy_folder, folder, store / name)
     return name
 
 

@@ -113,7 +113,7 @@ class _ToolLoop:
         if stored and not changed:
             self.checkpoint = save_checkpoint(self.job, self.client, steps, stored.name)
             return
-        name = await store_copy(self._toolbox.environment.folder, task)
+        name = await store_copy(self._toolbox.environment.folder, task.store)
         self.checkpoint = save_checkpoint(self.job, self.client, steps, name)
         if self._own_copy:
             erase(self._own_copy)

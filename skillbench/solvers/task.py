@@ -55,7 +55,7 @@ class Task:
         """The files that a trial starts with, by relative path."""
         if self.prepared:
             return {name: path.read_bytes() for name, path in produced(self.prepared, {}).items()}
-        return {file.path: file.data for file in self.case.files}
+        return self.case.file_contents
 
     @property
     def skill_files(self) -> Mapping[str, bytes]:

@@ -2,7 +2,6 @@
 
 import glob
 from collections.abc import Iterator
-from pathlib import Path
 
 from skillbench.core.check import Check
 from skillbench.loading.findings import Findings
@@ -17,19 +16,16 @@ from skillbench.loading.formats.builders import (
     patterns,
     phrases,
 )
-from skillbench.loading.formats.draft import ANY_SKILL, Draft, TranslatedFormat
-from skillbench.loading.formats.node import Node, eval_yaml_files, has_line
+from skillbench.loading.formats.draft import ANY_SKILL, Draft, EvalYamlFormat
+from skillbench.loading.formats.node import Node, has_line
 from skillbench.loading.formats.staging import Unsupported
 from skillbench.loading.project import SECRET, local_path, project_root
 from skillbench.scorers.checks.logic import NotCheck
 from skillbench.scorers.checks.shape import CharactersCheck
 
 
-class DotnetFormat(TranslatedFormat):
+class DotnetFormat(EvalYamlFormat):
     """An `eval.yaml` with `scenarios`."""
-
-    def find(self, folder: Path) -> list[Path]:
-        return [path for path in eval_yaml_files(folder) if self.recognises(Source(path))]
 
     def recognises(self, source: Source) -> bool:
         is_promptfoo = has_line(source.path, "providers:|prompts:")

@@ -15,7 +15,7 @@ from skillbench.core.mocks import NO_MOCKS, Mocks
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import CaseEntry, CopiedFile, EvalFormat, Source
-from skillbench.loading.formats.node import Node
+from skillbench.loading.formats.node import Node, eval_yaml_files
 from skillbench.loading.formats.staging import Unsupported
 from skillbench.loading.reading import once
 
@@ -215,3 +215,10 @@ def _reason(error: Unsupported | InputError) -> str:
 
 def _quoted(keys: Sequence[str]) -> str:
     return ", ".join(f"`{key}`" for key in keys)
+
+
+class EvalYamlFormat(TranslatedFormat):
+    """A format whose suite is called eval.yaml. Several tools use that name, so only the content tells."""
+
+    def find(self, folder: Path) -> list[Path]:
+        return [path for path in eval_yaml_files(folder) if self.recognises(Source(path))]

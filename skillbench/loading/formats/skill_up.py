@@ -3,15 +3,14 @@
 import re
 import shlex
 from collections.abc import Iterator
-from pathlib import Path
 
 from skillbench.core.mocks import MockResponse, Mocks, MockTool
 from skillbench.loading.documents import with_numbers
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import Source
 from skillbench.loading.formats.builders import as_result
-from skillbench.loading.formats.draft import Draft, TranslatedFormat, files_matching
-from skillbench.loading.formats.node import Node, eval_yaml_files, has_line
+from skillbench.loading.formats.draft import Draft, EvalYamlFormat, files_matching
+from skillbench.loading.formats.node import Node, has_line
 from skillbench.loading.formats.scripts import print_command
 from skillbench.loading.formats.skill_up_judges import read_expect, read_judge, searches
 from skillbench.loading.formats.staging import Unsupported
@@ -20,11 +19,8 @@ from skillbench.loading.project import project_root, real
 PARAMETER = re.compile(r"\{\{\s*params\.([\w.]+)\s*\}\}")
 
 
-class SkillUpFormat(TranslatedFormat):
+class SkillUpFormat(EvalYamlFormat):
     """An `eval.yaml` with `schema_version: v1alpha1`."""
-
-    def find(self, folder: Path) -> list[Path]:
-        return [path for path in eval_yaml_files(folder) if self.recognises(Source(path))]
 
     def recognises(self, source: Source) -> bool:
         return has_line(source.path, r"""schema_version:\s*["']?v1alpha""") and has_line(

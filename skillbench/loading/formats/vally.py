@@ -4,7 +4,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from skillbench.core.check import Check
 from skillbench.loading.findings import Findings
@@ -20,8 +20,8 @@ from skillbench.loading.formats.builders import (
     patterns,
     phrases,
 )
-from skillbench.loading.formats.draft import Draft, TranslatedFormat
-from skillbench.loading.formats.node import Node, eval_yaml_files, has_line
+from skillbench.loading.formats.draft import Draft, EvalYamlFormat
+from skillbench.loading.formats.node import Node, has_line
 from skillbench.loading.formats.staging import Unsupported
 from skillbench.loading.project import local_path, project_root, real
 from skillbench.scorers.checks.calls import CallCountCheck
@@ -34,11 +34,8 @@ JUDGE_SETTINGS = ("model", "reasoning_effort", "scoring", "threshold", "models",
 ANSWER_KEYS = ("golden_patch", "golden_trajectory", "golden_custom_metrics", "golden_command")
 
 
-class VallyFormat(TranslatedFormat):
+class VallyFormat(EvalYamlFormat):
     """An `eval.yaml` with `stimuli`."""
-
-    def find(self, folder: Path) -> list[Path]:
-        return [path for path in eval_yaml_files(folder) if self.recognises(Source(path))]
 
     def recognises(self, source: Source) -> bool:
         return has_line(source.path, "stimuli:")

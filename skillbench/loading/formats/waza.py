@@ -8,8 +8,8 @@ from pathlib import Path
 from skillbench.core.case import Query
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import Source
-from skillbench.loading.formats.draft import Draft, TranslatedFormat, files_matching
-from skillbench.loading.formats.node import Node, eval_yaml_files, has_line, read_text
+from skillbench.loading.formats.draft import Draft, EvalYamlFormat, files_matching
+from skillbench.loading.formats.node import Node, has_line, read_text
 from skillbench.loading.formats.queries import queries_in
 from skillbench.loading.formats.tables import read_table
 from skillbench.loading.formats.waza_graders import read_expected, read_grader
@@ -19,11 +19,8 @@ TEMPLATE = re.compile(r"\{\{\s*(\.Vars\.|fixture:)([^{}\s]+)\s*\}\}")
 HARMLESS = ("description", "tags", "timeout_seconds", "first_event_timeout_seconds", "golden")
 
 
-class WazaFormat(TranslatedFormat):
+class WazaFormat(EvalYamlFormat):
     """An `eval.yaml` whose `tasks` are globs, or whose `tasks_from` is a table."""
-
-    def find(self, folder: Path) -> list[Path]:
-        return [path for path in eval_yaml_files(folder) if self.recognises(Source(path))]
 
     def recognises(self, source: Source) -> bool:
         has_tasks = has_line(source.path, "tasks:|tasks_from:")
