@@ -150,7 +150,7 @@ class Controls(Frozen):
     error: str | None = None
 
 
-GraderFault = Literal["passes_anything", "withdraws_passes"]
+GraderFault = Literal["passes_anything", "withdraws_passes", "not_tried"]
 
 
 class Metadata(Frozen):

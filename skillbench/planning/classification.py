@@ -6,7 +6,7 @@ case, or what it is provided with, changes.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, cast
 
@@ -16,9 +16,10 @@ from skillbench.core.case import Case
 from skillbench.core.concurrency import gather
 from skillbench.core.estimate import ExpectedCall
 from skillbench.core.tools import ToolLevel
-from skillbench.scorers.structured import THINKING_TOKENS, Question, ReplySchema, one_of
+from skillbench.scorers.structured import THINKING_TOKENS, Blocked, Question, ReplySchema, Unreadable, one_of
 from skillbench_prompts import render
 from skillbench_providers.client import Account, ModelClient
+from skillbench_providers.errors import Rejected
 from skillbench_providers.types import Request
 
 MIN_CASES_PER_CALL = 6
@@ -69,7 +70,8 @@ class Classifications:
     """What the model has said so far of cases and their assertions."""
 
     account: Account
-    _unclassified: set[str] = field(default_factory=set)
+    failures: dict[str, str] = field(default_factory=dict)
+    """For each case about which the model gave no usable reply in this command, what went wrong."""
 
     def need(self, case: Case) -> Need | None:
         """Return the reply that settled the case's tools."""
@@ -77,8 +79,6 @@ class Classifications:
             need = Need.model_validate_json(note)
             if need.reason != UNCLASSIFIED:  # Format 1 stored this guess, which must not last.
                 return need
-        if case.prompt in self._unclassified:
-            return Need(number=0, reason=UNCLASSIFIED, needs="files")
         return None
 
     def shortage(self, subject: Subject) -> Need | None:
@@ -93,15 +93,22 @@ class Classifications:
     def kind(self, case: Case, assertion: Assertion) -> AssertionKind | None:
         return cast("AssertionKind | None", self.account.note(keys.assertion_kind(case, assertion)))
 
-    def assume_tools(self, subjects: Iterable[Subject]) -> None:
-        """Give tools, in this command only, to cases that could not be classified. That is never wrong."""
-        self._unclassified.update(subject.case.prompt for subject in subjects)
-
     async def learn(self, subjects: Sequence[Subject], client: ModelClient) -> None:
         await gather(self._learn(batch, client) for batch in _batches(subjects))
 
     async def _learn(self, subjects: Sequence[Subject], client: ModelClient) -> None:
-        for subject, need in zip(subjects, await _question(subjects).ask(client), strict=True):
+        try:
+            needs = await _question(subjects).ask(client)
+        except (Rejected, Unreadable) as error:
+            if isinstance(error, Blocked) and len(subjects) > 1:  # One case may have caused it.
+                await gather(self._learn([subject], client) for subject in subjects)
+            else:
+                self.failures |= {subject.case.slug: str(error) for subject in subjects}
+        else:
+            self._keep(subjects, needs)
+
+    def _keep(self, subjects: Sequence[Subject], needs: Sequence[Need]) -> None:
+        for subject, need in zip(subjects, needs, strict=True):
             case = subject.case
             if not self.need(case):
                 self.account.keep(keys.case_need(case), need.model_dump_json())

@@ -115,6 +115,11 @@ class Plan:
         return [model for model in (under_test, self.grader, self.judge) if model]
 
     @property
+    def supporting_model(self) -> Model:
+        """The model that plays the user and the mocks. A suite of typed checks needs no grader's key."""
+        return self.model if self.grader.lacks_key and not self.model.lacks_key else self.grader
+
+    @property
     def chosen(self) -> list[Case]:
         """The cases that are run."""
         return [case for case in self.cases if self._is_run(case)]
@@ -266,7 +271,7 @@ class Plan:
     def _tasks(self) -> dict[str, list[tuple[Task, Request]]]:
         """For each case, the task of each arm and the request that opens it."""
         store = Workspace(self.workspace).trials
-        users = {case.slug: user_for(case, self.grader) for case in self.cases}
+        users = {case.slug: user_for(case) for case in self.cases}
         tasks: dict[str, list[tuple[Task, Request]]] = {}
         for case, arm in itertools.product(self.cases, self.arms):
             task = Task(
@@ -278,7 +283,7 @@ class Plan:
                 hidden=self.hidden,
                 software=self.software,
                 servers=self.servers,
-                supporting_model=self.grader,
+                supporting_model=self.supporting_model,
                 user=users[case.slug],
                 is_attended=(case.user is not False or bool(case.turns)) and case.slug not in self.unattended,
                 prepared=self.prepared.get(case.slug),

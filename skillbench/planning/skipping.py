@@ -50,6 +50,12 @@ def reason_to_skip(plan: Plan, case: Case, shortage: Need | None) -> str | None:
     return case.skip or next(reasons, None) or " ".join(shortages) or None
 
 
+def reason_unknown(error: str) -> str:
+    """Say that it could not be learnt what a case needs. Running it on a guess could give a wrong score."""
+    remedy = "Run again, choose another --grader, or add --tools none if the cases need no tools."
+    return f"The grader's model could not say what it needs ({error}). {remedy}"
+
+
 def offered_tools(plan: Plan, case: Case) -> list[str]:
     """List the tools of mocks and real servers, by name."""
     served = [tool.name for server in plan.servers for tool in server.tools]

@@ -4,7 +4,6 @@ from skillbench.core.case import Case
 from skillbench.scorers.structured import THINKING_TOKENS, Question, ReplySchema
 from skillbench.solvers.user import SimulatedUser
 from skillbench_prompts import render
-from skillbench_providers.catalog import Model
 from skillbench_providers.types import Request
 
 
@@ -12,12 +11,11 @@ class _Need(ReplySchema):
     needs_finished_work: bool
 
 
-def user_for(case: Case, player: Model) -> SimulatedUser | None:
+def user_for(case: Case) -> SimulatedUser | None:
     """Return the simulated user of a case. What the case declares overrules everything else."""
     if case.user:
         return SimulatedUser(case.user)
-    # A script is all that its user says, and a suite of typed checks runs without the grader's key.
-    if case.user is False or case.turns or player.lacks_key:
+    if case.user is False or case.turns:  # A script is all that its user says.
         return None
     return SimulatedUser(is_wanted=_needs_finished_work(case) if case.assertions else None)
 

@@ -92,7 +92,7 @@ def _controls(metadata: Metadata, locale: Locale) -> Iterator[str]:
     if metadata.grader_fault:
         yield locale(f"notes.{metadata.grader_fault}", grader=metadata.grader)
     if controls and controls.error and not metadata.stopped:
-        yield locale("notes.no_controls", error=cause(controls.error, metadata, locale))
+        yield locale("notes.control_error", error=cause(controls.error, metadata, locale))
     if controls and controls.passed:
         named = "; ".join(f"“{each.text}” ({each.case})" for each in controls.passed)
         yield locale("notes.idle_assertions", assertions=named)

@@ -39,8 +39,12 @@ async def run_controls(plan: Plan, context: RunContext[Any]) -> Controls | None:
     return Controls(cases=cases, positive_assertions=positive, passed=passed)
 
 
-def grader_fault(controls: Controls | None, trials: Sequence[Trial]) -> GraderFault | None:
+def grader_fault(
+    controls: Controls | None, trials: Sequence[Trial], *, was_stopped: bool
+) -> GraderFault | None:
     """Say why the grader's verdicts cannot be trusted, if they cannot."""
+    if controls and controls.error and not was_stopped:
+        return "not_tried"
     if controls:
         false_passes = sum(assertion.is_positive for assertion in controls.passed)
         if false_passes >= MIN_FALSE_PASSES and 2 * false_passes > controls.positive_assertions:

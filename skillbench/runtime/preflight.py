@@ -13,7 +13,7 @@ from skillbench.planning.classification import Classifications
 from skillbench.planning.estimate import Forecast, forecast
 from skillbench.planning.plan import Plan
 from skillbench.planning.planner import refuse_too_large
-from skillbench.planning.skipping import refuse_if_nothing_runs
+from skillbench.planning.skipping import reason_unknown, refuse_if_nothing_runs
 from skillbench.planning.staging import cases_to_classify, with_settled_cases
 from skillbench.runtime.access import context_windows, denial, require_keys, require_prices
 from skillbench.runtime.context import RunContext
@@ -49,7 +49,8 @@ async def stage_cases(
     async with task_group() as group:
         if foreseen.checks_grader:
             group.create_task(_try_grader(plans, context))
-        staged_plans = await gather(_classify(plan, context) for plan in plans)
+        classifications = await gather(_classify(plan, context) for plan in plans)
+    staged_plans = list(map(_settled, plans, classifications))
     runnable = _runnable(staged_plans, context)
     foreseen_cases = [plan.records for plan in foreseen.plans if plan.chosen]
     if shows_changes and [plan.records for plan in runnable] != foreseen_cases:
@@ -82,20 +83,21 @@ def add_caveats(plans: Sequence[Plan], results: Sequence[Results], context: RunC
     return list(map(with_seen_answers, folders, results))
 
 
-async def _classify(plan: Plan, context: RunContext[Any]) -> Plan:
+async def _classify(plan: Plan, context: RunContext[Any]) -> Classifications:
     client = context.client(plan, plan.grader, "sort")
     known = Classifications(client.account)
-    cases = cases_to_classify(with_settled_cases(plan, known), known)
     try:
-        await known.learn(cases, client)
-    except (Rejected, Unreadable) as error:
-        context.observer.announced(
-            f"The cases of {plan.name} could not be sorted, so they get tools this time: {error}"
-        )
-        known.assume_tools(cases)
+        await known.learn(cases_to_classify(with_settled_cases(plan, known), known), client)
     except ProviderError as error:
         # Answers that were bought on a guess might have to be bought again.
         client.account.halt(_reason_to_halt(plan.grader, error))
+    return known
+
+
+def _settled(plan: Plan, known: Classifications) -> Plan:
+    """Settle a plan's cases, and skip those whose needs could not be learnt."""
+    if not known.account.stopped:  # A grader that fails at everything is reported as that.
+        plan = plan.skipping({slug: reason_unknown(error) for slug, error in known.failures.items()})
     return with_settled_cases(plan, known)
 
 

@@ -169,7 +169,7 @@ def collect(
         "served_graders": _versions(trial.grader_timing for trial in trials),
         "controls": controls,
         "real_use": real_use(plan, trials),
-        "grader_fault": grader_fault(controls, trials),
+        "grader_fault": grader_fault(controls, trials, was_stopped=bool(account.stopped)),
         "stopped": account.stopped and _explain_stop(account.stopped, plan),
     }
     first = plan.chosen[0]

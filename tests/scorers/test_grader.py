@@ -135,7 +135,7 @@ def test_the_judge_is_not_asked_for_its_reasoning_and_the_stored_file_keeps_that
 @pytest.mark.parametrize("role", ["verdicts", "summary", "cases", "grader check"])
 def test_running_again_asks_again_after_junk(world, role):
     usual, world.roles[role] = world.roles[role], lambda call: "Junk."
-    world.run(runs=1)
+    world.cli("run", world.skill(), "--model", MODEL, "--runs", 1)
     world.roles[role] = usual
     assert skillbench.estimate("demo", model=MODEL, runs=1).calls > 0
 

@@ -78,6 +78,17 @@ def test_a_grader_that_passes_anything_gives_no_verdict_and_passes_no_gate(world
     assert "cannot be trusted" in world.cli("report", "demo-workspace/iteration-1").stdout
 
 
+def test_a_grader_that_could_not_be_tried_gives_no_verdict_until_it_is(world):
+    usual = world.roles["control"]
+    world.roles["control"] = lambda call: "Junk."
+    result = world.cli("run", world.skill(), "--model", MODEL)
+    assert result.exit_code == 3
+    assert "could not be tried" in result.stdout
+    world.roles["control"] = usual
+    outcome = world.run()
+    assert (outcome.complete, outcome.spend.calls) == (True, 1)
+
+
 def test_an_assertion_that_an_unrelated_answer_passes_is_named_and_the_verdict_stands(world):
     def lenient(call, usual):
         verdicts = json.loads(usual(call))["verdicts"]

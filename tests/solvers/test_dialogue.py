@@ -45,6 +45,15 @@ def test_a_skill_that_asks_first_gets_its_answer_and_its_lift(world):
     )
 
 
+def test_the_model_under_test_plays_the_user_if_the_grader_has_no_key(world, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    ask_first(world)
+    skill = talk(world, {"type": "contains", "value": "fact-1-2"})
+    benchmark = world.benchmark(skill, runs=2, grader="openai/gpt-6.1-terra", compare=False)
+    assert benchmark.lift.estimate == 1
+    assert {call.system for call in world.calls("is_waiting")} == {""}
+
+
 def test_the_simulated_user_sees_no_assertion_skill_or_arm(world):
     ask_first(world)
     world.run(talk(world, "States fact-1-2 PRIVATELY", user="The second edition."), runs=1)

@@ -101,10 +101,20 @@ def test_auto_gives_tools_to_the_cases_that_need_them_in_both_arms_and_says_why(
     assert "case 3: it has input files" in result.stderr
 
 
-def test_cases_that_cannot_be_sorted_get_tools(world):
+def test_cases_whose_needs_cannot_be_learnt_are_not_run_on_a_guess(world):
     world.roles["cases"] = lambda call: "No idea."
-    assert world.run(runs=1).complete
-    assert all(call.tools for call in world.calls("answer"))
+    with pytest.raises(skillbench.InputError, match=r"could not say what it needs.*--tools none"):
+        world.run(runs=1)
+    assert not world.calls("answer")
+
+
+def test_a_case_that_gets_the_planning_blocked_is_skipped_alone(world):
+    blocked = Say(stop="refused")
+    world.interfere("cases", lambda call, usual: blocked if "topic 2" in call.prompt else None)
+    benchmark = world.benchmark(runs=1)
+    assert [each.case for each in benchmark.skipped] == ["2"]
+    assert "blocked" in benchmark.skipped[0].reason
+    assert len(benchmark.cases) == 3
 
 
 def test_a_finished_trial_is_remembered_with_its_files_and_can_be_checked_anew(world):
