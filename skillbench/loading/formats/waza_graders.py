@@ -63,7 +63,7 @@ def read_grader(draft: Draft, grader: Node, turn: int | None = None) -> None:
         match kind:
             case "prompt" | "llm":
                 if config.text("mode") == "pairwise":
-                    raise Unsupported("It compares two answers, which --ab does here.")
+                    raise Unsupported("It compares two answers, which the A/B comparison does here.")
                 criteria = config.text("prompt") or config.required("rubric")
                 if len(criteria.split()) == 1 and criteria.isascii():
                     raise Unsupported("It names a rubric that is kept elsewhere. Write the rubric out.")
