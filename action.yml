@@ -34,7 +34,7 @@ outputs:
     description: The path of the Markdown summary.
     value: ${{ steps.gate.outputs.summary }}
   junit:
-    description: The path of the JUnit XML. Empty when nothing was measured.
+    description: The path of the JUnit XML. Empty when the gate did not run.
     value: ${{ steps.gate.outputs.junit }}
   exit-code:
     description: 0 passed, 1 failed, 2 bad input or set-up, 3 undecided, 4 a bug in skillbench.
@@ -114,7 +114,10 @@ runs:
         validation=0
         "$SKILLBENCH" validate -- "$INPUT_PATH" || validation=$?
         require_valid() {
-          (( validation == 0 )) || finish "$validation" Failed "Validation failed. The job's log says why."
+          (( validation != 0 )) || return 0
+          problems=$(grep --no-messages '^- ' -- "$summary" || true)  # These are listed if the gate refused to run.
+          rm -f -- "$summary"
+          finish "$validation" Failed "Validation failed. The job's log says why."$'\n\n'"$problems"
         }
         only_validate() {
           require_valid
@@ -128,8 +131,12 @@ runs:
         base=${INPUT_BASE:-${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF}}
         base=${base:-$QUEUE_BASE}
         if [[ -z $base && $BEFORE_PUSH ]]; then
-          # After a forced push, or the first of a branch, the clone does not have that commit.
-          base=$(git rev-parse --quiet --verify "$BEFORE_PUSH^{commit}" || git rev-parse --quiet --verify HEAD^ || true)
+          base=$BEFORE_PUSH
+          # After a forced push, or the first of a branch, even a full clone does not have that commit.
+          # A shallow one is left to fail, since against no skill a harmful change would pass.
+          if [[ $(git rev-parse --is-shallow-repository) == false ]] && ! git cat-file -e "$base^{commit}" 2> /dev/null; then
+            base=$(git rev-parse --quiet --verify HEAD^ || true)
+          fi
         fi
         # With a base, the gate refuses the invalid skills that changed. The others must not block it.
         [[ $base ]] || require_valid

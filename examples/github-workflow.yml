@@ -39,7 +39,7 @@ jobs:
 
       # A cache cannot be overwritten, so each run saves a new one and restores the latest.
       - id: journal
-        uses: actions/cache/restore@v5
+        uses: actions/cache/restore@v6
         with:
           path: ${{ runner.temp }}/skillbench-workspace/**/.skillbench
           key: skillbench-${{ github.run_id }}-${{ github.run_attempt }}
@@ -52,12 +52,13 @@ jobs:
           model: anthropic/claude-sonnet-4-6
           max-cost: ${{ inputs.max-cost || 5 }}
           base: ${{ github.event_name == 'schedule' && 'HEAD' || '' }}
+          bubblewrap: true # The sandbox, for cases that need a shell.
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
 
       # Also after a failure, since those calls were paid for too.
       - if: always() && steps.journal.outcome == 'success'
-        uses: actions/cache/save@v5
+        uses: actions/cache/save@v6
         with:
           path: ${{ runner.temp }}/skillbench-workspace/**/.skillbench
           key: ${{ steps.journal.outputs.cache-primary-key }}
@@ -84,8 +85,12 @@ jobs:
       - uses: actions/download-artifact@v8
         with:
           name: skillbench
-      - run: gh pr comment "$NUMBER" --body-file summary.md --edit-last --create-if-none
+      # The details of many skills can exceed a comment's limit, so they stay on the job's page.
+      - run: |
+          { sed '/^<details>/,$d' summary.md; printf '\n[Details](%s)\n' "$RUN_PAGE"; } > comment.md
+          gh pr comment "$NUMBER" --body-file comment.md --edit-last --create-if-none
         env:
+          RUN_PAGE: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
           NUMBER: ${{ github.event.pull_request.number }}

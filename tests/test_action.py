@@ -126,7 +126,19 @@ def test_broken_evals_fail_before_anything_is_spent(world, reference, job):
     (reference.parent / "evals/evals.json").write_text("{")
     done = job()
     assert (done.code, world.server.requests) == (1, [])
-    assert "Validation failed" in done.page
+    assert done.page.startswith("# Failed\n\nValidation failed")
+    assert "\n- my skills/edited/evals/evals.json: " in done.page
+
+
+@pytest.mark.parametrize("event", ["push", "pull_request"])
+def test_a_shallow_clone_is_undecided_and_is_told_to_fetch_the_history(world, reference, job, event):
+    before = git("rev-parse", "HEAD").strip()
+    reference.unlink()
+    git("commit", "-am", "Harmful")
+    (world.folder / ".git/shallow").write_text(git("rev-parse", "HEAD"))
+    done = job(event, before=before)
+    assert (done.code, world.server.requests) == (2, [])
+    assert (done.page.startswith("# Undecided"), "fetch-depth: 0" in done.page) == (True, True)
 
 
 @pytest.mark.parametrize("is_forced", [False, True])

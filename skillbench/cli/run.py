@@ -15,6 +15,7 @@ from skillbench.cli.parameters import (
     flags_of,
     given_options,
 )
+from skillbench.core.errors import InputError
 from skillbench.core.options import EstimateOptions, ImportOptions, RunOptions
 
 app = typer.Typer()
@@ -36,13 +37,20 @@ def run(
     """Benchmark skills: answer with and without, grade blind, compare."""
     with terminal_for(json, yes or bool(given["max_cost"])) as terminal:
         from skillbench.cli import screens
+        from skillbench.reports import markdown
+        from skillbench.reports.decision import refusal
 
         files = {format: file for format, file in (("summary", summary), ("junit", junit)) if file}
         for file in files.values():
             # Empty the file now, so that a bad path costs nothing and no earlier result is left behind.
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(b"")
-        outcome = skillbench.run(paths, observer=terminal, **given_options(given))
+        try:
+            outcome = skillbench.run(paths, observer=terminal, **given_options(given))
+        except InputError as error:
+            if summary and given["gate"]:
+                summary.write_text(markdown.document(refusal(error.problems)), encoding="utf-8")
+            raise
         for format, file in files.items():
             file.write_text(skillbench.render(outcome.report, format), encoding="utf-8")
         terminal.conclude(outcome, screens.outcome, failed=outcome.gate_failed, complete=outcome.complete)

@@ -1,5 +1,7 @@
 """The errors that stop a command, and the problems that they report to the user."""
 
+import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,8 +18,9 @@ class Problem:
     """Where in the file it is, such as `line 3` or `evals[2].assertions[0]`."""
 
     def __str__(self) -> str:
-        where = [str(part) for part in (self.file, self.place) if part]
-        return ": ".join([*where, f"{self.message} {self.mend}".strip()])
+        file = Path() if self.file == Path.cwd() else self.file
+        where = [str(part) for part in (file, self.place) if part]
+        return _with_relative_paths(": ".join([*where, f"{self.message} {self.mend}".strip()]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,3 +42,9 @@ class InputError(Exception):
 
 class Unfinished(Exception):
     """A call that the command cannot do without has failed. The calls that were paid for are remembered."""
+
+
+def _with_relative_paths(text: str) -> str:
+    """Write the paths in a text from the working directory, whose own path tells a reader nothing."""
+    here = re.escape(f"{Path.cwd()}{os.sep}")
+    return re.sub(rf"(?<![\w./\\-]){here}", "", text)

@@ -314,3 +314,5 @@ class Unmeasured(Frozen):
     reason: str
     """A whole sentence, in the language of the report."""
     leaves_gate_undecided: bool = False
+    needed_cap: float | None = None
+    """If the cap was too low, one that is expected to do, in US dollars."""

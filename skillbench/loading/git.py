@@ -13,6 +13,7 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.loading.project import real
 
 SUBMODULE_MODE = "160000"
+FETCH_HISTORY = "In CI, fetch the whole history first (fetch-depth: 0)."
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,16 @@ class Commit:
         try:
             return cls(root, _git(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}"))
         except InputError as error:
-            mend = "Check its spelling. In CI, fetch the history first (fetch-depth: 0)."
-            raise InputError(Problem(f"git knows no revision {ref!r}.", mend, root)) from error
+            mend = f"Check its spelling. {FETCH_HISTORY}"
+            raise InputError(Problem(f"git knows no revision {ref!r}.", mend)) from error
 
     def fork_point(self) -> "Commit":
         """Return the commit at which the current branch left this one."""
-        return Commit(self.root, _git(self.root, "merge-base", self.sha, "HEAD"))
+        try:
+            return Commit(self.root, _git(self.root, "merge-base", self.sha, "HEAD"))
+        except InputError as error:
+            message = f"This clone has no history that {self.sha:.12} and the current branch have in common."
+            raise InputError(Problem(message, FETCH_HISTORY)) from error
 
     def files_named(self, name: str) -> Iterator[Path]:
         """Yield every file that had this name."""
@@ -159,6 +164,6 @@ def _git(folder: Path, *arguments: str | Path, index: Path | None = None, stdin:
     except FileNotFoundError as error:
         raise InputError(Problem("git is not installed.", "Install it, or name a folder instead.")) from error
     if done.returncode:
-        cause = os.fsdecode(done.stderr).strip().partition("\n")[0] or "there is no common history"
+        cause = os.fsdecode(done.stderr).strip().partition("\n")[0] or f"exit code {done.returncode}"
         raise InputError(Problem(f"git failed ({cause}).", "Use a full clone that holds the skill.", folder))
     return os.fsdecode(done.stdout).rstrip("\r\n")

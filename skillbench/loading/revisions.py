@@ -1,14 +1,14 @@
 """Reads a skill and its cases as they were at a git revision."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skillbench.core.case import Case, Query
 from skillbench.core.errors import InputError, Problem
-from skillbench.core.skill import OUTSIDE_PATH, Skill
+from skillbench.core.skill import Skill
 from skillbench.loading.discovery import Layout
 from skillbench.loading.documents import as_text
 from skillbench.loading.git import Commit
@@ -32,7 +32,8 @@ class Revision:
     has_evals: bool
     cases: tuple[Case, ...] | None = None
     """None if its evals were missing or cannot be read."""
-    queries: tuple[Query, ...] = ()
+    queries: Mapping[str, tuple[Query, ...]] = field(default_factory=dict)
+    """The trigger queries of each of `skill.parts`."""
 
 
 class UnreadableRevision(InputError):
@@ -62,6 +63,15 @@ def read_revision(skill: Skill, ref: str, evals: Path | None = None) -> Revision
     return None
 
 
+def readable_queries(skill: Skill) -> dict[str, tuple[Query, ...]]:
+    """Return the trigger queries of each of `skill.parts`, leaving out any that cannot be read."""
+    queries = {}
+    for home, part in skill.parts.items():
+        with suppress(InputError):
+            queries[home] = queries_of(part)
+    return queries
+
+
 def lost_skills(commit: Commit, tree: Path, present: Collection[Path]) -> list[Path]:
     """Return the folders in which a search of `tree` found a skill at a commit, and finds none now."""
     folders = {file.parent for file in commit.files_named("SKILL.md") if file.is_relative_to(tree)}
@@ -78,16 +88,11 @@ def _read_at(commit: Commit, folder: Path, skill: Skill, evals: Path | None) -> 
     old_evals = real(evals) if evals else None
     if old_evals and old_evals.is_relative_to(skill.folder):
         old_evals = folder / old_evals.relative_to(skill.folder)
-    revision = None
-    # The skill's folder is quick to check out, and is enough unless it or its cases use other files.
-    for checkout in (commit.checkout([folder, old_evals or folder]), _whole_checkout(commit)):
-        with checkout as copy, _naming_the_revision(commit, copy):
-            commit.require(folder)
-            revision = _read_copy(
-                copy, commit.root, folder if skill.members else folder / skill.filename, old_evals
-            )
-        if not revision or not (skill.evals or _may_lack_files(revision)):
-            break
+    # Its links, suite, fixtures, mocks and trigger queries may have been anywhere in the repository.
+    with _whole_checkout(commit) as copy, _naming_the_revision(commit, copy):
+        commit.require(folder)
+        file = folder if skill.members else folder / skill.filename
+        revision = _read_copy(copy, commit.root, file, old_evals)
     if not revision:
         return None
     # It will answer today's cases, whose assertions its own evals may not have had.
@@ -102,12 +107,6 @@ def _whole_checkout(commit: Commit) -> Iterator[Path]:
         yield current.once(commit, lambda: current.cleanup.enter_context(commit.checkout([commit.root])))
 
 
-def _may_lack_files(revision: Revision) -> bool:
-    """Return whether a skill that was read from a copy of its folder may need more of the repository."""
-    documents = (revision.skill.text, *revision.skill.references.values())
-    return any(map(OUTSIDE_PATH.search, documents)) or revision.cases is None
-
-
 def _read_copy(copy: Path, root: Path, file: Path, evals: Path | None) -> Revision | None:
     """Read a skill or a plugin from a copy of the repository at `root`."""
     copied_file = copy / file.relative_to(root)
@@ -120,8 +119,7 @@ def _read_copy(copy: Path, root: Path, file: Path, evals: Path | None) -> Revisi
     revision = Revision(
         skill, file if skill.members else file.parent, has_evals=bool(evals or find_evals(skill.folder))
     )
-    with suppress(InputError):
-        revision = replace(revision, queries=queries_of(skill))
+    revision = replace(revision, queries=readable_queries(skill))
     with suppress(InputError):
         return replace(revision, cases=read_suite(skill, evals).cases)
     return revision

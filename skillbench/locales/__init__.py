@@ -1,6 +1,7 @@
 """What reports say, in each language. A language is one folder of TOML files."""
 
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -64,6 +65,12 @@ class Locale:
         """Format a number with its noun, as in `3 cases`."""
         one, many = self.sections["counts"][thing].split("|")
         return f"{self.number(number, ',')} {one if number == 1 else many}"
+
+    def listed(self, names: Sequence[str], *, most: int = 5, separator: str = ", ") -> str:
+        """Join the first few names, and count the rest."""
+        shown = separator.join(names[:most])
+        rest = len(names) - most
+        return self("decision.more_names", names=shown, count=rest) if rest > 0 else shown
 
     def bounds(self, span: Span) -> str:
         """Format an interval in percentage points."""

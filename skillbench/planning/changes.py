@@ -1,24 +1,15 @@
 """Describes what a change does that no measurement shows, so that its reviewers are told."""
 
-import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from skillbench.core.assertion import Assertion
-from skillbench.core.case import Case, Query
 from skillbench.core.errors import InputError
 from skillbench.core.options import RunOptions
 from skillbench.core.results import Unmeasured
-from skillbench.core.skill import Skill
-from skillbench.loading.documents import as_text
 from skillbench.loading.git import Commit, overlap
 from skillbench.loading.project import portable_name, real
 from skillbench.loading.revisions import lost_skills
-from skillbench.locales import Locale, get_locale
-
-# A space after a backslash ends a shell command that would otherwise go on, so that one counts.
-TRAILING_SPACE = re.compile(rb"(?<![\\ \t])[ \t]+$", re.MULTILINE)
+from skillbench.locales import get_locale
 
 
 def unmeasured(
@@ -60,66 +51,6 @@ def missing_skills(tree: Path, accounted_for: Collection[Path], options: RunOpti
             yield unmeasured(submodule, "unmeasured.submodule_absent", options, undecided=True)
         else:
             yield unmeasured(submodule, "unmeasured.submodule_deleted", options)
-
-
-def weakened_assertions(old: Sequence[Case], new: Sequence[Case], locale: Locale) -> Iterator[str]:
-    """Describe each case and assertion that a change deletes or alters, since that can make it pass."""
-    by_prompt = defaultdict(list)
-    for case in new:
-        by_prompt[case.prompt].append(case)
-    by_id = {str(case.id): case for case in new}
-    for case in old:
-        current = _most_alike(case, by_prompt[case.prompt]) or by_id.get(str(case.id))
-        if not current:
-            yield locale("selection.case_deleted", case=case.slug)
-            continue
-        kept = {(each.text, each.checks, each.weight) for each in current.assertions}
-        for assertion in case.assertions:
-            if (assertion.text, assertion.checks, assertion.weight) in kept:
-                continue
-            if successor := _successor(assertion, case, current):
-                yield locale(
-                    "selection.assertion_reworded", case=case.slug, old=assertion.text, new=successor.text
-                )
-            else:
-                yield locale("selection.assertion_deleted", case=case.slug, old=assertion.text)
-
-
-def dropped_queries(old: Sequence[Query], new: Sequence[Query], locale: Locale) -> Iterator[str]:
-    """Describe each trigger query that a change deletes or reverses."""
-    return (locale("selection.query_deleted", query=query.prompt) for query in old if query not in new)
-
-
-def reads_the_same(skill: Skill, other: Skill) -> bool:
-    """Return whether two versions of a skill differ at most in the white space that ends their lines."""
-    return _trimmed(skill) == _trimmed(other)
-
-
-def _trimmed(skill: Skill) -> dict[str, bytes]:
-    # A plugin's own text is made from its skills' descriptions, where YAML may have folded such spaces in.
-    return {
-        f"{home}/{name}": data if as_text(data) is None else TRAILING_SPACE.sub(b"", data).rstrip(b"\n")
-        for home, part in skill.parts.items()
-        for name, data in part.files.items()
-    }
-
-
-def _most_alike(case: Case, candidates: Sequence[Case]) -> Case | None:
-    """Find what a case became among those with its prompt. Several may share one, and differ in files."""
-    texts = {each.text for each in case.assertions}
-
-    def likeness(other: Case) -> tuple[int, bool]:
-        return len(texts & {each.text for each in other.assertions}), other.id == case.id
-
-    return max(candidates, key=likeness, default=None)
-
-
-def _successor(assertion: Assertion, old: Case, new: Case) -> Assertion | None:
-    """Find what an assertion became: a new text under its id, or its text with another check or weight."""
-    old_texts = {each.text for each in old.assertions}
-    reworded = [each for each in new.assertions if each.id == assertion.id and each.text not in old_texts]
-    altered = [each for each in new.assertions if each.text == assertion.text]
-    return next(iter(reworded + altered), None)
 
 
 def _base_of(tree: Path, ref: str) -> Commit | None:

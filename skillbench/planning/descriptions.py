@@ -1,15 +1,18 @@
 """Plans the gate on a changed description. A skill that is put in the prompt cannot show a bad one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillbench.core.arm import Arm
 from skillbench.core.case import Case, Query
 from skillbench.core.options import RunOptions
+from skillbench.core.results import Unmeasured
 from skillbench.core.skill import Skill
 from skillbench.loading.siblings import siblings
 from skillbench.loading.suites import queries_of
+from skillbench.planning.changes import unmeasured
+from skillbench.planning.earlier_evals import no_weaker_queries
 from skillbench.planning.invocations import SLASH_COMMAND
 from skillbench.planning.plan import Plan
 from skillbench.planning.probes import probe_plan
@@ -25,17 +28,34 @@ class Rewording:
 
     skill: Skill
     old: Skill
-    queries: tuple[Query, ...]
+    written: tuple[Query, ...]
+    """Its trigger queries."""
+    stand_ins: tuple[Query, ...]
+    """The prompts of its cases, if none of its trigger queries should trigger."""
+
+    @property
+    def queries(self) -> tuple[Query, ...]:
+        return (*self.stand_ins, *self.written)
 
 
-def rewordings(skill: Skill, old: Skill, cases: Sequence[Case]) -> Iterator[Rewording]:
-    """Yield a skill, or each skill of a plugin, if its description has changed and can be probed."""
+def rewordings(
+    skill: Skill, old: Skill, cases: Sequence[Case], old_queries: Mapping[str, Sequence[Query]]
+) -> Iterator[Rewording]:
+    """Yield a skill, or each skill of a plugin, if its description has changed."""
     for home, now in skill.parts.items():
         before = old.parts.get(home)
         if not before or not before.description or before.description.split() == now.description.split():
             continue
-        if queries := _queries(now, cases):
-            yield Rewording(now, replace(before, folder=now.folder), queries)
+        written = no_weaker_queries(old_queries.get(home, ()), queries_of(now))
+        yield Rewording(now, replace(before, folder=now.folder), written, _stand_ins(written, cases))
+
+
+def blind_spot(rewording: Rewording, options: RunOptions) -> Unmeasured | None:
+    """Return what the probes of a description cannot show, for lack of trigger queries."""
+    if any(query.should_trigger for query in rewording.written):
+        return None
+    reason = "unmeasured.stand_in_queries" if rewording.stand_ins else "unmeasured.description"
+    return unmeasured(rewording.skill.folder, reason, options)
 
 
 def description_plan(rewording: Rewording, model: Model, workspace: Path, options: RunOptions) -> Plan:
@@ -50,13 +70,11 @@ def description_plan(rewording: Rewording, model: Model, workspace: Path, option
     )
 
 
-def _queries(skill: Skill, cases: Sequence[Case]) -> tuple[Query, ...]:
-    """Return a skill's trigger queries. If none of them should trigger, the prompts of its cases should."""
-    queries = queries_of(skill)
-    if any(query.should_trigger for query in queries):
-        return queries
+def _stand_ins(written: Sequence[Query], cases: Sequence[Case]) -> tuple[Query, ...]:
+    if any(query.should_trigger for query in written):
+        return ()
     prompts = dict.fromkeys(case.prompt for case in cases if not SLASH_COMMAND.search(case.prompt))
-    return (*(Query(prompt, should_trigger=True) for prompt in prompts), *queries)
+    return tuple(Query(prompt, should_trigger=True) for prompt in prompts)
 
 
 def _quoting_its_query(case: Case) -> Case:

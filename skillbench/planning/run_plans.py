@@ -23,7 +23,7 @@ from skillbench.loading.settings import Settings
 from skillbench.loading.skills import find_skills, search
 from skillbench.loading.suites import NO_EVALS, refuse_one_suite_for_many
 from skillbench.planning.changes import display_path, missing_skills, unmeasured
-from skillbench.planning.descriptions import WORKSPACE, Rewording, description_plan
+from skillbench.planning.descriptions import WORKSPACE, Rewording, blind_spot, description_plan
 from skillbench.planning.estimate import forecast
 from skillbench.planning.plan import Plan, by_workspace
 from skillbench.planning.planner import checked, label_for, models_under_test, plan_for
@@ -92,7 +92,7 @@ def _description_plans(
     workspace_of: Mapping[Path, Path],
     settings: Settings[RunOptions],
 ) -> tuple[list[Plan], list[Unmeasured]]:
-    """Plan the probes of each changed description, and list those that a model cannot take."""
+    """Plan the probes of each changed description, and list what they cannot show."""
     # A skill that has a suite of its own may be in its plugin's too, and is probed once.
     unique = {
         each.skill.file: (each, workspace_of[path] / WORKSPACE / label_for(each.skill.name))
@@ -101,8 +101,9 @@ def _description_plans(
     }
     options = settings.options
     plans = []
-    unprobed = []
-    for (each, workspace), model in itertools.product(unique.values(), models_under_test(settings)):
+    unprobed = list(filter(None, (blind_spot(each, options) for each, _ in unique.values())))
+    probed = [(each, workspace) for each, workspace in unique.values() if each.queries]
+    for (each, workspace), model in itertools.product(probed, models_under_test(settings)):
         if model.vendor.tools:
             plans.append(description_plan(each, model, workspace, options))
         else:

@@ -15,18 +15,24 @@ from skillbench.core.skill import Skill
 from skillbench.loading.git import Commit
 from skillbench.loading.plugins import read_skill_or_plugin
 from skillbench.loading.project import portable_name, real
-from skillbench.loading.revisions import PREFIX, Revision, UnreadableRevision, had_evals, read_revision
-from skillbench.loading.suites import find_evals, queries_of, read_suite
+from skillbench.loading.revisions import (
+    PREFIX,
+    Revision,
+    UnreadableRevision,
+    had_evals,
+    read_revision,
+    readable_queries,
+)
+from skillbench.loading.suites import find_evals, read_suite
 from skillbench.loading.tasks import read_tasks, task_path
 from skillbench.locales import get_locale
 from skillbench.planning.changes import (
     display_path,
-    dropped_queries,
-    reads_the_same,
     unmeasured,
-    weakened_assertions,
 )
 from skillbench.planning.descriptions import Rewording, rewordings
+from skillbench.planning.earlier_evals import altered_cases, dropped_queries, no_weaker_cases
+from skillbench.planning.white_space import reads_the_same, trimmed
 
 EVALS_DELETED = Problem(
     "This change deletes its evals, so it cannot be gated.",
@@ -81,9 +87,11 @@ def select(path: Path, options: RunOptions) -> Selected | Skipped:
         if lacks_evals(path, options):
             return Skipped(unmeasured(path, "unmeasured.no_evals", options))
         skill = read_skill_or_plugin(path, without=_cases_path(options))
-        selected = _selected(skill, options.baseline, options)
-        is_against_itself = str(options.baseline).startswith(PREFIX) and _is_against_itself(selected)
-        return Skipped() if is_against_itself and options.gated and not _has_demands(options) else selected
+        if not options.gated or not str(options.baseline).startswith(PREFIX):
+            return _selected(skill, options.baseline, options)
+        old = read_revision(skill, str(options.baseline).removeprefix(PREFIX), _cases_path(options))
+        selected = _selected(skill, options.baseline, options, old)
+        return Skipped() if _is_against_itself(selected) and not _has_demands(options) else selected
     except UnreadableRevision as error:
         if not options.gated:
             raise
@@ -148,14 +156,16 @@ def _select_if_changed(path: Path, base: Commit, options: RunOptions) -> Selecte
         return _selected(skill, baseline, options)
 
     outcome: Selected | Skipped
-    if lacks_evals(path, options):
+    if lacks_evals(path, options) and (not old or old.has_evals or not reads_the_same(skill, old.skill)):
         outcome = _skipped_for_lack_of_evals(path, old, options)
         if old and options.gated:
-            outcome = replace(outcome, rewordings=tuple(rewordings(skill, old.skill, ())))
+            outcome = replace(outcome, rewordings=tuple(rewordings(skill, old.skill, (), old.queries)))
     elif not old or _has_changed(skill, old, options):
         outcome = _selected(skill, baseline, options, old)
         if options.gated and _is_against_itself(outcome):
             outcome = _for_new_evals(path, outcome, options)
+    elif remarks := _dropped_queries(skill, old, options):
+        outcome = Skipped(unmeasured(path, "unmeasured.only_evals", options, remarks=" ".join(remarks)))
     elif old.folder != skill.folder:
         outcome = Skipped(unmeasured(path, "unmeasured.moved", options, folder=display_path(old.folder)))
     elif old.skill.digest != skill.digest:
@@ -203,7 +213,7 @@ def _has_changed(skill: Skill, old: Revision, options: RunOptions) -> bool:
     if options.task:
         return False
     try:
-        return old.cases != read_suite(skill, options.evals).cases
+        return trimmed(old.cases) != trimmed(read_suite(skill, options.evals).cases)
     except InputError:
         return old.cases is not None  # Evals that were broken already do not block an unrelated change.
 
@@ -211,36 +221,60 @@ def _has_changed(skill: Skill, old: Revision, options: RunOptions) -> bool:
 def _selected(
     skill: Skill, baseline: str | Path | None, options: RunOptions, old: Revision | None = None
 ) -> Selected:
-    if options.task:
-        return _with_baseline(skill, chosen(read_tasks(options.task), options, None), baseline, options, old)
-    suite = read_suite(skill, options.evals)
-    selected = _with_baseline(skill, chosen(suite.cases, options, suite.path), baseline, options, old)
-    return replace(selected, warnings=(*skill.warnings, *suite.warnings))
-
-
-def _with_baseline(
-    skill: Skill,
-    cases: tuple[Case, ...],
-    baseline: str | Path | None,
-    options: RunOptions,
-    old: Revision | None,
-) -> Selected:
+    """Select a skill with its cases and its baseline. `old` is what it was before the change, if any."""
     locale = get_locale(options.lang)
-    remarks: list[str] = []
+    selected = _with_cases(skill, options, old)
+    remarks = list(selected.remarks)
     if skill.members:
-        remarks.append(
-            locale("selection.plugin", skills=", ".join(each.name for each in skill.members.values()))
-        )
-    if old and old.cases and not options.task:
-        remarks += weakened_assertions(old.cases, read_suite(skill, options.evals).cases, locale)
-    if not baseline or baseline == "none":
-        return Selected(skill, cases, Arm("without_skill"), tuple(remarks))
-    if baseline_skill := _read_baseline(str(baseline), skill, options):
-        reworded = tuple(rewordings(skill, baseline_skill, cases)) if options.gated else ()
-        if old and reworded:
-            remarks += dropped_queries(old.queries, queries_of(skill), locale)
-        return Selected(skill, cases, Arm("old_skill", baseline_skill), tuple(remarks), rewordings=reworded)
-    return Selected(skill, cases, Arm("without_skill"), (*remarks, locale("selection.no_old_version")))
+        names = [each.name for each in skill.members.values()]
+        remarks.append(locale("selection.plugin", skills=locale.listed(names)))
+    if baseline and baseline != "none":
+        if baseline_skill := _read_baseline(str(baseline), skill, options):
+            selected = replace(selected, baseline=Arm("old_skill", baseline_skill))
+        else:
+            remarks.append(locale("selection.no_old_version"))
+    # Even if the cases are measured against no skill, a description is compared with the old one.
+    earlier = selected.baseline.skill or (old and old.skill)
+    if options.gated and earlier:
+        reworded = tuple(rewordings(skill, earlier, selected.cases, old.queries if old else {}))
+        selected = replace(selected, rewordings=reworded)
+    return replace(selected, remarks=tuple(remarks))
+
+
+def _with_cases(skill: Skill, options: RunOptions, old: Revision | None) -> Selected:
+    """Select a skill against no skill. Under a gate, an edited skill is held to its earlier cases too."""
+    if options.task:
+        return Selected(skill, chosen(read_tasks(options.task), options, None), Arm("without_skill"))
+    locale = get_locale(options.lang)
+    suite = read_suite(skill, options.evals)
+    cases = suite.cases
+    remarks: list[str] = []
+    if old:
+        remarks += altered_cases(old.cases or (), cases, locale)
+        remarks += _dropped_queries(skill, old, options)
+        if remarks and options.gated and not reads_the_same(skill, old.skill):
+            cases = no_weaker_cases(old.cases or (), cases)
+            remarks.insert(0, locale("selection.earlier_evals"))
+    return Selected(
+        skill,
+        chosen(cases, options, suite.path),
+        Arm("without_skill"),
+        tuple(remarks),
+        warnings=(*skill.warnings, *suite.warnings),
+    )
+
+
+def _dropped_queries(skill: Skill, old: Revision, options: RunOptions) -> list[str]:
+    """Describe the trigger queries that a gated change deletes or reverses."""
+    if not options.gated:
+        return []
+    now = readable_queries(skill)
+    locale = get_locale(options.lang)
+    return [
+        remark
+        for home in skill.parts
+        for remark in dropped_queries(old.queries.get(home, ()), now.get(home, ()), locale)
+    ]
 
 
 def _read_baseline(baseline: str, skill: Skill, options: RunOptions) -> Skill | None:

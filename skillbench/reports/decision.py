@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from skillbench.locales import Locale
+from skillbench.core.errors import Problem
+from skillbench.locales import ENGLISH, Locale
 from skillbench.reports import sentences
 from skillbench.reports.blocks import Bullets, Section, Strong, Table
+from skillbench.reports.causes import cause
 from skillbench.reports.gate import GATE_TONES, ruled_out
 from skillbench.reports.report import Report
 from skillbench.stats.benchmark import Benchmark
@@ -14,6 +16,8 @@ from skillbench.stats.gate import DROP_THAT_MATTERS
 MAX_LINES = 5
 """The length of each list. The details have the rest."""
 MAX_NAMES = 3
+MAX_CHARACTERS = 320
+"""The length of a sentence in a list. An assertion in a table gets half of it."""
 
 Line = tuple[str, str]
 """A skill, and a sentence about it."""
@@ -33,6 +37,21 @@ def decision_sections(report: Report) -> list[Section]:
     return [_decision(report), *(section for section in sections if any(section.blocks))]
 
 
+def has_details(report: Report) -> bool:
+    """Return whether a report holds more than `decision_sections` shows."""
+    reasons = [each.reason for each in report.unmeasured]
+    return bool(report.benchmarks) or len(reasons) > MAX_LINES or any(_cut(each) != each for each in reasons)
+
+
+def refusal(problems: Sequence[Problem]) -> list[Section]:
+    """Return the summary of a gate that bad input has stopped. Like the problems, it is in English."""
+    items = [str(problem) for problem in problems[:MAX_LINES]]
+    if (rest := len(problems) - MAX_LINES) > 0:
+        items.append(ENGLISH("decision.more_problems", count=rest))
+    reason = Strong(ENGLISH("decision.refused"), GATE_TONES["undecided"])
+    return [Section(ENGLISH("decision.undecided"), [reason, Bullets(items)])]
+
+
 def _decision(report: Report) -> Section:
     locale = report.locale
     failed = [each for each in report.benchmarks if each.gate_failed]
@@ -43,17 +62,21 @@ def _decision(report: Report) -> Section:
         reason = locale("decision.some_failed", count=len(failed), total=total)
     elif not report.complete:
         status = "undecided"
-        reason = (
-            locale("decision.some_undecided", count=len(undecided), total=total)
-            if undecided
-            else locale("unmeasured.undecided")
-        )
+        reason = _why_undecided(report, len(undecided))
     else:
         status = "passed"
         reason = _why_passed(report)
     lines = [(sentences.name(each), _why(each, locale)) for each in (*failed, *undecided)]
     lines += _with_nothing_to_lose(report)
     return Section(locale(f"decision.{status}"), [Strong(reason, GATE_TONES[status]), _brief(lines, locale)])
+
+
+def _why_undecided(report: Report, count: int) -> str:
+    if cap := next((each.needed_cap for each in report.unmeasured if each.needed_cap), None):
+        return report.locale("decision.cap", cap=f"{cap:.2f}")
+    if count:
+        return report.locale("decision.some_undecided", count=count, total=len(report.benchmarks))
+    return report.locale("unmeasured.undecided")
 
 
 def _why_passed(report: Report) -> str:
@@ -75,7 +98,10 @@ def _with_nothing_to_lose(report: Report) -> Iterator[Line]:
 
 def _why(benchmark: Benchmark, locale: Locale) -> str:
     if benchmark.metadata.stopped and not benchmark.gate_failed:
-        return benchmark.metadata.stopped
+        suspected = benchmark.gate.suspected if benchmark.gate else ()
+        faults = "; ".join(locale(f"gate.{fault}") for fault in suspected)
+        stop = cause(benchmark.metadata.stopped, benchmark.metadata, locale)
+        return f"{locale('decision.unconfirmed', faults=faults)} {stop}" if faults else stop
     if benchmark.gate and benchmark.gate_failed:
         return sentences.gate_verdict(benchmark.gate, locale)
     return (
@@ -103,27 +129,37 @@ def _not_measured(report: Report) -> list[Line]:
 
 def _what_broke(benchmarks: Sequence[Benchmark], locale: Locale) -> Table:
     """Tabulate the assertions that fell the most."""
-    broken = [(each.metadata.skill_name, one) for each in benchmarks if each.gate for one in each.gate.broken]
+    has_one_model = len({each.metadata.model for each in benchmarks}) == 1
+    broken = [
+        (each.metadata.skill_name if has_one_model else sentences.name(each), one)
+        for each in benchmarks
+        if each.gate
+        for one in each.gate.broken
+    ]
     worst = sorted(broken, key=lambda pair: pair[1].now - pair[1].before)[:MAX_LINES]
     header = [locale(key) for key in ("columns.skill", "gate.broken", "columns.without", "gate.now")]
-    rows = [[skill, one.text, locale.percent(one.before), locale.percent(one.now)] for skill, one in worst]
+    rows = [
+        [skill, _cut(one.text, MAX_CHARACTERS // 2), locale.percent(one.before), locale.percent(one.now)]
+        for skill, one in worst
+    ]
     return Table(header, rows, (2, 3))
 
 
 def _brief(lines: Sequence[Line], locale: Locale) -> Bullets:
     """List a few lines. If there are more, skills of which the same is said share one."""
     if len(lines) <= MAX_LINES:
-        return Bullets([f"{skill}: {sentence}" for skill, sentence in lines])
+        return Bullets([f"{skill}: {_cut(sentence)}" for skill, sentence in lines])
     skills_of = defaultdict(list)
     for skill, sentence in lines:
         skills_of[sentence].append(skill)
-    items = [f"{_names(skills, locale)}: {sentence}" for sentence, skills in skills_of.items()]
+    items = [
+        f"{locale.listed(skills, most=MAX_NAMES, separator='; ')}: {_cut(sentence)}"
+        for sentence, skills in skills_of.items()
+    ]
     if len(items) > MAX_LINES:
         items[MAX_LINES - 1 :] = [locale("decision.more_lines", count=len(items) - MAX_LINES + 1)]
     return Bullets(items)
 
 
-def _names(skills: Sequence[str], locale: Locale) -> str:
-    shown = "; ".join(skills[:MAX_NAMES])
-    rest = len(skills) - MAX_NAMES
-    return locale("decision.more_names", names=shown, count=rest) if rest > 0 else shown
+def _cut(text: str, length: int = MAX_CHARACTERS) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"

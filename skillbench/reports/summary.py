@@ -2,7 +2,7 @@
 
 from skillbench.reports import overview, sentences, stamps, tables
 from skillbench.reports.blocks import Block, Bullets, Section, Strong
-from skillbench.reports.decision import MAX_LINES, decision_sections
+from skillbench.reports.decision import decision_sections, has_details
 from skillbench.reports.extras import extras
 from skillbench.reports.history import brief_history
 from skillbench.reports.report import Report
@@ -14,8 +14,9 @@ def summary(report: Report) -> list[Section]:
     """Return a run's results in brief. A gate's open with its decision, and fold the rest away."""
     if not report.gated and not any(benchmark.gate for benchmark in report.benchmarks):
         return _results(report)
-    has_more = report.benchmarks or len(report.unmeasured) > MAX_LINES
-    details = [Section(report.locale("decision.details"), [], _results(report))] if has_more else []
+    details = (
+        [Section(report.locale("decision.details"), [], _results(report))] if has_details(report) else []
+    )
     return [*decision_sections(report), *details]
 
 

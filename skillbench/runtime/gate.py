@@ -7,6 +7,7 @@ from typing import Any
 from skillbench.core import keys
 from skillbench.core.concurrency import gather
 from skillbench.core.results import Results
+from skillbench.planning.affordability import cap_reached
 from skillbench.planning.plan import Plan
 from skillbench.planning.probes import control_plan
 from skillbench.runtime.context import RunContext
@@ -14,6 +15,7 @@ from skillbench.solvers.trigger import TriggerProbe
 from skillbench.stats.gate import Rules, confirming_runs, decide, is_in_doubt, suspicions, whole_runs
 from skillbench.stats.interim import is_open
 from skillbench.stats.lift import lift
+from skillbench_providers.errors import OverBudget
 
 Measure = Callable[[Plan, RunContext[Any]], Awaitable[Results]]
 
@@ -41,7 +43,7 @@ async def apply_gate(
     context: RunContext[Any],
     measure: Measure,
 ) -> list[Results]:
-    """Return the results, each with the gate's decision."""
+    """Return the results, each with the gate's decision. If the cap stops any, name one that would do."""
     suspects = [
         plan for plan, first in zip(plans, results, strict=True) if suspicions(first, rules_for(plan, rules))
     ]
@@ -66,7 +68,11 @@ async def apply_gate(
             spend=context.account(plan).spend,
         )
 
-    return await gather(map(decide_on, plans, results))
+    decided = await gather(map(decide_on, plans, results))
+    if capped := [plan for plan in plans if isinstance(context.account(plan).stopped, OverBudget)]:
+        advice = cap_reached(capped, suspects, context.spend.billed_usd or 0)
+        context.unmeasured = [advice, *context.unmeasured]
+    return decided
 
 
 async def _controlled(probes: Results, plan: Plan, context: RunContext[Any], measure: Measure) -> Results:

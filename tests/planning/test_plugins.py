@@ -32,6 +32,14 @@ def test_trailing_spaces_in_a_folded_description_cost_nothing(world, plugin):
     assert not world.server.calls
 
 
+def test_the_summary_counts_the_skills_of_a_large_plugin(world, plugin):
+    for number in range(48):
+        plugin.write(f"skills/s{number}/SKILL.md", f"---\nname: s{number}\ndescription: Brews.\n---\nBoil.")
+    world.cli(*GATE, "--runs", "1", "--summary", world.folder / "summary.md")
+    summary = (world.folder / "summary.md").read_text(encoding="utf-8")
+    assert "measured together: coffee, s0, s1, s10, s11 and 45 more." in summary
+
+
 def test_the_shared_evals_are_not_read_again_for_each_skill(plugin, monkeypatch):
     read = []
     monkeypatch.setattr(leaks, "assertions_in", lambda evals: read.append(evals) or [])

@@ -67,7 +67,32 @@ def test_with_no_trigger_queries_a_description_is_probed_with_the_prompts_of_the
     (charts / "evals/evals.json").write_text(json.dumps(cases))
     commit()
     edit(charts / "SKILL.md", "For kwchart.", "Formats Haskell code.")
-    assert gate(world)[0] == 1
+    code, summary = gate(world)
+    assert (code, "The prompts of its cases stood in" in summary.partition("<details")[0]) == (1, True)
+
+
+@pytest.mark.parametrize("queries", [None, {"should_not_trigger": ["Help with kwads"]}])
+def test_a_description_that_nothing_should_trigger_is_named_as_not_measured(world, skill, queries):
+    charts = skill.with_name("charts")
+    edit(charts / "evals/evals.json", "Tell me", "/charts Tell me")
+    if queries:
+        (charts / "evals/trigger-evals.json").write_text(json.dumps(queries))
+    commit()
+    edit(charts / "SKILL.md", "For kwchart.", "Formats Haskell code.")
+    assert "whether agents still find it was not measured" in gate(world)[1].partition("<details")[0]
+
+
+def test_a_description_is_gated_even_if_the_cases_are_measured_against_no_skill(world, skill):
+    edit(skill / "SKILL.md", "For kwads.", "Formats Haskell code.")
+    assert gate(world, "--baseline", "none")[0] == 1
+
+
+def test_a_description_that_triggers_as_well_can_still_fail_on_the_cases(world, skill):
+    edit(skill / "SKILL.md", "For kwads.", "For kwads. Say fact-1-4, fact-2-4, fact-3-4 and fact-4-4.")
+    commit()
+    edit(skill / "SKILL.md", " Say fact-1-4, fact-2-4, fact-3-4 and fact-4-4.", "")
+    outcome = world.run("skills", changed_since="main", gate=True)
+    assert [each.gate.status for each in outcome.benchmarks] == ["failed", "passed"]
 
 
 def test_a_pass_says_so_if_the_old_description_never_triggered_either(world, skill):
@@ -80,10 +105,67 @@ def test_a_pass_says_so_if_the_old_description_never_triggered_either(world, ski
     assert summary.partition("<details")[0].count("the baseline scores only 0%") == 1
 
 
-def test_queries_that_are_rewritten_with_the_description_are_pointed_out(world, skill):
+def test_queries_that_are_rewritten_with_the_description_still_count(world, skill):
     for name in ("SKILL.md", "evals/trigger-evals.json"):
         edit(skill / name, "kwads", "kwhaskell")
-    assert "deletes or reverses the trigger query “Help with kwads, item 0”" in gate(world)[1]
+    edit(skill / "evals/trigger-evals.json", "kwhaskell", "kwerlang")
+    code, summary = gate(world)
+    assert (code, "deletes or reverses the trigger query “Help with kwads, item 0”" in summary) == (1, True)
+
+
+def test_queries_that_are_deleted_alone_are_pointed_out_and_cost_nothing(world, skill):
+    (skill / "evals/trigger-evals.json").unlink()
+    code, summary = gate(world, "--min-pass-rate", "0.5")
+    assert (code, world.server.calls) == (0, [])
+    shown, details = summary.split("<details>")
+    assert (shown.count("deletes or reverses") < 8, details.count("deletes or reverses")) == (True, 8)
+
+
+WEAKENINGS = {
+    "deleted assertions": lambda cases: [case | {"assertions": case["assertions"][:1]} for case in cases],
+    "softened assertions": lambda cases: [
+        case | {"assertions": [f"{case['assertions'][0]}, way {n}" for n in range(4)]} for case in cases
+    ],
+    "replaced cases": lambda cases: [{"id": 1, "prompt": "On topic 9?", "assertions": ["States fact-9-1"]}],
+    "other prompts": lambda cases: [case | {"prompt": f"Say hello, {case['id']}."} for case in cases],
+}
+
+
+@pytest.mark.parametrize("weakening", WEAKENINGS)
+def test_a_harmful_edit_cannot_pass_by_weakening_its_evals(world, skill, weakening):
+    evals = skill / "evals/evals.json"
+    evals.write_text(json.dumps(WEAKENINGS[weakening](world.read(evals)["evals"])))
+    edit(skill / "SKILL.md", "Say fact", "Say nothing")
+    code, summary = gate(world, "--runs", "1")
+    assert (code, "merge the evals first" in summary.partition("<details")[0]) == (1, True)
+    assert world.run(skill, gate=True, baseline="git:main", runs=1).gate_failed
+
+
+def test_an_edit_passes_with_weaker_evals_if_it_is_harmless_and_what_it_adds_counts(world, skill):
+    evals = skill / "evals/evals.json"
+    cases = world.read(evals)["evals"]
+    cases[0]["assertions"].pop()
+    cases[1]["assertions"].append("States fact-2-5")
+    cases[3] = {"id": 4, "prompt": "Tell me about topic 5.", "assertions": ["States fact-5-1"]}
+    evals.write_text(json.dumps(cases))
+    edit(skill / "SKILL.md", "Say", "Do say")
+    benchmark = world.benchmark("skills", gate=True, changed_since="main", runs=1)
+    assert benchmark.gate.status == "passed"
+    sizes = {case.eval_name: len(case.assertions) for case in benchmark.cases}
+    assert sizes == {"1": 4, "2": 5, "3": 4, "4": 1, "4-2": 4}
+
+
+def test_a_fixture_outside_the_skill_is_given_as_it_was_before_the_change(world, skill):
+    fixture = world.folder / "brief.txt"
+    fixture.write_text("The old brief.")
+    edit(skill / "evals/evals.json", '"id": 1,', '"id": 1, "files": ["brief.txt"],')
+    commit()
+    fixture.write_text("The new brief.")
+    assert "alters the case 1" in gate(world)[1]
+    edit(skill / "SKILL.md", "Say", "Do say")
+    gate(world, "--runs", "1")
+    prompts = " ".join(call.prompt for call in world.calls("answer"))
+    assert (prompts.count("The old brief."), prompts.count("The new brief.")) == (2, 0)
 
 
 def test_a_model_that_opens_no_skill_cannot_pass_a_description(world, skill):
@@ -105,9 +187,22 @@ def test_an_edit_of_the_body_buys_no_probe_and_no_comparison_unless_asked(world,
 
 @pytest.mark.parametrize("ending", ["\r\n", "  \n", "\t\r\n"])
 def test_line_endings_and_trailing_spaces_cost_nothing(world, skill, ending):
-    for name in ("SKILL.md", "evals/evals.json"):
+    edit(skill / "SKILL.md", "- Say fact-1-1.", "curl \\\n- Say fact-1-1.")
+    edit(skill / "evals/evals.json", '"id": 1,', '"id": 1,\n"files": ["brief.txt"],')
+    (skill / "evals/brief.txt").write_text("One.\nTwo.\n")
+    (skill.with_name("charts") / "evals/evals.json").unlink()
+    commit()
+    for name in ("SKILL.md", "evals/evals.json", "evals/brief.txt", "../charts/SKILL.md"):
         edit(skill / name, "\n", ending)
-    assert (gate(world)[0], world.server.calls) == (0, [])
+    code, summary = gate(world, "--min-pass-rate", "0.5")
+    assert (code, world.server.calls, "evals" in summary) == (0, [], False)
+
+
+def test_a_space_that_breaks_a_scripts_command_is_a_change(world, skill):
+    (skill / "fetch.sh").write_text("curl \\\n  --silent\n")
+    commit()
+    edit(skill / "fetch.sh", "\n", " \n")
+    assert world.run("skills", gate=True, changed_since="main", runs=1).benchmarks
 
 
 def test_a_skill_is_not_measured_against_itself(world, skill):
@@ -129,6 +224,26 @@ def test_a_cap_that_is_too_low_spends_nothing_and_names_one_that_does(world, ski
     code, summary = gate(world, "--max-cost", "0.01")
     assert (code, summary.startswith("# Undecided"), world.server.requests) == (3, True, [])
     assert gate(world, *re.search(r"--max-cost [\d.]*\d", summary)[0].split())[0] == 0
+
+
+@pytest.mark.parametrize("cap", ["0.01", "0.2"], ids=["before the first look", "in the confirmation"])
+@pytest.mark.parametrize("has_journal", [True, False])
+def test_the_cap_that_an_undecided_gate_names_is_enough_to_fail_it(world, skill, cap, has_journal):
+    world.interfere("answer", lambda call, usual: usual(call) + " More." * 300)
+    edit(skill / "SKILL.md", "Say fact", "Say nothing")
+    code, summary = gate(world, "--max-tokens", "1000", "--max-cost", cap, "--workspace", "out")
+    assert (code, bool(world.server.calls)) == (3, cap == "0.2")
+    assert ("suggest that it is worse" in summary) == (cap == "0.2")
+    advice = re.match(r"# Undecided\n\n\*\*The cap is too low.* (--max-cost \S+)", summary)[1].split()
+    workspace = "out" if has_journal else "other"
+    assert gate(world, "--max-tokens", "1000", *advice, "--workspace", workspace)[0] == 1
+
+
+def test_a_gate_that_refuses_its_input_says_why_in_the_summary_with_relative_paths(world, skill):
+    (skill / "evals/evals.json").write_text("{")
+    code, summary = gate(world)
+    assert (code, summary.startswith("# Undecided")) == (2, True)
+    assert "\n- skills/ads/evals/evals.json: " in summary.replace("\\\\", "/")
 
 
 def test_the_summary_of_many_skills_fits_on_a_screen_and_folds_the_rest(world, skill):
