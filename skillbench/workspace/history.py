@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skillbench.core.errors import InputError
 from skillbench.core.results import Metadata, Results
+from skillbench.stats.aggregate import aggregate
 from skillbench.stats.benchmark import PastBenchmark
 from skillbench.workspace.feedback import Review, read_feedback
 from skillbench.workspace.iterations import Workspace
@@ -25,7 +26,9 @@ def history_of(folder: Path, metadata: Metadata) -> list[PastBenchmark]:
     for earlier in earlier_iterations(folder):
         for file in earlier.glob("benchmark-*.json"):
             with suppress(InputError):  # Another tool wrote it.
-                found += filter(None, [read_stored(PastBenchmark, file)])
+                old = read_stored(PastBenchmark, file)
+                if old and skill_and_model(old.metadata) == skill_and_model(metadata):
+                    found.append(_recomputed(old, earlier))
     if has_records:  # Numbering starts again when the folders are gone, so only the times give the order.
         found.sort(key=lambda old: old.metadata.timestamp or "")
     return [
@@ -34,6 +37,15 @@ def history_of(folder: Path, metadata: Metadata) -> list[PastBenchmark]:
         if skill_and_model(old.metadata) == skill_and_model(metadata)
         and (old.lift.estimate is not None or not old.has_verdict)
     ]
+
+
+def _recomputed(old: PastBenchmark, iteration: Path) -> PastBenchmark:
+    """Give a benchmark the lift that its own report now has. An earlier release scored blank answers."""
+    with suppress(InputError):  # Only its summary was kept.
+        for folder in result_folders(iteration):
+            if model_of(folder) == old.metadata.model:
+                return old.model_copy(update={"lift": aggregate(read_results(folder)[0].results).lift})
+    return old
 
 
 def skill_and_model(metadata: Metadata) -> tuple[str, str | None]:

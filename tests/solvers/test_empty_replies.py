@@ -33,6 +33,16 @@ def test_a_stored_blank_answer_loses_the_grades_that_it_was_given(world):
     assert (benchmark.lift.verdict, benchmark.comparison.judged) == ("incomplete", 0)
 
 
+def test_the_history_gives_an_iteration_with_blank_answers_the_lift_of_its_own_report(world):
+    folder = world.run(runs=1).folder
+    for answer in folder.glob("eval-*/with_skill/**/response.md"):
+        answer.write_text("")
+    world.cli("run", world.skill(body="An edit."), "--model", MODEL, "--runs", 1)
+    (benchmark,) = skillbench.report("demo").benchmarks
+    assert benchmark.trend[0].lift == skillbench.report(folder).benchmarks[0].lift
+    assert benchmark.delta_vs_prev_iteration is None
+
+
 def test_a_discarded_reply_is_spend_and_not_the_price_of_the_answer(world):
     attempts = itertools.count()
     world.interfere(
