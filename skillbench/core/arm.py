@@ -1,6 +1,7 @@
 """The one thing that differs between the sides of a benchmark."""
 
 from collections import Counter
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -27,9 +28,7 @@ class Arm:
     skill: Skill | None = None
     siblings: tuple[Skill, ...] = ()
     """The other skills that are offered on demand. All arms of a plan have the same."""
-    _system_prompts: dict[tuple[ToolConfig, str | None], str] = field(
-        default_factory=dict, init=False, repr=False, compare=False
-    )
+    _system_prompts: dict[Hashable, str] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def needed_skill(self) -> Skill:
@@ -64,10 +63,11 @@ class Arm:
 
     def system_prompt(self, tools: ToolConfig = NO_TOOLS, case: Case | None = None) -> str:
         """Return the prompt that gives the model its skills. It is empty for an arm without any."""
-        text = self._instructions(tools, case)
-        if (tools, text) not in self._system_prompts:  # Thousands of requests then share one string.
-            self._system_prompts[tools, text] = self._render(tools, text)
-        return self._system_prompts[tools, text]
+        documents = self._instructions(tools, case)
+        key = (tools, *documents.items())
+        if key not in self._system_prompts:  # Thousands of requests then share one string.
+            self._system_prompts[key] = self._render(tools, documents)
+        return self._system_prompts[key]
 
     @property
     def record(self) -> ArmRecord:
@@ -77,36 +77,38 @@ class Arm:
         tokens = likely_tokens(self.system_prompt())
         return ArmRecord(label=self.label, skill_hash=self.skill.digest, skill_tokens=tokens)
 
-    def _instructions(self, tools: ToolConfig, case: Case | None) -> str | None:
-        """Return SKILL.md if it goes into the prompt. A slash command puts it there even on demand."""
+    def _instructions(self, tools: ToolConfig, case: Case | None) -> dict[str, str]:
+        """Return each SKILL.md that must be in the prompt. A slash command puts it there even on demand."""
         if self.skill and isinstance(case, InvokedCase):
-            return case.instructions(self.skill)
+            return {"SKILL.md": self._instructions_without_arguments} | case.documents(self.skill)
         if self.skill and not tools.on_demand:
-            return self._instructions_without_arguments
-        return None
+            return {"SKILL.md": self._instructions_without_arguments}
+        return {}
 
     @cached_property
     def _instructions_without_arguments(self) -> str:
         return with_arguments(self.needed_skill.document("SKILL.md"), self.needed_skill, None)
 
-    def _render(self, tools: ToolConfig, text: str | None) -> str:
+    def _render(self, tools: ToolConfig, documents: Mapping[str, str]) -> str:
         # An agent CLI lists the skills itself.
         lists_skills = tools.on_demand and not tools.agent and len(self._homes) > bool(self.skill)
         parts = []
-        if self.skill and text is not None:
-            parts.append(self._inlined(self.skill, text, tools))
+        if self.skill and documents:
+            parts.append(self._inlined(self.skill, documents, tools))
         elif self.skill and not lists_skills:
             parts.append(render("skill", skill=self.skill, on_demand=True, agent=tools.agent))
         if lists_skills:
-            opened = self.skill.parts if self.skill and text is not None else {}
+            opened = self.skill.parts if self.skill and documents else {}
             if unopened := [(skill, home) for skill, home in self._homes if home not in opened]:
                 parts.append(render("skill_library", skills=unopened))
         return "\n\n".join(parts)
 
-    def _inlined(self, skill: Skill, text: str, tools: ToolConfig) -> str:
+    def _inlined(self, skill: Skill, documents: Mapping[str, str], tools: ToolConfig) -> str:
         """Return SKILL.md with the references that fit, and a list of the other files."""
         names = () if tools.has_tools and self.is_too_large_to_inline else skill.references
-        references = {name: skill.document(name) for name in names}
+        # A plugin's own skills are among its references. On disk they are not prepared for the case.
+        references = {name: skill.document(name) for name in names} | dict(documents)
+        text = references.pop("SKILL.md")
         on_disk = [path for path in skill.paths if path not in references] if tools.has_tools else []
         prompt = render(
             "skill",

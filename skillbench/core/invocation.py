@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from skillbench.core.case import Case
-from skillbench.core.skill import Skill
+from skillbench.core.skill import MOUNT, Skill
 from skillbench_prompts import render
 
 INLINE_COMMAND = re.compile(
@@ -21,24 +21,45 @@ class InvokedCase(Case):
 
     message: str = ""
     """What every arm is asked, which is the prompt without its slash command."""
+    command: str | None = None
+    """The slash command, as `bare_command` gives it."""
     arguments: str | None = None
     """What follows the slash command, or None if there is no command."""
     outputs: Mapping[tuple[str, str], str] = field(default_factory=dict)
     """What each inline command printed, by `Skill.bundle_digest` and the command."""
+    prepared: str | None = None
+    """The name of the stored folder that the set-up made, on which the inline commands were run."""
 
     @property
     def task(self) -> str:
         return self.message
 
-    def instructions(self, skill: Skill) -> str:
-        """Return SKILL.md as the model reads it in this case."""
-        text = skill.document("SKILL.md")
+    def invoked_parts(self, skill: Skill) -> dict[str, Skill]:
+        """Return the skills that are prepared for this case, by the folder in which a trial finds each.
+
+        Of a plugin, that is the skill which the slash command names, or else all that have inline commands.
+        """
+        if not skill.members:
+            return skill.parts
+        if self.command:
+            return {home: part for home, part in skill.parts.items() if self.command in part.commands}
+        return {home: part for home, part in skill.parts.items() if inline_commands(part.text)}
+
+    def documents(self, skill: Skill) -> dict[str, str]:
+        """Return each SKILL.md that is prepared, as the model reads it in this case, by relative path."""
+        return {
+            f"{home}/SKILL.md".removeprefix(f"{MOUNT}/"): self._filled_in(part, home, skill.bundle_digest)
+            for home, part in self.invoked_parts(skill).items()
+        }
+
+    def _filled_in(self, skill: Skill, home: str, bundle: str) -> str:
+        text = skill.document("SKILL.md", home)
         parts = []
         start = 0
         # Arguments and outputs are put in once, so neither is ever read as a command or a placeholder.
         for match in INLINE_COMMAND.finditer(text):
             parts.append(with_arguments(text[start : match.start()], skill, self.arguments))
-            parts.append(self.outputs.get((skill.bundle_digest, _command(match)), match[0]))
+            parts.append(self.outputs.get((bundle, _command(match)), match[0]))
             start = match.end()
         return "".join([*parts, with_arguments(text[start:], skill, self.arguments)])
 

@@ -72,6 +72,11 @@ class Skill:
         """The skills that an agent would list, by the folder in which a trial finds each."""
         return {f"{MOUNT}/{place}": skill for place, skill in self.members.items()} or {MOUNT: self}
 
+    @property
+    def commands(self) -> set[str]:
+        """The slash commands that invoke it, without the slash and without a plugin's name."""
+        return {bare_command(self.name), bare_command(self.folder.name)}
+
     @cached_property
     def digest(self) -> str:
         """A hash of everything in the skill that a trial can read. Workspaces and journals store it."""
@@ -114,3 +119,8 @@ class Skill:
     def paths(self) -> list[str]:
         """The relative paths of its references and resources."""
         return [*self.references, *self.resources]
+
+
+def bare_command(command: str) -> str:
+    """Return a slash command in lower case, and without a plugin's name before it."""
+    return command.rpartition(":")[2].lower()

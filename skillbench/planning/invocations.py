@@ -7,9 +7,9 @@ from dataclasses import replace
 from skillbench.core.arm import Arm
 from skillbench.core.case import Case
 from skillbench.core.invocation import InvokedCase, inline_commands
-from skillbench.core.skill import Skill
+from skillbench.core.skill import Skill, bare_command
 from skillbench.loading.siblings import siblings
-from skillbench.planning.inline_commands import CommandFailed, run_inline_commands
+from skillbench.planning.inline_commands import CommandFailed, CommandMemory, run_inline_commands
 from skillbench.planning.plan import Plan
 from skillbench.sandbox.setup import SetupFailed
 from skillbench_prompts import render
@@ -20,10 +20,13 @@ SLASH_COMMAND = re.compile(r"(?:\A\s*|(?<=\n\n))/(?P<command>\w[\w:.-]*)(?:\s+|\
 
 def with_invocations(plan: Plan) -> Plan:
     """Take the slash commands out of the cases, and run the skills' inline commands for each."""
-    skills = plan.skills
+    parts = [part for skill in plan.skills for part in skill.parts.values()]
     cases = [without_command(case, plan.arms) for case in plan.cases]
-    if any(inline_commands(skill.text) for skill in skills):
-        cases = [case if case.skip else _with_outputs(case, skills, plan) for case in cases]
+    if with_commands := next((part for part in parts if inline_commands(part.text)), None):
+        memory = CommandMemory(plan)
+        cases = [
+            case if case.skip else _with_outputs(case, with_commands.name, plan, memory) for case in cases
+        ]
     return replace(plan, cases=tuple(cases))
 
 
@@ -43,6 +46,7 @@ def without_command(case: Case, arms: Sequence[Arm]) -> Case:
         return _invoked(
             replace(case, skip=skip),
             message=message or render("skill_command", name=skills[0].name),
+            command=bare_command(match["command"]),
             arguments=case.prompt[match.end() :].strip(),
         )
     match = SLASH_COMMAND.match(case.prompt)
@@ -58,13 +62,9 @@ def without_command(case: Case, arms: Sequence[Arm]) -> Case:
 
 def _invocation(text: str, skills: Sequence[Skill]) -> re.Match[str] | None:
     """Find a command that invokes one of the skills, with or without a plugin's name before it."""
-    parts = [part for skill in skills for part in skill.parts.values()]
-    names = {_bare(name) for skill in parts for name in (skill.name, skill.folder.name)}
-    return next((match for match in SLASH_COMMAND.finditer(text) if _bare(match["command"]) in names), None)
-
-
-def _bare(command: str) -> str:
-    return command.rpartition(":")[2].lower()
+    names = {name for skill in skills for part in skill.parts.values() for name in part.commands}
+    matches = SLASH_COMMAND.finditer(text)
+    return next((match for match in matches if bare_command(match["command"]) in names), None)
 
 
 def _task(command: re.Match[str]) -> str:
@@ -77,26 +77,23 @@ def _plain_turn(turn: str, skills: Sequence[Skill]) -> str:
     return (match and _task(match)) or turn
 
 
-def _invoked(case: Case, *, message: str, arguments: str | None) -> InvokedCase:
-    return InvokedCase(**vars(case), message=message, arguments=arguments)
+def _invoked(
+    case: Case, *, message: str, command: str | None = None, arguments: str | None = None
+) -> InvokedCase:
+    return InvokedCase(**vars(case), message=message, command=command, arguments=arguments)
 
 
-def _with_outputs(case: Case, skills: Sequence[Skill], plan: Plan) -> Case:
+def _with_outputs(case: Case, skill_name: str, plan: Plan, memory: CommandMemory) -> Case:
     """Add what the skills' inline commands print in this case, or the reason why they cannot be run."""
     if not isinstance(case, InvokedCase):
         if plan.options.load == "on-demand":
             reason = (
                 "The skill's !`commands` cannot be run when the model opens it on demand. "
-                f"Use --load inline, or begin the prompt with /{skills[0].name}."
+                f"Use --load inline, or begin the prompt with /{skill_name}."
             )
             return replace(case, skip=reason)
-        case = _invoked(case, message=case.prompt, arguments=None)
+        case = _invoked(case, message=case.prompt)
     try:
-        outputs = {
-            (skill.bundle_digest, command): output
-            for skill in skills
-            for command, output in run_inline_commands(skill, case, plan).items()
-        }
+        return run_inline_commands(case, plan, memory)
     except (CommandFailed, SetupFailed) as failure:
         return replace(case, skip=str(failure))
-    return replace(case, outputs=outputs)

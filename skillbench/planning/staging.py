@@ -1,16 +1,15 @@
 """Settles how each case is run: its tools, its folder, its assertions, or else why it is skipped."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from skillbench.core.case import Case
 from skillbench.planning.classification import Classifications, Subject
 from skillbench.planning.fairness import unsorted_assertions, with_marked_assertions
 from skillbench.planning.plan import Plan
+from skillbench.planning.setups import prepared_folders
 from skillbench.planning.skipping import absent_tools, offered_tools, reason_to_skip
 from skillbench.planning.tool_selection import is_left_to_model, tools_for
 from skillbench.solvers.checkpoints import stored_checkpoints
-from skillbench.workspace.iterations import Workspace
 from skillbench_prompts import render
 from skillbench_providers.client import Account, ModelClient
 
@@ -24,7 +23,7 @@ def with_settled_cases(plan: Plan, known: Classifications) -> Plan:
     plan = replace(
         plan.skipping(reasons),
         cases=tuple(with_marked_assertions(plan, case, known) for case in plan.cases),
-        prepared=_prepared_folders(plan, known.account),
+        prepared=prepared_folders(plan, known.account),
     )
     return replace(plan, unattended=_begun_unattended(plan, known.account))
 
@@ -80,13 +79,6 @@ def _unanswered(plan: Plan, account: Account) -> set[str]:
         for jobs in plan.jobs(1)
         if not all(plan.solver.recall(job, client) for job in jobs)
     }
-
-
-def _prepared_folders(plan: Plan, account: Account) -> dict[str, Path]:
-    """Find the folders that the set-ups of earlier commands made."""
-    store = Workspace(plan.workspace).trials
-    names = {case.slug: account.note(plan.setup_key(case)) for case in plan.cases if case.setup}
-    return {slug: store / name for slug, name in names.items() if name and (store / name).is_dir()}
 
 
 def _begun_unattended(plan: Plan, account: Account) -> frozenset[str]:

@@ -5,12 +5,11 @@ from typing import Any
 
 from skillbench.core.case import Case
 from skillbench.core.concurrency import gather
+from skillbench.core.invocation import InvokedCase
 from skillbench.planning.plan import Plan
+from skillbench.planning.setups import store_setup
 from skillbench.runtime.context import RunContext
-from skillbench.sandbox.scratch import lay_out, temporary_folder
-from skillbench.sandbox.setup import SetupFailed, run_setup
-from skillbench.solvers.checkpoints import store_copy
-from skillbench.workspace.iterations import Workspace
+from skillbench.sandbox.setup import SetupFailed
 from skillbench_providers.client import Account
 
 
@@ -33,14 +32,12 @@ async def set_up(plans: Sequence[Plan], context: RunContext[Any]) -> list[Plan]:
 
 
 async def _run(case: Case, plan: Plan, account: Account) -> str | None:
-    """Run one set-up and store its folder. Return the reason to skip the case, if it fails."""
-    assert plan.sandbox, "a case with a set-up is skipped where there is no sandbox"
-    with temporary_folder() as folder:
-        lay_out(folder, case.file_contents)
-        try:
-            await run_setup(case.setup, folder, plan.sandbox, network=plan.options.network)
-        except SetupFailed as failure:
-            return str(failure)
-        name = await store_copy(folder, Workspace(plan.workspace).trials)
+    """Run one set-up and note its folder. Return the reason to skip the case, if it fails."""
+    # Planning has already run the set-up of a case for which a skill has inline commands.
+    stored = case.prepared if isinstance(case, InvokedCase) else None
+    try:
+        name = stored or await store_setup(case, plan)
+    except SetupFailed as failure:
+        return str(failure)
     account.keep(plan.setup_key(case), name)
     return None

@@ -13,6 +13,7 @@ from skillbench.loading.suites import read_suite
 from skillbench.planning.planner import plan_for
 from skillbench.sandbox.engines import find_sandbox
 from skillbench_providers.catalog import Catalog
+from tests.solvers.test_tools import acting
 from tests.standin import Say
 from tests.world import MODEL
 
@@ -78,6 +79,24 @@ def test_a_case_that_cannot_be_invoked_is_skipped(world, body, prompt, reason):
 def test_a_command_that_prints_the_time_does_not_make_a_second_run_pay(world):
     skill = tea(world, "Now: !`date +%s%N`", "Brew.")
     assert requests(world, skill) == requests(world, skill)
+
+
+@needs_sandbox
+def test_inline_commands_and_trials_see_the_same_run_of_the_set_up(world):
+    world.roles["answer"] = acting(("read_file", {"path": "stamp"}))
+
+    def stamps(body, **options):
+        """Return the stamps that the trials read, and those that the command printed."""
+        world.server.calls.clear()
+        calls = requests(world, tea(world, body, "Brew.", "Steep.", setup="date +%s%N > stamp"), **options)
+        read = {result.strip() for call in calls for result in call.tool_results}
+        return read, {stamp for call in calls for stamp in re.findall(r"Stamp: (\d+)", call.system)}
+
+    first, printed = stamps("Stamp: !`cat stamp`")
+    assert printed == first
+    second, printed = stamps("Stamp: !`cat stamp`", fresh=True)
+    assert printed == second != first
+    assert stamps("Stamp: !`head stamp`") == (second, second)
 
 
 def test_both_arms_are_offered_the_siblings_with_nothing_of_the_skill_in_them(world):
