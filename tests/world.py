@@ -75,6 +75,7 @@ class World:
         self.roles |= {"grader check": self.grade, "citations": self.cite, "needs_quote": self.needs_quote}
         self.roles |= {"cases": self.sort, "coverage": self.rate, "correctness": self.rate}
         self.roles |= {"is_waiting": self.play_user, "needs_finished_work": self.needs_finished_work}
+        self.roles |= {"could_pass": lambda call: json.dumps({"could_pass": True})}
         self._serial = itertools.count(1000)
         server.brain = self.brain
 

@@ -18,6 +18,7 @@ State = Literal[
     "blocked",
     "empty",
     "unverified",
+    "unseen",
     "grader_failed",
     "grader_blocked",
     "unreadable",

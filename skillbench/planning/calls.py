@@ -120,7 +120,7 @@ class CallLister:
         grader = self._plan.grader
         averages = trial.unmade[0].averages if trial.unmade else None
         calls = []
-        for turn, scorers in self._plan.scorers(trial.job.task.case).items():
+        for turn, scorers in self._plan.scorers(trial.job.task.case, trial.transcript.steps).items():
             exhibit = exhibit_of(trial.job.request, trial.transcript, grader, turn)
             for scorer in scorers:
                 client = self.client(grader, scorer.stage)

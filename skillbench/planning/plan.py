@@ -21,6 +21,7 @@ from skillbench.loading.project import project_root
 from skillbench.locales import Locale, get_locale
 from skillbench.planning.users import user_for
 from skillbench.sandbox.engines import sandbox_for
+from skillbench.sandbox.mock_tools import rejection_in
 from skillbench.sandbox.shell import Sandbox
 from skillbench.sandbox.tool_names import mcp_tools_named_in
 from skillbench.sandbox.toolbox import Toolset
@@ -37,7 +38,7 @@ from skillbench.workspace.iterations import Work, Workspace
 from skillbench_providers.catalog import Model
 from skillbench_providers.keys import digest
 from skillbench_providers.pricing import price_data
-from skillbench_providers.types import Request
+from skillbench_providers.types import Request, Step
 
 RECORDED_OPTIONS = ("runs", "max_tokens", "tools", "load", "max_turns", "network", "lang")
 
@@ -160,8 +161,10 @@ class Plan:
     def setup_key(self, case: Case) -> str:
         return keys.case_setup(case, self.software, network=self.options.network)
 
-    def scorers(self, case: Case) -> dict[int | None, list[Scorer]]:
+    def scorers(self, case: Case, steps: Sequence[Step]) -> dict[int | None, list[Scorer]]:
         """List the scorers of the whole answer, under None, and those of each turn that has assertions."""
+        if rejection_in(steps):  # That fails every assertion, so only a rubric is left to score.
+            case = replace(case, assertions=())
         scorers = {}
         for turn in dict.fromkeys([None, *(assertion.turn for assertion in case.assertions)]):
             assertions = [assertion for assertion in case.assertions if assertion.turn == turn]

@@ -22,10 +22,12 @@ from skillbench.sandbox.check_commands import run_on_copy
 from skillbench.sandbox.documents import is_document
 from skillbench.sandbox.mock_tools import rejection_in
 from skillbench.sandbox.shell import SandboxError
+from skillbench.sandbox.toolbox import StateLost, TrialState
 from skillbench.scorers.base import Score
 from skillbench.scorers.exhibit import exhibit_of
 from skillbench.scorers.judge import Judge
 from skillbench.scorers.structured import Blocked, Unreadable
+from skillbench.scorers.unseen import Unseen, check_failures
 from skillbench.solvers.task import Job
 from skillbench_prompts import render
 from skillbench_providers.catalog import Model
@@ -38,6 +40,9 @@ async def solve(job: Job, plan: Plan, context: RunContext[Any]) -> Trial:
     client = context.client(plan, plan.model, plan.solver.stage, job.place)
     try:
         transcript = await plan.solver.solve(job, client)
+    except StateLost:
+        # The journal still answers each request for as long as the tools' results are what they were.
+        return await solve(replace(job, state=TrialState(starts_over=True)), plan, context)
     except Stopped as error:
         transcript = Transcript(state="not_run", error=str(error))
     except (ProviderError, SandboxError) as error:
@@ -67,11 +72,12 @@ async def _score(trial: Trial, job: Job, plan: Plan, context: RunContext[Any]) -
     clients = []
     scores = []
     try:
-        for turn, scorers in plan.scorers(job.task.case).items():
+        for turn, scorers in plan.scorers(job.task.case, trial.steps).items():
             shown = await _exhibit(job, trial, plan.grader, turn) if turn else exhibit
             for scorer in scorers:
                 clients.append(context.client(plan, plan.grader, scorer.stage, job.place))
                 scores.append(await scorer.score(shown, clients[-1]))
+                await check_failures(scores[-1].grades, shown, clients[-1])
         trial = _with_scores(trial, scores, job.task.case)
     except Stopped as error:
         trial = replace(trial, state="not_run", error=str(error))
@@ -83,6 +89,8 @@ async def _score(trial: Trial, job: Job, plan: Plan, context: RunContext[Any]) -
         trial = replace(trial, state="grader_blocked", error=str(error))
     except Unreadable as error:
         trial = replace(trial, state="unreadable", error=str(error))
+    except Unseen as error:
+        trial = replace(trial, state="unseen", error=str(error))
     except CheckError as error:
         trial = replace(trial, state="check_error", error=str(error))
 
@@ -92,10 +100,11 @@ async def _score(trial: Trial, job: Job, plan: Plan, context: RunContext[Any]) -
 
 
 def _with_scores(trial: Trial, scores: Sequence[Score], case: Case) -> Trial:
-    by_id = {grade.id: grade for each in scores for grade in each.grades}
-    verdicts = [by_id[assertion.id] for assertion in case.assertions]
     if rejection := rejection_in(trial.steps):
         verdicts = [assertion.grade(False, rejection, "check") for assertion in case.assertions]
+    else:
+        by_id = {grade.id: grade for each in scores for grade in each.grades}
+        verdicts = [by_id[assertion.id] for assertion in case.assertions]
     unverified = tuple(grade for grade in verdicts if grade.unverified)
     grades = tuple(grade for grade in verdicts if not grade.unverified)
     only_unverified_count = any(grade.counted for grade in unverified) and not any(

@@ -32,6 +32,12 @@ def is_document(name: str) -> bool:
     return name.lower().endswith(DOCUMENTS)
 
 
+def is_fake(path: Path) -> bool:
+    """Whether a file has the name of a document or an image, and holds only plain text or nothing."""
+    has_such_name = is_document(path.name) or path.suffix.lower() in IMAGES
+    return has_such_name and _is_readable(path) and plain_text(path) is not None
+
+
 def text_of(path: Path, *, labelled: bool = True) -> str | None:
     """Return the text of a file or a document, or None if it has none.
 

@@ -1,13 +1,14 @@
 """Keeps the files that a model saves in another product's folder for results, such as /tmp/outputs."""
 
+import filecmp
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from skillbench.sandbox.scratch import temporary_folder
-from skillbench.sandbox.tree import erase
+from skillbench.sandbox.scratch import TMP_FILES, temporary_folder
+from skillbench.sandbox.tree import erase, walk
 
 OUTPUTS = "outputs"
 """The subfolder of a trial's folder that receives whatever is saved in any of the `OUTPUT_FOLDERS`."""
@@ -16,6 +17,7 @@ OUTPUT_FOLDERS = (
     *("/mnt/data", "/workspace/outputs", "/app/outputs", "/home/user/outputs", "/home/claude/outputs"),
 )
 MENTION = re.compile(rf"(?<![\w./~}}<>-])({'|'.join(OUTPUT_FOLDERS)})(?![\w-]|\.\w)")
+TMP_MENTION = re.compile(r"/tmp\b(?!/outputs?\b)")
 
 
 def named_output_folders(text: str) -> list[str]:
@@ -49,6 +51,24 @@ def keep_outputs(outputs: Path, folder: Path) -> None:
     """Move what a command saved in the empty folder that `output_folder` gave into the trial's folder."""
     if any(outputs.iterdir()):
         _merge(outputs, folder / OUTPUTS)
+
+
+def results_in_tmp(folder: Path, text: str) -> list[str]:
+    """Name the files in /tmp that a text points to, unless the outputs already hold them as they are."""
+    if not (_is_real_folder(folder / TMP_FILES) and TMP_MENTION.search(text)):
+        return []
+    names = [entry.name for entry in walk(folder / TMP_FILES) if entry.is_file and "/" not in entry.name]
+    named = [name for name in names if re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", text)]
+    _, changed, new = filecmp.cmpfiles(folder / TMP_FILES, folder / OUTPUTS, named, shallow=False)
+    return changed + new
+
+
+def copy_to_outputs(folder: Path, names: Iterable[str]) -> None:
+    """Copy some of the files that a trial saved in /tmp into its outputs."""
+    with temporary_folder() as copies:
+        for name in names:
+            shutil.copy(folder / TMP_FILES / name, copies)
+        keep_outputs(copies, folder)
 
 
 def _merge(source: Path, target: Path) -> None:

@@ -10,8 +10,10 @@ from skillbench.core.encoding import on_disk
 from skillbench.sandbox.tree import FolderEntry, erase, unlock, walk
 from skillbench_providers.agents.session import make_private_folder
 
+TMP_FILES = ".sandbox-tmp"
+"""The subfolder of a trial's folder that holds the files of /tmp between commands. No command sees it."""
 CLUTTER = frozenset(
-    {".git", ".venv", "venv", "node_modules", "__pycache__"}
+    {TMP_FILES, ".git", ".venv", "venv", "node_modules", "__pycache__"}
     | {".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
 )
 """The folders that tools fill for their own use, which do not count as the output of a task."""

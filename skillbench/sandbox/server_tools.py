@@ -9,7 +9,7 @@ from functools import cached_property
 from skillbench.sandbox.server_address import ServerAddress
 from skillbench.sandbox.server_session import ServerError, Session, open_session
 from skillbench.sandbox.tool_specs import mcp_tool_spec
-from skillbench.sandbox.toolbox import Environment, Toolset, TrialState
+from skillbench.sandbox.toolbox import Environment, StateLost, Toolset, TrialState
 from skillbench_providers.keys import digest
 from skillbench_providers.types import JsonObject, Tool, ToolCall
 
@@ -44,8 +44,14 @@ class ServerTools(Toolset):
         """Hash where the server is and what it offers. A new token in a variable changes nothing."""
         return digest(json.dumps([self.address.written, self.listing]))
 
+    def check_state(self, trial: TrialState) -> None:
+        has_called = any(step.tool in self.real_names for step in trial.steps)
+        if has_called and trial not in self._sessions and not trial.starts_over:
+            raise StateLost
+
     async def call(self, call: ToolCall, environment: Environment) -> str:
         trial = environment.trial
+        self.check_state(trial)
         if trial not in self._sessions:
             self._sessions[trial] = asyncio.get_running_loop().create_future()
             self._holders.append(asyncio.create_task(self._hold_session(trial)))

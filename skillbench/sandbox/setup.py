@@ -1,8 +1,10 @@
 """Runs the set-up commands of a case in a folder."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from skillbench.sandbox.scratch import TMP_FILES
 from skillbench.sandbox.shell import Sandbox, SandboxError
 
 MAX_OUTPUT_CHARACTERS = 300
@@ -26,3 +28,5 @@ async def run_setup(commands: Sequence[str], folder: Path, sandbox: Sandbox, *, 
             f"Its set-up ended with {ending} ({output}). A set-up sees only the case's `files`, "
             "has other programs only with --software, and has the network only with --network."
         )
+    # What a set-up leaves in /tmp is no input. Unlike `erase`, this refuses a link.
+    shutil.rmtree(folder / TMP_FILES, ignore_errors=True)

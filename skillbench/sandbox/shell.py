@@ -13,6 +13,7 @@ from uuid import uuid4
 
 from skillbench.sandbox import limits
 from skillbench.sandbox.outputs import OUTPUT_FOLDERS, keep_outputs, output_folder
+from skillbench.sandbox.scratch import TMP_FILES
 from skillbench.sandbox.tree import Quota, unlock
 from skillbench_prompts import render
 from skillbench_providers.types import Software
@@ -32,7 +33,7 @@ POLL_SECONDS = 0.25
 GRACE_SECONDS = 0.5
 
 DOCUMENTS = "*.{html,pdf,docx,xlsx,pptx,png,jpg,svg}"
-"""Such a file in /tmp is a result, and is moved to the outputs. Text files there are more often scratch."""
+"""Such a file in /tmp is a result, and is moved to the outputs. Any other file there may be scratch."""
 STARTED = "the sandbox has started"
 # This is the sandbox's first process, so its end kills all the others. It ends with the command, or when
 # its standard input closes: that is how we stop a command, and it also happens if we are killed.
@@ -42,12 +43,18 @@ echo {STARTED}
 trap exit USR1
 (read -r; kill -USR1 $$) <&0 &
 shopt -s nullglob
+keep_tmp() {{
+    for file in /tmp/{DOCUMENTS}; do [[ -f $file && ! -L $file ]] && mv -f "$file" /tmp/outputs/; done
+    for file in /tmp/*; do
+        [[ -f $file && ! -L $file && $(wc -c <"$file") -le {limits.READ_BYTES} ]] &&
+            mkdir -p {WORK}/{TMP_FILES} && mv -f "$file" {WORK}/{TMP_FILES}/
+    done
+}} 2>/dev/null
+trap keep_tmp EXIT
+[[ -d {TMP_FILES} ]] && {{ mv {TMP_FILES}/* /tmp/; rmdir {TMP_FILES}; }} 2>/dev/null
 for file in /tmp/outputs/{DOCUMENTS}; do ln -s "$file" /tmp/; done 2>/dev/null
 PATH="{COMMANDS}:$PATH" "$BASH" -c "$2" bash </dev/null 2>&1 &
 wait $! 2>/dev/null
-status=$?
-for file in /tmp/{DOCUMENTS}; do [[ -f $file && ! -L $file ]] && mv -f "$file" /tmp/outputs/; done 2>/dev/null
-exit $status
 """
 
 Limit = Literal["time", "output", "disk", "processes", "memory"]

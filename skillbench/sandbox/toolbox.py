@@ -20,6 +20,12 @@ class TrialState:
     steps: list[Step] = field(default_factory=list)
     """The calls so far."""
     has_ended: asyncio.Event = field(default_factory=asyncio.Event)
+    starts_over: bool = False
+    """Whether every tool call is made anew, even if an earlier command has stored its result."""
+
+
+class StateLost(Exception):
+    """A resumed trial must start over, since a toolset no longer has what its earlier calls left."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,9 @@ class Toolset(ABC):
     @abstractmethod
     async def call(self, call: ToolCall, environment: Environment) -> str | None:
         """Return the result of a call of one of its tools, or None if the arguments do not fit."""
+
+    def check_state(self, trial: TrialState) -> None:  # noqa: B027 (most toolsets keep no state)
+        """Raise `StateLost` if it cannot go on from the trial's calls so far."""
 
     @property
     def fingerprint(self) -> str:

@@ -2,7 +2,7 @@
 
 from skillbench.core.exhibit import Exhibit
 from skillbench.core.transcript import Transcript
-from skillbench.sandbox.documents import as_exhibit
+from skillbench.sandbox.documents import as_exhibit, is_fake
 from skillbench_prompts import render
 from skillbench_providers.catalog import Model
 from skillbench_providers.types import Attachment, Request
@@ -34,7 +34,9 @@ def exhibit_of(task: Request, transcript: Transcript, reader: Model, turn: int |
                 images.append(content.model_copy(update={"name": output.path}))
                 continue
             content = None
-        if content is None or len(content) > room:
+        # A fake would not open for the user either, so the grader misses nothing of it.
+        is_unseen = not is_fake(output.source) if content is None else len(content) > room
+        if is_unseen:
             unseen.append(output.path)
             content = content and _excerpt(content, min(room // 2, MAX_EXCERPT_CHARACTERS))
         files.append((output.path, content))

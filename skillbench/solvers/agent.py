@@ -14,7 +14,7 @@ from skillbench.sandbox.toolbox import Toolbox
 from skillbench.solvers.base import Solver
 from skillbench.solvers.checkpoints import save_checkpoint, store_copy, stored_checkpoints, transcript_of
 from skillbench.solvers.replies import MAX_ATTEMPTS
-from skillbench.solvers.task import Job, Task, environment_for
+from skillbench.solvers.task import Job, environment_for
 from skillbench_prompts import render
 from skillbench_providers.agents.session import earlier_parts
 from skillbench_providers.client import ModelClient, ends_alike
@@ -51,18 +51,10 @@ def _adapted(job: Job) -> Job:
     """Return the job as an agent CLI does it, which is told what to use in place of output folders."""
     task = job.task
     request = job.request
-    if task.tools.has_tools and (folders := _output_folders(task)):
+    if task.tools.has_tools and (folders := named_output_folders(task.instructions)):
         advice = render("output_folders", folders=folders, outputs=OUTPUTS)
         request = request.model_copy(update={"system": f"{request.system}\n\n{advice}".lstrip()})
     return replace(job, request=request)
-
-
-def _output_folders(task: Task) -> list[str]:
-    """List the output folders that the user or the skill names."""
-    documents = [
-        data.decode(errors="replace") for name, data in task.skill_files.items() if name.endswith(".md")
-    ]
-    return named_output_folders("\n".join([task.case.prompt, *task.case.turns, *documents]))
 
 
 async def _run_agent(job: Job, client: ModelClient) -> Transcript:
@@ -102,4 +94,6 @@ def _toolbox(job: Job, client: ModelClient, folder: Path) -> Toolbox:
 
     replies = [message for message in job.request.messages if isinstance(message, Reply)]
     job.state.steps = [step for reply in replies for step in reply.steps]
+    for toolset in job.task.toolsets:  # A run that is stopped halfway would be paid for in vain.
+        toolset.check_state(job.state)
     return Toolbox(job.task.toolsets, replace(environment, ask_model=ask_model))

@@ -33,6 +33,8 @@ class Checkpoint(Frozen):
 
 def stored_checkpoints(job: Job, client: ModelClient) -> Iterator[tuple[int, Checkpoint]]:
     """Find the job's checkpoint under each limit on tokens that it was run with."""
+    if job.state.starts_over:
+        return
     for limit, key in client.keys(job.request, job.draw).items():
         if note := client.account.note(key):
             checkpoint = Checkpoint.model_validate_json(note)

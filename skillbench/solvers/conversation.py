@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from skillbench.core.transcript import Transcript, spoken_text
+from skillbench.sandbox.outputs import copy_to_outputs, results_in_tmp
 from skillbench.sandbox.scratch import copy_folder, listing, staged, temporary_folder
 from skillbench.sandbox.toolbox import Toolbox
 from skillbench.sandbox.tree import erase
@@ -83,6 +84,7 @@ class _ToolLoop:
             request = request.followed_by(reply, await self._use_tools(reply))
         if not self.checkpoint:
             await self._save([], changed=False)
+        await self._keep_results_in_tmp(reply)
         return _transcript(job, request, reply, self.checkpoint)
 
     @cached_property
@@ -105,6 +107,15 @@ class _ToolLoop:
         after = await asyncio.to_thread(listing, folder)
         await self._save(steps_of(reply, message), changed=after != before)
         return message
+
+    async def _keep_results_in_tmp(self, reply: Reply) -> None:
+        """Add to the outputs the files in /tmp that the task or the answer names. The rest is scratch."""
+        assert self.checkpoint
+        task = self.job.task
+        text = f"{task.instructions}\n{spoken_text(self.checkpoint.steps, reply.text)}"
+        if names := results_in_tmp(self.checkpoint.path(task), text):
+            copy_to_outputs(self._toolbox.environment.folder, names)
+            await self._save([], changed=True)
 
     async def _save(self, new_steps: Sequence[Step], *, changed: bool) -> None:
         task = self.job.task

@@ -61,6 +61,14 @@ class Task:
     def skill_files(self) -> Mapping[str, bytes]:
         return self.arm.files
 
+    @property
+    def instructions(self) -> str:
+        """All that the user and the skills say, in which to look for the places of results."""
+        documents = [
+            data.decode(errors="replace") for name, data in self.skill_files.items() if name.endswith(".md")
+        ]
+        return "\n".join([self.case.prompt, *self.case.turns, *documents])
+
     @cached_property
     def toolsets(self) -> list[Toolset]:
         """The tools that we run. An agent CLI brings its own tools for files and the shell."""

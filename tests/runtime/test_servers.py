@@ -14,9 +14,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+import skillbench
 from skillbench.core.errors import InputError
 from tests.sandbox.mocking import CASE, calling, skill_with
-from tests.standin import Say
+from tests.standin import Fault, Say
 from tests.world import MODEL, fenced, tree
 
 PROGRAM = [sys.executable, str(Path(__file__).parents[1] / "sandbox/notes_server.py")]
@@ -50,6 +51,31 @@ def test_a_session_lasts_for_all_the_turns_of_a_trial(world):
     world.roles["answer"] = answer
     world.run(skill_with(world, {}, CASE | {"turns": ["Again."]}), runs=1, mcp=NOTES)
     assert results.count("Saved a. Notes so far: 2.") == 2
+
+
+@pytest.mark.parametrize("turns", [[], ["Again."]])
+def test_a_stopped_trial_starts_over_so_that_its_server_knows_its_calls_and_pays_for_none_twice(world, turns):
+    def answer(call):
+        if not call.system or len(call.tool_results) == 2:
+            return " ".join(["Done.", *call.tool_results])
+        if turns and call.turns[-1][0] != "user":
+            return "Saved."
+        return Say(tool_calls=[(ADD, {"text": "a"})])
+
+    def outage(call, _):
+        return Fault("bad_request") if call.tool_results else None
+
+    world.roles["answer"] = answer
+    world.interfere("answer", outage)
+    case = CASE | {"turns": turns, "assertions": [{"type": "contains", "value": "Notes so far: 2."}]}
+    command = ("run", skill_with(world, {}, case), "--model", MODEL, "--runs", 1, "--mcp", NOTES)
+    assert world.cli(*command).exit_code == 3
+
+    world.roles["answer"] = answer
+    world.server.calls.clear()
+    assert world.cli(*command).exit_code == 0
+    assert skillbench.report("demo").benchmarks[0].lift.estimate == 1
+    assert all(call.tool_results for call in world.calls("answer"))
 
 
 def test_each_trial_has_its_own_scratch_folder(world):

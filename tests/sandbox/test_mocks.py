@@ -162,6 +162,8 @@ def test_a_call_that_breaks_expect_fails_its_trial(world, arguments, is_rejected
     benchmark = world.benchmark(skill_with(world, {"mocks/pantry/find.md": mock}), runs=1)
     assert any(each.passed for run in benchmark.runs for each in run.expectations) is not is_rejected
     assert ["rejected" in each[0] for each in results] == [is_rejected] * 2
+    assert bool(world.calls("verdicts")) is not is_rejected
+    assert skillbench.estimate("demo", model=MODEL, runs=1).calls == 0
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import skillbench
 from skillbench.sandbox import limits
 from skillbench.sandbox.files import Files, plain_text
 from skillbench.sandbox.outputs import named_output_folders
@@ -94,3 +95,38 @@ def test_a_document_saved_in_tmp_is_kept_and_scratch_is_not_and_git_can_commit(w
     assert "[File produced: outputs/report.html]\nIt is fact-1-2.\nMore." in graded
     assert "SCRATCH" not in graded
     assert "7" in world.calls("answer")[-1].tool_results[1]
+
+
+@needs_sandbox
+@pytest.mark.parametrize(
+    ("prompt", "answer"),
+    [("Save it as /tmp/notes.txt.", "Done."), ("Write notes.", "See `notes.txt` in /tmp.")],
+)
+def test_a_file_in_tmp_is_a_result_if_the_task_or_the_answer_names_it(world, prompt, answer):
+    commands = [
+        "echo It is fact-1-2. > /tmp/notes.txt; echo SCRATCH > /tmp/notes.py",
+        "echo More. >> /tmp/notes.txt; ls -A",
+    ]
+    work = acting(*(("run_command", {"command": command}) for command in commands))
+    world.roles["answer"] = lambda call: answer if len(call.tool_results) == 2 else work(call)
+    checks = [
+        {"type": "file_contains", "path": "outputs/notes.txt", "value": "fact-1-2.\nMore."},
+        {"type": "file_not_exists", "path": "**/*.py"},
+    ]
+    skill = one_case(world, "States fact-1-2", *checks, prompt=prompt)
+    assert world.cli("run", skill, "--model", MODEL, "--runs", 1).exit_code == 0
+    trial = skillbench.report(skill).entries[0].results.trials[0]
+    assert (trial.pass_rate, [output.path for output in trial.outputs]) == (1, ["outputs/notes.txt"])
+    assert trial.steps[1].result == "[Exit code 0.]"
+    assert world.run(skill, runs=1).spend.calls == 0
+
+
+async def test_the_files_in_tmp_outlast_a_stopped_command_and_can_be_moved_or_removed(
+    run, folder, monkeypatch
+):
+    await run("echo one > /tmp/a.txt; touch /tmp/b.txt")
+    with monkeypatch.context() as patch:
+        patch.setattr(limits, "OUTPUT_BYTES", 100)
+        assert (await run("seq 100; sleep 100")).stopped == "output"
+    assert (await run("mv /tmp/a.txt . && rm /tmp/b.txt")).exit_code == 0
+    assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("a.txt", "one\n")]

@@ -77,9 +77,9 @@ async def test_only_the_folder_and_private_memory_are_writable(run, tmp_path):
     places = "/ /usr /usr/bin /etc /opt /dev /proc/sys/kernel/hostname /tmp /dev/shm /work"
     ran = await run(f"for place in {places}; do test -w $place && echo $place; done")
     assert ran.output.split() == ["/tmp", "/dev/shm", "/work"]
-    await run(f"mkdir -p {tmp_path}; touch {tmp_path}/escaped ../escaped /tmp/kept")
+    await run(f"mkdir -p {tmp_path}; touch {tmp_path}/escaped ../escaped /dev/shm/kept")
     assert not (tmp_path / "escaped").exists()
-    assert (await run("test -e /tmp/kept")).exit_code == 1
+    assert (await run("test -e /dev/shm/kept")).exit_code == 1
 
 
 @pytest.mark.parametrize("network", [False, True])

@@ -202,6 +202,26 @@ def test_an_output_that_the_grader_cannot_see_is_named(world, monkeypatch):
     assert (outcome.folder / "eval-1/with_skill/run-1/outputs/response.md").read_text() == "MY PLAN\n\nDone."
 
 
+@pytest.mark.parametrize(
+    ("path", "is_about_the_file", "state"),
+    [("notes.bin", True, "unseen"), ("notes.bin", False, "done"), ("not-really.docx", True, "done")],
+)
+def test_a_failure_is_no_score_if_it_may_rest_on_a_file_that_the_grader_could_not_see(
+    world, path, is_about_the_file, state
+):
+    content = "It is fact-1-2.\0" if path == "notes.bin" else "It is fact-1-2."
+    world.roles["answer"] = acting(("write_file", {"path": path, "content": content}))
+    world.roles["could_pass"] = lambda call: json.dumps({"could_pass": is_about_the_file})
+    ran = world.cli("run", one_case(world), "--model", MODEL, "--runs", 1)
+    trial = skillbench.report("demo").entries[0].results.trials[0]
+    if state == "unseen":
+        assert (ran.exit_code, trial.state, trial.pass_rate) == (3, state, None)
+        assert "States fact-1-2" in trial.error
+    else:
+        assert (ran.exit_code, trial.state, trial.pass_rate) == (0, state, 0)
+    assert world.run(runs=1).spend.calls == 0
+
+
 def test_large_references_are_listed_and_read_on_demand(world):
     reference = world.skill(cases=1) / "references" / "big.md"
     reference.parent.mkdir()

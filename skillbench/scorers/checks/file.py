@@ -15,6 +15,7 @@ from skillbench.core.spelling import Spelling
 from skillbench.core.tools import ToolLevel
 from skillbench.sandbox.documents import text_of
 from skillbench.sandbox.outputs import in_trial_folder
+from skillbench.sandbox.scratch import TMP_FILES
 from skillbench.sandbox.tree import walk
 from skillbench.scorers.checks.text import TextCheck, is_text_search
 from skillbench.scorers.checks.vocabulary import meaning_of, subject_of
@@ -79,7 +80,8 @@ class FileCheck(Check):
         return "folder" if self.folder else "file"
 
     def _inspect(self, folder: Path) -> Finding:
-        entries = (entry for entry in walk(folder) if (entry.is_folder if self.folder else entry.is_file))
+        left = (entry for entry in walk(folder, [TMP_FILES]) if entry.name != TMP_FILES)
+        entries = (entry for entry in left if (entry.is_folder if self.folder else entry.is_file))
         glob = on_disk(self.glob).split("/")
         names = [entry.name for entry in entries if matches_glob(entry.name.split("/"), glob)]
         if not names:
