@@ -127,24 +127,53 @@ def _find_quotations(remark: str, text: "IndexedText", max_places: int) -> list[
 
 
 class IndexedText:
-    """An answer's words, with the places of its sentences, clauses, negations and asides."""
+    """An answer's words, with the places of its sentences, clauses, negations and asides.
+
+    Most quotes are copies of whole sentences, which the words alone confirm. So the rest is found on demand.
+    """
 
     def __init__(self, text: str) -> None:
         matches = find_words(text)
         self.text = text
         self.words = [normalize(match[0]) for match in matches]
         self.offsets = [match.start() for match in matches]
-        self.places: dict[str, list[int]] = defaultdict(list)
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """For each word, the places where it stands."""
+        places = defaultdict(list)
         for place, word in enumerate(self.words):
-            self.places[word].append(place)
-        self.sentences = _sentence_boundaries(text)
-        clause_ends = [*self.sentences, *(match.end() for match in CLAUSE_END.finditer(text))]
-        self.clauses = sorted(bisect_left(self.offsets, offset) for offset in clause_ends)
-        self.negations = [span.start for span in self._spans(NEGATION)]
-        self.wide_negations = [place for place in self.negations if self.words[place] not in NARROW_NEGATIONS]
-        self.late_negations = [span.start for span in self._spans(LATE_NEGATION)]
-        lists = (self._words_in(*match.span(1)) for match in DENIED_LIST.finditer(text))
-        self.denied = {place for span in lists for place in range(*span)}
+            places[word].append(place)
+        return places
+
+    @cached_property
+    def sentences(self) -> list[int]:
+        """The boundaries of the sentences, in characters."""
+        return _sentence_boundaries(self.text)
+
+    @cached_property
+    def clauses(self) -> list[int]:
+        """The boundaries of the clauses, in words."""
+        ends = [*self.sentences, *(match.end() for match in CLAUSE_END.finditer(self.text))]
+        return sorted(bisect_left(self.offsets, offset) for offset in ends)
+
+    @cached_property
+    def negations(self) -> list[int]:
+        return [span.start for span in self._spans(NEGATION)]
+
+    @cached_property
+    def wide_negations(self) -> list[int]:
+        return [place for place in self.negations if self.words[place] not in NARROW_NEGATIONS]
+
+    @cached_property
+    def late_negations(self) -> list[int]:
+        return [span.start for span in self._spans(LATE_NEGATION)]
+
+    @cached_property
+    def denied(self) -> set[int]:
+        """The places in the lists that a lead-in such as "Do not:" denies."""
+        lists = (self._words_in(*match.span(1)) for match in DENIED_LIST.finditer(self.text))
+        return {place for span in lists for place in range(*span)}
 
     @cached_property
     def asides(self) -> dict[int, list[int]]:
@@ -161,6 +190,8 @@ class IndexedText:
 
     def find_copy(self, words: list[str]) -> Span | None:
         """Return the first place that has exactly these words, and leaves no negation behind."""
+        if words == self.words:  # Nothing at all is left behind.
+            return Span(0, len(words))
         spans = (Span(place, place + len(words)) for place in self.places.get(words[0], [])[:MAX_COPIES])
         copies = (span for span in spans if self.words[span.start : span.end] == words)
         return next((span for span in copies if not self._is_negated(span)), None)
