@@ -2,10 +2,10 @@
 
 import asyncio
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, closing, nullcontext
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from time import perf_counter
 
 from skillbench_providers.batch import Batcher, BatchHandle
@@ -60,6 +60,25 @@ def is_cacheable(model: Model, request: Request) -> bool:
         request.turn > 0 or likely_tokens(request.system + request.shared_prompt) >= MIN_CACHED_TOKENS
     )
     return model.vendor.caches and has_prefix
+
+
+class _RepeatingTimer:
+    """Calls a function at a fixed interval, until it is closed."""
+
+    def __init__(self, seconds: float, function: Callable[[], None]) -> None:
+        self._seconds = seconds
+        self._function = function
+        self._schedule()
+
+    def close(self) -> None:
+        self._timer.cancel()
+
+    def _schedule(self) -> None:
+        self._timer = asyncio.get_running_loop().call_later(self._seconds, self._fire)
+
+    def _fire(self) -> None:
+        self._function()
+        self._schedule()
 
 
 class Connection:
@@ -263,8 +282,9 @@ class Connection:
         timeout = max(MIN_TIMEOUT_SECONDS, request.max_tokens / MIN_TOKENS_PER_SECOND)
         if self.model.vendor.takes_turns:
             timeout *= self.model.vendor.max_concurrency
+        announce_silence = partial(self._announce_silence, asyncio.get_running_loop().time(), timeout)
         try:
-            with self._announcing_silence(timeout):
+            with closing(_RepeatingTimer(SILENCE_NOTICE_SECONDS, announce_silence)):
                 async with asyncio.timeout(timeout):
                     reply = await provider.complete(request)
         except TimeoutError as error:
@@ -275,28 +295,15 @@ class Connection:
             raise Denied(f"its `complete` returned {type(reply).__name__}, and must return a Reply")
         return reply
 
-    @contextmanager
-    def _announcing_silence(self, timeout: float) -> Iterator[None]:
-        """Say what is awaited, each time the model has been silent for a while during the block."""
-        loop = asyncio.get_running_loop()
-        started = loop.time()
-        timer: asyncio.TimerHandle
-
-        def announce() -> None:
-            nonlocal timer
-            if loop.time() - self._last_news >= SILENCE_NOTICE_SECONDS:
-                self._last_news = loop.time()
-                self._announce(
-                    f"Still waiting for {self.model.name}: a call has had no reply for "
-                    f"{loop.time() - started:.0f} seconds, and is given up after {timeout:.0f}."
-                )
-            timer = loop.call_later(SILENCE_NOTICE_SECONDS, announce)
-
-        timer = loop.call_later(SILENCE_NOTICE_SECONDS, announce)
-        try:
-            yield
-        finally:
-            timer.cancel()
+    def _announce_silence(self, started: float, timeout: float) -> None:
+        """Say what is awaited, if the model has been silent for a while."""
+        now = asyncio.get_running_loop().time()
+        if now - self._last_news >= SILENCE_NOTICE_SECONDS:
+            self._last_news = now
+            self._announce(
+                f"Still waiting for {self.model.name}: a call has had no reply for "
+                f"{now - started:.0f} seconds, and is given up after {timeout:.0f}."
+            )
 
     def _slow_down(self, error: Throttled, *, is_new_pause: bool) -> None:
         if isinstance(error, Crowded):

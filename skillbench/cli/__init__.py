@@ -28,7 +28,7 @@ class Exit(IntEnum):
 def main() -> None:
     """Run the command that is in `sys.argv`, and exit with its code."""
     # Imports and results make many objects that live to the end, so collect garbage less often.
-    gc.set_threshold(20_000)
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
