@@ -61,7 +61,7 @@ def as_json(content: object) -> str:
 
 def compress(content: object) -> str:
     """Return compressed JSON in base64, for `decompress` in scripts/route.js. It streams, to save memory."""
-    compressor = zlib.compressobj(level=1)
+    compressor = zlib.compressobj()
     pieces = (compressor.compress(piece.encode()) for piece in _ENCODER.iterencode(content))
     return base64.b64encode(b"".join(filter(None, pieces)) + compressor.flush()).decode()
 
