@@ -4,14 +4,14 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 FOLDER = Path(__file__).parent
 
 
 def render(name: str, /, **values: object) -> str:
     """Fill in the template `name`.md. A value that it uses and is not given is an error."""
-    return _environment().get_template(f"{name}.md").render(values).strip()
+    return _template(name).render(values).strip()
 
 
 def fenced(text: str, tag: str) -> str:
@@ -22,6 +22,14 @@ def fenced(text: str, tag: str) -> str:
 
 def _hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+@cache
+def _template(name: str) -> Template:
+    template = _environment().get_template(f"{name}.md")
+    # Jinja copies the globals for each rendering, and its own chain of mappings is slow to copy.
+    template.globals = dict(template.globals)
+    return template
 
 
 @cache

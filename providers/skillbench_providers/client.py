@@ -123,6 +123,8 @@ class ModelClient:
 
     def recall(self, request: Request, draw: str = "") -> Reply | None:
         """Return the remembered reply, if there is one, without paying and without a receipt."""
+        if self.account.journal.is_empty:  # This spares a first estimate the making of thousands of keys.
+            return None
         entry = self._find(request, draw, call_key(self.model, request, draw))
         return entry.parsed_reply if entry else None
 
@@ -153,6 +155,8 @@ class ModelClient:
     def _waiting(self, request: Request, draw: str) -> tuple[Request, BatchHandle] | None:
         """Find the request as it was sent in a batch, under any limit on tokens, with its handle."""
         journal = self.account.journal
+        if not journal.has_batches:  # Asking this is much faster than making the keys.
+            return None
         for limit, key in self.keys(request, draw).items():
             epoch = journal.epoch_of_batch(key, self.account.epochs)
             if epoch is not None:

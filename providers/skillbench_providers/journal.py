@@ -202,6 +202,16 @@ class Journal:
         """The newest epoch."""
         return int(self._run("SELECT coalesce(max(epoch), 0) FROM epochs")[0][0])
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it holds no reply."""
+        return not self._run("SELECT 1 FROM calls LIMIT 1")
+
+    @property
+    def has_batches(self) -> bool:
+        """Whether any call was ever sent in a batch."""
+        return bool(self._run("SELECT 1 FROM batched LIMIT 1"))
+
     def begin_epoch(self, epoch: int) -> None:
         """Make an epoch known, so that later runs read what is written in it."""
         self._run("INSERT OR IGNORE INTO epochs VALUES (?)", epoch)

@@ -254,7 +254,7 @@ class Request(Frozen):
     @property
     def turn(self) -> int:
         """How many times the model has replied so far."""
-        return sum(isinstance(message, Reply) for message in self.messages)
+        return len(self.messages) // 2
 
     @property
     def text(self) -> str:

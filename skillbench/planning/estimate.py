@@ -59,6 +59,7 @@ def forecast(plans: Sequence[Plan], shards: Mapping[Path, Sequence[Iteration]] =
         with workspace.preview(work, to_merge) as account:
             known = Classifications(account)
             grader_has_graded |= account.journal.knows(group[0].grader.name, Scorer.stage)
+            first_item = len(items)
             for given in group:
                 plan = given if given.tools else with_settled_cases(given, known)
                 resumed = with_remembered_runs(plan, account) if is_gated(plan) else plan
@@ -70,7 +71,7 @@ def forecast(plans: Sequence[Plan], shards: Mapping[Path, Sequence[Iteration]] =
                 items += _items(
                     plan, lister, run_range, _classification(plan, lister, known) if is_due else []
                 )
-                plan = replace(plan, has_controls=_needs_controls(plan, items, account))
+                plan = replace(plan, has_controls=_needs_controls(plan, items[first_item:], account))
                 items += _controls(plan, lister)
                 items += _confirmation(plan, account, run_range[HIGH]) if is_gated(plan) else []
                 check = check or _grader_check(plan, lister)
@@ -139,6 +140,8 @@ def _item(plan: Plan, scenarios: Sequence[Sequence[SizedCall]]) -> Item:
     due = [call for call in scenarios[EXPECTED] if call.is_due]
     waiting = [call for call in scenarios[EXPECTED] if call.waiting]
     measured_seconds = first.averages and first.averages.seconds
+    usd = _range(scenarios, batch=False)
+    can_batch = first.model.vendor.batches and not first.request.urgent
     return Item(
         skill=plan.name,
         model=plan.model.name,
@@ -149,8 +152,8 @@ def _item(plan: Plan, scenarios: Sequence[Sequence[SizedCall]]) -> Item:
         input_tokens=round(sum(call.input_tokens * call.turns(EXPECTED) for call in due)),
         output_tokens=round(sum(call.output_tokens * call.turns(EXPECTED) for call in due)),
         learnt=all(call.averages for call in due),
-        usd=_range(scenarios, batch=False),
-        batch_usd=_range(scenarios, batch=first.model.vendor.batches and not first.request.urgent),
+        usd=usd,
+        batch_usd=_range(scenarios, batch=True) if can_batch else usd,
         seconds=measured_seconds or 1 + first.output_tokens / TOKENS_PER_SECOND,
         waiting_calls=len(waiting),
         waiting_usd=price(waiting, EXPECTED, batch=True),
@@ -175,9 +178,9 @@ def _sum_up(
     live = total_of(items)
     batched = total_of(items, batch=True)
     cases = {
-        (plan.workspace, plan.solver.stage, case.eval_name): (plan.name, case)
+        (plan.workspace, plan.solver.stage, case.slug): (plan.name, case.slug, plan.tools_of(case))
         for plan in plans
-        for case in plan.records
+        for case in plan.chosen
     }
     return Estimate(
         calls=sum(item.calls for item in items),
@@ -192,9 +195,9 @@ def _sum_up(
         runs=options.runs if options else 0,
         payers={model.name: model.payer for model in called},
         tools=tuple(
-            ToolUse(skill=skill, case=case.eval_name, tools=case.tools, because=case.tools_because or "")
-            for skill, case in cases.values()
-            if case.tools != "none"
+            ToolUse(skill=skill, case=case, tools=tools.level, because=tools.reason)
+            for skill, case, tools in cases.values()
+            if tools.level != "none"
         ),
         skipped=tuple(
             dict.fromkeys(

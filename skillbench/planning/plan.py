@@ -4,7 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
@@ -311,6 +311,7 @@ def work_of(plans: Sequence[Plan]) -> Work:
         metadata = plan.metadata.model_copy(update={"settings": settings})
         return keys.plan_hash(metadata, plan.chosen, plan.sample, plan.solver.fingerprint)
 
+    @cache
     def key_under(max_tokens: int) -> str:
         return digest(*sorted(hash_of(plan, max_tokens) for plan in plans))
 

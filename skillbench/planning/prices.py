@@ -37,7 +37,7 @@ def price(calls: Iterable[SizedCall], scenario: int, *, batch: bool) -> float | 
 def _price_of_dialogue_turns(call: SizedCall, scenario: int, batch: bool) -> float | None:
     tokens_in, _ = call.tokens[scenario]
     before = call.request.model_copy(update={"messages": call.request.messages[:-2]})
-    history = tokens_in * likely_input_tokens(before) / likely_input_tokens(call.request)
+    history = tokens_in * likely_input_tokens(before) / call.guessed_tokens
     usd = _price_of_later_turn(call, history, tokens_in - history, scenario, batch)
     return usd and usd * call.turns(scenario)
 
@@ -77,7 +77,7 @@ def _prices_with_shared_prefix(
     counts = [call.chance * (1 if call.request.tools else call.turns(scenario)) for call in calls]
     tokens_in = round(fmean([call.tokens[scenario][0] for call in calls], counts))
     tokens_out = round(fmean([call.tokens[scenario][1] for call in calls], counts))
-    prefix_share = likely_tokens(first.request.system) / (likely_input_tokens(first.request) or 1)
+    prefix_share = likely_tokens(first.request.system) / (first.guessed_tokens or 1)
     is_cached = model.vendor.caches and prefix_share * first.input_tokens >= least_cached_tokens(model.id)
     prefix = min(round(prefix_share * first.tokens[scenario][0]), tokens_in) if is_cached else 0
 

@@ -99,10 +99,15 @@ class SizedCall:
         return not self.remembered and not self.waiting
 
     @cached_property
-    def input_tokens(self) -> float:
-        return likely_input_tokens(self.request) * self._tokens_per_guess
+    def guessed_tokens(self) -> int:
+        """The input tokens as they are guessed from the text, before any correction for the model."""
+        return likely_input_tokens(self.request)
 
     @property
+    def input_tokens(self) -> float:
+        return self.guessed_tokens * self._tokens_per_guess
+
+    @cached_property
     def output_tokens(self) -> float:
         if self.averages:
             return min(self.averages.output_tokens, self.request.max_tokens)

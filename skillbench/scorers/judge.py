@@ -10,7 +10,7 @@ from skillbench.core.exhibit import Exhibit
 from skillbench.scorers.structured import THINKING_TOKENS, Question, ReplySchema
 from skillbench_prompts import render
 from skillbench_providers.client import ModelClient
-from skillbench_providers.types import Attachment, Request
+from skillbench_providers.types import Attachment, Request, UserMessage
 
 USUAL_TOKENS = 80
 
@@ -40,26 +40,27 @@ class Judge:
 
     async def compare(self, a: Exhibit, b: Exhibit, client: ModelClient) -> Judgement:
         """Have the model score two answers, which it sees as A and B."""
-        await self._question_for(_Format1Judgement, "reasoning", a, b).collect(client)
-        return await self._question(a, b, client).ask(client)
+        message = self._message(a, b)
+        await self._question_for(_Format1Judgement, "reasoning", message).collect(client)
+        return await self._question(message, client).ask(client)
 
     def expected_calls(self, a: Exhibit, b: Exhibit, client: ModelClient) -> list[ExpectedCall]:
         """List the calls that `compare` would make, for the estimate."""
-        return [self._question(a, b, client).expected(client, USUAL_TOKENS)]
+        return [self._question(self._message(a, b), client).expected(client, USUAL_TOKENS)]
 
     def prompt(self, a: Exhibit, b: Exhibit) -> str:
         return render("compare", a=a, b=b, images=_images(a, b))
 
-    def _question(self, a: Exhibit, b: Exhibit, client: ModelClient) -> Question[Judgement]:
-        former = self._question_for(_Format1Judgement, "reasoning", a, b)
-        return former if former.is_remembered(client) else self._question_for(Judgement, "summary", a, b)
+    def _message(self, a: Exhibit, b: Exhibit) -> UserMessage:
+        return UserMessage(text=self.prompt(a, b), attachments=a.task_attachments + _images(a, b))
 
-    def _question_for(
-        self, shape: type[Judgement], field: str, a: Exhibit, b: Exhibit
-    ) -> Question[Judgement]:
-        request = Request.of(
-            self.prompt(a, b),
-            a.task_attachments + _images(a, b),
+    def _question(self, message: UserMessage, client: ModelClient) -> Question[Judgement]:
+        former = self._question_for(_Format1Judgement, "reasoning", message)
+        return former if former.is_remembered(client) else self._question_for(Judgement, "summary", message)
+
+    def _question_for(self, shape: type[Judgement], field: str, message: UserMessage) -> Question[Judgement]:
+        request = Request(
+            messages=(message,),
             system=render("compare_rules", field=field, language=self.language),
             json_schema=shape.json_schema(),
             max_tokens=THINKING_TOKENS,

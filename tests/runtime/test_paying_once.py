@@ -73,7 +73,7 @@ def test_a_batch_of_comparisons_in_the_first_releases_form_is_collected(world, m
         patch.setattr(
             judge.Judge,
             "_question",
-            lambda self, a, b, _: self._question_for(judge._Format1Judgement, "reasoning", a, b),
+            lambda self, message, _: self._question_for(judge._Format1Judgement, "reasoning", message),
         )
         world.run(runs=1, tools="none", batch=True)
     world.server.poll_fault = None
