@@ -160,10 +160,12 @@ def _overview(found: Sequence[Triggers], without_queries: Sequence[str], locale:
         for key in ("columns.skill", "triggers.positives", "triggers.negatives", "terminal.report")
     ]
     blocks: list[Block] = [Table(header, list(map(row, found)), (1, 2))]
-    if not all(each.complete for each in found):
+    if incomplete := [each for each in found if not each.complete]:
+        failed = sum(each.failed_probes for each in incomplete)
         blocks.append(Strong(locale("triggers.incomplete"), "bad"))
+        blocks.append(locale("triggers.failed", count=failed, error=incomplete[0].error))
     if without_queries:
-        blocks.append(locale("unmeasured.no_queries", skills=", ".join(without_queries)))
+        blocks.append(locale("unmeasured.no_queries", skills=locale.listed(without_queries)))
     return [Section(locale("triggers.tree"), blocks)]
 
 

@@ -148,8 +148,8 @@ def _naming_the_revision(commit: Commit, copy: Path) -> Iterator[None]:
 
 
 def _is_same_skill(old: Revision, skill: Skill, evals: Path | None) -> bool:
-    """Return whether a skill kept the name, or some of the prompts, of one that has gone."""
-    if old.skill.name == skill.name:
+    """Return whether a skill kept the name, the description or some of the prompts of one that has gone."""
+    if old.skill.name == skill.name or (skill.description and old.skill.description == skill.description):
         return True
     if evals and not real(evals).is_relative_to(skill.folder):
         return False  # Evals from outside the skill would be the same for any skill.

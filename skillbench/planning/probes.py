@@ -71,5 +71,7 @@ def _cases(queries: Sequence[Query]) -> tuple[Case, ...]:
     for number, query in enumerate(queries, 1):
         check = _FiresAsExpected(should_trigger=query.should_trigger)
         assertion = Assertion(id="1", text=check.describe(), checks=(check,))
-        cases.append(Case(number, str(number), query.prompt, (assertion,), category=check.describe()))
+        # A probe never does the task, so no model need be paid to say which tools that would take.
+        case = Case(number, str(number), query.prompt, (assertion,), category=check.describe(), tools=False)
+        cases.append(case)
     return tuple(cases)

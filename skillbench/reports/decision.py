@@ -11,7 +11,7 @@ from skillbench.reports.causes import cause
 from skillbench.reports.gate import GATE_TONES, ruled_out
 from skillbench.reports.report import Report
 from skillbench.stats.benchmark import Benchmark
-from skillbench.stats.gate import DROP_THAT_MATTERS
+from skillbench.stats.gate import DROP_THAT_MATTERS, LARGE_DROP
 
 MAX_LINES = 5
 """The length of each list. The details have the rest."""
@@ -67,7 +67,7 @@ def _decision(report: Report) -> Section:
         status = "passed"
         reason = _why_passed(report)
     lines = [(sentences.name(each), _why(each, locale)) for each in (*failed, *undecided)]
-    lines += _with_nothing_to_lose(report)
+    lines += _weak_passes(report)
     return Section(locale(f"decision.{status}"), [Strong(reason, GATE_TONES[status]), _brief(lines, locale)])
 
 
@@ -87,13 +87,17 @@ def _why_passed(report: Report) -> str:
     return f"{locale('decision.all_passed', total=len(report.benchmarks))} {ruled_out(max(drops), locale)}"
 
 
-def _with_nothing_to_lose(report: Report) -> Iterator[Line]:
-    """Name the passes over a baseline so low that no change could have fallen much below it."""
+def _weak_passes(report: Report) -> Iterator[Line]:
+    """Name the passes over a baseline too low to fall below, and those that leave room for a large drop."""
+    locale = report.locale
     for each in report.benchmarks:
+        if not each.gate or each.gate.status != "passed" or each.lift.verdict == "helps":
+            continue
         rate = each.arms[each.baseline].pass_rate.mean
-        is_passed = each.gate and each.gate.status == "passed"
-        if is_passed and rate is not None and rate < DROP_THAT_MATTERS and each.lift.verdict != "helps":
-            yield sentences.name(each), report.locale("decision.floor", rate=report.locale.percent(rate))
+        if rate is not None and rate < DROP_THAT_MATTERS:
+            yield sentences.name(each), locale("decision.floor", rate=locale.percent(rate))
+        elif (each.gate.ruled_out_drop or 0) > LARGE_DROP:
+            yield sentences.name(each), locale("decision.coarse", points=round(100 * LARGE_DROP))
 
 
 def _why(benchmark: Benchmark, locale: Locale) -> str:

@@ -31,6 +31,8 @@ def gate_section(gate: Gate, locale: Locale) -> Section:
 
 def ruled_out(drop: float, locale: Locale) -> str:
     """Say what size of drop a pass rules out. It is rounded up, so as to claim no more than was shown."""
+    if drop >= 1:
+        return locale("gate.no_drop_ruled_out")
     if points := math.ceil(round(1000 * drop, 3)) / 10:
         return locale("gate.ruled_out", points=locale.number(points, ".1f"))
     return locale("gate.any_drop_ruled_out")

@@ -167,6 +167,16 @@ def test_renaming_a_skill_to_an_excluded_name_does_not_pass(world, skill):
     assert gate(world)[0] == 1
 
 
+def test_renaming_a_skill_and_leaving_its_evals_behind_does_not_pass(world, skill):
+    (world.folder / "testing/tea").mkdir(parents=True)
+    (skill / "evals").rename("testing/tea/evals")
+    commit()
+    file = skill.rename(skill.with_name("chai")) / "SKILL.md"
+    file.write_text(file.read_text().replace("name: tea", "name: chai"))
+    code, summary = gate(world)
+    assert (code, "skills/chai: This change deletes its evals" in summary) == (2, True)
+
+
 def test_hiding_a_skill_from_the_search_leaves_the_gate_undecided(world, skill):
     (world.folder / "skills/group").mkdir()
     skill = skill.rename(world.folder / "skills/group/tea")

@@ -277,3 +277,23 @@ def test_probes_are_shown_in_a_sweep_but_enter_no_mean_or_pick(world, skill):
     assert sweep.skills == ["ads", "ads (description)"]
     assert list(sweep.picks) == list(sweep.averaged_skills) == ["ads"]
     assert [each.score for each in sweep.models] == [row.score for row in sweep.rows if row.skill == "ads"]
+
+
+def test_triggers_on_a_tree_says_why_it_is_incomplete(world, skill):
+    result = world.cli("triggers", "skills", "--model", MODEL, "--max-cost", "0.001")
+    assert (result.exit_code, "of the cap is left" in " ".join(result.stdout.split())) == (3, True)
+
+
+def test_the_probes_of_a_skill_that_names_mcp_tools_buy_nothing_else(world, skill):
+    edit(skill / "SKILL.md", "Say fact-1-1", "Call mcp__ads__find")
+    skillbench.triggers(skill, model=MODEL, runs=1)
+    assert probes(world) == world.server.calls
+
+
+def test_a_pass_on_very_few_answers_says_that_it_shows_little(world, skill):
+    world.skill("skills/tiny", cases=1)
+    commit()
+    world.skill("skills/tiny", cases=1, body="Be brief.")
+    code, summary = gate(world, "--runs", "1")
+    assert (code, "so few answers do not rule out a drop of 25 points" in summary) == (0, True)
+    assert "too few answers to rule out a drop of any size" in summary
