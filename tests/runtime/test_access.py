@@ -1,6 +1,7 @@
 """When a model cannot be called, the message gives a command that works."""
 
 import shlex
+from unittest.mock import patch
 
 import pytest
 
@@ -9,10 +10,10 @@ from tests.world import GRADER_ID, MODEL
 
 
 def follow_the_advice(world, *arguments):
-    process = world.spawn(*arguments)
-    _, errors = process.communicate(timeout=60)
-    assert process.returncode == 2, errors
-    (command,) = (line for line in errors.splitlines() if line.startswith("  skillbench "))
+    with patch("sys.argv", ["skillbench", *map(str, arguments)]):  # The advice is built from it.
+        refused = world.cli(*arguments)
+    assert refused.exit_code == 2, refused.stderr
+    (command,) = (line for line in refused.stderr.splitlines() if line.startswith("  skillbench "))
     return world.cli(*shlex.split(command)[1:])
 
 
