@@ -154,7 +154,7 @@ def _write_sweep(folder: Path, report: Report) -> None:
 
 
 def _write_reports(folder: Path, report: Report, pages: viewer.ReviewPages) -> None:
-    write(folder / "report.html", pages.render(report))
+    write(folder / "report.html", *pages.pieces(report))
     write(folder / "report.md", sections.render(report))
 
 

@@ -38,7 +38,8 @@ REQUESTS = {
     "Korean": "주세요|주시면|주십시오",
 }
 """Ways to ask without a question mark."""
-REQUEST = re.compile("|".join(REQUESTS.values()), re.IGNORECASE)
+# Trying only where a word or a character outside ASCII begins makes the search about twice as fast.
+REQUEST = re.compile(rf"(?=\b\w|[^\0-\x7f])(?:{'|'.join(REQUESTS.values())})", re.IGNORECASE)
 OFFER = re.compile(
     r"\b(?:(?:would you like|want|need|like) (?:me to|help|more|any)|would (?:it|that) help|anything else"
     r"|any (?:other |more |further )?questions|let me know if|does (?:this|that) help|feel free)[^?\n]*\??",

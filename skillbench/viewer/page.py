@@ -23,7 +23,7 @@ def render_template(template: str, locale: Locale, /, **values: object) -> Marku
     return Markup(_templates(locale).get_template(f"{template}.html").render(values))
 
 
-def page(
+def page_pieces(
     title: str,
     body: Markup,
     locale: Locale,
@@ -32,8 +32,8 @@ def page(
     scripts: Sequence[str] = (),
     data: Sequence[tuple[str, str]] = (),
     served: bool = False,
-) -> str:
-    """Return a whole HTML page.
+) -> list[str]:
+    """Return the pieces of a whole HTML page, which can be written out without a second copy of the data.
 
     The scripts are joined into one module, in order. `data` holds named texts from `as_json` or `compress`.
     Only a page that is `served` may make requests, and only to its own server.
@@ -51,7 +51,7 @@ def page(
     parts = [head.encode("ascii", "xmlcharrefreplace").decode()]
     for name, text in data:
         parts += [f'<script type="text/plain" data-name="{name}">', text, "</script>\n"]
-    return "".join([*parts, "</body>\n</html>\n"])
+    return [*parts, "</body>\n</html>\n"]
 
 
 def as_json(content: object) -> str:

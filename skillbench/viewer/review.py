@@ -8,7 +8,7 @@ from skillbench.reports import sections, sentences
 from skillbench.reports.report import Report, ReportEntry
 from skillbench.stats.correction import CorrectedLift
 from skillbench.viewer import benchmark, labelling, outputs
-from skillbench.viewer.page import as_json, compress, page, render_template, storage_key
+from skillbench.viewer.page import as_json, compress, page_pieces, render_template, storage_key
 from skillbench.viewer.small_pages import document
 from skillbench.workspace.feedback import benchmark_id
 
@@ -46,8 +46,12 @@ class ReviewPages:
 
     def render(self, report: Report, *, served: bool = False) -> str:
         """Return a review page. If `served`, it sends feedback to its server instead of only keeping it."""
+        return "".join(self.pieces(report, served=served))
+
+    def pieces(self, report: Report, *, served: bool = False) -> list[str]:
+        """Return the same page in pieces, since a sweep's is too large to copy."""
         if not report.entries:
-            return document(sections.of_report(report), report.locale)
+            return [document(sections.of_report(report), report.locale)]
         locale = report.locale
         title = locale("sweep.title") if report.sweep else sentences.title(report.benchmarks[0], locale)
         body = render_template(
@@ -58,7 +62,7 @@ class ReviewPages:
         )
         blocks = [self._block(entry, locale) for entry in report.entries]
         data = [("page", as_json(_index(report, served))), *(("entry", block) for block in blocks)]
-        return page(title, body, locale, styles=STYLES, scripts=SCRIPTS, data=data, served=served)
+        return page_pieces(title, body, locale, styles=STYLES, scripts=SCRIPTS, data=data, served=served)
 
     def _block(self, entry: ReportEntry, locale: Locale) -> str:
         key = entry.folder, entry.results.metadata.model, entry.benchmark.corrected_lift

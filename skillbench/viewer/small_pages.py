@@ -7,7 +7,7 @@ from pydantic_core import to_jsonable_python
 from skillbench.loading.formats.queries import QueryFile
 from skillbench.locales import Locale
 from skillbench.reports.blocks import Section
-from skillbench.viewer.page import as_json, page, render_template, storage_key
+from skillbench.viewer.page import as_json, page_pieces, render_template, storage_key
 
 EXPORT_NAME = "trigger-evals.json"
 
@@ -15,7 +15,7 @@ EXPORT_NAME = "trigger-evals.json"
 def document(sections: Sequence[Section], locale: Locale) -> str:
     """Return a page that shows a report's sections, with no script."""
     title = sections[0].title if sections else ""
-    return page(title, render_template("document", locale, sections=sections), locale)
+    return "".join(page_pieces(title, render_template("document", locale, sections=sections), locale))
 
 
 def trigger_editor(name: str, description: str, files: Sequence[QueryFile], locale: Locale) -> str:
@@ -31,7 +31,7 @@ def trigger_editor(name: str, description: str, files: Sequence[QueryFile], loca
     }
     # YAML can hold dates and infinities, which JSON cannot.
     jsonable = to_jsonable_python(data, inf_nan_mode="null", serialize_unknown=True)
-    return page(
+    pieces = page_pieces(
         title,
         render_template("triggers", locale, title=title, description=description),
         locale,
@@ -39,6 +39,7 @@ def trigger_editor(name: str, description: str, files: Sequence[QueryFile], loca
         scripts=["dom", "triggers"],
         data=[("page", as_json(jsonable))],
     )
+    return "".join(pieces)
 
 
 def _rows(files: Sequence[QueryFile]) -> list[dict[str, object]]:

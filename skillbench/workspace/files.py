@@ -9,11 +9,13 @@ from pathlib import Path
 from skillbench.core.encoding import as_json
 
 
-def write(path: Path, content: str | bytes) -> None:
-    """Replace a file in one step, keeping its permissions."""
+def write(path: Path, *pieces: str | bytes) -> None:
+    """Replace a file in one step, keeping its permissions. Its content may be given in several pieces."""
     temporary = path.with_name(f".{os.getpid()}-{threading.get_ident()}.tmp")
     try:
-        temporary.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        with temporary.open("wb") as file:
+            for piece in pieces:
+                file.write(piece.encode(errors="replace") if isinstance(piece, str) else piece)
         if path.exists():
             shutil.copymode(path, temporary)
         temporary.replace(path)
@@ -26,4 +28,4 @@ def write(path: Path, content: str | bytes) -> None:
 
 def write_json(path: Path, content: object) -> None:
     """Replace a file with indented JSON, in one step."""
-    write(path, as_json(content) + b"\n")
+    write(path, as_json(content), b"\n")

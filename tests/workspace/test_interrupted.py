@@ -17,10 +17,10 @@ def write_only(monkeypatch, count):
     write = files.write
     allowed = iter(range(count))
 
-    def limited(path, content):
+    def limited(path, *pieces):
         if next(allowed, None) is None:
             raise OSError("No space left on device")
-        write(path, content)
+        write(path, *pieces)
 
     monkeypatch.setattr(files, "write", limited)
     monkeypatch.setattr(writer, "write", limited)
