@@ -9,10 +9,10 @@ from skillbench.core.options import RunOptions, listed
 from skillbench.core.results import Metadata
 from skillbench.loading.rubrics import BUILT_IN
 from skillbench.loading.settings import Settings, settle
-from skillbench.loading.skills import find_skills
+from skillbench.loading.skills import find_skills, is_tree
 from skillbench.workspace.iterations import Workspace
 from skillbench.workspace.layout import result_folders
-from skillbench.workspace.paths import is_tree, workspaces
+from skillbench.workspace.paths import workspaces
 from skillbench.workspace.reader import metadata_of
 from skillbench.workspace.recency import latest_first
 
@@ -25,7 +25,9 @@ def with_added_models(paths: Sequence[Path], settings: Settings[RunOptions]) -> 
     options = settings.options
     if not options.add_model:
         return settings
-    folders = workspaces(find_skills(paths), options.workspace, is_tree(paths))
+    folders = workspaces(
+        find_skills(paths, has_cases=bool(options.evals or options.task)), options.workspace, is_tree(paths)
+    )
     earlier = [metadata for folder in folders for metadata in _last_sweep(Workspace(folder))]
     if not earlier:
         raise InputError(Problem("There are no earlier results to add a model to.", "Use --model.", paths[0]))

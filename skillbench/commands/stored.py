@@ -7,11 +7,11 @@ from pathlib import Path
 from skillbench.core.errors import InputError, Problem, Unfinished
 from skillbench.loading.discovery import with_plugins
 from skillbench.loading.reading import reading
-from skillbench.loading.skills import search
+from skillbench.loading.skills import is_tree, search
 from skillbench.scorers.structured import Unreadable
 from skillbench.workspace.iterations import Workspace
 from skillbench.workspace.layout import SWEEP_WORKSPACE, result_folders
-from skillbench.workspace.paths import common_folder, is_tree, workspace_beside
+from skillbench.workspace.paths import common_folder, workspace_beside
 from skillbench.workspace.reader import Stored, read_results
 from skillbench_providers.errors import ProviderError
 

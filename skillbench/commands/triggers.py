@@ -15,7 +15,7 @@ from skillbench.core.skill import Skill
 from skillbench.loading.findings import Findings
 from skillbench.loading.reading import reading
 from skillbench.loading.siblings import siblings
-from skillbench.loading.skills import find_skills, read_skill
+from skillbench.loading.skills import find_skills, is_tree, read_skill
 from skillbench.loading.suites import (
     NO_QUERIES,
     find_evals,
@@ -34,7 +34,7 @@ from skillbench.runtime.context import RunContext
 from skillbench.runtime.outcome import CommandResult
 from skillbench.runtime.writing import write_document
 from skillbench.stats.triggers import Share, TriggerSummary, summarise
-from skillbench.workspace.paths import is_tree, workspace_beside, workspaces
+from skillbench.workspace.paths import workspace_beside, workspaces
 
 MAX_REPLY_CHARACTERS = 200
 
@@ -59,7 +59,7 @@ class TriggersOfTree(CommandResult):
 async def atriggers(paths: list[Path], context: RunContext[TriggerOptions]) -> Triggers | TriggersOfTree:
     """Probe each trigger query of a skill, or of every skill in a tree, with the skill among its siblings."""
     with reading(paths):
-        skills = find_skills(paths)
+        skills = find_skills(paths, has_cases=bool(context.options.evals))
         probed = _with_queries(skills, context.options) if is_tree(paths) else skills
         folders = workspaces(probed, context.options.workspace, is_tree(paths))
         planned = [plan_probes(path, "triggers", context) for path in probed]

@@ -74,13 +74,14 @@ def validate(paths: Paths, /, *, evals: PathLike | None = None) -> Validation:
     Raises `InputError` only if it cannot tell which skills and evals are meant.
     """
     given = as_paths(paths)
-    named = {real(path) for path in given}
     evals_path = Path(evals) if evals else None
     with reading(given):
-        skills = find_skills(given)
+        skills = find_skills(given, has_cases=bool(evals_path))
         if evals_path:
             refuse_one_suite_for_many(evals_path, skills)
         subjects = skills if evals_path else with_plugins(skills)
+        # A skill that was named must have evals, unless it leads to other skills.
+        named = set(map(real, given)).difference(*(real(path).parents for path in skills if path.is_dir()))
         findings = {path: Findings(path) for path in subjects}
         validated = [
             _validate(path, evals_path, findings[path], named=real(path) in named) for path in subjects

@@ -56,3 +56,10 @@ PROHIBITION = (
 
 MUST_NOT = "The answer does not do or include this: {}"
 """The wording of an assertion that is made from an item which the evals forbid."""
+
+
+COVERS = "The answer includes or covers this: {}"
+"""The wording of an assertion that is made from a topic, which may or may not be meant word for word."""
+
+FAILS_IF = "Does not commit this fault: {}"
+"""The wording of an assertion that is made from a condition under which the evals fail an answer."""

@@ -1,4 +1,4 @@
-"""Decides which of a project's evals belong to which skill. docs/repositories.md gives the rules."""
+"""Gives each skill and plugin of a project its suite, and lists the evals that are left over."""
 
 import os
 from collections import defaultdict
@@ -8,14 +8,16 @@ from functools import cached_property
 from pathlib import Path
 
 from skillbench.core.errors import InputError, Problem
+from skillbench.loading.candidates import Candidate
 from skillbench.loading.evals_setting import EXAMPLE, pattern_in, places_for
 from skillbench.loading.findings import listed
 from skillbench.loading.formats import FORMATS
 from skillbench.loading.formats.base import Source
-from skillbench.loading.formats.case_files import CaseFilesFormat, parts_of
-from skillbench.loading.project import EVALS_FOLDERS, SETTINGS_FILE, project_root, real
+from skillbench.loading.formats.case_files import CASE_FILE, CaseFilesFormat, parts_of
+from skillbench.loading.ownership import Ownership
+from skillbench.loading.project import SETTINGS_FILE, project_root, real
 from skillbench.loading.reading import once, reading
-from skillbench.loading.survey import Candidate, Survey, plain_name, survey, usual_places
+from skillbench.loading.survey import Survey, plain_name, survey, usual_places
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,9 @@ class Layout:
         """Return the suite of a skill or a plugin, or all of those that could equally be meant."""
         if configured := self._configured.get(folder):
             return [configured]
-        if not self.members_of(folder) and (own := usual_places(folder)):
+        if not self.survey.members_of(folder) and (own := own_suites(folder)):
             return own[:1]
-        return _best([each for each in self._claims.get(folder, []) if not each.holds_only_queries], folder)
+        return self._ownership.best([each for each in self._claims.get(folder, []) if each.is_suite], folder)
 
     def query_files_of(self, folder: Path) -> list[Path]:
         """Return the files that hold only trigger queries, and are written for a skill."""
@@ -47,35 +49,30 @@ class Layout:
         """Return everything that looks like evals and is written for a skill, whether or not it is used."""
         return [each.path for each in self._claims.get(folder, [])]
 
-    def members_of(self, folder: Path) -> list[Path]:
-        """Return the skills of a plugin, or of any other folder that is not itself a skill."""
-        if folder in self.survey.skills:
-            return []
-        return once(("members", self.survey.root, folder), lambda: self._shipped_below(folder))
-
-    def _shipped_below(self, folder: Path) -> list[Path]:
-        below = self._skills_below.get(folder, [])
-        # The skills in .claude and the like help to develop a project, or are copies of what it ships.
-        shipped = [skill for skill in below if not _is_hidden(skill.relative_to(folder))] or below
-        by_name = {skill.name: skill for skill in sorted(shipped, key=lambda each: -len(each.parts))}
-        return sorted(by_name.values())
-
     def plugin_of(self, skill: Path) -> Path | None:
         """Return the nearest folder whose suite measures a skill together with others."""
-        served = (each for each in skill.parents if each in self._plugins and skill in self.members_of(each))
+        served = (
+            each for each in skill.parents if each in self._plugins and skill in self.survey.members_of(each)
+        )
         return next(served, None)
 
     def unused(self) -> list[Path]:
         """Return what looks like evals, and is read for no skill or plugin."""
         subjects = [*self.survey.skills, *self._plugins]
         used = {path for each in subjects for path in (*self.suites_of(each), *self.query_files_of(each))}
+        # A file with checks that are not read is more than the trigger queries that are taken from it.
+        used -= {each.path for each in self._candidates if each.holds_only_queries and each.leaves_checks_out}
         paths = (self._wholes.get(each.path, each).path for each in self._candidates)
         return [path for path in dict.fromkeys(paths) if path not in used]
 
     @cached_property
+    def _ownership(self) -> Ownership:
+        return Ownership(self.survey)
+
+    @cached_property
     def _plugins(self) -> set[Path]:
         folders = {*self._claims, *self._configured}.difference(self.survey.skills)
-        return {folder for folder in folders if self.members_of(folder) and self.suites_of(folder)}
+        return {folder for folder in folders if self.survey.members_of(folder) and self.suites_of(folder)}
 
     @cached_property
     def _candidates(self) -> list[Candidate]:
@@ -83,12 +80,14 @@ class Layout:
         usual = {
             each.path if each.path.is_dir() else each.path.parent
             for each in self.survey.candidates
-            if each.homes
+            if each.homes or each.is_translated
         }
         names = set().union(*self.survey.skills.values())
 
         def is_part(candidate: Candidate) -> bool:
-            if candidate.homes or candidate.holds_only_queries:
+            if candidate.homes or candidate.holds_only_queries or candidate.is_translated:
+                return False
+            if candidate.is_graded and not candidate.is_one_case:
                 return False
             home = next((each for each in candidate.path.parent.parents if each in usual), None)
             if not home or home == self.survey.root:
@@ -102,19 +101,21 @@ class Layout:
         """The files that are read together as one suite, each with their folder."""
         by_folder = defaultdict[Path, dict[Path, Candidate]](dict)
         for each in self._candidates:
-            by_folder[each.path.parent][each.path] = each
+            has_own_folder = CASE_FILE.fullmatch(each.path.name) and each.is_one_case
+            by_folder[each.path.parents[1 if has_own_folder else 0]][each.path] = each
         wholes: dict[Path, Candidate] = {}
         for folder, files in by_folder.items():
-            if len(files) < 2 or folder in self._holders or not CaseFilesFormat().recognises(Source(folder)):
+            may_be_suite = len(files) > 1 and folder not in self.survey.holders
+            if not may_be_suite or not CaseFilesFormat().recognises(Source(folder)):
                 continue
             parts = [files.get(each.path) or Candidate(each.path) for each in parts_of(Source(folder))]
-            if self._can_share_a_suite(parts) and not all(each.holds_only_queries for each in parts):
+            if self._can_share_a_suite(parts) and any(each.is_suite for each in parts):
                 wholes |= dict.fromkeys((each.path for each in parts), Candidate(folder))
         return wholes
 
     def _can_share_a_suite(self, parts: Sequence[Candidate]) -> bool:
         """Return whether some files are all for the same skills, or else each says which it is for."""
-        owners = [frozenset(self._owners(each)) for each in parts]
+        owners = [frozenset(self._ownership.owners_of(each)) for each in parts]
         if len(set(owners)) == 1:
             return True
         return all(
@@ -127,62 +128,17 @@ class Layout:
     def _claims(self) -> dict[Path, list[Candidate]]:
         claims = defaultdict[Path, dict[Path, Candidate]](dict)
         for candidate in self._candidates:
-            if candidate.is_recognised or candidate.holds_only_queries:
-                whole = self._wholes.get(candidate.path, candidate)
-                for folder in self._owners(candidate):
+            whole = self._wholes.get(candidate.path, candidate)
+            if whole.is_suite or whole.holds_only_queries:
+                for folder in self._ownership.owners_of(candidate):
                     claims[folder][whole.path] = whole
         return {folder: list(claimed.values()) for folder, claimed in claims.items()}
-
-    def _owners(self, candidate: Candidate) -> list[Path]:
-        """Return the skills, or the one plugin, that some evals are written for."""
-        path = candidate.path
-        holder = next((each for each in path.parents if each in self._holders), None)
-        if not holder:
-            return []
-        steps = path.relative_to(holder).parts
-        if holder in self.survey.skills:
-            return [holder] if holder in candidate.homes or steps[0] in EVALS_FOLDERS else []
-        for step in reversed(steps):
-            if named := self._called([step.lower(), plain_name(step)], path):
-                return named
-        if named := [
-            skill for name in sorted(candidate.skills) for skill in self._called([name.lower()], path)
-        ]:
-            return list(dict.fromkeys(named))
-        if holder not in candidate.homes and (len(steps) > 2 or not steps[0].startswith("eval")):
-            return []
-        if holder != self.survey.root and holder.name in EVALS_FOLDERS:
-            return []  # A skill that lies among evals is a tool for them, and not what they test.
-        members = self.members_of(holder)
-        if len(members) == 1:
-            return members
-        is_for_another = candidate.skills and holder.name not in candidate.skills
-        return [] if is_for_another or candidate.holds_only_queries else [holder]
-
-    def _called(self, names: Sequence[str], evals: Path) -> list[Path]:
-        """Return the skills with one of some names. Of namesakes, the path most like the evals' wins."""
-        skills = [skill for skill, own in self.survey.skills.items() if own.intersection(names)]
-        shared = {skill: len(set(skill.parts) & set(evals.parts)) for skill in skills}
-        return [skill for skill in skills if shared[skill] == max(shared.values())]
-
-    @cached_property
-    def _skills_below(self) -> dict[Path, list[Path]]:
-        below = defaultdict(list)
-        for skill in self.survey.skills:
-            for folder in skill.parents:
-                below[folder].append(skill)
-        return below
-
-    @cached_property
-    def _holders(self) -> set[Path]:
-        """The skills, and the folders above them."""
-        return {*self.survey.skills, *self._skills_below}
 
     @cached_property
     def _configured(self) -> dict[Path, Path]:
         """The suites that the `evals` setting gives. A settings file overrules those above it."""
         suites: dict[Path, Path] = {}
-        for folder in sorted(each for each in self._holders if each.is_relative_to(self.survey.root)):
+        for folder in sorted(each for each in self.survey.holders if each.is_relative_to(self.survey.root)):
             if pattern := pattern_in(folder):
                 if not (matches := dict(self._matches(pattern, folder))):
                     message = f"{pattern!r} leads to no skill's evals."
@@ -201,8 +157,14 @@ class Layout:
                     )
                     if "{skill}" in pattern or len(skills) == 1 or names & self.survey.skills[skill]:
                         yield skill, suite
-                    elif not any(self._called([name], suite) for name in names):
+                    elif not any(self.survey.called([name], suite) for name in names):
                         yield folder, suite
+
+
+def own_suites(skill: Path) -> list[Path]:
+    """Return the suites in a skill's usual places, best first. A file of trigger queries is none."""
+    places = (Candidate(path, (skill,)) for path in usual_places(skill))
+    return once(("own suites", skill), lambda: [each.path for each in places if each.is_suite])
 
 
 def suites_at(place: Path) -> list[Path]:
@@ -222,7 +184,7 @@ def with_plugins(skills: Iterable[Path]) -> list[Path]:
         plugin = layout.plugin_of(real(skill))
         if not plugin or layout.suites_of(real(skill)):
             subjects.append(skill)
-        if plugin and (skill not in subjects or named.issuperset(layout.members_of(plugin))):
+        if plugin and (skill not in subjects or named.issuperset(layout.survey.members_of(plugin))):
             subjects.append(plugin if skill.is_absolute() else Path(os.path.relpath(plugin)))
     return list({real(each): each for each in subjects}.values())
 
@@ -252,17 +214,3 @@ def _root_for(folder: Path, trees: Sequence[Path]) -> Path:
         return root
     named = once("real trees", lambda: set(map(real, trees)))
     return min([root, *named.intersection(root.parents)], key=lambda each: len(each.parts))
-
-
-def _best(found: Sequence[Candidate], folder: Path) -> list[Path]:
-    """Prefer the suites inside a skill, and within one folder the one that has a format's usual name."""
-    inside = [each for each in found if each.path.is_relative_to(folder)]
-    by_folder = defaultdict[Path, list[Candidate]](list)
-    for each in inside or found:
-        by_folder[each.path.parent].append(each)
-    groups = ([each for each in group if each.homes][:1] or group for group in by_folder.values())
-    return [each.path for group in groups for each in group]
-
-
-def _is_hidden(path: Path) -> bool:
-    return any(part.startswith(".") for part in path.parts)

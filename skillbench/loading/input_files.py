@@ -74,7 +74,10 @@ class InputFiles:
             here = entry.findings.at("files", index)
             with here.collecting():
                 if isinstance(item, CopiedFile):
-                    copies |= {file.path: file for file in self._copy(item, withheld, here)}
+                    try:
+                        copies |= {file.path: file for file in self._copy(item, withheld, here)}
+                    except InputError as error:  # The other tool can run it, so the suite is not at fault.
+                        case = replace(case, skip=case.skip or str(error))
                 elif form := InlineFileForm.read(item, here):
                     forms.append((form, here))
         names = visible_names(self._places(form for form, _ in forms), case.prompt)

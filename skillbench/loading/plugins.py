@@ -15,7 +15,7 @@ from skillbench_prompts import render
 def read_skill_or_plugin(path: Path, *, without: Path | None = None) -> Skill:
     """Read a skill, or all the skills in a folder. `without` is as for `read_skill`."""
     folder = real(path)
-    folders = Layout.around(folder).members_of(folder) if path.is_dir() else []
+    folders = Layout.around(folder).survey.members_of(folder) if path.is_dir() else []
     if not folders:
         return read_skill(path, without=without)
     evals = without or find_evals(folder)

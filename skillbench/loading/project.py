@@ -17,6 +17,7 @@ DATA = {".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv", ".xml", ".h
 SKILL_FOLDERS = {"references", "reference", "scripts", "assets", "examples", "templates"}
 EVALS_FOLDERS = ("evals", "eval", "tests")
 SETTINGS_FILE = "skillbench.toml"
+MANIFEST = ".claude-plugin/plugin.json"
 PROJECT_MARKS = (".git", SETTINGS_FILE, ".claude-plugin")
 CACHES = {"node_modules", "__pycache__", "site-packages", "__MACOSX", "Thumbs.db", "desktop.ini"}
 SECRET = re.compile(

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -32,6 +32,7 @@ from skillbench.loading.project import (
 )
 from skillbench.loading.reading import reading
 from skillbench.loading.suites import unusual_evals
+from skillbench.loading.survey import bundled_in
 
 # These files are written for people rather than for the agent, and often list the assertions.
 ABOUT_THE_SKILL = re.compile(
@@ -45,22 +46,34 @@ DRAFT = re.compile(r"SKILL[-_. ]")
 """Another version of the skill, such as SKILL-v2.md or SKILL.md.bak."""
 
 
-def find_skills(paths: Iterable[Path]) -> list[Path]:
-    """Find the skills at or under some paths, each once. A path that holds none is an error."""
+def find_skills(paths: Iterable[Path], *, has_cases: bool = False) -> list[Path]:
+    """Find the skills at or under some paths, each once. A path that holds none is an error.
+
+    If the command `has_cases` of its own, a skill that is named needs no evals, and is all that is meant.
+    """
     findings = Findings()
     skills: dict[Path, Path] = {}
     for path in paths:
         here = replace(findings, file=path)
         with here.collecting():
+            is_one = path.is_file() or (has_cases and (path / "SKILL.md").is_file())
             if not path.exists():
                 here.error("There is no such file or folder.", "Check the path.")
-            elif not (found := [path] if path.is_file() else list(search(path))):
+            elif not (found := [path] if is_one else list(search(path))):
                 here.error("No skill was found here.", "Name a folder that holds a SKILL.md, at any depth.")
             else:
                 for skill in found:
                     skills.setdefault(real(skill.parent if skill.name == "SKILL.md" else skill), skill)
     findings.conclude()
     return list(skills.values())
+
+
+def is_tree(paths: Sequence[Path]) -> bool:
+    """Return whether some paths may hold several skills."""
+    if len(paths) > 1:
+        return True
+    (path,) = paths
+    return path.is_dir() and (not (path / "SKILL.md").exists() or bool(bundled_in(path, is_top=True)))
 
 
 def search(tree: Path) -> Iterator[Path]:
@@ -72,9 +85,8 @@ def search(tree: Path) -> Iterator[Path]:
             if folder != tree and folder.is_symlink():
                 confine(folder, project_root(tree))
             yield folder
-            # Whatever is below belongs to this skill, but a bundle in a tree also has skills of its own.
-            if folder != tree and (folder / "skills").is_dir():
-                pending.append(folder / "skills")
+            # Whatever is below belongs to this skill, but a bundle also has skills of its own.
+            pending += filter(Path.is_dir, bundled_in(folder, is_top=folder == tree))
         elif folder == tree or not holds_no_skills(folder):
             pending += sorted((each for each in folder.iterdir() if each.is_dir()), reverse=True)
 

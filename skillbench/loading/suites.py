@@ -9,7 +9,8 @@ from skillbench.core.assertion import Assertion
 from skillbench.core.case import Case, Query, Suite
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.skill import Skill
-from skillbench.loading.discovery import Layout, suites_at
+from skillbench.loading.candidates import Candidate
+from skillbench.loading.discovery import Layout, own_suites, suites_at
 from skillbench.loading.documents import SUFFIXES
 from skillbench.loading.findings import Findings, listed
 from skillbench.loading.formats import format_of, read_cases
@@ -28,7 +29,7 @@ from skillbench.loading.project import (
     real,
 )
 from skillbench.loading.reading import reading
-from skillbench.loading.survey import Candidate, plain_name, usual_places
+from skillbench.loading.survey import plain_name, usual_places
 
 NO_EVALS = Problem(
     "There are no evals.", f"Write evals/evals.json as {EXAMPLE}, or name a file with --evals."
@@ -137,21 +138,29 @@ def _suite_and_rivals(skill: Skill) -> list[Path]:
         message = f"Any of these could be its evals: {listed(list(map(str, found)))}."
         mend = f"Choose one with --evals, or with `evals` in {SETTINGS_FILE}."
         raise InputError(Problem(message, mend, skill.folder))
-    own = usual_places(skill.folder)
-    return own if found == own[:1] else found
+    own = own_suites(skill.folder)
+    if found and found != own[:1]:
+        return found
+    return own or usual_places(skill.folder)  # Reading a file of queries says why it is no suite.
 
 
 def _cases_for(skill: Skill, evals: Path, entries: list[CaseEntry]) -> list[CaseEntry]:
     """Keep the cases that name a skill, if a file outside it holds the cases of several."""
     names = {skill.name.lower(), skill.folder.name.lower()}
     is_shared = len({entry.skills for entry in entries if entry.skills}) > 1
-    if not is_shared or real(evals).is_relative_to(skill.folder):
+    if not is_shared:
         return entries
+    if real(evals).is_relative_to(skill.folder):
+        return _with_others_as_triggers(entries, names)
     keeps_unnamed = not names.isdisjoint(map(plain_name, real(evals).parts[-3:]))
+    layout = Layout.around(skill.folder)
     kept = []
     for entry in entries:
         if names.intersection(map(str.lower, entry.skills)) or (keeps_unnamed and not entry.skills):
             kept.append(entry)
+        elif entry.skills and not any(map(layout.survey.has_skill, entry.skills)):
+            mend = "Mend the name, or remove the case."
+            entry.findings.warn("The case names no skill of this project, so it is not run.", mend)
         elif not entry.skills:
             entry.findings.warn(
                 "The case names no skill, as others here do, so it is not run.", "Add `skill`."
@@ -159,6 +168,15 @@ def _cases_for(skill: Skill, evals: Path, entries: list[CaseEntry]) -> list[Case
     if not kept:
         raise InputError(Problem(f"No case is for {skill.name}.", "Name it in a case's `skill`.", evals))
     return kept
+
+
+def _with_others_as_triggers(entries: list[CaseEntry], names: set[str]) -> list[CaseEntry]:
+    """Mark the cases that should open only other skills, in a suite where some should open this one."""
+    opening = [entry for entry in entries if entry.should_trigger and entry.skills]
+    others = [entry for entry in opening if names.isdisjoint(map(str.lower, entry.skills))]
+    if len(others) == len(opening):
+        return entries
+    return [replace(entry, should_trigger=False) if entry in others else entry for entry in entries]
 
 
 def _choose_evals(skill: Skill, evals: Path | None, findings: Findings) -> Path:

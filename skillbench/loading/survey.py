@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,85 +11,26 @@ from pathlib import Path
 
 from skillbench.core.errors import InputError
 from skillbench.loading import limits
-from skillbench.loading.documents import SUFFIXES, as_text, read_bytes
-from skillbench.loading.findings import Findings
-from skillbench.loading.formats import FORMATS, read_cases
-from skillbench.loading.formats.base import CaseEntry, Source, skills_named_in
-from skillbench.loading.formats.queries import TRIGGER_FILE
+from skillbench.loading.candidates import Candidate
+from skillbench.loading.documents import SUFFIXES, TABLE_SUFFIXES, as_text, read_bytes
+from skillbench.loading.formats import FORMATS
 from skillbench.loading.frontmatter import read_frontmatter
-from skillbench.loading.project import EVALS_FILE, holds_no_skills, portable_name, real
+from skillbench.loading.project import holds_no_skills, portable_name, real
 from skillbench.loading.reading import once
+from skillbench.loading.traces import EVALS_FOLDER, traces_of_evals
 
 EVALS_WORD = re.compile(r"(?<![a-z])(eval(uation)?s?|tests?|testing|scenarios?|triggers?)(?![a-z])", re.I)
+TOP_BUNDLES = ("skills", ".claude/skills", ".agents/skills")
 AFFIXES = re.compile(
-    r"^(evals?|tests?)[-_]|([-_.](evals?|tests?|cases|triggers?|queries))*(\.(jsonl?|ya?ml|csv))?$"
+    r"^(evals?|tests?)[-_]|([-_.](evals?|tests?|cases|scenarios|triggers?|queries))*(\.(jsonl?|ya?ml|csv))?$"
 )
 BESIDE_EVALS = re.compile(
-    r"files|inputs?|outputs?|mocks|assets|references?|templates?|schemas?|workflows|.*\.schema\.json"
+    r"files|inputs?|outputs?|mocks|assets|references?|schemas?|workflows"
+    r"|_?templates?(\..*)?|.*\.(schema|template|example|sample)\.\w+"
     r"|(.*[-_.])?(results?|runs|reports?|grading|transcripts?|baselines?|snapshots?)([-_.].*)?",
     re.IGNORECASE,
 )
 """The folders and files that lie among evals, and may well quote them, but are not evals."""
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """A file or a folder that looks like evals."""
-
-    path: Path
-    homes: tuple[Path, ...] = ()
-    """The folders for which this is the usual place of some format, as `x` is for `x/evals/evals.json`."""
-
-    @cached_property
-    def is_recognised(self) -> bool:
-        """Whether it has the name or the content that one of the formats expects."""
-        with suppress(InputError, OSError):
-            return bool(self.homes) or any(each.recognises(self._source) for each in FORMATS)
-        return False
-
-    @cached_property
-    def lists_prompts(self) -> bool:
-        """Whether it has a list of prompts under any key, as the suite of an unknown tool would."""
-        with suppress(InputError, OSError):
-            document = self._source.document
-            lists = (
-                [each for each in document.values() if isinstance(each, list)]
-                if isinstance(document, dict)
-                else []
-            )
-            return any(isinstance(item, dict) and "prompt" in item for each in lists for item in each)
-        return False
-
-    @cached_property
-    def holds_only_queries(self) -> bool:
-        if TRIGGER_FILE.search(self.path.stem) and self.path.is_file():
-            return True
-        return bool(self._entries) and all(
-            entry.should_trigger is not None and not entry.case.assertions for entry in self._entries
-        )
-
-    @cached_property
-    def skills(self) -> set[str]:
-        """The names of the skills that it, or any of its cases, says it is for."""
-        names = {name for entry in self._entries for name in entry.skills}
-        with suppress(InputError, OSError):
-            return names or set(skills_named_in(self._source.document))
-        return names
-
-    @property
-    def is_shared(self) -> bool:
-        """Whether its cases are for different skills."""
-        return len(self.skills) > 1
-
-    @cached_property
-    def _source(self) -> Source:
-        return Source(self.path)
-
-    @cached_property
-    def _entries(self) -> list[CaseEntry]:
-        with suppress(InputError, OSError):  # Its faults are reported when it is read for a skill.
-            return read_cases(self._source, Findings(self.path))
-        return []
 
 
 @dataclass(frozen=True)
@@ -100,46 +42,78 @@ class Survey:
     """The folder of each skill, and the names that it goes by."""
     candidates: list[Candidate]
 
+    def has_skill(self, name: str) -> bool:
+        """Return whether any skill goes by a name."""
+        return any(name.lower() in names for names in self.skills.values())
+
+    def members_of(self, folder: Path) -> list[Path]:
+        """Return the skills of a plugin, or of any other folder that is not itself a skill."""
+        if folder in self.skills:
+            return []
+        return once(("members", self.root, folder), lambda: self._shipped_below(folder))
+
+    def _shipped_below(self, folder: Path) -> list[Path]:
+        below = self.skills_below.get(folder, [])
+        # The skills in .claude and the like help to develop a project, or are copies of what it ships.
+        shipped = [skill for skill in below if not _is_hidden(skill.relative_to(folder))] or below
+        by_name = {skill.name: skill for skill in sorted(shipped, key=lambda each: -len(each.parts))}
+        return sorted(by_name.values())
+
+    def called(self, names: Sequence[str], evals: Path) -> list[Path]:
+        """Return the skills with one of some names. Of namesakes, the path most like the evals' wins."""
+        skills = [skill for skill, own in self.skills.items() if own.intersection(names)]
+        shared = {skill: len(set(skill.parts) & set(evals.parts)) for skill in skills}
+        return [skill for skill in skills if shared[skill] == max(shared.values())]
+
+    @cached_property
+    def skills_below(self) -> dict[Path, list[Path]]:
+        """The skills under each folder that has any."""
+        below = defaultdict(list)
+        for skill in self.skills:
+            for folder in skill.parents:
+                below[folder].append(skill)
+        return below
+
+    @cached_property
+    def holders(self) -> set[Path]:
+        """The skills, and the folders above them."""
+        return {*self.skills, *self.skills_below}
+
 
 def survey(root: Path) -> Survey:
     """Walk a project. Only the files whose paths speak of evals are opened."""
     folders = list(_folders(root))
-    marked = {folder for folder, _, files in folders if "SKILL.md" in files}
+    marked = {folder for folder, _, names in folders if "SKILL.md" in names}
     skills = {folder: _names_of(folder) for folder in sorted(marked) if _stands_alone(folder, marked, root)}
     # A skill may be called `weekly-report`, and so may the folder or the file of its evals.
-    names = set().union(*skills.values())
-    taken = names.union(*(folder.parts for folder in skills))
+    taken = set().union(*skills.values(), *(folder.parts for folder in skills))
 
     def is_beside_evals(name: str) -> bool:
         return bool(BESIDE_EVALS.fullmatch(name)) and plain_name(name) not in taken
 
     homes: dict[Path, tuple[Path, ...]] = {}
     others: list[Path] = []
-    for folder, subfolders, files in folders:
+    files: list[Path] = []
+    for folder, subfolders, names in folders:
         relative = folder.relative_to(root)
         if any(map(is_beside_evals, relative.parts)):
             continue
-        if any(map(EVALS_WORD.search, (folder.name, *subfolders, *files))):
+        if any(map(EVALS_WORD.search, (folder.name, *subfolders, *names))):
             for path in usual_places(folder):
                 homes[path] = (*homes.get(path, ()), folder)
-        others += [
-            folder / name for name in files if _may_be_evals(relative, name) and not is_beside_evals(name)
-        ]
+        telling = [name for name in names if _speaks_of_evals(relative, name) and not is_beside_evals(name)]
+        files += [folder / name for name in telling]
+        others += [folder / name for name in telling if name.lower().endswith((*SUFFIXES, *TABLE_SUFFIXES))]
+        # A format with a folder for each case is found in `personal-evals/` as well as in `evals/`.
+        if EVALS_FOLDER.fullmatch(folder.name) and not any(each.is_relative_to(folder) for each in marked):
+            others.append(folder)
+
     candidates = [Candidate(path, folders) for path, folders in homes.items()]
     candidates += [
-        candidate
-        for candidate in (Candidate(path) for path in others if path not in homes)
-        if EVALS_FILE.fullmatch(candidate.path.name) or candidate.is_recognised or candidate.lists_prompts
+        each for each in map(Candidate, others) if each.path not in homes and each.looks_like_evals
     ]
-    # Evals that are written as code leave only a folder that is named after their skill.
-    explained = {step for each in candidates for step in (each.path, *each.path.parents)}
-    candidates += [
-        Candidate(folder)
-        for folder, _, files in folders
-        if files and folder.name in names and "evals" in folder.relative_to(root).parts[:-1]
-        if folder not in explained and {*marked, *homes}.isdisjoint((folder, *folder.parents))
-    ]
-    return Survey(root, skills, candidates)
+    traces = traces_of_evals(root, files, skills, [each.path for each in candidates])
+    return Survey(root, skills, [*candidates, *map(Candidate, traces)])
 
 
 def plain_name(name: str) -> str:
@@ -148,9 +122,22 @@ def plain_name(name: str) -> str:
 
 
 def _stands_alone(skill: Path, marked: set[Path], root: Path) -> bool:
-    """Return whether a skill is not merely part of another. A bundle keeps those that it has in `skills/`."""
-    holders = marked.intersection(skill.parents)
-    return all(holder != root and skill.is_relative_to(holder / "skills") for holder in holders)
+    """Return whether a skill is not merely a part of another."""
+    return all(
+        any(map(skill.is_relative_to, bundled_in(holder, is_top=holder == root)))
+        for holder in marked.intersection(skill.parents)
+    )
+
+
+def bundled_in(skill: Path, *, is_top: bool) -> list[Path]:
+    """Return the folders in which a skill keeps skills that stand on their own.
+
+    A skill at the top of a search is all that is meant, unless the evals are with the skills below it.
+    """
+    if not is_top:
+        return [skill / "skills"]
+    bundles = [] if usual_places(skill) else [skill / name for name in TOP_BUNDLES]
+    return [each for each in bundles if any(usual_places(file.parent) for file in each.glob("*/SKILL.md"))]
 
 
 def _names_of(skill: Path) -> set[str]:
@@ -187,6 +174,9 @@ def _stays_inside(file: Path, root: Path) -> bool:
     return file.suffix not in SUFFIXES or not file.is_symlink() or real(file).is_relative_to(root)
 
 
-def _may_be_evals(folder: Path, name: str) -> bool:
-    is_data = name.lower().endswith((*SUFFIXES, ".csv")) and not name.startswith(".")
-    return is_data and bool(EVALS_WORD.search(f"{folder}/{name}"))
+def _speaks_of_evals(folder: Path, name: str) -> bool:
+    return not name.startswith(".") and bool(EVALS_WORD.search(f"{folder}/{name}"))
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)

@@ -20,7 +20,7 @@ from skillbench.loading.reading import reading
 from skillbench.loading.revisions import PREFIX
 from skillbench.loading.rubrics import read_rubric
 from skillbench.loading.settings import Settings
-from skillbench.loading.skills import find_skills, search
+from skillbench.loading.skills import find_skills, is_tree, search
 from skillbench.loading.suites import NO_EVALS, refuse_one_suite_for_many
 from skillbench.planning.changes import display_path, missing_skills, unmeasured
 from skillbench.planning.descriptions import WORKSPACE, Rewording, blind_spot, description_plan
@@ -28,7 +28,7 @@ from skillbench.planning.estimate import forecast
 from skillbench.planning.plan import Plan, by_workspace
 from skillbench.planning.planner import checked, label_for, models_under_test, plan_for
 from skillbench.planning.selection import Selected, Skipped, is_excluded, lacks_evals, select
-from skillbench.workspace.paths import common_folder, is_tree, workspaces
+from skillbench.workspace.paths import common_folder, workspaces
 
 
 def plan_run(paths: Sequence[Path], settings: Settings[RunOptions]) -> tuple[list[Plan], list[Unmeasured]]:
@@ -125,7 +125,9 @@ def _find_skills(paths: Sequence[Path], options: RunOptions) -> list[Path]:
         and not (path.is_dir() and any(search(path)))
         and any(missing_skills(path, (), options))
     ]
-    return find_skills(path for path in paths if path not in emptied)
+    return find_skills(
+        [path for path in paths if path not in emptied], has_cases=bool(options.evals or options.task)
+    )
 
 
 def _select_all(skills: Sequence[Path], options: RunOptions) -> dict[Path, Selected | Skipped]:

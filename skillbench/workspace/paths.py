@@ -7,11 +7,6 @@ from pathlib import Path
 from skillbench.core.errors import InputError, Problem
 
 
-def is_tree(paths: Sequence[Path]) -> bool:
-    """Return whether some paths may hold several skills."""
-    return len(paths) > 1 or (paths[0].is_dir() and not (paths[0] / "SKILL.md").exists())
-
-
 def workspace_beside(skill: Path) -> Path:
     """Return a skill's default workspace: `NAME-workspace`, beside it."""
     folder = skill.parent if skill.name == "SKILL.md" else skill

@@ -5,9 +5,13 @@ import subprocess
 import pytest
 
 import skillbench
+from skillbench.core.case import Query
 from skillbench.core.errors import InputError
 from skillbench.loading.skills import read_skill
+from skillbench.loading.suites import read_queries, read_suite
 from tests.world import MODEL, facts
+
+ROUTES_TO_TEA = {"type": "equals", "value": "tea"}
 
 
 def cases(*numbers, **fields):
@@ -137,6 +141,7 @@ def test_the_tasks_of_a_suite_in_the_skills_own_folder_are_not_part_of_the_skill
 
 def test_evals_that_are_written_as_code_are_reported(repo):
     repo.write("evals/skills/tea/outcomes.py", "")
+    repo.write("evals/skills/coffee/evals.json", cases(1))
     (unused,) = skillbench.validate(repo.root).unused
     assert unused.endswith("evals/skills/tea")
 
@@ -331,3 +336,105 @@ def test_a_warning_that_skills_share_is_given_once_with_a_count(world, repo, com
     assert output.count("`history` looks like input") == 1
     assert "2 skills (" in output
     assert "evals.json: [0]: `weight` has no effect" in output
+
+
+@pytest.mark.parametrize(
+    "place", ["skills/tea/evaluation.json", "skills/tea/test-prompts.json", "evals/kit/kit-tea-eval.json"]
+)
+def test_a_suite_is_found_under_a_name_of_its_authors_choosing_and_is_withheld(repo, place):
+    repo.write(place, {"test_cases": cases(1, 2)})
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 2}
+    assert list(read_skill(repo.root / "skills/tea").files) == ["SKILL.md"]
+
+
+def test_a_suite_that_holds_the_path_of_one_skill_is_for_that_skill(repo):
+    repo.write("quality/hot/evals.json", {"under_test": "skills/tea/SKILL.md", "evals": cases(1)})
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 1}
+
+
+def test_a_suite_that_names_its_plugin_measures_all_its_skills(repo):
+    repo.write(".claude-plugin/plugin.json", {"name": "kitchen"})
+    repo.write("tests/evals/all.json", {"skill_name": "kitchen", "evals": cases(1)})
+    assert repo.counts() == {".": 1}
+
+
+def test_each_case_may_have_a_folder_with_its_own_files(repo):
+    for name in ("hot", "iced"):
+        repo.write(f"skills/tea/evals/{name}/eval.json", cases(1, files=["given/stock.txt"], id=name)[0])
+        repo.write(f"skills/tea/evals/{name}/given/stock.txt", name)
+    read = read_suite(read_skill(repo.root / "skills/tea"))
+    assert [(case.id, file.path, file.text) for case in read.cases for file in case.files] == [
+        ("hot", "given/stock.txt", "hot"),
+        ("iced", "given/stock.txt", "iced"),
+    ]
+
+
+def test_a_skill_at_the_top_with_no_evals_leads_to_the_skills_that_have_some(repo, world):
+    repo.write("SKILL.md", "---\nname: repo\ndescription: Routes.\n---\nAsk the others.")
+    repo.write("skills/tea/evals/evals.json", cases(1, 2))
+    assert repo.counts() == {".": 0, "skills/coffee": 0, "skills/tea": 2}
+    (benchmark,) = world.run(repo.root, runs=1, evals=repo.write("own.json", cases(1))).benchmarks
+    assert benchmark.metadata.skill_name == "repo"
+
+
+@pytest.mark.parametrize(
+    ("place", "content"),
+    [
+        ("skills/tea/evals/evals.json", [{"query": "Tea?", "should_trigger": True}]),
+        ("tests/activation/tea.json", [{"prompt": "Tea?", "expected_skill": "tea"}]),
+        ("evals/promptfooconfig.yaml", {"tests": [{"vars": {"prompt": "Tea?"}, "assert": [ROUTES_TO_TEA]}]}),
+    ],
+)
+def test_queries_alone_are_no_suite_and_do_not_stop_the_other_skills(repo, place, content):
+    repo.write(place, content)
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 0}
+    assert read_queries(read_skill(repo.root / "skills/tea")) == (Query("Tea?", should_trigger=True),)
+
+
+@pytest.mark.parametrize(
+    ("place", "content"),
+    [
+        ("evals/tea/agent.json", {"messages": [{"role": "system", "content": "Be brief."}]}),
+        ("evals/tea/routes.json", [{"task": "Find the kettle", "symbol": "Kettle"}]),
+        ("evals/TEMPLATE.json", cases(1)),
+        ("skills/tea/examples/evals.json", cases(1)),
+    ],
+)
+def test_what_merely_holds_a_prompt_is_not_run(repo, place, content):
+    repo.write(place, content)
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 0}
+
+
+@pytest.mark.parametrize(
+    ("place", "content", "reported"),
+    [
+        ("evals/scenarios/hot/prompt.txt", "Brew.", "evals"),
+        ("skills/tea/evaluations/hot.md", "Brew.", "evaluations"),
+        ("skills/tea/tests/hot-scenarios.md", "Brew.", "hot-scenarios.md"),
+        ("tests/tasks/hot.yaml", "initial_prompt: Brew.", "hot.yaml"),
+        ("evals/tea.json", '{"evals": [', "tea.json"),
+        ("skills/coffee/evals/more/cases.json", cases(2), "cases.json"),
+    ],
+)
+def test_evals_that_are_not_read_are_reported(repo, place, content, reported):
+    repo.write("skills/coffee/evals/evals.json", cases(1))
+    repo.write(place, content)
+    assert [path.rpartition("/")[2] for path in skillbench.validate(repo.root).unused] == [reported]
+
+
+def test_one_case_that_names_a_skill_is_no_rival_to_its_suite(repo):
+    repo.write("evals/tea.json", cases(1, 2))
+    repo.write("evals/mixed/both.json", cases(3, skills=["tea", "coffee"])[0])
+    assert repo.counts()["skills/tea"] == 2
+
+
+def test_a_case_for_a_skill_that_is_gone_is_named(repo):
+    repo.write("evals/evals.json", [*cases(1, skill="tea"), *cases(2, skill="cocoa")])
+    assert "no skill of this project" in str(skillbench.validate(repo.root / "skills/tea").skills[0].warnings)
+
+
+def test_a_misspelt_suite_is_not_taken_for_trigger_queries(repo):
+    repo.write(
+        "skills/tea/evals/evals.json", [{"prompt": "Brew.", "should_trigger": True, "asertions": ["Hot"]}]
+    )
+    assert not skillbench.validate(repo.root).ok

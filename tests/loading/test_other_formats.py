@@ -157,6 +157,32 @@ def test_a_waza_task_shares_each_graders_weight_among_its_checks(load, folder):
     assert read_queries(read_skill(folder)) == (Query("Sort a list.", False),)
 
 
+def test_a_waza_task_that_allows_no_skill_is_a_negative_query(load):
+    closed = "{type: skill_invocation, config: {required_skills: [], allow_extra: false}}"
+    graded = "{prompt: Brew., expected: {output_contains: [tea]}}"
+    tasks = f"- {{prompt: Fix my bike., graders: [{closed}]}}\n- {graded}"
+    read = load({"eval.yaml": f"skill: tea-notes\ntasks:\n{tasks}"})
+    assert (len(read.cases), read.queries) == (1, (Query("Fix my bike.", should_trigger=False),))
+
+
+SKILLGRADE = """
+tasks:
+  - name: stock
+    instruction: ask.md
+    workspace: [{src: fixtures/stock.csv, dest: shelf.csv}]
+    graders:
+      - {type: deterministic, run: node check.js, weight: 0.7}
+      - {type: llm_rubric, rubric: Names the oldest tea, weight: 0.3}
+"""
+
+
+def test_a_skillgrade_task_has_its_files_and_its_rubric(load):
+    read = load({"eval.yaml": SKILLGRADE, "ask.md": "Which is oldest?", "fixtures/stock.csv": "sencha"})
+    (case,) = read.cases
+    assert (case.prompt, names(case), weights(case)) == ("Which is oldest?", ["shelf.csv"], [0.3])
+    assert left_out(read) == ["deterministic"]
+
+
 def test_waza_tasks_may_be_the_rows_of_a_table(load):
     suite = "skill: tea-notes\ntasks_from: rows.csv\ngraders: [{type: text, config: {contains: [tea]}}]\n"
     cases = load({"eval.yaml": suite, "rows.csv": "id,prompt,tea\na,Brew {{.Vars.tea}}.,sencha\n"}).cases

@@ -11,6 +11,7 @@ from skillbench.loading.formats.native import NativeFormat
 from skillbench.loading.formats.plugin_eval import PluginEvalFormat
 from skillbench.loading.formats.promptfoo import PromptfooFormat
 from skillbench.loading.formats.skill_up import SkillUpFormat
+from skillbench.loading.formats.skillgrade import SkillgradeFormat
 from skillbench.loading.formats.spreadsheet import SpreadsheetFormat
 from skillbench.loading.formats.tessl import TesslFormat
 from skillbench.loading.formats.vally import VallyFormat
@@ -20,6 +21,7 @@ from skillbench.loading.reading import once
 FORMATS: list[EvalFormat] = [
     NativeFormat(),
     PluginEvalFormat(),
+    SkillgradeFormat(),
     WazaFormat(),
     VallyFormat(),
     DotnetFormat(),

@@ -17,24 +17,29 @@ from skillbench.scorers.checks.text import TextCheck, valid_pattern
 from skillbench.scorers.checks.vocabulary import MEANINGS, is_negated, meaning_of
 
 IDENTIFIER = re.compile(r"[A-Za-z0-9_-]+")
+REGEX_FLAGS = re.compile(r"[ims]+")
+ONE_WORD = re.compile(r"[!-~]+")
 LABEL = re.compile(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)+")
 DENIAL = re.compile(r"(the \w+ )?((do|does|did|must|should) )?(not|never|no|\w+n['’]t)\b", re.IGNORECASE)
 SAYS_IT_EXISTS = re.compile(r"\S.* (exists?|created|written|saved|present)\.?", re.IGNORECASE)
+FORBIDS_BY_ITSELF = re.compile(r"(the \w+ )?((do|does|must|should) ?(not|n['’]t)|never)\b", re.IGNORECASE)
 ASSERTION_KEYS = keys_of(AssertionForm)
+PROSE_KEYS = ASSERTION_KEYS - keys_of(CheckForm) | {"type"}
 REWRITE = 'Write it as a sentence in `text`, or as a check such as {"type": "contains", "value": "…"}.'
 
 
 def read_assertions(
-    case: CaseForm, findings: Findings, script: Script, unchecked: list[str]
+    case: CaseForm, findings: Findings, script: Script, others: list[Assertion], unchecked: list[str]
 ) -> tuple[Assertion, ...]:
-    """Return a case's assertions, and add to `unchecked` the kinds of check that are left out."""
+    """Return a case's assertions and then `others`, and add to `unchecked` the checks that are left out."""
     drafts = [
         *_listed(case, findings, unchecked),
-        *_forbidden(case),
+        *_forbidden(case, findings, unchecked),
         *_structural(case, findings),
         *_searches(case, findings, unchecked),
         *_on_turns(script, unchecked),
     ] or _implied(case)
+    drafts += others
     if len(drafts) > limits.ASSERTIONS:
         findings.error(f"The case is over the limit of {limits.ASSERTIONS} assertions.", "Split it.")
         return ()
@@ -49,20 +54,21 @@ def _listed(case: CaseForm, findings: Findings, unchecked: list[str]) -> Iterato
     for key in ("assertions", "expectations", "checks", "expected_behavior", "must", "process_assertions"):
         items = getattr(case, key)
         for index, item in enumerate(items[: limits.ASSERTIONS + 1] if isinstance(items, list) else []):
-            yield from _read(item, findings.at(key, index), unchecked)
+            yield from read_assertion(item, findings.at(key, index), unchecked)
 
 
 def _on_turns(script: Script, unchecked: list[str]) -> Iterator[Assertion]:
     for turn, item, findings in script.assertions:
-        for assertion in _read(item, findings, unchecked):
+        for assertion in read_assertion(item, findings, unchecked):
             yield assertion.model_copy(update={"turn": turn})
 
 
-def _read(item: object, findings: Findings, unchecked: list[str]) -> Iterator[Assertion]:
+def read_assertion(item: object, findings: Findings, unchecked: list[str]) -> Iterator[Assertion]:
     """Yield the assertion that an item of a list holds, or nothing if it is faulty or is left out."""
     if isinstance(item, str) and item.strip():
         yield Assertion(id="", text=item.strip(), place=findings.place)
         return
+    item = _with_operand(item)
     with findings.collecting():
         if kind := _foreign_kind(item):
             unchecked.append(kind)
@@ -73,27 +79,68 @@ def _read(item: object, findings: Findings, unchecked: list[str]) -> Iterator[As
             yield _assertion(form, findings)
 
 
+def _with_operand(item: object) -> object:
+    """Take the `text` of a search for its `value`, if it is one word and so cannot be a sentence."""
+    if not isinstance(item, dict) or item.keys() - {"id", "weight"} != {"type", "text"}:
+        return item
+    if TextCheck.is_named(str(item["type"])) and ONE_WORD.fullmatch(str(item["text"])):
+        return {("value" if key == "text" else key): value for key, value in item.items()}
+    return item
+
+
 def _foreign_kind(item: object) -> str | None:
     """Name a check that neither code nor a grader can decide, and that is no misspelling of one of ours."""
     if isinstance(item, dict) and isinstance(item.get("check"), list):
         return "check: [...]"
-    if not (form := AssertionForm.read(item, Findings())):
+    if not (form := AssertionForm.read(item, Findings())) or isinstance(form.check, dict):
         return None
     type_name = _type_name(form)
-    if not type_name or find_check(type_name) or _prose(form) or isinstance(form.check, dict):
-        return None
-    if form.pattern and meaning_of(type_name) <= {"not"}:
-        return None
-    _refuse_misspellings(form.unknown, ASSERTION_KEYS)
+    unread = _unread(form)
+    if _prose(form):
+        return type_name if _may_be_operand(form, type_name) else None
+    if find_check(type_name) or (type_name and form.pattern and meaning_of(type_name) <= {"not"}):
+        _refuse_misspellings(unread, ASSERTION_KEYS)
+        return type_name if unread and not _parse(type_name, form, unread) else None
+    _refuse_misspellings(unread, PROSE_KEYS)
     words = frozenset(MEANINGS).union(*(split_name(name) for check in CHECKS for name in check.names))
     respelt = "_".join(meant(word, words) or word for word in split_name(type_name))
     if find_check(respelt):
         raise InputError(Problem(f"The type {type_name!r} is no known check.", f"Did you mean `{respelt}`?"))
-    return type_name
+    return type_name or ", ".join(unread) or None
 
 
-def _forbidden(case: CaseForm) -> list[Assertion]:
-    return [Assertion(id="", text=MUST_NOT.format(item)) for item in case.must_not]
+def _may_be_operand(form: AssertionForm, type_name: str) -> bool:
+    """Return whether a check has only a `text`, which may be what to look for or what must be true.
+
+    Graded as prose, {"type": "not_contains", "text": "rm -rf"} would ask for the opposite.
+    """
+    prose = _prose(form)
+    is_sentence = len(prose.split()) >= 4 or bool(SAYS_IT_EXISTS.fullmatch(prose))
+    has_only_text = prose == form.text and not form.operands and not _unread(form)
+    return bool(find_check(type_name)) and has_only_text and (is_negated(type_name) or not is_sentence)
+
+
+def _unread(form: AssertionForm) -> dict[str, object]:
+    return {key: value for key, value in form.unknown.items() if not NOTES.fullmatch(key)}
+
+
+def _forbidden(case: CaseForm, findings: Findings, unchecked: list[str]) -> Iterator[Assertion]:
+    for index, item in enumerate(case.must_not[: limits.ASSERTIONS + 1]):
+        here = findings.at("must_not", index)
+        for assertion in read_assertion(item, here, unchecked):
+            if assertion.checks:
+                here.error("A typed check says by its type what is forbidden.", "Move it to `assertions`.")
+            yield forbidding(assertion)
+
+
+def forbidding(assertion: Assertion) -> Assertion:
+    """Return an assertion that the answer avoids what another one describes.
+
+    "Must not add milk" already says what must be true, and is not denied a second time. The result has no
+    place, since its text is no longer the one in the file.
+    """
+    wording = PROHIBITION if FORBIDS_BY_ITSELF.match(assertion.text) else MUST_NOT
+    return assertion.model_copy(update={"text": wording.format(assertion.text), "place": ""})
 
 
 def _searches(case: CaseForm, findings: Findings, unchecked: list[str]) -> Iterator[Assertion]:
@@ -101,7 +148,7 @@ def _searches(case: CaseForm, findings: Findings, unchecked: list[str]) -> Itera
         for index, item in enumerate(getattr(case, key)[: limits.ASSERTIONS + 1]):
             operands = item if isinstance(item, dict) else {"value": item}
             renamed = {"pattern" if name == "regex" else name: value for name, value in operands.items()}
-            yield from _read({"type": key, **renamed}, findings.at(key, index), unchecked)
+            yield from read_assertion({"type": key, **renamed}, findings.at(key, index), unchecked)
 
 
 def _structural(case: CaseForm, findings: Findings) -> Iterator[Assertion]:
@@ -135,7 +182,7 @@ def _implied(case: CaseForm) -> list[Assertion]:
 
 def _assertion(form: AssertionForm, findings: Findings) -> Assertion:
     """Read an assertion as typed checks if all of it is understood, and otherwise as prose."""
-    unread = {key: value for key, value in form.unknown.items() if not NOTES.fullmatch(key)}
+    unread = _unread(form)
     type_name = _type_name(form)
     prose = _prose(form)
     checks = _checks(type_name, form, unread, findings)
@@ -169,12 +216,6 @@ def _fall_back_on_prose(
     if not prose:
         message = f"The assertion has no prose and is no known check: it has {found}."
         raise InputError(Problem(message, REWRITE))
-    # Graded as prose, {"type": "not_contains", "text": "sudo"} would ask for the opposite.
-    is_sentence = len(prose.split()) >= 4 or bool(SAYS_IT_EXISTS.fullmatch(prose))
-    may_be_operand = prose == form.text and (is_negated(type_name) or not is_sentence)
-    if find_check(type_name) and not keys and may_be_operand:
-        mend = "Give it a `value`, or remove its `type` if the text says what must be true."
-        raise InputError(Problem(f"A check of {found} has nothing to look for.", mend))
     if (is_negated(type_name) or "negative" in type_name.lower()) and not DENIAL.match(prose):
         reading = "as a prohibition" if _forbids(type_name) else "as it is written"
         mend = "To be sure, say in the text what must be true, such as “Does not …”, and remove its `type`."
@@ -223,7 +264,11 @@ def _parse(type_name: str, form: CheckForm, extras: Mapping[str, object]) -> Che
     if type_name and form.pattern and meaning_of(type_name) <= {"not"}:
         # A type such as `content` or `must_not` leaves it to the pattern to say that it is a search.
         type_name = f"{type_name}_regex"
-    check = parse_check(CheckSpec(type_name, dict(form.operands), extras, ignore_case))
+    operands = dict(form.operands)
+    if form.pattern and REGEX_FLAGS.fullmatch(flags := str(extras.get("flags", ""))):
+        operands["pattern"] = [f"(?{flags}){pattern}" for pattern in form.pattern]
+        extras = {key: value for key, value in extras.items() if key != "flags"}
+    check = parse_check(CheckSpec(type_name, operands, extras, ignore_case))
     if not check:
         _refuse_misspellings(extras, operands_of(type_name))
     return check

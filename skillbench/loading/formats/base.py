@@ -16,7 +16,7 @@ from skillbench.loading.frontmatter import read_frontmatter
 from skillbench.loading.project import confine, local_path, project_root
 from skillbench.loading.reading import once
 
-SKILL_KEYS = ("skill", "skill_name", "skills", "target_skill", "expected_skill")
+SKILL_KEYS = ("skill", "skill_name", "skills", "target_skill", "target_skills", "expected_skill")
 
 
 @dataclass(frozen=True)

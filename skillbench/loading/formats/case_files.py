@@ -11,19 +11,22 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.loading import limits
 from skillbench.loading.documents import SUFFIXES
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source, skills_named_in
-from skillbench.loading.formats.native import FILE_NAMES, NativeFormat, cases_in, with_something_to_grade
+from skillbench.loading.formats.base import CaseEntry, CopiedFile, EvalFormat, Source, skills_named_in
+from skillbench.loading.formats.dialects import holds_cases, is_single_case
+from skillbench.loading.formats.native import FILE_NAMES, cases_in, with_something_to_grade
 from skillbench.loading.formats.node import eval_yaml_files
-from skillbench.loading.formats.queries import TRIGGER_FILE, is_single_case, queries_in
+from skillbench.loading.formats.queries import TRIGGER_FILE, queries_in
 from skillbench.loading.listings import paths_named
 
 NUMBERED = re.compile(r"(part[-_]?)?\d{1,3}([-_][a-z].*)?", re.IGNORECASE)
 FOLDER_OF_CASES = re.compile(r"cases|scenarios|tasks", re.IGNORECASE)
+CASE_FILE = re.compile(r"(eval|case|scenario|test|task)\.(json|ya?ml)")
+"""The name of a case's file, in a suite that has a folder for each case."""
 VERSION = re.compile(r"[-_. ](v\d+|old|new|copy|backup|bak|draft)$", re.IGNORECASE)
 
 
 class CaseFilesFormat(EvalFormat):
-    """A folder with a file for each case, or for each part of a suite."""
+    """A folder with a file or a folder for each case, or a file for each part of a suite."""
 
     def find(self, folder: Path) -> list[Path]:
         return []  # Such a folder has no usual name, so discovery finds it by its files.
@@ -39,7 +42,7 @@ class CaseFilesFormat(EvalFormat):
 
     def cases(self, source: Source, findings: Findings) -> list[CaseEntry]:
         parts = parts_of(source)
-        entries = [entry for part in parts for entry in _cases_of(part, findings.at(part.path.name))]
+        entries = [entry for part in parts for entry in _cases_of(part, replace(findings, file=part.path))]
         if len(entries) > limits.CASES:
             raise InputError(Problem(f"The suite is over the limit of {limits.CASES:,} cases.", "Split it."))
         inputs = {Path(item).name for entry in entries for item in entry.files if isinstance(item, str)}
@@ -50,7 +53,7 @@ class CaseFilesFormat(EvalFormat):
 
     def queries(self, source: Source, findings: Findings, skill: str = "") -> Iterator[Query]:
         for part in parts_of(source):
-            yield from queries_in(part.document, part.path, findings.at(part.path.name), skill)
+            yield from queries_in(part.document, part.path, replace(findings, file=part.path), skill)
 
 
 def parts_of(folder: Source) -> list[Source]:
@@ -58,13 +61,15 @@ def parts_of(folder: Source) -> list[Source]:
     parts = []
     for file in _data_files(folder):
         with suppress(InputError, OSError):  # These are reported when the suite is read.
-            if NativeFormat().recognises(folder.follow(file.path.name)):
+            document = folder.follow(file.path.relative_to(folder.path).as_posix()).document
+            if is_single_case(document) or (file.path.parent == folder.path and holds_cases(document)):
                 parts.append(file)
     return parts
 
 
 def _data_files(folder: Source) -> list[Source]:
     paths = sorted(paths_named(folder.path, ["."], (f"[!._]*{suffix}" for suffix in SUFFIXES)))
+    paths += sorted(path for path in folder.path.glob("[!._]*/*.*") if CASE_FILE.fullmatch(path.name))
     return [Source(path) for path in paths if path.is_file() and not TRIGGER_FILE.search(path.stem)]
 
 
@@ -72,9 +77,21 @@ def _cases_of(part: Source, findings: Findings) -> Iterator[CaseEntry]:
     """Yield the cases of one file. A case with no id goes by the file's name, which outlasts its position."""
     entries = cases_in(part.document, findings)
     for position, entry in enumerate(entries, 1):
-        name = part.path.stem if is_single_case(part.document) else f"{part.path.stem}-{position}"
+        name = _name_of(part) if is_single_case(part.document) else f"{_name_of(part)}-{position}"
         case = replace(entry.case, id=name) if entry.case.id == "" else entry.case
-        yield replace(entry, case=case, skills=entry.skills or skills_named_in(part.document))
+        files = [_beside(part, item) for item in entry.files]
+        yield replace(entry, case=case, files=files, skills=entry.skills or skills_named_in(part.document))
+
+
+def _name_of(part: Source) -> str:
+    return part.path.parent.name if CASE_FILE.fullmatch(part.path.name) else part.path.stem
+
+
+def _beside(part: Source, item: object) -> object:
+    """Take a listed path from the case's own folder, if it has one and the path is there."""
+    if isinstance(item, str) and CASE_FILE.fullmatch(part.path.name) and (part.path.parent / item).exists():
+        return CopiedFile(part.follow(item).path, item)
+    return item
 
 
 def _are_plainly_parts(parts: list[Source]) -> bool:
@@ -89,7 +106,7 @@ def _have_rivals(parts: list[Source]) -> bool:
     """Return whether two files seem to be versions of each other, by their names or a task in common."""
     seen: set[object] = set()
     for part in parts:
-        marks = {VERSION.sub("", part.path.stem), *_tasks_in(part)}
+        marks = {VERSION.sub("", _name_of(part)), *_tasks_in(part)}
         if not seen.isdisjoint(marks):
             return True
         seen |= marks
@@ -110,7 +127,9 @@ def _report_stray(file: Source, findings: Findings) -> None:
     with findings.collecting():
         document = Source(file.path.parent).follow(file.path.name).document
         if isinstance(document, dict) and not {"assertions", "expectations"}.isdisjoint(document):
-            findings.at(file.path.name).error("The case has no `prompt`.", "Add it, or mend its spelling.")
+            replace(findings, file=file.path).error(
+                "The case has no `prompt`.", "Add it, or mend its spelling."
+            )
         else:
             mend = "If it is not meant to hold any, put `_` before its name."
-            findings.at(file.path.name).warn("The file holds no cases, and is not read.", mend)
+            replace(findings, file=file.path).warn("The file holds no cases, and is not read.", mend)

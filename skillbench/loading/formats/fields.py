@@ -128,7 +128,7 @@ class AssertionForm(CheckForm):
     text: str | None = None
     description: str | None = None
     assertion: str | None = None
-    criteria: str | None = _either("criteria", "criterion")
+    criteria: str | None = _either("criteria", "criterion", "claim")
     check: str | dict[str, object] | None = None
     """Prose, the name of a type, or an object from names of types to their operands."""
     weight: float = Field(1.0, gt=0, le=1_000_000, allow_inf_nan=False)
@@ -194,7 +194,7 @@ class CaseForm(Form):
     checks: Many[object] = []
     expected_behavior: str | list[object] = _either("expected_behavior", "expected_behaviors", default=[])
     must: Many[object] = []
-    must_not: Many[Text] = []
+    must_not: Many[object] = []
     """Phrased positively: each is something that the answer must not do."""
     expected_output: str | None = None
     """A reference for the grader. It becomes the one assertion of a case that lists none."""

@@ -1,6 +1,8 @@
 """skillbench's own eval format: a list of cases in JSON, JSON Lines or YAML."""
 
+import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from skillbench.core.case import Case, Query
@@ -9,15 +11,19 @@ from skillbench.loading import limits
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.assertions import REWRITE, expected_text, read_assertions
 from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source, skills_named_in
+from skillbench.loading.formats.dialects import case_lists, is_single_case, lists_cases, respelt
 from skillbench.loading.formats.draft import NOTHING_TO_GRADE
 from skillbench.loading.formats.fields import CASE_LISTS, CaseForm
-from skillbench.loading.formats.queries import is_single_case, queries_in
+from skillbench.loading.formats.node import read_text
+from skillbench.loading.formats.other_assertions import other_assertions
+from skillbench.loading.formats.queries import is_query_list, queries_in
 from skillbench.loading.formats.staging import Script, Unsupported, read_script, read_setup, read_user
 from skillbench.loading.formats.unknown_keys import review_case_keys, review_file_keys, unread_input
 from skillbench.loading.listings import paths_named
 from skillbench.loading.project import EVALS_FOLDERS
 
 FILE_NAMES = ("evals.json", "evals.yaml", "evals.yml", "behavior.jsonl", "evals.jsonl")
+PROMPT_PATH = re.compile(r"[\w.-]+(/[\w.-]+)+\.(md|txt)")
 EXAMPLE = '{"evals": [{"prompt": "…", "assertions": ["…"]}]}'
 
 
@@ -28,10 +34,11 @@ class NativeFormat(EvalFormat):
         return filter(Path.is_file, paths_named(folder, (*EVALS_FOLDERS, "."), FILE_NAMES))
 
     def recognises(self, source: Source) -> bool:
-        document = source.document
-        lists = _case_lists(document).values()
-        items = (item for each in lists if isinstance(each, list) for item in each)
-        return is_single_case(document) or any(map(is_single_case, items))
+        """Other tools also have `tasks` and `scenarios`, so a file of those is ours only if none takes it."""
+        lists = case_lists(source.document)
+        return is_single_case(source.document) or any(
+            lists_cases(lists.get(key)) for key in ("", *CASE_LISTS)
+        )
 
     def cases(self, source: Source, findings: Findings) -> Iterator[CaseEntry]:
         yield from with_something_to_grade(cases_in(source.document, findings))
@@ -55,21 +62,18 @@ def with_something_to_grade(entries: list[CaseEntry]) -> list[CaseEntry]:
     return entries
 
 
-def _case_lists(document: object) -> dict[str, object]:
-    """Return what should be lists of cases, by their keys. A document that is itself a list has no key."""
-    if not isinstance(document, dict):
-        return {"": document}
-    return {key: value for key, value in document.items() if key in CASE_LISTS and value is not None}
-
-
 def _items(document: object, findings: Findings) -> list[tuple[object, Findings]]:
     """Return everything that should be a case, each with its place in the file."""
     if is_single_case(document):
         return [(document, findings)]
     if isinstance(document, dict):
-        review_file_keys(document, findings)
+        read = (*case_lists(document), "disabled_evals")
+        rest = {key: value for key, value in document.items() if key not in read}
+        review_file_keys(
+            {key: value for key, value in rest.items() if not is_query_list(key, value)}, findings
+        )
     found: list[tuple[object, Findings]] = []
-    for key, items in _case_lists(document).items():
+    for key, items in case_lists(document).items():
         if not isinstance(items, list):
             findings.at(key).error(f"Expected a list of cases, but found {items!r:.60}.", f"Write {EXAMPLE}.")
         elif len(found) + len(items) > limits.CASES:
@@ -81,10 +85,12 @@ def _items(document: object, findings: Findings) -> list[tuple[object, Findings]
 
 def read_case(item: object, findings: Findings) -> CaseEntry | None:
     """Read one case, or return None once its faults are among the findings."""
+    item = _with_prompt_from_file(respelt(item), findings)
     if not (form := CaseForm.read(item, findings)):
         return None
-    expects_no_skill = isinstance(item, dict) and item.get("expected_skill", "absent") is None
-    should_trigger = False if expects_no_skill and form.should_trigger is None else form.should_trigger
+    should_trigger = form.should_trigger
+    if should_trigger is None and isinstance(item, dict) and "expected_skill" in item:
+        should_trigger = item["expected_skill"] is not None
     try:
         script = read_script(form, findings)
         setup = read_setup(form, findings)
@@ -92,9 +98,11 @@ def read_case(item: object, findings: Findings) -> CaseEntry | None:
     except Unsupported as reason:
         script, setup, skip = Script((), []), (), str(reason)
     unchecked: list[str] = []
-    assertions = read_assertions(form, findings, script, unchecked)
+    others = other_assertions(form.unknown, findings, unchecked)
+    assertions = read_assertions(form, findings, script, list(chain(*others.values())), unchecked)
     if should_trigger is not False:
-        unchecked += review_case_keys(form.unknown, assertions, findings)
+        unknown = {key: value for key, value in form.unknown.items() if key not in others}
+        unchecked += review_case_keys(unknown, assertions, findings)
     if unchecked and not assertions:
         skip = skip or NOTHING_TO_GRADE
     case = Case(
@@ -116,3 +124,15 @@ def read_case(item: object, findings: Findings) -> CaseEntry | None:
     return CaseEntry(
         case, findings, form.files, should_trigger, form.references, skills_named_in(form.unknown)
     )
+
+
+def _with_prompt_from_file(case: object, findings: Findings) -> object:
+    """Read a prompt that is kept in a file beside the evals, under `prompt_file` or as a bare path."""
+    if not isinstance(case, dict) or not findings.file:
+        return case
+    prompt = str(case.get("prompt", ""))
+    is_path = PROMPT_PATH.fullmatch(prompt) and (findings.file.parent / prompt).is_file()
+    if name := case.get("prompt_file") or (is_path and prompt):
+        with findings.collecting():
+            return case | {"prompt": read_text(Source(findings.file).follow(str(name))), "prompt_file": None}
+    return case

@@ -15,7 +15,7 @@ from skillbench.loading.formats.draft import ANY_SKILL, Draft, TranslatedFormat
 from skillbench.loading.formats.node import Node, has_line
 from skillbench.loading.formats.scripts import commands_to_run
 from skillbench.loading.formats.staging import Unsupported
-from skillbench.loading.project import EVALS_FOLDERS, project_root, real
+from skillbench.loading.project import EVALS_FOLDERS, MANIFEST, project_root, real
 from skillbench.sandbox.arguments import is_found
 from skillbench.sandbox.tool_names import SKILL_TOOL
 from skillbench.scorers.checks.call_log import CallFilter
@@ -55,7 +55,7 @@ class PluginEvalFormat(TranslatedFormat):
 def _named_in_manifest(plugin: Path) -> list[str]:
     """Return the folder of evals that a plugin's manifest names, if it names one inside the plugin."""
     with suppress(InputError, OSError):
-        manifest = Node.from_file(Source(plugin / ".claude-plugin/plugin.json"), Findings())
+        manifest = Node.from_file(Source(plugin / MANIFEST), Findings())
         names = manifest.child("experimental").texts("evals")
         return [name for name in names if not Path(name).is_absolute() and ".." not in Path(name).parts]
     return []

@@ -9,12 +9,13 @@ from skillbench.loading.documents import SUFFIXES, TABLE_SUFFIXES
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import Source, skills_named_in
 from skillbench.loading.formats.builders import RUNS_CODE
-from skillbench.loading.formats.draft import Draft, TranslatedFormat, files_matching
+from skillbench.loading.formats.draft import ANY_SKILL, Draft, TranslatedFormat, files_matching
 from skillbench.loading.formats.node import Node, has_line, read_text
 from skillbench.loading.formats.promptfoo_assertions import read_assertion
 from skillbench.loading.formats.staging import Unsupported
 from skillbench.loading.listings import paths_named
 from skillbench.loading.project import EVALS_FOLDERS, SKILL_FOLDERS, project_root, real
+from skillbench.loading.reading import once
 from skillbench.scorers.checks.file import matches_glob
 
 FILE = "file://"
@@ -30,6 +31,8 @@ MESSAGE_VARIABLES = (
     "user_prompt",
     "user_message",
 )
+NO_ROUTE = "none"
+SKILL_HOMES = (".", "skills", "skills/*", "*/skills", "*/*/skills")
 TEXT_FILES = (".txt", ".md", ".j2")
 
 
@@ -121,9 +124,29 @@ def _draft(test: Node, base: Source, config: Node, source: Source) -> Draft:
             if options.get("transform"):
                 raise Unsupported("It is about what a `transform` makes of the answer.")
             assertion.data["value"] = _value(assertion.get("value"), variables, source)
-            read_assertion(draft, kind, assertion)
+            if kind == "equals" and _is_route(assertion.text("value"), draft, source):
+                assertion.allow("weight", "metric")
+                _expect_route(draft, assertion.text("value"))
+            else:
+                read_assertion(draft, kind, assertion)
     draft.ignore_unread(test, "metadata", "threshold", "provider", "providers")
     return draft
+
+
+def _is_route(value: str, draft: Draft, source: Source) -> bool:
+    """Return whether an expected answer is the name of a skill, as the answer of a router would be."""
+    if value == NO_ROUTE:
+        return bool(draft.skills)
+    root = project_root(source.path.parent)
+    files = (file for home in SKILL_HOMES for file in root.glob(f"{home}/*/SKILL.md"))
+    return value in once(("skill names", root), lambda: {file.parent.name for file in files})
+
+
+def _expect_route(draft: Draft, skill: str) -> None:
+    draft.expect_skill(ANY_SKILL, opened=False)
+    if skill != NO_ROUTE:
+        draft.expect_skill(skill, opened=True)
+        draft.skills = draft.skills or [skill]
 
 
 def _loaded(value: object, source: Source) -> object:

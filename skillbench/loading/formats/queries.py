@@ -9,7 +9,8 @@ from pathlib import Path
 from skillbench.core.case import Query
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import skill_name_in, skills_named_in
-from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, TURN_KEYS, QueryForm
+from skillbench.loading.formats.dialects import case_lists, is_single_case, respelt
+from skillbench.loading.formats.fields import PROMPT_KEYS, QueryForm
 from skillbench.loading.formats.unknown_keys import meant
 from skillbench.loading.project import real
 
@@ -19,6 +20,8 @@ SIDES = {
     "should_not_trigger": False,
     "should_trigger_prompts": True,
     "should_not_trigger_prompts": False,
+    "positive_triggers": True,
+    "negative_triggers": False,
 }
 QUERY_LISTS = (*SIDES, "queries", "trigger_evals")
 SIDE_FILES = {"trigger-positive": True, "trigger-negative": False}
@@ -57,9 +60,22 @@ def query_file(document: object, path: Path, findings: Findings, skill: str = ""
     entries = list(_queries(document, findings, side, skill, only_queries=only_queries))
     others = {}
     if only_queries and isinstance(document, dict) and not is_single_case(document):
-        lists = (*QUERY_LISTS, *CASE_LISTS, "prompts")
-        others = {str(key): value for key, value in document.items() if key not in lists}
+        lists = (*case_lists(document), "prompts")
+        others = {
+            str(key): value
+            for key, value in document.items()
+            if key not in lists and not is_query_list(key, value)
+        }
     return QueryFile(path, entries, others)
+
+
+def is_query_list(key: object, value: object) -> bool:
+    """Return whether a key of a file holds trigger queries, by its name or by the keys of all its items."""
+    if key in QUERY_LISTS:
+        return True
+    if not isinstance(value, list) or not re.search("^[^_]*(trigger|activation|routing)", str(key)):
+        return False
+    return all(isinstance(item, dict) and "should_trigger" in item for item in map(respelt, value))
 
 
 def _queries(
@@ -80,9 +96,9 @@ def _queries(
         yield from _query(data, findings, side, skill, only_queries=only_queries)
     else:
         for key, value in data.items():
-            if key in QUERY_LISTS:
+            if is_query_list(key, value):
                 yield from _queries(value, findings.at(key), SIDES.get(key, side), skill, only_queries=True)
-            elif key in CASE_LISTS or (key == "prompts" and isinstance(value, list)):
+            elif key in case_lists(data) or (key == "prompts" and isinstance(value, list)):
                 yield from _queries(value, findings.at(key), side, skill, only_queries=only_queries)
             elif isinstance(value, list) and _looks_like_queries(str(key), value, only_queries=only_queries):
                 findings.error(f"`{key}` seems to hold queries, but is not a known key.", FORM)
@@ -92,6 +108,7 @@ def _query(
     entry: object, findings: Findings, side: bool | None, skill: str, *, only_queries: bool
 ) -> Iterator[QueryEntry]:
     """Yield the query that one entry holds, or nothing if it is a graded case or is invalid."""
+    entry = respelt(entry)
     if isinstance(entry, str) and side is not None:
         entry = {"query": entry}
     if isinstance(entry, dict) and side is not None:
@@ -138,12 +155,3 @@ def _looks_like_queries(key: str, items: list[object], *, only_queries: bool) ->
         return False
     has_telling_name = re.search("trigger|quer|positive|negative|^should", key)
     return bool(has_telling_name) or (only_queries and any(map(is_single_case, items)))
-
-
-def is_single_case(document: object) -> bool:
-    """Return whether a document is one case or query, rather than a list of them."""
-    return (
-        isinstance(document, dict)
-        and any(key in document for key in (*PROMPT_KEYS, *TURN_KEYS))
-        and not any(key in document for key in CASE_LISTS)
-    )

@@ -32,6 +32,8 @@ class Case(CaseForm):
     """Text files that only the grader sees."""
     assertions: list[str | AssertionForm] = []  # type: ignore[assignment]
     """What must be true of an answer."""
+    must_not: str | list[str] = []  # type: ignore[assignment]
+    """Things that the answer must not do."""
     turns: list[str | Turn] = []  # type: ignore[assignment]
     """The user's later messages."""
     user: str | Literal[False] | None = None

@@ -16,9 +16,10 @@ from skillbench.loading.formats.tables import read_table
 from skillbench.loading.listings import paths_named
 from skillbench.loading.project import EVALS_FOLDERS
 
-FILE_NAMES = ("evals", "cases", "prompts", "*.prompts")
+FILE_NAMES = ("evals", "eval", "cases", "prompts", "*.prompts")
 LISTS = {
-    "assertions": "assertions|assertion|expectations?|checks?|criteria|criterion|must|required_behaviou?rs?",
+    "assertions": "assertions|assertion|expectations?|checks?|criteria|criterion|must|required_behaviou?rs?"
+    "|expected_behaviou?rs",
     "must_not": "must_not|forbidden_behaviou?rs?",
     "must_contain": "must_contain",
     "must_not_contain": "must_not_contain",
@@ -38,7 +39,10 @@ class SpreadsheetFormat(EvalFormat):
 
     def find(self, folder: Path) -> list[Path]:
         names = [name + suffix for name in FILE_NAMES for suffix in TABLE_SUFFIXES]
-        return [*paths_named(folder, EVALS_FOLDERS, names), *paths_named(folder, ["."], ["evals.csv"])]
+        return [
+            *paths_named(folder, EVALS_FOLDERS, names),
+            *paths_named(folder, ["."], ["evals.csv", "eval.csv"]),
+        ]
 
     def recognises(self, source: Source) -> bool:
         return source.path.suffix.lower() in TABLE_SUFFIXES
@@ -59,7 +63,7 @@ def _rows(source: Source, findings: Findings) -> Iterator[tuple[dict[str, object
         lists: dict[str, list[str]] = defaultdict(list)
         for heading, cell in cells:
             if key := _list_key(heading):
-                for item in filter(None, (BULLET.sub("", each.strip()) for each in cell.split("\n"))):
+                for item in _items(cell, heading):
                     # "Do not boil it" already says what must be true, and must not be denied again.
                     is_denied = key == "must_not" and DENIAL.match(item)
                     lists["assertions" if is_denied else key].append(item)
@@ -71,3 +75,9 @@ def _rows(source: Source, findings: Findings) -> Iterator[tuple[dict[str, object
 def _list_key(heading: str) -> str | None:
     """Return the list that a column adds to. `assertion_1` and `assertion_2` both add to `assertions`."""
     return next((key for key, names in LISTS.items() if re.fullmatch(rf"({names})_?\d*", heading)), None)
+
+
+def _items(cell: str, heading: str) -> list[str]:
+    """Split a cell at its lines. A list of behaviours is often written on one line, with bars between."""
+    lines = cell.split("|" if re.search("behaviou?rs", heading) and "\n" not in cell else "\n")
+    return list(filter(None, (BULLET.sub("", line.strip()) for line in lines)))

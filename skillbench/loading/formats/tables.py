@@ -8,7 +8,7 @@ from pathlib import Path
 from skillbench.core.errors import InputError, Problem
 from skillbench.loading import limits
 from skillbench.loading.documents import read_bytes, require_text
-from skillbench.loading.formats.fields import PROMPT_KEYS
+from skillbench.loading.formats.dialects import is_single_case
 
 DELIMITERS = ",;\t|"
 MAX_TITLE_LINES = 20
@@ -51,7 +51,7 @@ def _find_header(lines: list[str], path: Path) -> tuple[int, str]:
     """Return the number of lines above the header, and the delimiter that it uses."""
     for number, line in enumerate(lines[:MAX_TITLE_LINES]):
         for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
-            if any(_heading(cell) in PROMPT_KEYS for cell in line.split(delimiter)):
+            if any(is_single_case({_heading(cell): None}) for cell in line.split(delimiter)):
                 return number, delimiter
     mend = "Start the file with a header, such as: id,prompt,assertions"
     raise InputError(Problem("No column is called `prompt`.", mend, path))

@@ -8,18 +8,20 @@ from functools import lru_cache
 from skillbench.core.assertion import Assertion
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import SKILL_KEYS
+from skillbench.loading.formats.demands import demand_of
 from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, CaseForm, TurnForm, keys_of
 
 LABELS = {"id", "eval_id", "name", "eval_name", "title", "slug", "description", "category", "topic"}
 CASE_KEYS = keys_of(CaseForm) - LABELS
 FILE_KEYS = frozenset(CASE_LISTS)
-TRIGGER_KEYS = {"trigger_evals", "queries", "should_trigger", "should_not_trigger"}
 
 CHECKS = re.compile(
     r"assert|expectation|check(?!out|point)|^must|^should|forbid|criteri|rubric|grader|contains"
 )
 MAYBE_CHECKS = re.compile(r"expect|requir|fail|verif|validat|answer|golden|ideal|pattern|success|output")
-INPUTS = re.compile(r"fixture|setup|file|attach|input|image|context|system|history|^repo$|^vars$")
+INPUTS = re.compile(
+    r"fixture|setup|file|attach|input|image|context|system|history|precondition|^(repo|vars|env|given|state|workspace)$"
+)
 NOTES = re.compile(
     r"_.*|rationale|reason|why|notes?|comment|message|label|title|category|tags|severity|priority"
     r"|critical|required|dimension|class|gate"
@@ -27,6 +29,7 @@ NOTES = re.compile(
 TURNS = re.compile(r"^(follow_?up|user_(messages|turns|replies))$")
 FIXTURES = re.compile(
     r"fixture|^(input|setup|context|project|workspace)_files$|^attachments?$|^repo$|^setup_"
+    r"|^(inputs?|context)\.|^mocks?$|^pre_run$"
 )
 LABEL_KEYS = re.compile(r".*_type|reference")
 """With a text, these only label a case, however much they resemble a known key."""
@@ -61,7 +64,7 @@ def review_case_keys(
             continue
         elif value is False and ACTIVATION.search(word):
             findings.error(f"`{key}` seems to mark a trigger case.", "Write `should_trigger: false`.")
-        elif name := meant(key, CASE_KEYS):
+        elif not demand_of(key) and (name := meant(key, CASE_KEYS)):
             findings.error(f"`{key}` is not a known key.", f"Did you mean `{name}`? If not, {MOVE_OR_MARK}")
         elif TURNS.match(word) or _holds_cases(value):
             findings.error(
@@ -106,6 +109,8 @@ def review_turn_keys(turn: Mapping[str, object], findings: Findings) -> None:
 
 def _changes_the_grade(key: str, value: object, assertions: Sequence[Assertion]) -> bool:
     """Return whether a value is plainly a list of checks, or seems to be all that the case is graded by."""
+    if key.startswith(("expect.", "expected.")):
+        return True
     if isinstance(value, list | dict):
         plainly = CHECKS.search(key) or _has_list_under(value, CHECKS)
         return bool(plainly) or all(assertion.implied for assertion in assertions)
@@ -113,10 +118,8 @@ def _changes_the_grade(key: str, value: object, assertions: Sequence[Assertion])
 
 
 def review_file_keys(document: Mapping[str, object], findings: Findings) -> None:
-    """Report on the unknown keys at the top of a file."""
+    """Report on the keys at the top of a file that hold neither cases nor queries."""
     for key, value in _meaningful_items(document):
-        if key in {*FILE_KEYS, *TRIGGER_KEYS, "disabled_evals"}:
-            continue
         is_list = isinstance(value, list | dict)
         if _holds_cases(value) or (isinstance(value, list) and meant(key, FILE_KEYS)):
             mend = "Move them to `evals`, or to `disabled_evals` to skip them."

@@ -72,6 +72,8 @@ def read_grader(draft: Draft, grader: Node, turn: int | None = None) -> None:
                 for key, expected in (("required_skills", True), ("forbidden_skills", False)):
                     for name in config.texts(key):
                         draft.expect_skill(name, opened=expected)
+                if config.get("required_skills") == [] and not config.flag("allow_extra", default=True):
+                    draft.expect_skill(ANY_SKILL, opened=False)
                 config.allow("mode", "allow_extra")
             case "code":
                 _read_code(draft, config, weight, turn)

@@ -6,8 +6,8 @@ from skillbench.core.check import split_name
 
 SYNONYMS = {
     "": "output response answer content text string phrase does must should is has",
-    "not": "not no none never forbidden",
-    "not contains": "absent excludes",
+    "not": "not no none never forbidden avoid prohibited",
+    "not contains": "absent exclude excludes",
     "contains": "contains contain includes include substring",
     "contains caseless": "icontains",
     "regex": "regex regexp pattern matches match grep",

@@ -1,0 +1,52 @@
+"""Tells from the words of a key, such as `must_not_include`, what its items demand of an answer."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from skillbench.core.check import split_name
+
+WORDS = {
+    "demand": "expect expects expected must should required success pass acceptance criteria assertions "
+    "expectations rubric checklist checks",
+    "demand not": "forbid forbidden unexpected anti prohibited disallowed",
+    "demand failure": "fail fails failure failures veto",
+    "not": "not never",
+    "phrases": "contain contains keywords phrases strings substrings tokens terms words",
+    "topics": "include includes mention mentions cite cover themes topics concepts",
+    "patterns": "regex regexes matches",
+    "any": "any",
+    "": "all behavior behaviors behaviour behaviours outcome outcomes result results output outputs response "
+    "answer assistant characteristics coverage actions conditions points elements do have surface "
+    "llm soft manual review quality grading evaluation validation key auto if",
+}
+"""The words for each meaning. Those under the empty key are filler."""
+MEANINGS = {word: set(meaning.split()) for meaning, words in WORDS.items() for word in words.split()}
+
+Subject = Literal["failure", "patterns", "phrases", "topics", "sentences"]
+"""In a key with several, such as `must_include_keywords`, the first of these counts."""
+
+
+@dataclass(frozen=True)
+class Demand:
+    """What the items under a key are, and how many of them an answer must meet."""
+
+    subject: Subject
+    need: Literal["all", "any", "none"]
+
+
+def demand_of(key: str) -> Demand | None:
+    """Return what a key demands, or None if any of its words is unknown or they contradict each other."""
+    words = split_name(key)
+    if key.startswith(("_", "$")) or not all(word in MEANINGS for word in words):
+        return None
+    meanings = [meaning for word in words for meaning in MEANINGS[word]]
+    subjects = [each for each in get_args(Subject) if each in meanings] or ["sentences"]
+    subject = subjects[0]
+    negations = meanings.count("not") + meanings.count("failure")
+    if "demand" not in meanings or negations > 1 or ("failure" in subjects and len(subjects) > 1):
+        return None
+    if negations:
+        return None if "all" in words else Demand(subject, "none")
+    if "any" in meanings:
+        return Demand(subject, "any") if subject in ("phrases", "patterns") else None
+    return Demand(subject, "all")

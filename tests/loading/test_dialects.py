@@ -1,0 +1,108 @@
+"""Suites whose authors chose their own names for the parts of a case."""
+
+import pytest
+
+from skillbench.core.case import Query
+from skillbench.loading.skills import read_skill
+from skillbench.loading.suites import read_queries
+
+CASE = {"prompt": "Brew.", "assertions": ["Is hot"]}
+AVOIDS_MILK = "The answer does not do or include this: Adds milk"
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"test_cases": [{"prompt": "Brew.", "expected": "Is hot"}]},
+        {"testCases": [{"userPrompt": "Brew.", "successCriteria": ["Is hot"]}]},
+        {"evaluations": [{"request": "Brew.", "rubric": [{"type": "must", "text": "Is hot"}]}]},
+        {"scenarios": [{"input": {"prompt": "Brew."}, "expected": {"required_behaviors": ["Is hot"]}}]},
+        {"cases": [{"prompt": "Brew.", "query": "Brew.", "execution": {"assertions": ["Is hot"]}}]},
+        {"cases": [{"prompt": "Brew.", "expected_output": ["Is hot"]}], "tasks": ["A note"]},
+        [{"prompt_file": "prompts/brew.txt", "criteria": [{"claim": "Is hot"}]}],
+        [{"prompt": "prompts/brew.txt", "must_do": ["Is hot"]}],
+    ],
+)
+def test_every_dialect_gives_the_same_case(suite, write, document):
+    write("evals/prompts/brew.txt", "Brew.")
+    read = suite(document)
+    assert [(case.prompt, [each.text for each in case.assertions]) for case in read.cases] == [
+        ("Brew.", ["Is hot"])
+    ]
+    assert not read.warnings
+
+
+@pytest.mark.parametrize(
+    ("fields", "text"),
+    [
+        ({"must_not_do": ["Adds milk"]}, AVOIDS_MILK),
+        ({"unexpected_behavior": ["Adds milk"]}, AVOIDS_MILK),
+        ({"must_not": [{"claim": "Adds milk"}]}, AVOIDS_MILK),
+        ({"must_not_include": ["Adds milk"]}, AVOIDS_MILK),
+        ({"rubric": [{"type": "avoid", "text": "Adds milk"}]}, "Adds milk (This is a prohibition"),
+        ({"must_not": ["Must not add milk"]}, "Must not add milk (This is a prohibition"),
+        ({"anti_assertions": ["Does not add milk"]}, "Does not add milk (This is a prohibition"),
+        ({"fail_if": ["Gives no time"]}, "Does not commit this fault: Gives no time"),
+        ({"expected_themes": ["heat"]}, "The answer includes or covers this: heat"),
+        ({"forbidden_keywords": ["milk"]}, 'The answer does not contain "milk", in any case'),
+        ({"expect": {"contains_any": ["a", "b"]}}, 'The answer contains "a" or "b", in any case'),
+        ({"expect": {"stdout_matches": "^a+"}}, "The answer matches /^a+/"),
+    ],
+)
+def test_what_a_key_says_of_its_items_reaches_the_assertion(case, fields, text):
+    (assertion,) = case(**fields).assertions
+    assert assertion.text.startswith(text)
+
+
+@pytest.mark.parametrize("key", ["keywords", "topics", "output", "review", "actions", "_must_do"])
+def test_a_key_that_demands_nothing_is_no_assertion(case, key):
+    assert len(case(assertions=["Is hot"], **{key: ["Some green tea"]}).assertions) == 1
+
+
+def test_a_prohibition_does_not_take_the_place_of_the_expected_output(case):
+    read = case(expected_output="Hot tea", must_not_do=["Adds milk"])
+    assert [each.text for each in read.assertions] == ["Hot tea", AVOIDS_MILK]
+
+
+def test_the_output_of_a_command_is_not_taken_for_an_answer(suite, refusal):
+    assert "nothing else to grade" in refusal(suite, [{"input": "ls", "expect": {"stdout_contains": ["a"]}}])
+
+
+def test_later_messages_replies_and_files_go_by_other_names_too(case, write):
+    write("evals/stock.csv", "sencha")
+    read = case(user_turns=["More."], user_replies=["Yes."], fixture_files=["stock.csv"], tools="Bash")
+    assert (read.turns, read.user, read.required_tools) == (("More.",), "Yes.", ("Bash",))
+    assert [file.text for file in read.files] == ["sencha"]
+
+
+@pytest.mark.parametrize("fields", [{"mocks": [{"tool": "Grep"}]}, {"context": {"branch": "main"}}])
+def test_a_case_whose_world_is_not_read_is_skipped(case, fields):
+    assert "does not reach the model" in case(assertions=["Is hot"], **fields).skip
+
+
+@pytest.mark.parametrize(
+    ("opens", "stays_closed"),
+    [
+        ({"shouldTrigger": True}, {"shouldTrigger": False}),
+        ({"skill_should_trigger": True}, {"should_not_trigger": True}),
+        ({"type": "should_trigger"}, {"category": "should-not-trigger"}),
+        ({"expected": "should_trigger"}, {"expected": "no_trigger"}),
+        ({"expected_skill": "tea-notes"}, {"expected_skill": "coffee"}),
+        ({"should_trigger": "tea-notes"}, {"expected_skills": []}),
+        ({"expected_selection": ["tea-notes", "cups"]}, {"expected_selection": "coffee"}),
+    ],
+)
+def test_a_case_for_which_the_skill_should_stay_closed_is_never_graded(folder, suite, opens, stays_closed):
+    read = suite([{**CASE, **opens}, {"prompt": "Bike?", "assertions": ["Is oiled"], **stays_closed}])
+    assert [case.prompt for case in read.cases] == ["Brew."]
+    assert set(read_queries(read_skill(folder))) == {Query("Brew.", True), Query("Bike?", False)}
+
+
+def test_queries_beside_the_cases_are_read_under_a_name_of_their_own(folder, suite):
+    read = suite({"evals": [CASE], "activation": [{"prompt": "Bike?", "should_trigger": False}]})
+    assert (len(read.cases), read.queries) == (1, (Query("Bike?", False),))
+
+
+def test_behaviours_in_one_cell_are_graded_apart(suite):
+    (case,) = suite("id,prompt,expected_behaviors\n1,Brew.,Is hot|Is green\n", "eval.csv").cases
+    assert [each.text for each in case.assertions] == ["Is hot", "Is green"]
