@@ -11,7 +11,7 @@ from skillbench.loading.documents import SUFFIXES
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats import FORMATS, format_of, read_cases
 from skillbench.loading.formats.base import CaseEntry, Source, skills_named_in
-from skillbench.loading.formats.dialects import case_lists, holds_cases, is_single_case, lists_cases
+from skillbench.loading.formats.dialects import case_lists, is_single_case, lists_cases
 from skillbench.loading.formats.draft import TranslatedFormat
 from skillbench.loading.formats.node import read_text
 from skillbench.loading.formats.queries import TRIGGER_FILE, queries_in
@@ -44,7 +44,7 @@ class Candidate:
     @property
     def is_graded(self) -> bool:
         """Whether any of its cases has an assertion that can be run."""
-        return any(entry.case.assertions for entry in self._entries)
+        return any(entry.case.assertions for entry in self._cases)
 
     @property
     def leaves_checks_out(self) -> bool:
@@ -89,7 +89,7 @@ class Candidate:
     @cached_property
     def skills(self) -> set[str]:
         """The names of the skills that it, or any of its cases, says it is for."""
-        names = {name for entry in self._entries for name in entry.skills}
+        names = {name for entry in self._cases or self._entries for name in entry.skills}
         return names or set(skills_named_in(self._document))
 
     @property
@@ -129,6 +129,11 @@ class Candidate:
     @property
     def _entries(self) -> list[CaseEntry]:
         return self._reading[0]
+
+    @property
+    def _cases(self) -> list[CaseEntry]:
+        """The entries that a run would answer."""
+        return [entry for entry in self._entries if entry.should_trigger is not False]
 
     @property
     def _has_faults(self) -> bool:

@@ -11,9 +11,9 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.loading.candidates import Candidate
 from skillbench.loading.evals_setting import EXAMPLE, pattern_in, places_for
 from skillbench.loading.findings import listed
-from skillbench.loading.formats import FORMATS
+from skillbench.loading.formats import CASE_FILES, FORMATS
 from skillbench.loading.formats.base import Source
-from skillbench.loading.formats.case_files import CASE_FILE, CaseFilesFormat, parts_of
+from skillbench.loading.formats.case_files import CASE_FILE
 from skillbench.loading.ownership import Ownership
 from skillbench.loading.project import SETTINGS_FILE, project_root, real
 from skillbench.loading.reading import once, reading
@@ -106,9 +106,11 @@ class Layout:
         wholes: dict[Path, Candidate] = {}
         for folder, files in by_folder.items():
             may_be_suite = len(files) > 1 and folder not in self.survey.holders
-            if not may_be_suite or not CaseFilesFormat().recognises(Source(folder)):
+            if not may_be_suite or not CASE_FILES.recognises(Source(folder)):
                 continue
-            parts = [files.get(each.path) or Candidate(each.path) for each in parts_of(Source(folder))]
+            parts = [
+                files.get(each.path) or Candidate(each.path) for each in CASE_FILES.parts_of(Source(folder))
+            ]
             if self._can_share_a_suite(parts) and any(each.is_suite for each in parts):
                 wholes |= dict.fromkeys((each.path for each in parts), Candidate(folder))
         return wholes

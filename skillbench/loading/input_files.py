@@ -223,7 +223,11 @@ class InputFiles:
     def _locate(self, listed: str) -> Path:
         """Find a listed path from the skill, from the evals' folder, or from the project's root."""
         path = local_path(listed)
-        near = [base / path for base in (self.skill.folder, self._evals_folder, *self._roots)]
+        bases = (self.skill.folder, self._evals_folder, *self._roots, self._evals_folder.parent)
+        near = [base / path for base in bases]
+        # A path through `evals/` still means this suite's file after the folders above it were renamed.
+        if "evals" in path.parts[1:-1] and not path.is_absolute() and self._evals_folder.name == "evals":
+            near.append(self._evals_folder.joinpath(*path.parts[path.parts.index("evals") + 1 :]))
         # Without git the root is unknown, so try every folder above the skill for a path that leads into it.
         far = (base / path for base in self.skill.folder.parents)
         for candidate in chain(near, (each for each in far if real(each).is_relative_to(self.skill.folder))):

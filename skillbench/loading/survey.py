@@ -25,7 +25,7 @@ AFFIXES = re.compile(
     r"^(evals?|tests?)[-_]|([-_.](evals?|tests?|cases|scenarios|triggers?|queries))*(\.(jsonl?|ya?ml|csv))?$"
 )
 BESIDE_EVALS = re.compile(
-    r"files|inputs?|outputs?|mocks|assets|references?|schemas?|workflows"
+    r"files|inputs?|outputs?|mocks|assets|references?|schemas?"
     r"|_?templates?(\..*)?|.*\.(schema|template|example|sample)\.\w+"
     r"|(.*[-_.])?(results?|runs|reports?|grading|transcripts?|baselines?|snapshots?)([-_.].*)?",
     re.IGNORECASE,
@@ -86,7 +86,9 @@ def survey(root: Path) -> Survey:
     marked = {folder for folder, _, names in folders if "SKILL.md" in names}
     skills = {folder: _names_of(folder) for folder in sorted(marked) if _stands_alone(folder, marked, root)}
     # A skill may be called `weekly-report`, and so may the folder or the file of its evals.
-    taken = set().union(*skills.values(), *(folder.parts for folder in skills))
+    skill_names = set().union(*skills.values())
+    taken = skill_names.union(*(folder.parts for folder in skills))
+    above_skills = marked.union(*(folder.parents for folder in marked))
 
     def is_beside_evals(name: str) -> bool:
         return bool(BESIDE_EVALS.fullmatch(name)) and plain_name(name) not in taken
@@ -96,7 +98,7 @@ def survey(root: Path) -> Survey:
     files: list[Path] = []
     for folder, subfolders, names in folders:
         relative = folder.relative_to(root)
-        if any(map(is_beside_evals, relative.parts)):
+        if any(map(is_beside_evals, relative.parts)) or relative.parts[:2] == (".github", "workflows"):
             continue
         if any(map(EVALS_WORD.search, (folder.name, *subfolders, *names))):
             for path in usual_places(folder):
@@ -104,8 +106,9 @@ def survey(root: Path) -> Survey:
         telling = [name for name in names if _speaks_of_evals(relative, name) and not is_beside_evals(name)]
         files += [folder / name for name in telling]
         others += [folder / name for name in telling if name.lower().endswith((*SUFFIXES, *TABLE_SUFFIXES))]
-        # A format with a folder for each case is found in `personal-evals/` as well as in `evals/`.
-        if EVALS_FOLDER.fullmatch(folder.name) and not any(each.is_relative_to(folder) for each in marked):
+        # A format with a folder for each case is found in `personal-evals/` and `evals/tea/` as well.
+        is_telling = EVALS_FOLDER.fullmatch(folder.name) or plain_name(folder.name) in skill_names
+        if subfolders and is_telling and folder not in above_skills:
             others.append(folder)
 
     candidates = [Candidate(path, folders) for path, folders in homes.items()]

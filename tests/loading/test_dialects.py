@@ -43,6 +43,9 @@ def test_every_dialect_gives_the_same_case(suite, write, document):
         ({"must_not": ["Must not add milk"]}, "Must not add milk (This is a prohibition"),
         ({"anti_assertions": ["Does not add milk"]}, "Does not add milk (This is a prohibition"),
         ({"fail_if": ["Gives no time"]}, "Does not commit this fault: Gives no time"),
+        ({"must_not_flag": ["The old kettle"]}, "Must not flag: The old kettle"),
+        ({"expected_findings": "The pot is cracked"}, "Expected findings: The pot is cracked"),
+        ({"checks": {"content_contains": ["tea"]}}, 'The answer contains "tea", in any case'),
         ({"expected_themes": ["heat"]}, "The answer includes or covers this: heat"),
         ({"forbidden_keywords": ["milk"]}, 'The answer does not contain "milk", in any case'),
         ({"expect": {"contains_any": ["a", "b"]}}, 'The answer contains "a" or "b", in any case'),
@@ -54,7 +57,9 @@ def test_what_a_key_says_of_its_items_reaches_the_assertion(case, fields, text):
     assert assertion.text.startswith(text)
 
 
-@pytest.mark.parametrize("key", ["keywords", "topics", "output", "review", "actions", "_must_do"])
+@pytest.mark.parametrize(
+    "key", ["keywords", "topics", "output", "review", "actions", "_must_do", "expected_without_skill"]
+)
 def test_a_key_that_demands_nothing_is_no_assertion(case, key):
     assert len(case(assertions=["Is hot"], **{key: ["Some green tea"]}).assertions) == 1
 
@@ -85,6 +90,7 @@ def test_a_case_whose_world_is_not_read_is_skipped(case, fields):
     [
         ({"shouldTrigger": True}, {"shouldTrigger": False}),
         ({"skill_should_trigger": True}, {"should_not_trigger": True}),
+        ({"trigger_expected": True}, {"expect": {"skill_invoked": False}}),
         ({"type": "should_trigger"}, {"category": "should-not-trigger"}),
         ({"expected": "should_trigger"}, {"expected": "no_trigger"}),
         ({"expected_skill": "tea-notes"}, {"expected_skill": "coffee"}),

@@ -381,6 +381,7 @@ def test_a_skill_at_the_top_with_no_evals_leads_to_the_skills_that_have_some(rep
     ("place", "content"),
     [
         ("skills/tea/evals/evals.json", [{"query": "Tea?", "should_trigger": True}]),
+        ("skills/tea/evals/cases.json", [{"prompt": "Tea?", "should_trigger": True}]),
         ("tests/activation/tea.json", [{"prompt": "Tea?", "expected_skill": "tea"}]),
         ("evals/promptfooconfig.yaml", {"tests": [{"vars": {"prompt": "Tea?"}, "assert": [ROUTES_TO_TEA]}]}),
     ],
@@ -438,3 +439,32 @@ def test_a_misspelt_suite_is_not_taken_for_trigger_queries(repo):
         "skills/tea/evals/evals.json", [{"prompt": "Brew.", "should_trigger": True, "asertions": ["Hot"]}]
     )
     assert not skillbench.validate(repo.root).ok
+
+
+def test_scenarios_of_another_tool_are_found_in_a_folder_named_after_their_skill(repo):
+    repo.write("evals/tea/scenario-0/task.md", "Brew.")
+    repo.write("evals/tea/scenario-0/criteria.json", {"checklist": [{"description": "Is hot"}]})
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 1}
+
+
+@pytest.mark.parametrize("folder", ["skills/tea/evals", "evals/workflows/tea"])
+def test_the_files_of_another_tool_in_one_folder_are_one_suite(repo, folder):
+    for name in ("hot", "iced"):
+        graders = "[{type: output-contains, config: {substring: tea}}]"
+        repo.write(
+            f"{folder}/{name}.eval.yaml", f"stimuli:\n- {{prompt: Brew it {name}., graders: {graders}}}"
+        )
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 2}
+
+
+@pytest.mark.parametrize("listed", ["evals/files/stock.txt", "old-name/evals/files/stock.txt"])
+def test_a_suite_outside_its_skill_finds_the_files_in_its_own_folder(repo, listed):
+    repo.write("testing/tea/evals/evals.json", cases(1, files=[listed]))
+    repo.write("testing/tea/evals/files/stock.txt", "sencha")
+    (case,) = read_suite(read_skill(repo.root / "skills/tea")).cases
+    assert [(file.path, file.text) for file in case.files] == [("stock.txt", "sencha")]
+
+
+def test_assertions_on_cases_that_are_never_graded_make_no_suite(repo):
+    repo.write("skills/tea/evals/cases.json", cases(1, 2, should_trigger=False))
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 0}

@@ -29,7 +29,6 @@ FORMATS: list[EvalFormat] = [
     TesslFormat(),
     PromptfooFormat(),
     SpreadsheetFormat(),
-    CaseFilesFormat(),
 ]
 
 
@@ -37,6 +36,10 @@ def format_of(source: Source) -> EvalFormat:
     """Return the first format that recognises a source, or else our own, which will say what is wrong."""
     recognising = (each for each in FORMATS if each.recognises(source))
     return once(("format", source.path), lambda: next(recognising, FORMATS[0]))
+
+
+CASE_FILES = CaseFilesFormat(format_of)
+FORMATS.append(CASE_FILES)
 
 
 def read_cases(source: Source, findings: Findings) -> list[CaseEntry]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from pydantic import JsonValue, ValidationError
@@ -13,11 +13,13 @@ from skillbench.loading.formats.staging import Unsupported
 from skillbench.scorers.checks.call_log import CallFilter
 from skillbench.scorers.checks.calls import CallCountCheck
 from skillbench.scorers.checks.file import FileCheck, inside_trial
+from skillbench.scorers.checks.logic import AnyCheck
 from skillbench.scorers.checks.text import TextCheck, valid_pattern
 
 Need = Literal["all", "any", "none"]
 COPILOT_TOOLS = {"view": "Read", "create": "Write", "powershell": "Bash"}
 """The tools of GitHub Copilot whose names differ from the usual ones by more than their case."""
+TOOL_NAMES = re.compile(r"(?:\(\?i\))?(?:\^|\.\*)?(?:\((?:\?:)?)?([\w|-]+)\)?\$?")
 NO_SUCH_CHECK = "skillbench has no such check."
 RUNS_CODE = "It runs code of its own. Write it as a pattern, a command or a sentence."
 ALWAYS_HOLDS = "Here a trial that does not finish is reported, and is not scored."
@@ -68,6 +70,18 @@ def call_of(tool: str, input_match: str = "", arguments: Mapping[str, JsonValue]
         )
     except ValidationError:
         raise Unsupported("It names no tool.") from None
+
+
+def tools_in(pattern: str) -> list[str]:
+    """Return the tools that a pattern such as `^(edit|bash)$` lists."""
+    if not (names := TOOL_NAMES.fullmatch(pattern)):
+        raise Unsupported("It names its tools by a pattern. List their names.")
+    return names[1].split("|")
+
+
+def any_of(checks: Sequence[Check]) -> Check:
+    """Build a check that passes if one of some others does."""
+    return checks[0] if len(checks) == 1 else AnyCheck(checks=tuple(checks))
 
 
 def is_called(call: CallFilter, *, called: bool = True) -> Check:

@@ -1,5 +1,6 @@
 """Tells from the words of a key, such as `must_not_include`, what its items demand of an answer."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -7,7 +8,7 @@ from skillbench.core.check import split_name
 
 WORDS = {
     "demand": "expect expects expected must should required success pass acceptance criteria assertions "
-    "expectations rubric checklist checks",
+    "expectations rubric rubrics checklist checks",
     "demand not": "forbid forbidden unexpected anti prohibited disallowed",
     "demand failure": "fail fails failure failures veto",
     "not": "not never",
@@ -15,15 +16,23 @@ WORDS = {
     "topics": "include includes mention mentions cite cover themes topics concepts",
     "patterns": "regex regexes matches",
     "any": "any",
-    "": "all behavior behaviors behaviour behaviours outcome outcomes result results output outputs response "
-    "answer assistant characteristics coverage actions conditions points elements do have surface "
-    "llm soft manual review quality grading evaluation validation key auto if",
+    "": "all behavior behaviors behaviour behaviours outcome outcomes result results output outputs "
+    "response answer assistant content text characteristics coverage actions conditions points elements "
+    "do have surface llm soft manual review quality grading evaluation validation key auto if",
 }
 """The words for each meaning. Those under the empty key are filler."""
 MEANINGS = {word: set(meaning.split()) for meaning, words in WORDS.items() for word in words.split()}
 
-Subject = Literal["failure", "patterns", "phrases", "topics", "sentences"]
-"""In a key with several, such as `must_include_keywords`, the first of these counts."""
+OPENS_A_DEMAND = ("must", "should", "expected", "expect")
+NOT_ABOUT_THE_ANSWER = re.compile(
+    r"baseline|with(out)?|when|(en|dis)abled|fail(s|ures?)?|gaps?|skills?|notes?"
+)
+
+Subject = Literal["failure", "patterns", "phrases", "topics", "sentences", "completions"]
+"""In a key with several, such as `must_include_keywords`, the first of these counts.
+
+Completions finish the sentence that their key begins, as "the race condition" does for `must_flag`.
+"""
 
 
 @dataclass(frozen=True)
@@ -35,10 +44,13 @@ class Demand:
 
 
 def demand_of(key: str) -> Demand | None:
-    """Return what a key demands, or None if any of its words is unknown or they contradict each other."""
+    """Return what a key demands, or None if that is in doubt."""
     words = split_name(key)
-    if key.startswith(("_", "$")) or not all(word in MEANINGS for word in words):
+    if key.startswith(("_", "$")) or not words:
         return None
+    if not all(word in MEANINGS for word in words):
+        is_demand = words[0] in OPENS_A_DEMAND and not any(map(NOT_ABOUT_THE_ANSWER.fullmatch, words))
+        return Demand("completions", "all") if is_demand else None
     meanings = [meaning for word in words for meaning in MEANINGS[word]]
     subjects = [each for each in get_args(Subject) if each in meanings] or ["sentences"]
     subject = subjects[0]

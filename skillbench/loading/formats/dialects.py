@@ -4,14 +4,22 @@ import re
 from collections.abc import Iterator
 
 from skillbench.core.check import split_name
-from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, TURN_KEYS, CaseForm, keys_of
+from skillbench.loading.formats.fields import (
+    CASE_LISTS,
+    PROMPT_KEYS,
+    TURN_KEYS,
+    AssertionForm,
+    CaseForm,
+    keys_of,
+)
 
 OTHER_CASE_LISTS = re.compile(
     r"((test|eval|behaviou?r(al)?|quality|functional|output|regression|golden|edge)_)?"
     r"(cases|evals|evaluations|scenarios|tasks|tests|prompts|questions|fixtures)"
 )
 OTHER_PROMPT_KEYS = re.compile(
-    r"user_(prompt|request|message|input|query)|request|utterance|invoke|instruction|prompt_(file|path)"
+    r"user_(prompt|request|message|input|query|says)|(test|task|input|eval)_prompt|prompt_(text|file|path)"
+    r"|request|utterance|invoke|instruction"
 )
 OTHER_NAMES = {
     "files": re.compile(r"(fixture|input|context)_files|attachments"),
@@ -19,17 +27,15 @@ OTHER_NAMES = {
     "user": re.compile(r"(user|simulated)_(replies|responses|answers)"),
 }
 """These are read only if they hold texts."""
-GROUPS = ("input", "inputs", "context", "expect", "expected", "expected_output", "execution")
+GROUPS = ("input", "inputs", "context", "expect", "expected", "expected_output", "execution", "validation")
 """The keys under which authors put several parts of a case together."""
 OWN_KEYS = keys_of(CaseForm)
 GROUPED_KEYS = {*PROMPT_KEYS, "assertions", "expectations", "expected_output", "files", "setup"}
 
-OPENS = re.compile(r"(skill_)?(should_|expect(ed)?_)?(trigger|activat)(s|e|es|ion)?")
-STAYS_CLOSED = re.compile(r"(should_not|not?|non|negative)_(trigger|activate)")
-OPENED_SKILL = re.compile(
-    r"expect(ed)?_(selected_skill|skills?|selection|activation)|should_(trigger|select)|activates"
-    r"|expected\.selected_skill|skills_expected_to_activate"
-)
+OPENING = re.compile(r"trigger(s|ed|ing)?|activat(es?|ed|ion)|invoked?|fires?|select(ed|ion)?|load(ed)?")
+EXPECTING = re.compile(r"should|must|expect(s|ed)?")
+NEGATING = re.compile(r"not?|non|never|negative")
+FILLER = re.compile(r"skills?|to|be|checks|assertions")
 LABEL_KEYS = ("type", "kind", "category")
 
 
@@ -93,7 +99,7 @@ def respelt(case: object) -> object:
 def _ungrouped(case: dict[object, object]) -> Iterator[tuple[str, object]]:
     """Yield the fields of a case and of its groups. Those of a group get names such as `expect.contains`."""
     for key, value in case.items():
-        if key not in GROUPS or not isinstance(value, dict):
+        if not isinstance(value, dict) or not _is_group(key, value):
             yield str(key), value
             continue
         for inner, item in value.items():
@@ -105,20 +111,27 @@ def _ungrouped(case: dict[object, object]) -> Iterator[tuple[str, object]]:
                 yield f"{key}.{inner}", item
 
 
+def _is_group(key: object, fields: dict[object, object]) -> bool:
+    """Return whether an object holds several parts of a case. Under `assertions`, it may be one assertion."""
+    if key in ("assertions", "expectations", "checks"):
+        return keys_of(AssertionForm).difference(["contains"]).isdisjoint(fields)
+    return key in GROUPS
+
+
 def _translated(key: str, value: object, *, has_prompt: bool) -> tuple[str, object]:
     name = key if "." in key else snake_case(key)
-    if isinstance(value, bool):
-        if OPENS.fullmatch(name) or STAYS_CLOSED.fullmatch(name):
-            return "should_trigger", value == bool(OPENS.fullmatch(name))
-    elif name in ("expect", "expected") and (mark := _mark(value)) is not None:
+    opens = _says_it_opens(key)
+    if opens is not None and isinstance(value, bool):
+        return "should_trigger", value == opens
+    if name in ("expect", "expected") and (mark := _mark(value)) is not None:
         return "should_trigger", mark
-    elif OPENED_SKILL.fullmatch(name) and _names_skills(value):
+    if _expects_skill(key) and _names_skills(value):
         return "expected_skill", value or None
-    elif OTHER_PROMPT_KEYS.fullmatch(name) and not has_prompt:
+    if OTHER_PROMPT_KEYS.fullmatch(name) and not has_prompt:
         return ("prompt_file" if name in ("prompt_file", "prompt_path") else "prompt"), value
-    elif name == "tools" and isinstance(value, str) and not _is_flag(value):
+    if name == "tools" and isinstance(value, str) and not _is_flag(value):
         return name, value.split(",")
-    elif name == "expected_output" and isinstance(value, list):
+    if name == "expected_output" and isinstance(value, list):
         return "expected_outputs", value
     for own, other in OTHER_NAMES.items():
         if other.fullmatch(name) and _holds_texts(value, by_name=own == "user"):
@@ -132,10 +145,31 @@ def _marks_in_labels(fields: dict[str, object]) -> list[bool]:
 
 def _mark(label: object) -> bool | None:
     """Return what a label such as `should-not-trigger` says of opening the skill, if it says anything."""
-    words = snake_case(label) if isinstance(label, str) else ""
-    if STAYS_CLOSED.fullmatch(words):
-        return False
-    return True if words in ("should_trigger", "should_activate") else None
+    # A plain `trigger` only says what kind of test it is.
+    return _says_it_opens(label) if isinstance(label, str) and len(split_name(label)) > 1 else None
+
+
+def _says_it_opens(name: str) -> bool | None:
+    """Read a name such as `trigger_expected` or `should_not_fire`, whose words may come in any order."""
+    words = [
+        word for word in split_name(name) if not FILLER.fullmatch(word) and not EXPECTING.fullmatch(word)
+    ]
+    verbs = [word for word in words if not NEGATING.fullmatch(word)]
+    if name.startswith(("_", "$")) or len(verbs) != 1 or not OPENING.fullmatch(verbs[0]):
+        return None
+    # `load` and `select` are about the skill only if the name says so.
+    is_plain = re.search("trigger|activat|skill", name, re.IGNORECASE) or EXPECTING.search(name)
+    return words == verbs if is_plain else None
+
+
+def _expects_skill(key: str) -> bool:
+    """Return whether a key, such as `expected_skills` or `should_select`, names the skills to be opened."""
+    words = set(split_name(key))
+    if key == "activates" or words in ({"expected", "skill"}, {"expected", "skills"}):
+        return not key.startswith("_")
+    is_about_skills = not words.isdisjoint({"skill", "skills"})
+    is_expected = EXPECTING.search(key) and not words & {"load", "loaded", "invoke", "invoked", "fire"}
+    return bool(_says_it_opens(key) and (is_about_skills or is_expected))
 
 
 def _names_skills(value: object) -> bool:

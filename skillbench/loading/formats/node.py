@@ -144,5 +144,13 @@ def has_line(path: Path, pattern: str) -> bool:
 
 
 def eval_yaml_files(folder: Path) -> list[Path]:
-    """Return the files with the name that several tools give to a suite."""
-    return paths_named(folder, (*EVALS_FOLDERS, "."), ("eval.yaml", "eval.yml", "*.eval.yaml"))
+    """Return the files with the name that several tools give to a suite.
+
+    One of several `*.eval.yaml` is only a part of a suite, or is one of several suites.
+    """
+    found = []
+    for home in (*EVALS_FOLDERS, "."):
+        found += paths_named(folder, [home], ("eval.yaml", "eval.yml"))
+        named = [path for path in paths_named(folder, [home], ["*.eval.yaml"]) if "trigger" not in path.name]
+        found += named if len(named) == 1 else []
+    return found

@@ -6,11 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from skillbench.core.assertion import COVERS, FAILS_IF, Assertion
+from skillbench.core.check import split_name
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.assertions import forbidding, read_assertion
 from skillbench.loading.formats.demands import Demand, demand_of
 from skillbench.loading.formats.staging import Unsupported
+from skillbench.loading.formats.unknown_keys import CASE_KEYS, meant
 from skillbench.scorers.checks.text import TextCheck, valid_pattern
 
 LABEL = re.compile(r"[!-~]*")
@@ -26,11 +28,13 @@ def other_assertions(
     for key, value in fields.items():
         if not (demand := demand_of(key)) or not isinstance(value, str | list):
             continue
+        if demand.subject == "completions" and meant(key, CASE_KEYS):
+            continue  # It is a misspelling, which is an error.
         attempt = replace(findings.at(key), errors=[], warnings=[])
         left_out: list[str] = []
         items = value[: limits.ASSERTIONS + 1] if isinstance(value, list) else [value]
         with attempt.collecting(), suppress(Unsupported):
-            assertions = list(_assertions(items, demand, attempt, left_out))
+            assertions = list(_assertions(key, items, demand, attempt, left_out))
             if not attempt.errors:
                 found[key] = [each.model_copy(update={"place": ""}) for each in assertions]
                 findings.warnings.extend(attempt.warnings)
@@ -39,7 +43,7 @@ def other_assertions(
 
 
 def _assertions(
-    items: list[object], demand: Demand, findings: Findings, unchecked: list[str]
+    key: str, items: list[object], demand: Demand, findings: Findings, unchecked: list[str]
 ) -> Iterator[Assertion]:
     if demand.subject in ("phrases", "patterns"):
         yield from _searches(items, demand)
@@ -48,19 +52,23 @@ def _assertions(
         if isinstance(item, str) and _is_no_prose(item, demand):
             raise Unsupported
         for assertion in read_assertion(item, findings.at(index), unchecked):
-            yield _worded(assertion, demand)
+            yield _worded(assertion, key, demand)
 
 
 def _is_no_prose(text: str, demand: Demand) -> bool:
-    return bool(PATTERN.search(text) if demand.subject == "topics" else LABEL.fullmatch(text))
+    is_label = demand.subject != "topics" and LABEL.fullmatch(text)
+    return bool(is_label or (demand.subject != "sentences" and PATTERN.search(text)))
 
 
-def _worded(assertion: Assertion, demand: Demand) -> Assertion:
+def _worded(assertion: Assertion, key: str, demand: Demand) -> Assertion:
     """Put into an assertion's text what only its key said."""
     if demand == Demand("sentences", "all"):
         return assertion
     if assertion.checks:
         raise Unsupported
+    if demand.subject == "completions":
+        opening = " ".join(split_name(key)).capitalize()
+        return assertion.model_copy(update={"text": f"{opening}: {assertion.text}"})
     if demand.subject != "failure" and demand.need == "none":
         return forbidding(assertion)
     wording = FAILS_IF if demand.subject == "failure" else COVERS

@@ -190,6 +190,8 @@ def _filled(template: str, variables: dict[str, object], source: Source) -> str:
         text = value if isinstance(value, str) else json.dumps(value)
         if text.startswith(FILE) and text.endswith("SKILL.md"):
             return ""  # Only the skill's arm gets the skill.
+        if text.startswith(FILE) and re.search("skill|agent|system", placeholder[1]):
+            raise Unsupported(f"It tests {text.removeprefix(FILE)}, which is not a skill's SKILL.md.")
         return _file_text(text, source)
 
     if re.search(r"\{\{|\{%", PLACEHOLDER.sub("", template)):

@@ -8,7 +8,6 @@ from functools import lru_cache
 from skillbench.core.assertion import Assertion
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import SKILL_KEYS
-from skillbench.loading.formats.demands import demand_of
 from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, CaseForm, TurnForm, keys_of
 
 LABELS = {"id", "eval_id", "name", "eval_name", "title", "slug", "description", "category", "topic"}
@@ -64,7 +63,7 @@ def review_case_keys(
             continue
         elif value is False and ACTIVATION.search(word):
             findings.error(f"`{key}` seems to mark a trigger case.", "Write `should_trigger: false`.")
-        elif not demand_of(key) and (name := meant(key, CASE_KEYS)):
+        elif not _is_plural(key) and (name := meant(key, CASE_KEYS)):
             findings.error(f"`{key}` is not a known key.", f"Did you mean `{name}`? If not, {MOVE_OR_MARK}")
         elif TURNS.match(word) or _holds_cases(value):
             findings.error(
@@ -107,9 +106,14 @@ def review_turn_keys(turn: Mapping[str, object], findings: Findings) -> None:
             findings.error(f"`{key}` looks like a check, but is not a form that is read.", mend)
 
 
+def _is_plural(key: str) -> bool:
+    """Return whether a key such as `expected_outputs` is the plural of one of ours, and so no misspelling."""
+    return key.removesuffix("s") in CASE_KEYS
+
+
 def _changes_the_grade(key: str, value: object, assertions: Sequence[Assertion]) -> bool:
     """Return whether a value is plainly a list of checks, or seems to be all that the case is graded by."""
-    if key.startswith(("expect.", "expected.")):
+    if key.startswith(("expect.", "expected.", "assertions.", "expectations.", "checks.")):
         return True
     if isinstance(value, list | dict):
         plainly = CHECKS.search(key) or _has_list_under(value, CHECKS)

@@ -14,11 +14,13 @@ from skillbench.loading.formats.builders import (
     NO_SUCH_CHECK,
     RUNS_CODE,
     Need,
+    any_of,
     call_of,
     file_exists,
     file_holds,
     patterns,
     phrases,
+    tools_in,
 )
 from skillbench.loading.formats.draft import Draft, EvalYamlFormat
 from skillbench.loading.formats.node import Node, has_line
@@ -26,10 +28,9 @@ from skillbench.loading.formats.staging import Unsupported
 from skillbench.loading.project import local_path, project_root, real
 from skillbench.scorers.checks.calls import CallCountCheck
 from skillbench.scorers.checks.command import CommandCheck
-from skillbench.scorers.checks.logic import AnyCheck, NotCheck
+from skillbench.scorers.checks.logic import NotCheck
 
 SEARCH = re.compile(r"(output|transcript|file)-(not-)?(contains|matches)")
-TOOL_NAMES = re.compile(r"(?:\(\?i\))?\^?(?:\((?:\?:)?)?([\w|-]+)\)?\$?")
 JUDGE_SETTINGS = ("model", "reasoning_effort", "scoring", "threshold", "models", "evidence")
 ANSWER_KEYS = ("golden_patch", "golden_trajectory", "golden_custom_metrics", "golden_command")
 
@@ -184,13 +185,10 @@ def _command(config: Node) -> Check:
 def _calls(item: object, findings: Findings) -> Check:
     """Build a check that one of the tools that a pattern names is called."""
     matcher = Node.of({"name": item} if isinstance(item, str) else item, findings)
-    if not (names := TOOL_NAMES.fullmatch(matcher.required("name"))):
-        raise Unsupported("It names its tools by a pattern. List their names.")
+    names = tools_in(matcher.required("name"))
     arguments = {"command": f"/{command}/"} if (command := matcher.text("command")) else {}
     pattern = matcher.text("pattern")
     least = int(matcher.number("min_count", 1))
     if unread := matcher.unread():
         raise Unsupported(f"It has `{unread[0]}`, which skillbench does not read.")
-    calls = [call_of(name, pattern, arguments) for name in names[1].split("|")]
-    checks = tuple(CallCountCheck(call=call, min=least) for call in calls)
-    return checks[0] if len(checks) == 1 else AnyCheck(checks=checks)
+    return any_of([CallCountCheck(call=call_of(name, pattern, arguments), min=least) for name in names])

@@ -8,12 +8,14 @@ from skillbench.loading.formats.builders import (
     NO_SUCH_CHECK,
     RUNS_CODE,
     Need,
+    any_of,
     call_of,
     file_exists,
     file_holds,
     is_called,
     patterns,
     phrases,
+    tools_in,
 )
 from skillbench.loading.formats.draft import ANY_SKILL, Draft
 from skillbench.loading.formats.expressions import expression_checks
@@ -129,12 +131,13 @@ def _tool_checks(config: Node) -> Iterator[Check]:
     for key, called in TOOL_KEYS.items():
         for item, here in config.items(key):
             tool = Node.of({"tool": item} if isinstance(item, str) else item, here)
-            name = tool.required("tool")
+            names = tools_in(tool.required("tool"))
             pattern = tool.text("command_pattern")
-            if tool.unread() or not re.fullmatch(r"[\w-]+", name):
+            if tool.unread():
                 raise Unsupported("It describes a call by more than a tool's name and its command.")
             arguments = {"command": f"/{pattern}/i"} if pattern else {}
-            yield is_called(call_of(name, arguments=arguments), called=called)
+            checks = [is_called(call_of(name, arguments=arguments), called=called) for name in names]
+            yield from [any_of(checks)] if called else checks
 
 
 def _read_code(draft: Draft, config: Node, weight: float, turn: int | None) -> None:
