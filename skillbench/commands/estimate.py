@@ -16,6 +16,7 @@ from skillbench.planning.pilot import pilots_of
 from skillbench.planning.plan import Plan
 from skillbench.planning.planner import refuse_too_large
 from skillbench.planning.run_plans import plan_run
+from skillbench.reports.summary import unmeasured_lines
 from skillbench.runtime.context import RunContext
 from skillbench.runtime.preflight import add_caveats, approve, stage_cases
 from skillbench.runtime.servers import connect_servers
@@ -46,8 +47,8 @@ async def aestimate(paths: list[Path], context: RunContext[EstimateOptions]) -> 
 
 def _plan(paths: list[Path], settings: Settings[RunOptions]) -> Sequence[Plan]:
     plans, unmeasured = plan_run(paths, with_added_models(paths, settings))
-    for each in unmeasured:
-        settings.options.observer.announced(f"{each.skill}: {each.reason}")
+    for line in unmeasured_lines(unmeasured):
+        settings.options.observer.announced(line)
     return plans
 
 

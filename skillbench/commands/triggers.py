@@ -26,6 +26,7 @@ from skillbench.loading.suites import (
 )
 from skillbench.locales import UNKNOWN, Locale
 from skillbench.planning.changes import display_path
+from skillbench.planning.copies import copies_among
 from skillbench.planning.plan import Plan
 from skillbench.planning.planner import checked, single_model, trial_options
 from skillbench.planning.probes import control_plan, probe_plan
@@ -53,6 +54,8 @@ class TriggersOfTree(CommandResult):
     skills: tuple[Triggers, ...]
     without_queries: tuple[str, ...]
     """The skills that have no trigger queries, and were not probed."""
+    copies: tuple[str, ...]
+    """The skills that were not probed because an exact copy of them was, on the same queries."""
 
 
 @command(TriggerOptions)
@@ -60,24 +63,31 @@ async def atriggers(paths: list[Path], context: RunContext[TriggerOptions]) -> T
     """Probe each trigger query of a skill, or of every skill in a tree, with the skill among its siblings."""
     with reading(paths):
         skills = find_skills(paths, has_cases=bool(context.options.evals))
-        probed = _with_queries(skills, context.options) if is_tree(paths) else skills
-        folders = workspaces(probed, context.options.workspace, is_tree(paths))
-        planned = [plan_probes(path, "triggers", context) for path in probed]
-    plans = [replace(plan, workspace=folder) for (plan, _), folder in zip(planned, folders, strict=True)]
-    plans = await pipeline.prepare(checked(plans), context)
+        with_queries = _with_queries(skills, context.options) if is_tree(paths) else skills
+        folders = workspaces(with_queries, context.options.workspace, is_tree(paths))
+        plan_of = {}
+        others_of = {}
+        for path, folder in zip(with_queries, folders, strict=True):
+            plan, others_of[path] = plan_probes(path, "triggers", context)
+            plan_of[path] = replace(plan, workspace=folder)
+        copies = copies_among({path: (plan.skills[0], plan.cases) for path, plan in plan_of.items()})
+    probed = [path for path in with_queries if path not in copies]
+    plans = await pipeline.prepare(checked([plan_of[path] for path in probed]), context)
     found = await gather(
-        _probe(plan, others, context) for plan, (_, others) in zip(plans, planned, strict=True)
+        _probe(plan, others_of[path], context) for plan, path in zip(plans, probed, strict=True)
     )
     if not is_tree(paths):
         return found[0]
-    without_queries = tuple(display_path(path) for path in skills if path not in probed)
+    without_queries = tuple(display_path(path) for path in skills if path not in with_queries)
+    names_of_copies = tuple(map(display_path, sorted(copies)))
     return TriggersOfTree(
         skills=tuple(found),
         without_queries=without_queries,
+        copies=names_of_copies,
         complete=all(each.complete for each in found),
         spend=context.spend,
         locale=context.locale,
-        sections=_overview(found, without_queries, context.locale),
+        sections=_overview(found, without_queries, names_of_copies, context.locale),
     )
 
 
@@ -145,7 +155,9 @@ async def require_control(plan: Plan, context: RunContext[Any]) -> None:
         raise Unfinished(f"The control query failed on {plan.model.name}: {why}")
 
 
-def _overview(found: Sequence[Triggers], without_queries: Sequence[str], locale: Locale) -> list[Section]:
+def _overview(
+    found: Sequence[Triggers], without_queries: Sequence[str], copies: Sequence[str], locale: Locale
+) -> list[Section]:
     """Tabulate several skills, with the path of each one's own report."""
 
     def row(each: Triggers) -> list[str]:
@@ -166,6 +178,8 @@ def _overview(found: Sequence[Triggers], without_queries: Sequence[str], locale:
         blocks.append(locale("triggers.failed", count=failed, error=incomplete[0].error))
     if without_queries:
         blocks.append(locale("unmeasured.no_queries", skills=locale.listed(without_queries)))
+    if copies:
+        blocks.append(f"{locale.listed(copies)}: {locale('unmeasured.copy')}")
     return [Section(locale("triggers.tree"), blocks)]
 
 

@@ -23,6 +23,7 @@ from skillbench.loading.settings import Settings
 from skillbench.loading.skills import find_skills, is_tree, search
 from skillbench.loading.suites import NO_EVALS, refuse_one_suite_for_many
 from skillbench.planning.changes import display_path, missing_skills, unmeasured
+from skillbench.planning.copies import copies_among
 from skillbench.planning.descriptions import WORKSPACE, Rewording, blind_spot, description_plan
 from skillbench.planning.estimate import forecast
 from skillbench.planning.plan import Plan, by_workspace
@@ -102,7 +103,12 @@ def _description_plans(
     options = settings.options
     plans = []
     unprobed = list(filter(None, (blind_spot(each, options) for each, _ in unique.values())))
-    probed = [(each, workspace) for each, workspace in unique.values() if each.queries]
+    copies = copies_among(
+        {file: (each.skill, (each.old.description, each.queries)) for file, (each, _) in unique.items()}
+    )
+    probed = [
+        (each, workspace) for file, (each, workspace) in unique.items() if each.queries and file not in copies
+    ]
     for (each, workspace), model in itertools.product(probed, models_under_test(settings)):
         if model.vendor.tools:
             plans.append(description_plan(each, model, workspace, options))
@@ -132,7 +138,7 @@ def _find_skills(paths: Sequence[Path], options: RunOptions) -> list[Path]:
 
 def _select_all(skills: Sequence[Path], options: RunOptions) -> dict[Path, Selected | Skipped]:
     """Decide on every skill, and raise the problems of all of them together."""
-    outcomes = {}
+    outcomes: dict[Path, Selected | Skipped] = {}
     findings = Findings()
     for path in skills:
         with findings.collecting():
@@ -144,6 +150,7 @@ def _select_all(skills: Sequence[Path], options: RunOptions) -> dict[Path, Selec
             ):
                 raise InputError(Problem("A gate needs assertions, and there are none.", "Add some.", path))
             outcomes[path] = outcome
+    outcomes |= _skipped_copies(outcomes, options)
     warnings = {
         display_path(path): each.warnings for path, each in outcomes.items() if isinstance(each, Selected)
     }
@@ -154,6 +161,25 @@ def _select_all(skills: Sequence[Path], options: RunOptions) -> dict[Path, Selec
         advice = "Nothing was run. Mend these skills, or leave them out with --exclude NAME."
         raise InputError(*merged(findings.errors), advice=advice if others_can_run else "")
     return outcomes
+
+
+def _skipped_copies(outcomes: Mapping[Path, Selected | Skipped], options: RunOptions) -> dict[Path, Skipped]:
+    """Skip the skills that would repeat another's measurement.
+
+    This follows the selection, so a gate still measures a copy that alone has changed, or that had another
+    earlier version. A changed description is kept, since a copy may have other trigger queries.
+    """
+    selected = {path: each for path, each in outcomes.items() if isinstance(each, Selected)}
+    experiments = {
+        path: (each.skill, (each.cases, each.baseline.skill and each.baseline.skill.digest, each.remarks))
+        for path, each in selected.items()
+    }
+    return {
+        path: Skipped(
+            unmeasured(path, "unmeasured.copy", options), selected[path].moved_from, selected[path].rewordings
+        )
+        for path in copies_among(experiments)
+    }
 
 
 def _left_out(

@@ -75,6 +75,10 @@ class Report:
     def benchmarks(self) -> tuple[Benchmark, ...]:
         return tuple(entry.benchmark for entry in self.entries)
 
+    @property
+    def has_gate(self) -> bool:
+        return self.gated or any(benchmark.gate for benchmark in self.benchmarks)
+
     @cached_property
     def sweep(self) -> Sweep | None:
         """The entries side by side, if there are several."""

@@ -1,5 +1,9 @@
 """The short summary of a run, for the page of a CI job or a comment on a pull request."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
+from skillbench.core.results import Unmeasured
 from skillbench.reports import overview, sentences, stamps, tables
 from skillbench.reports.blocks import Block, Bullets, Section, Strong
 from skillbench.reports.decision import decision_sections, has_details
@@ -12,7 +16,7 @@ from skillbench.stats.sweep import row
 
 def summary(report: Report) -> list[Section]:
     """Return a run's results in brief. A gate's open with its decision, and fold the rest away."""
-    if not report.gated and not any(benchmark.gate for benchmark in report.benchmarks):
+    if not report.has_gate:
         return _results(report)
     details = (
         [Section(report.locale("decision.details"), [], _results(report))] if has_details(report) else []
@@ -55,7 +59,16 @@ def unmeasured_section(report: Report) -> list[Section]:
     """Return a section on the skills that were not measured, or no section if there are none."""
     if not report.unmeasured:
         return []
-    blocks: list[Block] = [Bullets([f"{each.skill}: {each.reason}" for each in report.unmeasured])]
+    blocks: list[Block] = [Bullets(unmeasured_lines(report.unmeasured))]
     if any(each.leaves_gate_undecided for each in report.unmeasured):
-        blocks.append(Strong(report.locale("unmeasured.undecided"), "open"))
+        consequence = "unmeasured.undecided" if report.has_gate else "unmeasured.incomplete"
+        blocks.append(Strong(report.locale(consequence), "open"))
     return [Section(report.locale("unmeasured.title"), blocks)]
+
+
+def unmeasured_lines(unmeasured: Sequence[Unmeasured]) -> list[str]:
+    """Give each reason one line, with all the skills that it holds for."""
+    skills_of = defaultdict(list)
+    for each in unmeasured:
+        skills_of[each.reason].append(each.skill)
+    return [f"{', '.join(skills)}: {reason}" for reason, skills in skills_of.items()]

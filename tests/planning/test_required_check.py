@@ -258,7 +258,7 @@ def test_the_summary_of_many_skills_fits_on_a_screen_and_folds_the_rest(world, s
     assert (code, shown.startswith("# Failed\n\n**7 of 12 ")) == (1, True)
     assert len(shown.splitlines()) < 25
     assert shown.index("Not measured") < shown.index("What broke")
-    assert all(f"bare{number}:" in details and f"s{number}," in details for number in range(12))
+    assert all(re.search(rf"bare{number}[,:]", details) and f"s{number}," in details for number in range(12))
 
 
 def test_triggers_takes_a_tree(world, skill):
