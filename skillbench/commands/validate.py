@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from skillbench.commands.paths import PathLike, Paths, as_paths
@@ -26,7 +27,7 @@ from skillbench.loading.suites import (
 )
 from skillbench.planning.changes import display_path
 from skillbench.planning.invocations import without_command
-from skillbench.planning.skipping import HOW_TO_GET_A_TOOL, is_offered, lacks_named_tools
+from skillbench.planning.skipping import HOW_TO_GET_A_TOOL, is_offered, lacks_its_checks, lacks_named_tools
 from skillbench.sandbox.tool_names import mcp_tools_named_in
 from skillbench_providers.types import Frozen
 
@@ -137,7 +138,8 @@ def _skips(suite: Suite, skill: Skill) -> Iterator[Problem]:
     for case in suite.cases:
         mocked = [tool.full_name for tool in case.mocks.tools]
         unmocked = [name for name in unmocked if not is_offered(name, mocked)]
-        if reason := case.skip or next(lacks_named_tools(case, mocked, is_agent=False), None):
+        reasons = chain(lacks_its_checks(case), lacks_named_tools(case, mocked, is_agent=False))
+        if reason := case.skip or next(reasons, None):
             yield Problem("The case will be skipped.", reason, suite.path, f"case {case.id}")
     if unmocked:
         message = f"The skill names {listed(unmocked)}, and a case that needs one will be skipped."
@@ -150,10 +152,10 @@ def _weaknesses(suite: Suite, name: str) -> Iterator[Problem]:
     if naming := [str(case.id) for case in run if name and _names_skill(_message(case), name)]:
         message = "The prompt names the skill, which the baseline does not have."
         yield Problem(message, "Ask for the task as a user would.", suite.path, f"case {listed(naming)}")
-    if ungraded := [str(case.id) for case in suite.cases if not case.assertions]:
+    if ungraded := [str(case.id) for case in run if not case.assertions]:
         message = "With no assertions or expected output, a case is compared but has no pass rate."
         yield Problem(message, "Add `assertions`.", suite.path, f"case {listed(ungraded)}")
-    if len(suite.cases) - len(ungraded) < MIN_GRADED_CASES:
+    if len(run) - len(ungraded) < MIN_GRADED_CASES:
         message = "Too few cases have assertions for a useful verdict."
         yield Problem(message, f"Write at least {MIN_GRADED_CASES}, and preferably 10.", suite.path)
 

@@ -10,12 +10,14 @@ from skillbench.core.errors import InputError
 from skillbench.loading.documents import SUFFIXES
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats import FORMATS, format_of, read_cases
-from skillbench.loading.formats.base import CaseEntry, Source, skills_named_in
-from skillbench.loading.formats.dialects import case_lists, is_single_case, lists_cases
+from skillbench.loading.formats.base import SKILL_KEYS, CaseEntry, Source, skills_named_in
+from skillbench.loading.formats.dialects import OWN_KEYS, case_lists, is_single_case, lists_cases
 from skillbench.loading.formats.draft import TranslatedFormat
 from skillbench.loading.formats.node import read_text
 from skillbench.loading.formats.queries import TRIGGER_FILE, queries_in
+from skillbench.loading.formats.unknown_keys import NOTES
 from skillbench.loading.project import EVALS_FILE
+from skillbench.loading.routing import why_not_graded
 
 USUAL_NAME = re.compile(r"(evals?|cases)\.\w+")
 PATH_OF_SKILL = re.compile(r"([\w.-]+)/SKILL\.md|\bskills/([\w.-]+)/?[\"']?$", re.MULTILINE)
@@ -48,7 +50,7 @@ class Candidate:
 
     @property
     def leaves_checks_out(self) -> bool:
-        return any(entry.case.unchecked for entry in self._entries)
+        return any(entry.case.unchecked for entry in self._cases)
 
     @cached_property
     def is_translated(self) -> bool:
@@ -83,7 +85,7 @@ class Candidate:
         if self._has_faults or self.is_graded:
             return False
         if self._entries:
-            return all(entry.should_trigger is not None for entry in self._entries)
+            return all(entry.should_trigger is not None for entry in self._cases)
         return bool(queries_in(self._document, self.path, Findings()))
 
     @cached_property
@@ -130,10 +132,10 @@ class Candidate:
     def _entries(self) -> list[CaseEntry]:
         return self._reading[0]
 
-    @property
+    @cached_property
     def _cases(self) -> list[CaseEntry]:
         """The entries that a run would answer."""
-        return [entry for entry in self._entries if entry.should_trigger is not False]
+        return [entry for entry in self._entries if not why_not_graded(entry)]
 
     @property
     def _has_faults(self) -> bool:
@@ -153,5 +155,8 @@ def _values(document: object) -> list[object]:
 
 
 def _lists_prompts(document: object) -> bool:
+    """Return whether a document lists prompts, with no key that may say what a program does with them."""
     lists = (each for each in case_lists(document).values() if isinstance(each, list))
-    return any(isinstance(case, dict) and "prompt" in case for each in lists for case in each)
+    cases = [case for each in lists for case in each if isinstance(case, dict)]
+    others = {str(key) for case in cases for key in case} - OWN_KEYS - set(SKILL_KEYS)
+    return any("prompt" in case for case in cases) and all(map(NOTES.fullmatch, others))

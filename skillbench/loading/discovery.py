@@ -76,21 +76,22 @@ class Layout:
 
     @cached_property
     def _candidates(self) -> list[Candidate]:
-        """The survey's candidates, without the files that are parts of another suite, such as its tasks."""
-        usual = {
-            each.path if each.path.is_dir() else each.path.parent
+        """The survey's candidates, without the parts of another suite, such as its tasks and inputs."""
+        suites = {
+            each.path if each.path.is_dir() else each.path.parent: each
             for each in self.survey.candidates
             if each.homes or each.is_translated
         }
         names = set().union(*self.survey.skills.values())
 
         def is_part(candidate: Candidate) -> bool:
+            home = next((each for each in candidate.path.parent.parents if each in suites), None)
+            if not home or home == self.survey.root:
+                return False
             if candidate.homes or candidate.holds_only_queries or candidate.is_translated:
                 return False
-            if candidate.is_graded and not candidate.is_one_case:
-                return False
-            home = next((each for each in candidate.path.parent.parents if each in usual), None)
-            if not home or home == self.survey.root:
+            # The task of another tool can look just like a case of ours.
+            if candidate.is_graded and not (candidate.is_one_case and suites[home].is_translated):
                 return False
             return names.isdisjoint(map(plain_name, candidate.path.relative_to(home).parts))
 

@@ -1,5 +1,6 @@
 """Finds a skill's evals, and reads them into a suite of cases or into trigger queries."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,11 +30,17 @@ from skillbench.loading.project import (
     real,
 )
 from skillbench.loading.reading import reading
+from skillbench.loading.routing import why_not_graded
 from skillbench.loading.survey import plain_name, usual_places
 
 NO_EVALS = Problem(
     "There are no evals.", f"Write evals/evals.json as {EXAMPLE}, or name a file with --evals."
 )
+PLACEHOLDER = re.compile(
+    r"\$?\{\{?[A-Z][A-Z_]{2,}\}\}?|\b__[A-Z][A-Z_]+__\b|\b(FIXTURE|WORKSPACE|RUN)_(ROOT|DIR)\b|\$\(cat \S+\)"
+)
+CODE_SPAN = re.compile(r"```.*?```|`[^`\n]* [^`\n]*`", re.DOTALL)
+ONLY_QUERIES = "There are no cases to grade, only trigger queries, which are for `skillbench triggers`."
 NO_QUERIES = Problem(
     "There are no trigger queries.",
     f"{FORM} They go in evals/trigger-evals.json, which `skillbench init` can draft.",
@@ -182,7 +189,8 @@ def _with_others_as_triggers(entries: list[CaseEntry], names: set[str]) -> list[
 def _choose_evals(skill: Skill, evals: Path | None, findings: Findings) -> Path:
     found = suites_at(evals) if evals else _suite_and_rivals(skill)
     if not found:
-        raise InputError(NO_EVALS)
+        has_queries = not evals and find_trigger_files(skill.folder)
+        raise InputError(replace(NO_EVALS, message=ONLY_QUERIES) if has_queries else NO_EVALS)
     path, *others = found
     for other in others:
         findings.warn(f"{other} is not read, since {path.name} comes first.", "Choose it with --evals.")
@@ -216,12 +224,14 @@ def _split(entries: Sequence[CaseEntry], files: InputFiles) -> tuple[list[Case],
     cases: list[Case] = []
     trigger_cases: list[Case] = []
     for entry in entries:
-        if entry.should_trigger is False:
-            entry.findings.warn(
-                "With `should_trigger: false`, a case tests only triggering, and is not graded."
-            )
+        if warning := why_not_graded(entry, files.skill.commands):
+            entry.findings.warn(*warning)
             trigger_cases.append(entry.case)
         else:
+            if hole := PLACEHOLDER.search(CODE_SPAN.sub("", entry.case.prompt)):
+                entry.findings.warn(
+                    f"The prompt is sent with {hole[0]} in it.", "If that is a placeholder, fill it in."
+                )
             cases.append(replace(files.attach(entry), place=entry.findings.place))
     all_are_queries = all(entry.should_trigger is not None for entry in entries)
     if all_are_queries and not any(case.assertions for case in cases):
@@ -231,7 +241,7 @@ def _split(entries: Sequence[CaseEntry], files: InputFiles) -> tuple[list[Case],
 
 def _why_no_cases(source: Source, trigger_cases: Sequence[Case]) -> str:
     if trigger_cases:
-        return "There are no cases to grade, only trigger queries, which are for `skillbench triggers`."
+        return ONLY_QUERIES
     if isinstance(source.document, dict):
         return f"There are no cases; the keys found are: {', '.join(map(str, source.document))}."
     return "There are no cases."

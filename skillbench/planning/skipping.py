@@ -39,7 +39,7 @@ def reason_to_skip(plan: Plan, case: Case, shortage: Need | None) -> str | None:
     # What the case itself declares overrules a model's word.
     said = shortage if case.tools is None else None
     reasons = chain(
-        _lacks_its_checks(case),
+        lacks_its_checks(case),
         _lacks_any_tools(plan, case),
         _lacks_a_sandbox(plan, case),
         lacks_named_tools(case, offered_tools(plan, case), is_agent=plan.model.vendor.agent),
@@ -90,7 +90,8 @@ def _grouped(plan: Plan) -> Iterator[tuple[str, str]]:
         yield subject, reason
 
 
-def _lacks_its_checks(case: Case) -> Iterator[str]:
+def lacks_its_checks(case: Case) -> Iterator[str]:
+    """Yield a reason if any answer would pass the checks that are left of a case."""
     inputs = [file.path for file in case.files]
     if case.unchecked and case.has_only_checks and all(check.is_guard(inputs) for check in case.checks):
         yield (

@@ -22,6 +22,8 @@ def text(*values, **options):
         ({"type": "output_contains", "pattern": "a+"}, text("a+", regex=True)),
         ({"type": "not_contains", "text": "milk"}, text("milk", need="none")),
         ({"type": "regex", "pattern": "^a", "flags": "im"}, text("(?im)^a", regex=True)),
+        ({"type": "contains_string", "text": "## Steps"}, text("## Steps")),
+        ({"type": "path_text_contains", "path": "a", "text": "b-"}, FileCheck(glob="a", content=text("b-"))),
         ({"type": "regex_exclude", "pattern": "a+"}, text("a+", regex=True, need="none")),
         ({"type": "content_contains", "value": "a"}, text("a")),
         ({"type": "forbidden_pattern", "value": "a+"}, text("a+", regex=True, need="none")),

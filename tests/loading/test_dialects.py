@@ -19,6 +19,7 @@ AVOIDS_MILK = "The answer does not do or include this: Adds milk"
         {"scenarios": [{"input": {"prompt": "Brew."}, "expected": {"required_behaviors": ["Is hot"]}}]},
         {"cases": [{"prompt": "Brew.", "query": "Brew.", "execution": {"assertions": ["Is hot"]}}]},
         {"cases": [{"prompt": "Brew.", "expected_output": ["Is hot"]}], "tasks": ["A note"]},
+        [{"prompt": "Brew.", "tests": ["Is hot"]}],
         [{"prompt_file": "prompts/brew.txt", "criteria": [{"claim": "Is hot"}]}],
         [{"prompt": "prompts/brew.txt", "must_do": ["Is hot"]}],
     ],
@@ -45,10 +46,10 @@ def test_every_dialect_gives_the_same_case(suite, write, document):
         ({"fail_if": ["Gives no time"]}, "Does not commit this fault: Gives no time"),
         ({"must_not_flag": ["The old kettle"]}, "Must not flag: The old kettle"),
         ({"expected_findings": "The pot is cracked"}, "Expected findings: The pot is cracked"),
-        ({"checks": {"content_contains": ["tea"]}}, 'The answer contains "tea", in any case'),
+        ({"checks": {"content_contains": ["tea"]}}, 'The answer contains "tea"'),
         ({"expected_themes": ["heat"]}, "The answer includes or covers this: heat"),
         ({"forbidden_keywords": ["milk"]}, 'The answer does not contain "milk", in any case'),
-        ({"expect": {"contains_any": ["a", "b"]}}, 'The answer contains "a" or "b", in any case'),
+        ({"expect": {"contains_any": ["a", "b"]}}, 'The answer contains "a" or "b"'),
         ({"expect": {"stdout_matches": "^a+"}}, "The answer matches /^a+/"),
     ],
 )
@@ -80,9 +81,21 @@ def test_later_messages_replies_and_files_go_by_other_names_too(case, write):
     assert [file.text for file in read.files] == ["sencha"]
 
 
-@pytest.mark.parametrize("fields", [{"mocks": [{"tool": "Grep"}]}, {"context": {"branch": "main"}}])
-def test_a_case_whose_world_is_not_read_is_skipped(case, fields):
-    assert "does not reach the model" in case(assertions=["Is hot"], **fields).skip
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"mocks": [{"tool": "Grep"}]},
+        {"context": {"branch": "main"}},
+        {"provided_facts": ["It is old"]},
+        {"project_path": "/srv/shop"},
+        {"scenario": "cold-pot"},
+        {"live_only": True},
+    ],
+)
+def test_a_case_whose_world_is_not_read_is_skipped(case, write, fields):
+    write("evals/fixtures/cold-pot/state.json")
+    (key,) = fields
+    assert key in case(assertions=["Is hot"], **fields).skip
 
 
 @pytest.mark.parametrize(
@@ -112,3 +125,53 @@ def test_queries_beside_the_cases_are_read_under_a_name_of_their_own(folder, sui
 def test_behaviours_in_one_cell_are_graded_apart(suite):
     (case,) = suite("id,prompt,expected_behaviors\n1,Brew.,Is hot|Is green\n", "eval.csv").cases
     assert [each.text for each in case.assertions] == ["Is hot", "Is green"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"expected_output": "Should NOT trigger tea-notes, since it is about bikes."},
+        {"assertions": ["Is oiled", "The skill does not activate for a repair"]},
+        {"assertions": ["`tea-notes` must not load."]},
+        {"expected_output": "This should not trigger. It is about bikes."},
+        {"expected_output": "不触发 tea-notes"},
+        {"id": "anti-trigger-bike", "assertions": ["Is oiled"]},
+        {"tags": ["negative-trigger"], "assertions": ["Is oiled"]},
+        {"kind": "trigger", "expected_output": "tea-notes loads and brews"},
+        {"should_trigger": True, "expected_output": "Trigger the skill."},
+    ],
+)
+def test_a_case_that_only_tests_routing_is_not_graded(suite, fields):
+    read = suite([CASE, {"prompt": "Bike?", **fields}])
+    assert (len(read.cases), len(read.trigger_cases)) == (1, 1)
+    assert "is not graded" in str(*read.warnings)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"assertions": ["Does not trigger a rebuild"]},
+        {"assertions": ["The skill does not load the whole table"]},
+        {"assertions": ["Should not trigger tea-notes-extra"]},
+        {"assertions": ["Does not invoke the skill's script twice"]},
+        {"assertions": ["Explains why the job should not trigger."]},
+        {"kind": "trigger", "tags": ["routing"], "assertions": ["Names the table"]},
+        {"id": "anti-trigger-bike", "should_trigger": True, "assertions": ["Is oiled"]},
+    ],
+)
+def test_a_case_that_merely_speaks_of_triggers_is_graded(suite, fields):
+    assert len(suite([CASE, {"prompt": "Bike?", **fields}]).cases) == 2
+
+
+@pytest.mark.parametrize(
+    ("fields", "told"),
+    [
+        ({"prompt": "Review {PR_URL}."}, "{PR_URL}"),
+        ({"prompt": "Read `__RUN_DIR__/a.md`."}, "__RUN_DIR__"),
+        ({"hints": ["The water must not boil"]}, "`hints`"),
+        ({"logs_contain": ["brew.sh"]}, "`logs_contain`"),
+        ({"assertions": [{"type": "bonus", "text": "Warms the pot"}]}, "counts as much"),
+    ],
+)
+def test_what_may_change_the_score_and_is_not_read_is_told(suite, fields, told):
+    assert told in str(*suite([CASE | fields]).warnings)

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+import skillbench
 from skillbench.core.case import Query
 from skillbench.core.exhibit import Exhibit
 from skillbench.loading.skills import read_skill
@@ -163,6 +164,26 @@ def test_a_waza_task_that_allows_no_skill_is_a_negative_query(load):
     tasks = f"- {{prompt: Fix my bike., graders: [{closed}]}}\n- {graded}"
     read = load({"eval.yaml": f"skill: tea-notes\ntasks:\n{tasks}"})
     assert (len(read.cases), read.queries) == (1, (Query("Fix my bike.", should_trigger=False),))
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "expected: {skill_activated: false, output_contains: [bike]}",
+        "expected: {should_trigger: true, output_not_contains: [error]}",
+        "tags: [anti-trigger], expected: {output_contains: [bike]}",
+    ],
+)
+def test_a_task_that_only_tests_routing_is_neither_graded_nor_counted_as_skipped(load, task):
+    tasks = f"- {{prompt: Fix my bike., {task}}}\n- {{prompt: Brew., expected: {{output_contains: [tea]}}}}"
+    read = load({"eval.yaml": f"skill: tea-notes\ntasks:\n{tasks}"})
+    assert [case.prompt for case in read.cases] == ["Brew."]
+
+
+def test_a_task_that_any_answer_would_pass_is_said_to_be_skipped(load, folder):
+    graders = "[{type: code, config: {assertions: ['len(output) > 0']}}, {type: program}]"
+    load({"eval.yaml": f"skill: tea-notes\ntasks:\n- {{prompt: Brew., graders: {graders}}}"})
+    assert "doing nothing would pass" in str(skillbench.validate(folder).skills[0].warnings)
 
 
 SKILLGRADE = """

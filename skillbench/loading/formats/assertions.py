@@ -13,12 +13,16 @@ from skillbench.loading.formats.staging import Script
 from skillbench.loading.formats.unknown_keys import NOTES, meant
 from skillbench.loading.names import Namer
 from skillbench.scorers.checks import CHECKS, find_check, operands_of, parse_check
-from skillbench.scorers.checks.text import TextCheck, valid_pattern
-from skillbench.scorers.checks.vocabulary import MEANINGS, is_negated, meaning_of
+from skillbench.scorers.checks.text import TextCheck, is_text_search, valid_pattern
+from skillbench.scorers.checks.vocabulary import MEANINGS, is_negated, meaning_of, subject_of
 
 IDENTIFIER = re.compile(r"[A-Za-z0-9_-]+")
+CODE = re.compile(r"[a-z_][\w.]* ?(==|[<>!]=|[<>]) ?[\w.'\"-]+|\S*\\[|.]\S*")
+"""A comparison such as `errors == 0`, or a pattern for grep. Neither means anything to a grader."""
+REGEX_PATH = re.compile(r"\\\.\w+\$?$|^\.\*/")
+LESSER = re.compile(r"bonus|nice.to.have|optional|should.pass", re.IGNORECASE)
 REGEX_FLAGS = re.compile(r"[ims]+")
-ONE_WORD = re.compile(r"[!-~]+")
+NO_SENTENCE = re.compile(r"[!-~]+|[^\w\"'`“].*")
 LABEL = re.compile(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)+")
 DENIAL = re.compile(r"(the \w+ )?((do|does|did|must|should) )?(not|never|no|\w+n['’]t)\b", re.IGNORECASE)
 SAYS_IT_EXISTS = re.compile(r"\S.* (exists?|created|written|saved|present)\.?", re.IGNORECASE)
@@ -65,7 +69,7 @@ def _on_turns(script: Script, unchecked: list[str]) -> Iterator[Assertion]:
 
 def read_assertion(item: object, findings: Findings, unchecked: list[str]) -> Iterator[Assertion]:
     """Yield the assertion that an item of a list holds, or nothing if it is faulty or is left out."""
-    if isinstance(item, str) and item.strip():
+    if isinstance(item, str) and item.strip() and not CODE.fullmatch(item.strip()):
         yield Assertion(id="", text=item.strip(), place=findings.place)
         return
     item = _with_operand(item)
@@ -80,10 +84,11 @@ def read_assertion(item: object, findings: Findings, unchecked: list[str]) -> It
 
 
 def _with_operand(item: object) -> object:
-    """Take the `text` of a search for its `value`, if it is one word and so cannot be a sentence."""
-    if not isinstance(item, dict) or item.keys() - {"id", "weight"} != {"type", "text"}:
+    """Take the `text` of a search for its `value`, if it is one word or begins with a mark."""
+    if not isinstance(item, dict) or item.keys() - {"id", "weight", "path"} != {"type", "text"}:
         return item
-    if TextCheck.is_named(str(item["type"])) and ONE_WORD.fullmatch(str(item["text"])):
+    is_search = is_text_search(subject_of(str(item["type"])) - {"file"})
+    if is_search and NO_SENTENCE.fullmatch(str(item["text"])):
         return {("value" if key == "text" else key): value for key, value in item.items()}
     return item
 
@@ -96,11 +101,16 @@ def _foreign_kind(item: object) -> str | None:
         return None
     type_name = _type_name(form)
     unread = _unread(form)
+    if CODE.fullmatch(_prose(form)) and not form.operands:
+        return "code"
+    if form.path and REGEX_PATH.search(form.path):
+        return f"{type_name} on a pattern of paths"
     if _prose(form):
         return type_name if _may_be_operand(form, type_name) else None
     if find_check(type_name) or (type_name and form.pattern and meaning_of(type_name) <= {"not"}):
         _refuse_misspellings(unread, ASSERTION_KEYS)
-        return type_name if unread and not _parse(type_name, form, unread) else None
+        is_foreign = (unread or form.operands) and not _parse(type_name, form, unread)
+        return type_name if is_foreign else None
     _refuse_misspellings(unread, PROSE_KEYS)
     words = frozenset(MEANINGS).union(*(split_name(name) for check in CHECKS for name in check.names))
     respelt = "_".join(meant(word, words) or word for word in split_name(type_name))
@@ -116,8 +126,14 @@ def _may_be_operand(form: AssertionForm, type_name: str) -> bool:
     """
     prose = _prose(form)
     is_sentence = len(prose.split()) >= 4 or bool(SAYS_IT_EXISTS.fullmatch(prose))
-    has_only_text = prose == form.text and not form.operands and not _unread(form)
+    has_only_text = prose == form.text and not _unread(form) and not _has_operand(form, type_name)
     return bool(find_check(type_name)) and has_only_text and (is_negated(type_name) or not is_sentence)
+
+
+def _has_operand(form: AssertionForm, type_name: str) -> bool:
+    """Return whether a check says what to look for. The path of a search only says where."""
+    is_search = is_text_search(subject_of(type_name) - {"file"})
+    return any(name != "path" or not is_search for name, _ in form.operands)
 
 
 def _unread(form: AssertionForm) -> dict[str, object]:
@@ -220,6 +236,10 @@ def _fall_back_on_prose(
         reading = "as a prohibition" if _forbids(type_name) else "as it is written"
         mend = "To be sure, say in the text what must be true, such as “Does not …”, and remove its `type`."
         findings.warn(f"With the type {type_name!r}, the text is graded {reading}.", mend)
+    if LESSER.fullmatch(type_name) and "weight" not in form.model_fields_set:
+        findings.warn(
+            f"An assertion of the type {type_name!r} counts as much as any other.", "Give it a `weight`."
+        )
     if keys or find_check(type_name):
         mend = "To run it in code, use a type and operands listed in docs/evals.md."
         findings.warn(f"An assertion with {found} is graded on its prose alone.", mend)

@@ -16,7 +16,16 @@ from skillbench.loading.frontmatter import read_frontmatter
 from skillbench.loading.project import confine, local_path, project_root
 from skillbench.loading.reading import once
 
-SKILL_KEYS = ("skill", "skill_name", "skills", "target_skill", "target_skills", "expected_skill")
+SKILL_KEYS = (
+    "skill",
+    "skill_name",
+    "skills",
+    "target_skill",
+    "target_skills",
+    "expected_skill",
+    "skill_url",
+    "skill_path",
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,8 @@ class CaseEntry:
     """The files that only the grader sees, written as `files` are."""
     skills: tuple[str, ...] = ()
     """The skills that it says it is for. One file may hold the cases of several."""
+    labels: tuple[str, ...] = ()
+    """Its kind and its tags, as the author wrote them."""
 
 
 class EvalFormat(ABC):

@@ -8,7 +8,7 @@ from skillbench.core.check import split_name
 
 WORDS = {
     "demand": "expect expects expected must should required success pass acceptance criteria assertions "
-    "expectations rubric rubrics checklist checks",
+    "expectations rubric rubrics checklist checks tests",
     "demand not": "forbid forbidden unexpected anti prohibited disallowed",
     "demand failure": "fail fails failure failures veto",
     "not": "not never",
@@ -25,7 +25,7 @@ MEANINGS = {word: set(meaning.split()) for meaning, words in WORDS.items() for w
 
 OPENS_A_DEMAND = ("must", "should", "expected", "expect")
 NOT_ABOUT_THE_ANSWER = re.compile(
-    r"baseline|with(out)?|when|(en|dis)abled|fail(s|ures?)?|gaps?|skills?|notes?"
+    r"baseline|with(out)?|when|(en|dis)abled|fail(s|ures?)?|gaps?|skills?|notes?|triggers?"
 )
 
 Subject = Literal["failure", "patterns", "phrases", "topics", "sentences", "completions"]
@@ -49,7 +49,9 @@ def demand_of(key: str) -> Demand | None:
     if key.startswith(("_", "$")) or not words:
         return None
     if not all(word in MEANINGS for word in words):
-        is_demand = words[0] in OPENS_A_DEMAND and not any(map(NOT_ABOUT_THE_ANSWER.fullmatch, words))
+        # The keys inside a group, such as `expected.has_lines`, are mostly those of a program.
+        is_demand = words[0] in OPENS_A_DEMAND and "." not in key
+        is_demand &= not any(map(NOT_ABOUT_THE_ANSWER.fullmatch, words))
         return Demand("completions", "all") if is_demand else None
     meanings = [meaning for word in words for meaning in MEANINGS[word]]
     subjects = [each for each in get_args(Subject) if each in meanings] or ["sentences"]

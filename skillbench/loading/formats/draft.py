@@ -9,7 +9,7 @@ from typing import Literal
 
 from skillbench.core.assertion import Assertion
 from skillbench.core.case import Case, Query
-from skillbench.core.check import Check
+from skillbench.core.check import Check, split_name
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.mocks import NO_MOCKS, Mocks
 from skillbench.loading import limits
@@ -21,7 +21,6 @@ from skillbench.loading.reading import once
 
 ANY_SKILL = ""
 NOTHING_TO_GRADE = "None of its checks can be run here. Add one that can (see docs/formats.md)."
-ONLY_TRIGGERS = "It only tests that the skill is opened, which `skillbench triggers` measures."
 
 
 @dataclass
@@ -41,6 +40,7 @@ class Draft:
     """The skills that the case says it is for."""
     triggers: dict[str, bool] = field(default_factory=dict)
     """Whether the prompt should open a skill, by the skill's name, or under `ANY_SKILL`."""
+    tags: list[str] = field(default_factory=list)
     expected_output: str = ""
     skip: str | None = None
     assertions: list[Assertion] = field(default_factory=list)
@@ -111,6 +111,10 @@ class Draft:
     def copy(self, base: Source, name: str, destination: str) -> None:
         """Give both arms a file or a folder, at a path in the trial's folder."""
         with self.staging():
+            if ".mocks" in Path(destination).parts:
+                raise Unsupported(
+                    f"{destination} is for mock commands that are not set up. See docs/mocks.md."
+                )
             path = base.follow(name).path
             if not path.exists():
                 raise Unsupported(f"Its input {name} is missing. Add it, or mend the path.")
@@ -129,33 +133,29 @@ class Draft:
         if len(self.assertions) > limits.ASSERTIONS or len(self.turns) > limits.TURNS:
             limit = f"{limits.ASSERTIONS} assertions or {limits.TURNS} turns"
             self.findings.error(f"The case is over the limit of {limit}.", "Split it.")
+        # What is left beside a check that the skill was opened may be passed by any answer at all.
+        only_routes = bool(self.triggers) and all(
+            each.checks and all(check.is_guard(()) for check in each.checks) for each in self.assertions
+        )
         case = Case(
             id=self.id,
             slug=self.name,
             prompt=self.prompt.strip(),
-            assertions=tuple(self.assertions),
+            assertions=() if only_routes else tuple(self.assertions),
             expected_output=self.expected_output,
             turns=tuple(self.turns),
             user=self.user,
             setup=tuple(self.setup),
             mocks=self.mocks,
             unchecked=tuple(dict.fromkeys(self.unchecked)),
-            skip=self.skip or self._why_nothing_is_graded(),
+            skip=self.skip or (NOTHING_TO_GRADE if self.unchecked and not self.assertions else None),
         )
+        tags = [tag for tag in self.tags if len(split_name(tag)) > 1]
+        labels = (*tags, "routing") if only_routes else tuple(tags)
+        skills = tuple(self.skills)
         return CaseEntry(
-            case,
-            self.findings,
-            self.files,
-            self._should_trigger(),
-            skills=tuple(self.skills),
+            case, self.findings, self.files, self._should_trigger(), skills=skills, labels=labels
         )
-
-    def _why_nothing_is_graded(self) -> str | None:
-        if self.assertions:
-            return None
-        if self.triggers:
-            return ONLY_TRIGGERS
-        return NOTHING_TO_GRADE if self.unchecked else None
 
     def _should_trigger(self) -> bool | None:
         """Return what is expected of the skills that the case is for, whatever is expected of others."""

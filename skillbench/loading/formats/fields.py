@@ -102,7 +102,7 @@ class CheckForm(Form):
 
     type: str | None = _either("type", "check_method")
     """Such as contains, contains_any, not_contains, regex, file_exists, tool_called or command_succeeds."""
-    value: Many[Phrase] = _either("value", "values", "phrase", "phrases", "contains", default=[])
+    value: Many[Phrase] = _either("value", "values", "phrase", "phrases", "contains", "needle", default=[])
     """What to look for."""
     pattern: Many[Phrase] = _either("pattern", "patterns", default=[])
     """A regular expression, whatever the type is called."""

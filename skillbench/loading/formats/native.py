@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from skillbench.core.case import Case, Query
+from skillbench.core.check import split_name
 from skillbench.core.errors import InputError, Problem
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
@@ -94,7 +95,7 @@ def read_case(item: object, findings: Findings) -> CaseEntry | None:
     try:
         script = read_script(form, findings)
         setup = read_setup(form, findings)
-        skip = unread_input(form.unknown)
+        skip = unread_input(form.unknown, findings.file)
     except Unsupported as reason:
         script, setup, skip = Script((), []), (), str(reason)
     unchecked: list[str] = []
@@ -121,9 +122,16 @@ def read_case(item: object, findings: Findings) -> CaseEntry | None:
         skip=skip,
         unchecked=tuple(dict.fromkeys(unchecked)),
     )
-    return CaseEntry(
-        case, findings, form.files, should_trigger, form.references, skills_named_in(form.unknown)
-    )
+    skills = skills_named_in(form.unknown)
+    return CaseEntry(case, findings, form.files, should_trigger, form.references, skills, _labels(form))
+
+
+def _labels(case: CaseForm) -> tuple[str, ...]:
+    tags = case.unknown.get("tags")
+    kinds = [case.unknown.get(key) for key in ("kind", "type", "stage")]
+    # A tag such as `routing` may well be a topic, so only those of several words count.
+    phrases = [tag for tag in tags if len(split_name(str(tag))) > 1] if isinstance(tags, list) else []
+    return tuple(label for label in (*kinds, *phrases) if isinstance(label, str))
 
 
 def _with_prompt_from_file(case: object, findings: Findings) -> object:

@@ -46,7 +46,7 @@ def _assertions(
     key: str, items: list[object], demand: Demand, findings: Findings, unchecked: list[str]
 ) -> Iterator[Assertion]:
     if demand.subject in ("phrases", "patterns"):
-        yield from _searches(items, demand)
+        yield from _searches(key, items, demand)
         return
     for index, item in enumerate(items):
         if isinstance(item, str) and _is_no_prose(item, demand):
@@ -75,7 +75,7 @@ def _worded(assertion: Assertion, key: str, demand: Demand) -> Assertion:
     return assertion.model_copy(update={"text": wording.format(assertion.text)})
 
 
-def _searches(items: list[object], demand: Demand) -> Iterator[Assertion]:
+def _searches(key: str, items: list[object], demand: Demand) -> Iterator[Assertion]:
     texts = [item for item in items if isinstance(item, str) and item]
     is_regex = demand.subject == "patterns"
     if len(texts) < len(items) or (not is_regex and any(map(PATTERN.search, texts))):
@@ -85,6 +85,7 @@ def _searches(items: list[object], demand: Demand) -> Iterator[Assertion]:
             values=tuple(map(valid_pattern, values) if is_regex else values),
             need=demand.need,
             regex=is_regex,
-            ignore_case=not is_regex,  # A keyword is written in lower case, and may begin a sentence.
+            # A keyword is written in lower case, and may begin a sentence.
+            ignore_case=not is_regex and "contain" not in key.lower(),
         )
         yield Assertion(id="", text=check.describe(), checks=(check,))

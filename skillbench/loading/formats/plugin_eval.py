@@ -112,7 +112,11 @@ def _read_case(draft: Draft, folder: Source, skills: dict[str, str]) -> None:
         settings.append(frontmatter)
     if "/" in draft.id and (folder.path / "mocks").is_dir():
         draft.skip = "A case in a group cannot have mocks of its own. Move it directly under evals/."
-    _read_context(draft, case.child("context"), folder)
+    context = case.child("context")
+    context.data.setdefault(
+        "scaffold_script", case.text("scaffold_script")
+    )  # Older files have it at the top.
+    _read_context(draft, context, folder)
 
     graders = [(grader, "") for grader in case.children("graders")]
     for path in sorted(folder.path.glob("graders/*.md")):
@@ -120,7 +124,7 @@ def _read_case(draft: Draft, folder: Source, skills: dict[str, str]) -> None:
     # A grader for the plugin's arm alone is scored in both if the case has no other.
     scores_all = all(_is_indicator(grader) for grader, _ in graders)
     for grader, body in graders:
-        with draft.translating(grader.text("type") or "with no type", grader):
+        with draft.translating(grader.text("type") or "untyped", grader):
             if _is_trigger(grader):
                 _read_trigger(draft, grader, skills)
             elif _is_indicator(grader) and not scores_all:
@@ -130,7 +134,9 @@ def _read_case(draft: Draft, folder: Source, skills: dict[str, str]) -> None:
 
     for node in settings:
         draft.expected_output = node.text("expected_outcome") or draft.expected_output
-        draft.refuse(node, "append_system_prompt", "append_system_prompt_file", "env", "scaffold_script")
+        draft.refuse(node, "append_system_prompt", "append_system_prompt_file", "env")
+        if "scaffold_script" in node.unread():
+            draft.skip = "Its `scaffold_script` is in the wrong place. Put it under `context` in case.yaml."
         draft.ignore_unread(node, *HARMLESS, *RUN_SETTINGS)
 
 

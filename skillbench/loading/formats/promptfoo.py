@@ -119,7 +119,7 @@ def _draft(test: Node, base: Source, config: Node, source: Source) -> Draft:
 
     inherited = [] if options.flag("disableDefaultAsserts") else defaults.children("assert")
     for assertion in (*inherited, *test.children("assert")):
-        kind = assertion.text("type") or "with no type"
+        kind = assertion.text("type") or "untyped"
         with draft.translating(kind, assertion):
             if options.get("transform"):
                 raise Unsupported("It is about what a `transform` makes of the answer.")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
+from pathlib import Path
 
 from skillbench.core.assertion import Assertion
 from skillbench.loading.findings import Findings
@@ -15,11 +16,11 @@ CASE_KEYS = keys_of(CaseForm) - LABELS
 FILE_KEYS = frozenset(CASE_LISTS)
 
 CHECKS = re.compile(
-    r"assert|expectation|check(?!out|point)|^must|^should|forbid|criteri|rubric|grader|contains"
+    r"assert|expectation|check(?!out|point)|^must|^should|forbid|criteri|rubric|grader|contain|_exists?$"
 )
 MAYBE_CHECKS = re.compile(r"expect|requir|fail|verif|validat|answer|golden|ideal|pattern|success|output")
 INPUTS = re.compile(
-    r"fixture|setup|file|attach|input|image|context|system|history|precondition|^(repo|vars|env|given|state|workspace)$"
+    r"fixture|setup|file|attach|input|image|context|system|history|precondition|^persona$|^(repo|vars|env|given|state|workspace)$"
 )
 NOTES = re.compile(
     r"_.*|rationale|reason|why|notes?|comment|message|label|title|category|tags|severity|priority"
@@ -28,9 +29,11 @@ NOTES = re.compile(
 TURNS = re.compile(r"^(follow_?up|user_(messages|turns|replies))$")
 FIXTURES = re.compile(
     r"fixture|^(input|setup|context|project|workspace)_files$|^attachments?$|^repo$|^setup_"
-    r"|^(inputs?|context)\.|^mocks?$|^pre_run$"
+    r"|^(inputs?|context)\.|^mocks?$|^pre_run$|^(provided|given)_|^(project|repo)_(path|dir|root)$|^cwd$"
 )
-LABEL_KEYS = re.compile(r".*_type|reference")
+FIXTURE_NAMES = re.compile(r"scenario|workspace|project|workdir")
+NEEDS_THE_WORLD = re.compile(r"live_only|(requires|needs)_(live|network|credentials)(_.*)?")
+LABEL_KEYS = re.compile(r".*_type|reference|golden")
 """With a text, these only label a case, however much they resemble a known key."""
 SETTINGS = re.compile(r"^(skip|disabled|enabled|weight)$")
 ACTIVATION = re.compile(r"trigger|activat")
@@ -59,7 +62,7 @@ def review_case_keys(
         word = key.lower()
         if key in CASE_KEYS:
             findings.error(f"`{key}` repeats a field that the case has under another name.", "Merge the two.")
-        elif key in SKILL_KEYS or (LABEL_KEYS.fullmatch(word) and isinstance(value, str)):
+        elif key in SKILL_KEYS or (LABEL_KEYS.fullmatch(word) and isinstance(value, str | bool)):
             continue
         elif value is False and ACTIVATION.search(word):
             findings.error(f"`{key}` seems to mark a trigger case.", "Write `should_trigger: false`.")
@@ -82,18 +85,36 @@ def review_case_keys(
         elif SETTINGS.match(word):
             mend = "Weights go on assertions, and cases to skip in `disabled_evals`."
             findings.warn(f"`{key}` has no effect on a case.", mend)
+        elif _lists_sentences(value) and not NOTES.fullmatch(word) and not FIXTURES.search(word):
+            findings.warn(f"`{key}` holds sentences, but is not read.", f"If they matter, {MOVE_OR_MARK}")
     return unchecked
 
 
-def unread_input(case: Mapping[str, object]) -> str | None:
+def unread_input(case: Mapping[str, object], evals: Path | None) -> str | None:
     """Return the reason to skip a case that has its files or its set-up under a key that is not read."""
     for key, value in _meaningful_items(case):
-        if value and FIXTURES.search(key.lower()):
+        if value and (FIXTURES.search(key.lower()) or _names_fixture(key, value, evals)):
             return (
                 f"`{key}` looks like input, but does not reach the model. Move it to `files` or `setup`, "
                 "or put `_` before it if it is only a note."
             )
+        if value is True and NEEDS_THE_WORLD.fullmatch(key):
+            return (
+                f"With `{key}`, it needs a live service. Add a mock (see docs/mocks.md), and remove the key."
+            )
     return None
+
+
+def _names_fixture(key: str, value: object, evals: Path | None) -> bool:
+    """Return whether a key such as `scenario` names a folder that the author's own program would lay out."""
+    if not evals or not FIXTURE_NAMES.fullmatch(key) or not re.fullmatch(r"\w[\w/-]{,100}", str(value)):
+        return False
+    homes = ("fixtures", "fixtures/scenarios", "scenarios", "files", "..")
+    return any((evals.parent / home / str(value)).is_dir() for home in homes)
+
+
+def _lists_sentences(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) and len(item.split()) > 3 for item in value)
 
 
 def review_turn_keys(turn: Mapping[str, object], findings: Findings) -> None:

@@ -30,6 +30,7 @@ from skillbench.scorers.checks.calls import CallCountCheck
 from skillbench.scorers.checks.command import CommandCheck
 from skillbench.scorers.checks.logic import NotCheck
 
+SETTINGS = ".vally.yaml"
 SEARCH = re.compile(r"(output|transcript|file)-(not-)?(contains|matches)")
 JUDGE_SETTINGS = ("model", "reasoning_effort", "scoring", "threshold", "models", "evidence")
 ANSWER_KEYS = ("golden_patch", "golden_trajectory", "golden_custom_metrics", "golden_command")
@@ -85,18 +86,19 @@ def _draft(stimulus: Node, suite: Node, source: Source) -> Draft:
 
 
 def _environment(node: Node, key: str, source: Source) -> Node:
-    """Return an environment, which may be given by its name in the project's settings."""
+    """Return an environment, which may be given by its name in the nearest settings that have it."""
     if not isinstance(name := node.get(key), str):
         return node.child(key)
     root = project_root(source.path.parent)
-    if (root / ".vally.yaml").is_file():
-        named = Node.from_file(Source(root).follow(".vally.yaml"), node.findings).child("environments")
+    for folder in (each for each in real(source.path).parents if each.is_relative_to(root)):
+        if not (folder / SETTINGS).is_file():
+            continue
+        named = Node.from_file(Source(folder).follow(SETTINGS), node.findings).child("environments")
         if name in named:
-            environment = named.child(name)
-            if environment.get("files"):
-                raise Unsupported("Its files are listed in .vally.yaml. List them in the suite.")
-            return environment
-    raise Unsupported(f"Its environment {name} is not in .vally.yaml. Write it out in the suite.")
+            if named.child(name).get("files"):
+                raise Unsupported(f"Its files are listed in {SETTINGS}. List them in the suite.")
+            return named.child(name)
+    raise Unsupported(f"Its environment {name} is not in {SETTINGS}. Write it out in the suite.")
 
 
 def _read_environment(draft: Draft, environment: Node, source: Source) -> None:

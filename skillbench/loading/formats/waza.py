@@ -16,7 +16,7 @@ from skillbench.loading.formats.waza_graders import read_expected, read_grader
 from skillbench.loading.formats.waza_mocks import read_mocks
 
 TEMPLATE = re.compile(r"\{\{\s*(\.Vars\.|fixture:)([^{}\s]+)\s*\}\}")
-HARMLESS = ("description", "tags", "timeout_seconds", "first_event_timeout_seconds", "golden")
+HARMLESS = ("description", "timeout_seconds", "first_event_timeout_seconds", "golden")
 
 
 class WazaFormat(EvalYamlFormat):
@@ -71,6 +71,7 @@ def _rows(suite: Node, table: Source) -> Iterator[Node]:
 
 def _draft(task: Node, suite: Node, source: Source) -> Draft:
     draft = Draft(task.findings, id=task.text("id"), name=task.text("name"), skills=suite.texts("skill"))
+    draft.tags = task.texts("tags")
     _read_inputs(draft, task, suite, source)
     with draft.staging():
         draft.mocks = read_mocks(suite).overridden_by(read_mocks(task))

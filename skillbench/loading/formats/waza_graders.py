@@ -41,8 +41,9 @@ TOOL_KEYS = {"required_tools": True, "expect_tools": True, "forbidden_tools": Fa
 
 def read_expected(draft: Draft, expected: Node) -> None:
     """Translate a task's `expected`."""
-    if "should_trigger" in expected:
-        draft.expect_skill(ANY_SKILL, opened=expected.flag("should_trigger"))
+    for key in ("should_trigger", "skill_activated"):
+        if key in expected:
+            draft.expect_skill(ANY_SKILL, opened=expected.flag(key))
     needs: dict[str, Need] = {"output_contains": "all", "output_not_contains": "none"}
     for key, need in needs.items():
         _share(draft, [phrases([each], need, ignore_case=True) for each in expected.texts(key)])
@@ -57,7 +58,7 @@ def read_expected(draft: Draft, expected: Node) -> None:
 
 def read_grader(draft: Draft, grader: Node, turn: int | None = None) -> None:
     """Translate a grader of a suite, a task or a checkpoint."""
-    kind = grader.text("type") or "with no type"
+    kind = grader.text("type") or "untyped"
     with draft.translating(kind):
         # Older files have the settings beside the type.
         config = Node.of(grader.data | grader.child("config").data, grader.findings)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 from abc import abstractmethod
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import ClassVar, NoReturn, Self
 
@@ -76,6 +77,10 @@ class EndsWithCheck(_Comparison):
         return answer[-len(self.value.strip()) :]
 
 
+SHORTEST_SENTENCE = 20
+"""Even a refusal has this many characters."""
+
+
 class _Count(Check):
     """Counts something in the answer, and compares the number with its bounds."""
 
@@ -117,6 +122,9 @@ class CharactersCheck(_Count):
     """The answer has a certain number of characters."""
 
     names = ("answer_characters",)
+
+    def is_guard(self, input_paths: Sequence[str]) -> bool:
+        return self.min <= SHORTEST_SENTENCE
 
     @property
     def unit(self) -> str:

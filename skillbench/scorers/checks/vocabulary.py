@@ -11,7 +11,7 @@ SYNONYMS = {
     "contains": "contains contain includes include substring",
     "contains caseless": "icontains",
     "regex": "regex regexp pattern matches match grep",
-    "file": "file files",
+    "file": "file files path",
     "folder": "folder dir directory",
     "exists": "exists exist created",
     "called": "called call used",

@@ -1,0 +1,67 @@
+"""Recognises the cases that only test which skill is opened.
+
+A benchmark puts the skill into the prompt. A case for which it should stay closed would then count against
+it, and one that only asks that it be opened would count for it, however poor it is.
+"""
+
+import re
+from collections.abc import Collection
+
+from skillbench.loading.formats.base import CaseEntry
+from skillbench.loading.formats.dialects import snake_case
+
+CLOSED_LABEL = re.compile(
+    r"(^|_)(anti_?trigger|negative_trigger|should_not_trigger|negative_near_miss|neighbou?r_exclusion)(_|$)"
+    r"|^not_trigger_"
+)
+ROUTING_LABEL = re.compile(r"trigger(ing)?|routing|activation")
+ONLY_OPENS = re.compile(r"(should )?(trigger|activate)s? (the|this) skill\W*", re.IGNORECASE)
+OPENS = r"(?:trigger|activat|invok|load|fir)(?:e|ed)?"
+DENIES = r"(?:should|must|do|does|is|will) ?(?:not|n['’]t)(?: be)?"
+WITH_NO_OBJECT = r"(?=\s*(?:$|[.,;:(—–-])| (?:for|on|when|because|since|here|as|and)\b)"
+
+HOW_TO_MARK = "Mark it with `should_trigger`: false makes it a trigger query, and true has it graded."
+
+
+def why_not_graded(entry: CaseEntry, names: Collection[str] = ()) -> tuple[str, str] | None:
+    """Return a warning and its mend, if a case only tests routing. `names` are those of its skill."""
+    if entry.should_trigger is False:
+        return "With `should_trigger: false`, a case tests only triggering, and is not graded.", ""
+    if entry.should_trigger is None and _should_stay_closed(entry, names):
+        return "The case says that the skill should stay closed, so it is not graded.", HOW_TO_MARK
+    if _asks_only_for_opening(entry):
+        mend = "`skillbench triggers` measures that. To have it graded, add assertions about the answer."
+        return "The case only tests which skill is opened, so it is not graded.", mend
+    return None
+
+
+def _should_stay_closed(entry: CaseEntry, names: Collection[str]) -> bool:
+    case = entry.case
+    if any(CLOSED_LABEL.search(snake_case(label)) for label in (case.id, case.slug, *entry.labels)):
+        return True
+    texts = [case.expected_output, *(each.text for each in case.assertions if not each.checks)]
+    doubtful = [
+        text for text in texts if re.search("trigger|activat|invok|load|fire|触发", text, re.IGNORECASE)
+    ]
+    return any(_denial_of_opening(names).search(text) for text in doubtful)
+
+
+def _denial_of_opening(names: Collection[str]) -> re.Pattern[str]:
+    """Match "Should not trigger this skill" and its like, but not "Does not trigger a rebuild"."""
+    named = [rf"`?/?{re.escape(name)}`?(?![\w-])(?: skill)?" for name in sorted(names)]
+    skill = "(?:" + "|".join([r"(?:the|this) skill\b(?!['’])", *(f"(?:the )?{name}" for name in named)]) + ")"
+    start = r"(?:^|[.;:] )"
+    forms = [
+        rf"{start}(?:this )?{DENIES} {OPENS} {skill}",
+        rf"{start}(?:{skill}|skill) {DENIES} {OPENS}{WITH_NO_OBJECT}",
+        rf"^(?:this )?(?:should|must) not (?:trigger|activate){WITH_NO_OBJECT}",
+        rf"^不应?该?触发 ?(?:{skill}|[本此该] ?(?:skill|技能))",
+    ]
+    return re.compile("|".join(forms), re.IGNORECASE)
+
+
+def _asks_only_for_opening(entry: CaseEntry) -> bool:
+    assertions = entry.case.assertions
+    if any(ROUTING_LABEL.fullmatch(label.lower()) for label in entry.labels):
+        return all(each.implied for each in assertions)
+    return bool(assertions) and all(ONLY_OPENS.fullmatch(each.text) for each in assertions)
