@@ -121,6 +121,8 @@ class Layout:
         owners = [frozenset(self._ownership.owners_of(each)) for each in parts]
         if len(set(owners)) == 1:
             return True
+        if sum(map(len, owners)) == len(frozenset().union(*owners)):
+            return False  # Each skill has a file of its own, and need not hear of the faults of the others.
         return all(
             each.skills
             and all(self.survey.skills.get(skill, set()) & set(map(str.lower, each.skills)) for skill in own)
