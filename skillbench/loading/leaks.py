@@ -79,7 +79,7 @@ class LeakCheck:
     def _quotes_most_assertions(self, text: str) -> bool:
         if not text or not self._assertion_sets:
             return False
-        words = _words(html.unescape(JSON_ESCAPE.sub(_unescape, text)))
+        words = words_of(text)
         for assertions in self._assertion_sets:
             quoted = sum(assertion in words for assertion in assertions)
             if quoted >= MIN_QUOTED and quoted > len(assertions) / 2:
@@ -106,13 +106,14 @@ def _phrase_sets(evals: Path) -> set[frozenset[str]]:
 
 def _phrases(assertions: Sequence[Assertion]) -> frozenset[str]:
     """Leave out single words and expected outputs, which a skill may have good reason to state."""
-    phrases = (_words(assertion.text) for assertion in assertions if not assertion.implied)
+    phrases = (words_of(assertion.text) for assertion in assertions if not assertion.implied)
     return frozenset(phrase for phrase in phrases if len(phrase.split()) > 1)
 
 
-def _words(text: str) -> str:
+def words_of(text: str) -> str:
     """Reduce a text to its words, with a space on both sides of each, so that markup hides no match."""
-    return f" {' '.join(WORD.findall(text.casefold()))} "
+    plain = html.unescape(JSON_ESCAPE.sub(_unescape, text))
+    return f" {' '.join(WORD.findall(plain.casefold()))} "
 
 
 def _unescape(escape: re.Match[str]) -> str:

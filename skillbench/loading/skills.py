@@ -14,6 +14,7 @@ from skillbench.loading.findings import Findings
 from skillbench.loading.frontmatter import linked_paths, quoted_paths, read_frontmatter, spec_violations
 from skillbench.loading.leaks import LeakCheck
 from skillbench.loading.links import LinkedFiles
+from skillbench.loading.other_suites import without_other_suites
 from skillbench.loading.project import (
     DATA,
     EVALS_FILE,
@@ -108,7 +109,8 @@ def read_skill(path: Path, *, without: Path | None = None) -> Skill:
             skill = _with_files(skill, without, findings)
         skill = _with_linked_files(skill, without, findings)
     warnings = findings.conclude()
-    return LeakCheck(skill.folder, without).screen(replace(skill, warnings=warnings, evals=without))
+    skill = without_other_suites(replace(skill, warnings=warnings, evals=without))
+    return LeakCheck(skill.folder, without).screen(skill)
 
 
 def _read_main_file(file: Path) -> Skill:

@@ -66,3 +66,45 @@ def test_an_old_version_is_not_sent_assertions_that_were_added_since(world):
     git("add", ".")
     git("commit", "-m", "Skill")
     assert world.benchmark(world.skill(), baseline="git:main", runs=1).lift.estimate == 0
+
+
+def second_suite(prompt):
+    return json.dumps([{"id": 1, "prompt": prompt, "expected_output": "It rinses the leaves."}])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"test-prompts.json": second_suite("How do I brew oolong?")},
+        {"scenarios/basic.json": second_suite("How do I brew oolong?")},
+        {"references/golden.json": second_suite("Tell me about topic 2.")},
+        {"data/rows.csv": "prompt,assertion 1\nTell me about topic 2.,It rinses the leaves\n"},
+        {"promptfooconfig.yaml": "tests: [{vars: {prompt: Hi}, assert: [{type: contains, value: rinses}]}]"},
+        {
+            "waza/eval.yaml": "skill: demo\ntasks: [tasks/*.yaml]",
+            "waza/tasks/a.yaml": "id: a\ninputs: {prompt: Hi}\nexpected: {output_contains: [rinses]}",
+        },
+    ],
+    ids=lambda files: next(iter(files)),
+)
+def test_a_second_suite_in_the_skills_folder_is_withheld(world, files):
+    skill = world.skill()
+    for name, text in files.items():
+        (skill / name).parent.mkdir(exist_ok=True)
+        (skill / name).write_text(text)
+    read = read_skill(skill)
+    assert read.paths == []
+    assert sum("holds evals, so it is not sent" in str(each) for each in read.warnings) == 1
+
+
+@pytest.mark.parametrize(("prompt", "is_sent"), [("Brew oolong.", True), ("Tell me about topic 2.", False)])
+def test_a_suite_that_the_skill_names_is_sent_unless_it_has_the_same_prompts(world, prompt, is_sent):
+    skill = world.skill(body="Write tests like those in test-prompts.json.")
+    (skill / "test-prompts.json").write_text(second_suite(prompt))
+    assert bool(read_skill(skill).paths) == is_sent
+
+
+def test_data_that_holds_a_prompt_and_no_answer_is_sent(world):
+    skill = world.skill()
+    (skill / "phrases.json").write_text(json.dumps({"greetings": ["Tell me about topic 2."]}))
+    assert read_skill(skill).paths == ["phrases.json"]

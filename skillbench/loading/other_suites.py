@@ -1,0 +1,82 @@
+"""Keeps out of a skill the suites that lie in its folder and are not the one that is run.
+
+An older or a second suite tends to ask the same things, and says what the answers should be.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from skillbench.core.errors import Problem
+from skillbench.core.skill import Skill
+from skillbench.loading.candidates import Candidate
+from skillbench.loading.discovery import Layout, suites_at
+from skillbench.loading.documents import SUFFIXES, TABLE_SUFFIXES, as_text
+from skillbench.loading.findings import Findings
+from skillbench.loading.formats import read_cases
+from skillbench.loading.formats.base import Source
+from skillbench.loading.leaks import words_of
+from skillbench.loading.links import source_of
+from skillbench.loading.project import SKILL_FOLDERS, portable_name, project_root
+from skillbench.loading.reading import once
+from skillbench.loading.suites import find_evals
+
+MIN_PROMPT_WORDS = 4
+"""A shorter prompt may well be in a file by chance."""
+
+
+def without_other_suites(skill: Skill) -> Skill:
+    """Return a skill without the files of any suite, and with a warning for each suite."""
+    sources = {name: source_of(skill, name) for name in skill.paths}
+    suites = sorted({*_unmentioned(skill, sources), *_with_the_same_prompts(skill, sources)})
+    withheld = {name for name, path in sources.items() if any(map(path.is_relative_to, suites))}
+    mend = "Move it to evals/. If the skill needs it, name it in SKILL.md and give it other prompts."
+    root = project_root(skill.folder)
+    warnings = [
+        Problem(f"{portable_name(each.relative_to(root))} holds evals, so it is not sent.", mend, skill.file)
+        for each in suites
+    ]
+    return replace(
+        skill,
+        references={name: text for name, text in skill.references.items() if name not in withheld},
+        resources={name: data for name, data in skill.resources.items() if name not in withheld},
+        warnings=(*skill.warnings, *warnings),
+    )
+
+
+def _unmentioned(skill: Skill, sources: dict[str, Path]) -> Iterator[Path]:
+    """Yield the suites that the skill does not speak of. One that it names may be an example to follow."""
+    places = {place for path in sources.values() for place in (path, *path.parents)}
+    for candidate in Layout.around(skill.folder).survey.candidates:
+        path = candidate.path
+        if path not in places or skill.folder.is_relative_to(path) or not candidate.is_graded:
+            continue
+        if any(portable_name(Path(path.name)) in text for text in skill.texts.values()):
+            continue
+        # Another tool's eval.yaml has its tasks and graders in the files beside it.
+        has_own_folder = (
+            not skill.folder.is_relative_to(path.parent) and path.parent.name not in SKILL_FOLDERS
+        )
+        yield path.parent if path.is_file() and candidate.is_translated and has_own_folder else path
+
+
+def _with_the_same_prompts(skill: Skill, sources: dict[str, Path]) -> Iterator[Path]:
+    """Yield the files, whatever they are called, that hold a prompt of the evals among graded cases."""
+    if not (evals := skill.evals or find_evals(skill.folder)):
+        return
+    for name, path in sources.items():
+        if name.lower().endswith((*SUFFIXES, *TABLE_SUFFIXES)):
+            words = words_of(skill.references.get(name) or as_text(skill.resources.get(name, b"")) or "")
+            prompts = once(("prompts", evals), lambda: _prompts_in(evals))
+            if any(prompt in words for prompt in prompts) and Candidate(path).is_graded:
+                yield path
+
+
+def _prompts_in(evals: Path) -> list[str]:
+    """Return the words of each prompt in some evals. Faults are left for `read_suite`."""
+    prompts = []
+    findings = Findings(evals)
+    with findings.collecting():
+        for path in suites_at(evals)[:1]:
+            prompts += [words_of(entry.case.prompt) for entry in read_cases(Source.shared(path), findings)]
+    return [prompt for prompt in prompts if len(prompt.split()) >= MIN_PROMPT_WORDS]
