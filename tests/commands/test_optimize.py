@@ -194,6 +194,25 @@ def test_proposed_assertions_are_written_only_on_apply(world, drafter, name, bef
     assert file.read_text(encoding="utf-8") == after
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("evals.csv", "id,prompt,expected_output\n1,Hi,A greeting\n"),
+        (
+            "evals.json",
+            '[{"prompt": "Hi", "assertions": [{"type": "ours", "value": 3}]},'
+            ' {"prompt": "Bye", "assertions": ["Waves"]}]',
+        ),
+    ],
+)
+def test_apply_leaves_alone_a_table_and_checks_that_cannot_be_run(world, drafter, name, text):
+    (world.skill() / "evals/evals.json").unlink()
+    file = world.folder / "demo/evals" / name
+    file.write_text(text, encoding="utf-8")
+    assert world.cli("init", "demo", "--apply").exit_code == (2 if name == "evals.csv" else 0)
+    assert file.read_text(encoding="utf-8") == text
+
+
 def test_a_draft_that_cannot_be_read_writes_nothing(world, drafter):
     (world.skill() / "evals/evals.json").unlink()
     world.roles["evals"] = lambda call: Say("Sorry.")

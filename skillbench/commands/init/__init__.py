@@ -7,6 +7,7 @@ from skillbench.commands.init.drafts import draft_assertions, draft_evals, draft
 from skillbench.commands.init.mocks import draft_mocks, folder_for_mocks, tools_without_mocks
 from skillbench.commands.stored import needing_a_reply
 from skillbench.core.arm import Arm
+from skillbench.core.case import Case
 from skillbench.core.encoding import as_json
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.options import InitOptions, listed
@@ -39,7 +40,7 @@ async def ainit(paths: list[Path], context: RunContext[InitOptions]) -> Drafts:
     path = single_path(paths)
     skill = read_skill(path)
     suite = read_suite(skill) if find_evals(skill.folder) else None
-    bare = [case for case in suite.cases if all(each.implied for each in case.assertions)] if suite else []
+    bare = [case for case in suite.cases if _lists_no_checks(case)] if suite else []
     has_queries = bool(find_trigger_files(skill.folder) or (suite and suite.queries))
     unmocked = tools_without_mocks(skill, suite)
     if suite and has_queries and not bare and not unmocked:
@@ -62,13 +63,15 @@ async def ainit(paths: list[Path], context: RunContext[InitOptions]) -> Drafts:
         proposed = await draft_assertions(text, bare, client) if bare else {}
         mocks = await draft_mocks(text, unmocked, client) if unmocked else {}
 
+    # An edit may be refused, and then nothing should have been written.
+    edit = add_assertions(skill, suite, proposed) if suite and proposed and options.apply else None
     header = {"skill_name": skill.name, "notes": f"A draft, written by {model.name}. Review it before use."}
     written = [
         _create(skill.folder / "evals" / name, as_json(header | content)) for name, content in files.items()
     ]
     written += [_create(folder_for_mocks(skill, suite) / name, content) for name, content in mocks.items()]
-    if suite and proposed and options.apply:
-        write(*add_assertions(skill, suite, proposed))
+    if suite and edit:
+        write(*edit)
         written.append(suite.path)
     return Drafts(
         written=tuple(written),
@@ -80,6 +83,11 @@ async def ainit(paths: list[Path], context: RunContext[InitOptions]) -> Drafts:
 
 
 init = blocking(ainit)
+
+
+def _lists_no_checks(case: Case) -> bool:
+    """Return whether a case's author wrote no checks for it, not even any that cannot be run here."""
+    return not case.unchecked and all(each.implied for each in case.assertions)
 
 
 def _drafting_model(context: RunContext[InitOptions]) -> Model:

@@ -43,11 +43,13 @@ def change_items(text: str, suffix: str, changes: Mapping[Address, tuple[str, st
 
 
 def add_key(text: str, suffix: str, address: Address, key: str, value: object) -> str:
-    """Give a mapping a key, or a new value for one that it has."""
+    """Give a mapping a key, or fill in one that is empty. Raises `LookupError` if it holds anything."""
     mapping = _find(text, suffix, address)
     written = json.dumps(value, ensure_ascii=False)
     for name, node in mapping.value:
         if name.value == key:
+            if node.value and not node.tag.endswith(":null"):
+                raise LookupError(key)
             return f"{text[: name.end_mark.index]}: {written}{text[_end(text, node) :]}"
     first = mapping.value[0][0].start_mark
     end = _end(text, mapping.value[-1][1])
@@ -81,6 +83,8 @@ def _find(text: str, suffix: str, address: Address) -> yaml.Node:
         text = re.sub("[\t\x7f-\x9f\u2028\u2029]", " ", text)
     node: Any = yaml.compose(text, yaml.SafeLoader)
     for step in address:
+        if not isinstance(node, yaml.SequenceNode if isinstance(step, int) else yaml.MappingNode):
+            raise LookupError(step)
         node = node.value[step] if isinstance(step, int) else {k.value: v for k, v in node.value}[step]
     return cast("yaml.Node", node)
 
