@@ -9,6 +9,7 @@ from pathlib import Path
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.skill import SCRIPT, Skill
 from skillbench.loading import limits
+from skillbench.loading.discovery import own_suites
 from skillbench.loading.documents import as_text, read_bytes, require_text
 from skillbench.loading.findings import Findings
 from skillbench.loading.frontmatter import linked_paths, quoted_paths, read_frontmatter, spec_violations
@@ -163,7 +164,8 @@ class _WithheldPaths:
             return True
         if self.evals and path == self.evals.parent:
             return path.name not in SKILL_FOLDERS
-        return path == self.evals or path.name.lower() == "evals" or path.name == "evals.json"
+        is_suite = path == self.evals or path in own_suites(self.folder)[:1]
+        return is_suite or path.name.lower() == "evals" or path.name == "evals.json"
 
 
 def _with_files(skill: Skill, without: Path | None, findings: Findings) -> Skill:

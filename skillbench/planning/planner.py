@@ -97,7 +97,9 @@ def _obstacles(plan: Plan) -> Iterator[Problem]:
         yield Problem(
             "The workspace cannot be the skill's own folder.", "Choose another --workspace.", plan.workspace
         )
-    if not plan.judge and not plan.rubric and not any(case.assertions for case in plan.cases):
+    has_scores = plan.judge or plan.rubric or any(case.assertions for case in plan.cases)
+    # If all its cases are skipped, their reasons are reported later, and the other skills still run.
+    if not has_scores and not all(case.skip for case in plan.cases):
         yield Problem(
             f"No case of {plan.name} has assertions, so there is nothing to measure.",
             "Add some, or leave comparing on.",

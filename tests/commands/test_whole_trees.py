@@ -26,3 +26,14 @@ def test_skills_that_were_run_one_by_one_are_named(world):
         world.run(write_skill(world.folder / "repo/skills" / name, cases=1), runs=1)
     with pytest.raises(InputError, match=r"separate runs: .*coffee-workspace, .*tea-workspace"):
         skillbench.report(world.folder / "repo")
+
+
+def test_a_suite_whose_checks_all_run_code_does_not_stop_the_other_skills(world):
+    write_skill(world.folder / "skills/tea", cases=1)
+    coffee = write_skill(world.folder / "skills/coffee")
+    (coffee / "evals/evals.json").unlink()
+    tests = "tests: [{vars: {prompt: Hi}, assert: [{type: javascript, value: 'true'}]}]"
+    (coffee / "promptfooconfig.yaml").write_text(tests)
+    outcome = world.run("skills", runs=1, compare=False)
+    assert [each.metadata.skill_name for each in outcome.benchmarks] == ["tea"]
+    assert ([each.skill for each in outcome.unmeasured], outcome.complete) == (["coffee"], False)
