@@ -11,7 +11,7 @@ from skillbench.loading.documents import SUFFIXES
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats import FORMATS, format_of, read_cases
 from skillbench.loading.formats.base import SKILL_KEYS, CaseEntry, Source, skills_named_in
-from skillbench.loading.formats.dialects import OWN_KEYS, case_lists, is_single_case, lists_cases
+from skillbench.loading.formats.dialects import KIND_KEYS, OWN_KEYS, case_lists, is_single_case, lists_cases
 from skillbench.loading.formats.draft import TranslatedFormat
 from skillbench.loading.formats.node import read_text
 from skillbench.loading.formats.queries import TRIGGER_FILE, queries_in
@@ -20,6 +20,7 @@ from skillbench.loading.project import EVALS_FILE
 from skillbench.loading.routing import why_not_graded
 
 USUAL_NAME = re.compile(r"(evals?|cases)\.\w+")
+TEMPLATE = re.compile(r"^_?template\.|\.(template|example|sample)\.", re.IGNORECASE)
 PATH_OF_SKILL = re.compile(r"([\w.-]+)/SKILL\.md|\bskills/([\w.-]+)/?[\"']?$", re.MULTILINE)
 
 
@@ -34,7 +35,7 @@ class Candidate:
     @property
     def is_suite(self) -> bool:
         """Whether it can be taken for a skill's suite, rather than only be reported."""
-        if self.holds_only_queries:
+        if self.holds_only_queries or TEMPLATE.search(self.path.name):
             return False
         if self.homes or self.is_translated:
             return True
@@ -158,5 +159,5 @@ def _lists_prompts(document: object) -> bool:
     """Return whether a document lists prompts, with no key that may say what a program does with them."""
     lists = (each for each in case_lists(document).values() if isinstance(each, list))
     cases = [case for each in lists for case in each if isinstance(case, dict)]
-    others = {str(key) for case in cases for key in case} - OWN_KEYS - set(SKILL_KEYS)
+    others = {str(key) for case in cases for key in case} - OWN_KEYS - {*SKILL_KEYS, *KIND_KEYS}
     return any("prompt" in case for case in cases) and all(map(NOTES.fullmatch, others))

@@ -19,14 +19,16 @@ from skillbench.loading.project import holds_no_skills, portable_name, real
 from skillbench.loading.reading import once
 from skillbench.loading.traces import EVALS_FOLDER, traces_of_evals
 
-EVALS_WORD = re.compile(r"(?<![a-z])(eval(uation)?s?|tests?|testing|scenarios?|triggers?)(?![a-z])", re.I)
+EVALS_WORD = re.compile(
+    r"(?<![a-z])(eval(uation)?s?|tests?|testing|scenarios?|triggers?|promptfooconfig)(?![a-z])", re.I
+)
 TOP_BUNDLES = ("skills", ".claude/skills", ".agents/skills")
 AFFIXES = re.compile(
     r"^(evals?|tests?)[-_]|([-_.](evals?|tests?|cases|scenarios|triggers?|queries))*(\.(jsonl?|ya?ml|csv))?$"
 )
 BESIDE_EVALS = re.compile(
     r"files|inputs?|outputs?|mocks|assets|references?|schemas?"
-    r"|_?templates?(\..*)?|.*\.(schema|template|example|sample)\.\w+"
+    r"|_?templates?|.*\.schema\.\w+"
     r"|(.*[-_.])?(results?|runs|reports?|grading|transcripts?|baselines?|snapshots?)([-_.].*)?",
     re.IGNORECASE,
 )

@@ -412,6 +412,7 @@ def test_what_merely_holds_a_prompt_is_not_run(repo, place, content):
         ("evals/scenarios/hot/prompt.txt", "Brew.", "evals"),
         ("skills/tea/evaluations/hot.md", "Brew.", "evaluations"),
         ("skills/tea/tests/hot-scenarios.md", "Brew.", "hot-scenarios.md"),
+        ("evals/tea/evals.template.json", cases(1), "evals.template.json"),
         ("tests/tasks/hot.yaml", "initial_prompt: Brew.", "hot.yaml"),
         ("evals/tea.json", '{"evals": [', "tea.json"),
         ("skills/coffee/evals/more/cases.json", cases(2), "cases.json"),
@@ -448,12 +449,11 @@ def test_scenarios_of_another_tool_are_found_in_a_folder_named_after_their_skill
 
 
 @pytest.mark.parametrize("folder", ["skills/tea/evals", "evals/workflows/tea"])
-def test_the_files_of_another_tool_in_one_folder_are_one_suite(repo, folder):
-    for name in ("hot", "iced"):
+@pytest.mark.parametrize("first", ["hot.eval.yaml", "eval.yaml"])
+def test_the_files_of_another_tool_in_one_folder_are_one_suite(repo, folder, first):
+    for name in (first, "iced.eval.yaml"):
         graders = "[{type: output-contains, config: {substring: tea}}]"
-        repo.write(
-            f"{folder}/{name}.eval.yaml", f"stimuli:\n- {{prompt: Brew it {name}., graders: {graders}}}"
-        )
+        repo.write(f"{folder}/{name}", f"stimuli:\n- {{prompt: Brew., graders: {graders}}}")
     assert repo.counts() == {"skills/coffee": 0, "skills/tea": 2}
 
 

@@ -15,6 +15,7 @@ from skillbench.loading.formats.base import CaseEntry, CopiedFile, EvalFormat, S
 from skillbench.loading.formats.dialects import holds_cases, is_single_case
 from skillbench.loading.formats.draft import EvalYamlFormat
 from skillbench.loading.formats.native import FILE_NAMES, NativeFormat, cases_in, with_something_to_grade
+from skillbench.loading.formats.node import EVAL_YAML_NAMES, vally_files
 from skillbench.loading.formats.queries import TRIGGER_FILE
 from skillbench.loading.listings import paths_named
 
@@ -22,8 +23,6 @@ NUMBERED = re.compile(r"(part[-_]?)?\d{1,3}([-_][a-z].*)?", re.IGNORECASE)
 FOLDER_OF_CASES = re.compile(r"cases|scenarios|tasks", re.IGNORECASE)
 CASE_FILE = re.compile(r"(eval|case|scenario|test|task)\.(json|ya?ml)")
 """The name of a case's file, in a suite that has a folder for each case."""
-EVAL_FILE_ENDING = ".eval.yaml"
-"""Vally runs all the files of a folder that end so."""
 VERSION = re.compile(r"[-_. ](v\d+|old|new|copy|backup|bak|draft)$", re.IGNORECASE)
 
 
@@ -41,7 +40,11 @@ class CaseFilesFormat(EvalFormat):
         folder = source.path
         if not folder.is_dir() or (folder / "SKILL.md").exists():
             return False
-        if paths_named(folder, ["."], (*FILE_NAMES, "eval.yaml", "eval.yml")):
+        if paths_named(folder, ["."], FILE_NAMES):
+            return False
+        if len(vally_files(folder)) > 1:
+            return True
+        if paths_named(folder, ["."], EVAL_YAML_NAMES):
             return False
         parts = self.parts_of(source)
         return len(parts) > 1 and _are_plainly_parts(parts) and not self._have_rivals(parts)
@@ -136,7 +139,6 @@ def _are_plainly_parts(parts: list[Source]) -> bool:
     return (
         all(is_single_case(part.document) for part in parts)
         or all(NUMBERED.fullmatch(part.path.stem) for part in parts)
-        or all(part.path.name.endswith(EVAL_FILE_ENDING) for part in parts)
         or bool(FOLDER_OF_CASES.fullmatch(parts[0].path.parent.name))
     )
 

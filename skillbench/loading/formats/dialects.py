@@ -36,7 +36,7 @@ OPENING = re.compile(r"trigger(s|ed|ing)?|activat(es?|ed|ion)|invoked?|fires?|se
 EXPECTING = re.compile(r"should|must|expect(s|ed)?")
 NEGATING = re.compile(r"not?|non|never|negative")
 FILLER = re.compile(r"skills?|to|be|checks|assertions")
-LABEL_KEYS = ("type", "kind", "category")
+KIND_KEYS = ("type", "kind", "category")
 
 
 def snake_case(key: object) -> str:
@@ -140,7 +140,7 @@ def _translated(key: str, value: object, *, has_prompt: bool) -> tuple[str, obje
 
 
 def _marks_in_labels(fields: dict[str, object]) -> list[bool]:
-    return [mark for key in LABEL_KEYS if (mark := _mark(fields.get(key))) is not None]
+    return [mark for key in KIND_KEYS if (mark := _mark(fields.get(key))) is not None]
 
 
 def _mark(label: object) -> bool | None:

@@ -16,6 +16,8 @@ from skillbench.loading.frontmatter import FRONTMATTER
 from skillbench.loading.listings import paths_named
 from skillbench.loading.project import EVALS_FOLDERS
 
+EVAL_YAML_NAMES = ("eval.yaml", "eval.yml", "*.eval.yaml")
+
 
 @dataclass
 class Node:
@@ -144,13 +146,12 @@ def has_line(path: Path, pattern: str) -> bool:
 
 
 def eval_yaml_files(folder: Path) -> list[Path]:
-    """Return the files with the name that several tools give to a suite.
+    """Return the files with the name that several tools give to a suite, unless they are parts of one."""
+    homes = [home for home in (*EVALS_FOLDERS, ".") if len(vally_files(folder / home)) < 2]
+    return paths_named(folder, homes, EVAL_YAML_NAMES)
 
-    One of several `*.eval.yaml` is only a part of a suite, or is one of several suites.
-    """
-    found = []
-    for home in (*EVALS_FOLDERS, "."):
-        found += paths_named(folder, [home], ("eval.yaml", "eval.yml"))
-        named = [path for path in paths_named(folder, [home], ["*.eval.yaml"]) if "trigger" not in path.name]
-        found += named if len(named) == 1 else []
-    return found
+
+def vally_files(folder: Path) -> list[Path]:
+    """Return the files of a folder that Vally runs together, except for those of trigger queries."""
+    paths = paths_named(folder, ["."], ["*eval.y*ml"])
+    return [path for path in paths if "trigger" not in path.name and has_line(path, "stimuli:")]
