@@ -50,7 +50,13 @@ class Candidate:
         return any(entry.case.assertions for entry in self._cases)
 
     @property
+    def has_checks(self) -> bool:
+        """Whether it says what is expected of any answer, in a form that is read or not."""
+        return any(entry.case.assertions or entry.case.unchecked for entry in self._entries)
+
+    @property
     def leaves_checks_out(self) -> bool:
+        """Whether any of its cases has a check that cannot be run."""
         return any(entry.case.unchecked for entry in self._cases)
 
     @cached_property

@@ -16,6 +16,7 @@ from skillbench.core.case import Case, InputFile
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.skill import PROJECT, Skill
 from skillbench.loading import limits
+from skillbench.loading.candidates import Candidate
 from skillbench.loading.documents import as_text, read_bytes
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import CaseEntry, CopiedFile
@@ -269,6 +270,8 @@ class InputFiles:
         homes = (self._evals_folder, self.skill.folder, *(self.skill.folder / name for name in EVALS_FOLDERS))
         if path.parent in homes and (EVALS_FILE.fullmatch(path.name) or STORED_RESULTS.fullmatch(path.name)):
             return True
+        if path.parent in homes and path.is_file() and Candidate(path).has_checks:
+            return True  # A second suite often holds the same cases.
         return (
             path == real(self.evals)
             or path.name == f"{self.skill.folder.name}-workspace"

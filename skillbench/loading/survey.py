@@ -27,7 +27,7 @@ AFFIXES = re.compile(
     r"^(evals?|tests?)[-_]|([-_.](evals?|tests?|cases|scenarios|triggers?|queries))*(\.(jsonl?|ya?ml|csv))?$"
 )
 BESIDE_EVALS = re.compile(
-    r"files|inputs?|outputs?|mocks|assets|references?|schemas?"
+    r"(test[-_])?files|samples|inputs?|outputs?|mocks|assets|references?|schemas?"
     r"|_?templates?|.*\.schema\.\w+"
     r"|(.*[-_.])?(results?|runs|reports?|grading|transcripts?|baselines?|snapshots?)([-_.].*)?",
     re.IGNORECASE,
@@ -56,8 +56,8 @@ class Survey:
 
     def _shipped_below(self, folder: Path) -> list[Path]:
         below = self.skills_below.get(folder, [])
-        # The skills in .claude and the like help to develop a project, or are copies of what it ships.
-        shipped = [skill for skill in below if not _is_hidden(skill.relative_to(folder))] or below
+        # The skills in .claude, examples and the like help to develop a project, or copy what it ships.
+        shipped = [skill for skill in below if not _is_aside(skill.relative_to(folder))] or below
         by_name = {skill.name: skill for skill in sorted(shipped, key=lambda each: -len(each.parts))}
         return sorted(by_name.values())
 
@@ -183,5 +183,5 @@ def _speaks_of_evals(folder: Path, name: str) -> bool:
     return not name.startswith(".") and bool(EVALS_WORD.search(f"{folder}/{name}"))
 
 
-def _is_hidden(path: Path) -> bool:
-    return any(part.startswith(".") for part in path.parts)
+def _is_aside(path: Path) -> bool:
+    return any(part.startswith(".") or part == "examples" for part in path.parts)

@@ -90,6 +90,7 @@ def test_later_messages_replies_and_files_go_by_other_names_too(case, write):
         {"project_path": "/srv/shop"},
         {"scenario": "cold-pot"},
         {"live_only": True},
+        {"fixture_files": ["~/shop/stock.csv"]},
     ],
 )
 def test_a_case_whose_world_is_not_read_is_skipped(case, write, fields):

@@ -99,3 +99,8 @@ def test_neighbours_land_together_where_the_prompt_says(case, write, folder_name
     write("evals/mocked/b/x.md")
     found = case(prompt=f"Audit {folder_name}{ending}.", files=["evals/mocked/a", "evals/mocked/b"])
     assert names(found) == [f"{folder_name}/a/x.md", f"{folder_name}/b/x.md"]
+
+
+def test_a_second_suite_is_no_input(case, write, refusal):
+    write("evals/quiz.json", [{"prompt": "Pour.", "required_moods": ["calm"]}])
+    assert "no arm may see" in refusal(case, files=["evals/quiz.json"], assertions=["Is hot"])

@@ -484,3 +484,9 @@ def test_a_query_names_a_skill_by_its_name_whatever_its_folder_is_called(folder,
     write("evals/triggers.json", [{"query": "Brew.", "expected_skill": "tea-notes"}])
     clone = folder.rename(folder.with_name("clone"))
     assert read_queries(read_skill(clone)) == (Query("Brew.", True),)
+
+
+def test_a_plugin_case_of_the_older_form_has_its_scaffold_and_its_criteria(load):
+    files = {"case.yaml": "scaffold_script: up.sh", "up.sh": "touch pot", "graders/criteria.md": "Is hot"}
+    (case,) = load({f"hot/{name}": text for name, text in (files | {"prompt.md": "Brew."}).items()}).cases
+    assert (case.skip, bool(case.setup), case.assertions[0].text) == (None, True, "Is hot")

@@ -134,7 +134,7 @@ def _translated(key: str, value: object, *, has_prompt: bool) -> tuple[str, obje
     if name == "expected_output" and isinstance(value, list):
         return "expected_outputs", value
     for own, other in OTHER_NAMES.items():
-        if other.fullmatch(name) and _holds_texts(value, by_name=own == "user"):
+        if other.fullmatch(name) and _holds_texts(value, by_name=own == "user") and not _is_elsewhere(value):
             return own, value
     return (name if name in OWN_KEYS else key), value
 
@@ -187,3 +187,8 @@ def _is_flag(text: str) -> bool:
 def _holds_texts(value: object, *, by_name: bool) -> bool:
     items = list(value.values()) if by_name and isinstance(value, dict) else value
     return isinstance(items, list) and bool(items) and all(isinstance(item, str) for item in items)
+
+
+def _is_elsewhere(paths: object) -> bool:
+    """Return whether a list has a path in its author's home. Its case is skipped, and the others run."""
+    return isinstance(paths, list) and any(str(path).startswith("~/") for path in paths)

@@ -166,7 +166,7 @@ def _is_indicator(grader: Node) -> bool:
 
 def _read_grader(draft: Draft, grader: Node, body: str) -> None:
     grader.allow("arm")
-    kind = grader.text("type")
+    kind = grader.text("type") or "llm"  # Older files leave the type out, and hold only criteria.
     weight = grader.number("weight", 1)
     if kind == "llm":
         criteria = grader.text("criteria") or body or grader.required("criteria")
