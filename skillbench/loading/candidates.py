@@ -66,6 +66,11 @@ class Candidate:
             return isinstance(format_of(self._source), TranslatedFormat)
         return False
 
+    def includes(self, folder: Path) -> bool:
+        """Return whether its cases include those in a folder below it, which then only groups them."""
+        group = f"{folder.relative_to(self.path).as_posix()}/" if folder.is_relative_to(self.path) else None
+        return group is not None and any(str(entry.case.id).startswith(group) for entry in self._entries)
+
     @property
     def is_one_case(self) -> bool:
         return is_single_case(self._document)

@@ -85,6 +85,10 @@ class Layout:
         names = set().union(*self.survey.skills.values())
 
         def is_part(candidate: Candidate) -> bool:
+            if any(
+                suites[each].includes(candidate.path) for each in candidate.path.parents if each in suites
+            ):
+                return True
             home = next((each for each in candidate.path.parent.parents if each in suites), None)
             if not home or home == self.survey.root:
                 return False

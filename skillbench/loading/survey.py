@@ -109,7 +109,8 @@ def survey(root: Path) -> Survey:
         files += [folder / name for name in telling]
         others += [folder / name for name in telling if name.lower().endswith((*SUFFIXES, *TABLE_SUFFIXES))]
         # A format with a folder for each case is found in `personal-evals/` and `evals/tea/` as well.
-        is_telling = EVALS_FOLDER.fullmatch(folder.name) or plain_name(folder.name) in skill_names
+        is_telling = any(map(EVALS_FOLDER.fullmatch, relative.parts[-2:]))
+        is_telling |= plain_name(folder.name) in skill_names
         if subfolders and is_telling and folder not in above_skills:
             others.append(folder)
 
@@ -184,4 +185,6 @@ def _speaks_of_evals(folder: Path, name: str) -> bool:
 
 
 def _is_aside(path: Path) -> bool:
-    return any(part.startswith(".") or part == "examples" for part in path.parts)
+    return any(
+        part.startswith(".") or re.fullmatch(r"examples?|tests?|test_?data", part) for part in path.parts
+    )

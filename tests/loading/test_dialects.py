@@ -20,6 +20,7 @@ AVOIDS_MILK = "The answer does not do or include this: Adds milk"
         {"cases": [{"prompt": "Brew.", "query": "Brew.", "execution": {"assertions": ["Is hot"]}}]},
         {"cases": [{"prompt": "Brew.", "expected_output": ["Is hot"]}], "tasks": ["A note"]},
         [{"prompt": "Brew.", "tests": ["Is hot"]}],
+        {"binary_cases": [{"input": {"request": "Brew."}, "pass_rule": "Is hot"}]},
         [{"prompt_file": "prompts/brew.txt", "criteria": [{"claim": "Is hot"}]}],
         [{"prompt": "prompts/brew.txt", "must_do": ["Is hot"]}],
     ],

@@ -442,10 +442,19 @@ def test_a_misspelt_suite_is_not_taken_for_trigger_queries(repo):
     assert not skillbench.validate(repo.root).ok
 
 
-def test_scenarios_of_another_tool_are_found_in_a_folder_named_after_their_skill(repo):
-    repo.write("evals/tea/scenario-0/task.md", "Brew.")
-    repo.write("evals/tea/scenario-0/criteria.json", {"checklist": [{"description": "Is hot"}]})
-    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 1}
+@pytest.mark.parametrize(("folder", "subject"), [("evals/tea", "skills/tea"), ("evals/tessl", ".")])
+def test_scenarios_of_another_tool_are_found_below_the_evals_folder(repo, folder, subject):
+    repo.write(f"{folder}/scenario-0/task.md", "Brew.")
+    repo.write(f"{folder}/scenario-0/criteria.json", {"checklist": [{"description": "Is hot"}]})
+    assert repo.counts()[subject] == 1
+
+
+def test_a_group_of_a_plugins_cases_is_not_run_a_second_time(repo):
+    for group in ("tea", "smoke"):
+        repo.write(f"evals/{group}/hot/prompt.md", f"Brew {group}.")
+        repo.write(f"evals/{group}/hot/graders/hot.md", "---\ntype: llm\n---\nIs hot")
+    assert repo.counts() == {".": 2}
+    assert not skillbench.validate(repo.root).unused
 
 
 @pytest.mark.parametrize("folder", ["skills/tea/evals", "evals/workflows/tea"])

@@ -71,6 +71,7 @@ def test_all_problems_are_reported_at_once_with_their_places(suite, refusal):
         ([{**CASE, "user_messages": [{"say": "And milk?"}]}], "more prompts"),
         ([{**CASE, "activates_first": False}], "trigger case"),
         ({"evals": [CASE], "hard_ones": [CASE]}, "`hard_ones` seems to hold cases"),
+        ({"evals": [CASE], "retired_cases": [CASE]}, "`retired_cases` seems to hold cases"),
         ({"evals": [CASE], "assertions": ["Is polite"]}, "only inside a case"),
         ({"evals": []}, "no cases"),
         ({"evals": {"a": CASE}}, "Expected a list"),
@@ -96,6 +97,7 @@ def test_what_cannot_be_read_right_is_refused_with_its_cause(suite, refusal, doc
         ({"must_include": ["\\btea\\b"]}, "must_include"),
         ({"expect": {"exit_code": 0}}, "expect.exit_code"),
         ({"checks": [{"type": "contains", "text": "Green tea"}]}, "contains"),
+        ({"checks": [["kettle", "pot"]]}, "[...]"),
         ({"checks": ["slop_count == 0"]}, "code"),
         ({"checks": ["kettle\\|pot"]}, "code"),
         ({"checks": [{"type": "file_exists", "path": ".*/tea\\.md"}]}, "file_exists on a pattern of paths"),
@@ -116,7 +118,7 @@ def test_a_check_that_cannot_be_run_is_named_and_the_rest_runs(suite, fields, ki
     assert f"`{kind}`" in str(*read.warnings)
 
 
-@pytest.mark.parametrize("key", ["history", "expected_route", "skip"])
+@pytest.mark.parametrize("key", ["history", "expected_route", "expect_behavior", "skip"])
 def test_a_key_that_may_matter_gets_a_warning(suite, key):
     assert f"`{key}`" in str(*suite([{**CASE, key: "x"}]).warnings)
 

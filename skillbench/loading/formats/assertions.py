@@ -95,6 +95,8 @@ def _with_operand(item: object) -> object:
 
 def _foreign_kind(item: object) -> str | None:
     """Name a check that neither code nor a grader can decide, and that is no misspelling of one of ours."""
+    if isinstance(item, list):
+        return "[...]"
     if isinstance(item, dict) and isinstance(item.get("check"), list):
         return "check: [...]"
     if not (form := AssertionForm.read(item, Findings())) or isinstance(form.check, dict):

@@ -18,7 +18,7 @@ WORDS = {
     "any": "any",
     "": "all behavior behaviors behaviour behaviours outcome outcomes result results output outputs "
     "response answer assistant content text characteristics coverage actions conditions points elements "
-    "do have surface llm soft manual review quality grading evaluation validation key auto if",
+    "do have surface llm soft manual review quality grading evaluation validation key auto if rule",
 }
 """The words for each meaning. Those under the empty key are filler."""
 MEANINGS = {word: set(meaning.split()) for meaning, words in WORDS.items() for word in words.split()}
@@ -48,7 +48,7 @@ def demand_of(key: str) -> Demand | None:
     words = split_name(key)
     if key.startswith(("_", "$")) or not words:
         return None
-    if not all(word in MEANINGS for word in words):
+    if not has_known_words(key):
         # The keys inside a group, such as `expected.has_lines`, are mostly those of a program.
         is_demand = words[0] in OPENS_A_DEMAND and "." not in key
         is_demand &= not any(map(NOT_ABOUT_THE_ANSWER.fullmatch, words))
@@ -64,3 +64,8 @@ def demand_of(key: str) -> Demand | None:
     if "any" in meanings:
         return Demand(subject, "any") if subject in ("phrases", "patterns") else None
     return Demand(subject, "all")
+
+
+def has_known_words(key: str) -> bool:
+    """Return whether a key is made of known words, and so is no misspelling of a key that it resembles."""
+    return all(word in MEANINGS for word in split_name(key))

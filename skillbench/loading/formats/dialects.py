@@ -14,9 +14,13 @@ from skillbench.loading.formats.fields import (
 )
 
 OTHER_CASE_LISTS = re.compile(
-    r"((test|eval|behaviou?r(al)?|quality|functional|output|regression|golden|edge)_)?"
-    r"(cases|evals|evaluations|scenarios|tasks|tests|prompts|questions|fixtures)"
+    r"([a-z]+_)?(cases|evals|evaluations|scenarios|tests)|(test_|eval_)?(tasks|prompts|questions|fixtures)"
 )
+SET_ASIDE = re.compile(
+    r"(disabled|skip(ped)?|deferred|pending|planned|future|retired|removed|deprecated|old|legacy|draft|example"
+    r"|infeasible|invalid|manual|holdout|negative|trigger|activation|routing)_"
+)
+"""The lists whose names begin so are not for an ordinary run."""
 OTHER_PROMPT_KEYS = re.compile(
     r"user_(prompt|request|message|input|query|says)|(test|task|input|eval)_prompt|prompt_(text|file|path)"
     r"|request|utterance|invoke|instruction"
@@ -52,8 +56,12 @@ def case_lists(document: object) -> dict[str, object]:
         key: value
         for key, value in document.items()
         if (key in CASE_LISTS and value is not None)
-        or (OTHER_CASE_LISTS.fullmatch(snake_case(key)) and lists_cases(value))
+        or (_is_for_cases(snake_case(key)) and lists_cases(value))
     }
+
+
+def _is_for_cases(key: str) -> bool:
+    return bool(OTHER_CASE_LISTS.fullmatch(key)) and not SET_ASIDE.match(key)
 
 
 def lists_cases(value: object) -> bool:
@@ -103,7 +111,8 @@ def _ungrouped(case: dict[object, object]) -> Iterator[tuple[str, object]]:
             yield str(key), value
             continue
         for inner, item in value.items():
-            if inner in GROUPED_KEYS and (inner == key or inner not in case):
+            is_part = inner in GROUPED_KEYS or OTHER_PROMPT_KEYS.fullmatch(str(inner))
+            if is_part and (inner == key or inner not in case):
                 yield inner, item
             elif "prompt" in case:  # What an agent prints is its answer. An `input` may be a mere command.
                 yield f"{key}.{inner}".replace(".stdout_", ".output_"), item

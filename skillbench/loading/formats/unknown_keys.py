@@ -9,6 +9,7 @@ from pathlib import Path
 from skillbench.core.assertion import Assertion
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import SKILL_KEYS
+from skillbench.loading.formats.demands import has_known_words
 from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, CaseForm, TurnForm, keys_of
 
 LABELS = {"id", "eval_id", "name", "eval_name", "title", "slug", "description", "category", "topic"}
@@ -66,7 +67,7 @@ def review_case_keys(
             continue
         elif value is False and ACTIVATION.search(word):
             findings.error(f"`{key}` seems to mark a trigger case.", "Write `should_trigger: false`.")
-        elif not _is_plural(key) and (name := meant(key, CASE_KEYS)):
+        elif not has_known_words(key) and (name := meant(key, CASE_KEYS)):
             findings.error(f"`{key}` is not a known key.", f"Did you mean `{name}`? If not, {MOVE_OR_MARK}")
         elif TURNS.match(word) or _holds_cases(value):
             findings.error(
@@ -125,11 +126,6 @@ def review_turn_keys(turn: Mapping[str, object], findings: Findings) -> None:
         elif CHECKS.search(key.lower()) or MAYBE_CHECKS.search(key.lower()):
             mend = "Move it to the turn's `assertions`, or put `_` before the key if it is only a note."
             findings.error(f"`{key}` looks like a check, but is not a form that is read.", mend)
-
-
-def _is_plural(key: str) -> bool:
-    """Return whether a key such as `expected_outputs` is the plural of one of ours, and so no misspelling."""
-    return key.removesuffix("s") in CASE_KEYS
 
 
 def _changes_the_grade(key: str, value: object, assertions: Sequence[Assertion]) -> bool:
