@@ -41,7 +41,9 @@ def _should_stay_closed(entry: CaseEntry, names: Collection[str]) -> bool:
         return True
     texts = [case.expected_output, *(each.text for each in case.assertions if not each.checks)]
     doubtful = [
-        text for text in texts if re.search("trigger|activat|invok|load|fire|触发", text, re.IGNORECASE)
+        text
+        for text in texts
+        if re.search("trigger|activat|invok|load|fire|not use|触发|発[動火]", text, re.IGNORECASE)
     ]
     return any(_denial_of_opening(names).search(text) for text in doubtful)
 
@@ -52,10 +54,11 @@ def _denial_of_opening(names: Collection[str]) -> re.Pattern[str]:
     skill = "(?:" + "|".join([r"(?:the|this) skill\b(?!['’])", *(f"(?:the )?{name}" for name in named)]) + ")"
     start = r"(?:^|[.;:] )"
     forms = [
-        rf"{start}(?:this )?{DENIES} {OPENS} {skill}",
+        rf"{start}(?:this )?{DENIES} (?:{OPENS}|use) {skill}",
         rf"{start}(?:{skill}|skill) {DENIES} {OPENS}{WITH_NO_OBJECT}",
         rf"^(?:this )?(?:should|must) not (?:trigger|activate){WITH_NO_OBJECT}",
         rf"^不应?该?触发 ?(?:{skill}|[本此该] ?(?:skill|技能))",
+        r"(?:この|本)スキル[をがは]発[動火](?:しない|すべきで)",
     ]
     return re.compile("|".join(forms), re.IGNORECASE)
 

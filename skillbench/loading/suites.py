@@ -37,7 +37,8 @@ NO_EVALS = Problem(
     "There are no evals.", f"Write evals/evals.json as {EXAMPLE}, or name a file with --evals."
 )
 PLACEHOLDER = re.compile(
-    r"\$?\{\{?[A-Z][A-Z_]{2,}\}\}?|\b__[A-Z][A-Z_]+__\b|\b(FIXTURE|WORKSPACE|RUN)_(ROOT|DIR)\b|\$\(cat \S+\)"
+    r"\$?\{\{?[A-Z][A-Z_]{2,}\}\}?|<[A-Z]+_[A-Z_]+>|\b__[A-Z][A-Z_]+__\b"
+    r"|\b(FIXTURE|WORKSPACE|RUN)_(ROOT|DIR)\b|\$\(cat \S+\)"
 )
 CODE_SPAN = re.compile(r"```.*?```|`[^`\n]* [^`\n]*`", re.DOTALL)
 ONLY_QUERIES = "There are no cases to grade, only trigger queries, which are for `skillbench triggers`."

@@ -30,7 +30,7 @@ MAX_TOKENS_PER_CASE = 150
 UNCLASSIFIED = "it could not be sorted"
 
 AssertionKind = Literal["result", "process", "skill_only"]
-Lack = Literal["nothing", "tool", "network", "files", "skill", "conversation"]
+Lack = Literal["nothing", "tool", "network", "files", "skill", "conversation", "routing"]
 
 
 class Subject(NamedTuple):

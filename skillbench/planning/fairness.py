@@ -10,6 +10,8 @@ from skillbench.core.skill import Skill
 from skillbench.planning.classification import Classifications
 from skillbench.planning.plan import Plan
 
+WORDS_FOR_OPENING = ("skill", "triggers on", "triggers for", "activates on", "activates for")
+
 
 def with_marked_assertions(plan: Plan, case: Case, known: Classifications) -> Case:
     """Mark the assertions that are graded on the tool log, and those that stay out of the lift."""
@@ -42,4 +44,4 @@ def unsorted_assertions(plan: Plan, case: Case, known: Classifications) -> list[
 
 def _names_skill(assertion: Assertion, skills: Iterable[Skill]) -> bool:
     names = [PurePosixPath(path).name for skill in skills for path in (skill.name, *skill.paths)]
-    return any(name.lower() in assertion.text.lower() for name in ("skill", *names))
+    return any(name.lower() in assertion.text.lower() for name in (*WORDS_FOR_OPENING, *names))

@@ -28,6 +28,10 @@ REMEDIES: dict[Lack, tuple[str, str]] = {
         "messages that it does not hold",
         "Put earlier ones in `context`. Write later ones in `turns`, or describe the `user`.",
     ),
+    "routing": (
+        "the skill to stay closed",
+        "Give it `should_trigger: false`, which makes it a trigger query.",
+    ),
 }
 HOW_TO_OVERRULE = "To run it as it is, set its `tools` to true or false."
 

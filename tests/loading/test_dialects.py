@@ -91,6 +91,7 @@ def test_later_messages_replies_and_files_go_by_other_names_too(case, write):
         {"project_path": "/srv/shop"},
         {"scenario": "cold-pot"},
         {"live_only": True},
+        {"scaffold": "shop"},
         {"fixture_files": ["~/shop/stock.csv"]},
     ],
 )
@@ -136,6 +137,9 @@ def test_behaviours_in_one_cell_are_graded_apart(suite):
         {"assertions": ["Is oiled", "The skill does not activate for a repair"]},
         {"assertions": ["`tea-notes` must not load."]},
         {"expected_output": "This should not trigger. It is about bikes."},
+        {"assertions": ["Does not use the tea-notes skill as the main workflow"]},
+        {"expected_output": "このスキルを発動しない"},
+        {"prompt_type": "anti_trigger", "assertions": ["Is oiled"]},
         {"expected_output": "不触发 tea-notes"},
         {"id": "anti-trigger-bike", "assertions": ["Is oiled"]},
         {"tags": ["negative-trigger"], "assertions": ["Is oiled"]},
@@ -153,6 +157,7 @@ def test_a_case_that_only_tests_routing_is_not_graded(suite, fields):
     "fields",
     [
         {"assertions": ["Does not trigger a rebuild"]},
+        {"assertions": ["Does not use the skill's old template"]},
         {"assertions": ["The skill does not load the whole table"]},
         {"assertions": ["Should not trigger tea-notes-extra"]},
         {"assertions": ["Does not invoke the skill's script twice"]},
@@ -170,6 +175,7 @@ def test_a_case_that_merely_speaks_of_triggers_is_graded(suite, fields):
     [
         ({"prompt": "Review {PR_URL}."}, "{PR_URL}"),
         ({"prompt": "Read `__RUN_DIR__/a.md`."}, "__RUN_DIR__"),
+        ({"prompt": "Follow <SKILL_PATH>."}, "<SKILL_PATH>"),
         ({"hints": ["The water must not boil"]}, "`hints`"),
         ({"logs_contain": ["brew.sh"]}, "`logs_contain`"),
         ({"assertions": [{"type": "bonus", "text": "Warms the pot"}]}, "counts as much"),

@@ -490,3 +490,16 @@ def test_a_plugin_case_of_the_older_form_has_its_scaffold_and_its_criteria(load)
     files = {"case.yaml": "scaffold_script: up.sh", "up.sh": "touch pot", "graders/criteria.md": "Is hot"}
     (case,) = load({f"hot/{name}": text for name, text in (files | {"prompt.md": "Brew."}).items()}).cases
     assert (case.skip, bool(case.setup), case.assertions[0].text) == (None, True, "Is hot")
+
+
+def test_a_promptfoo_test_that_only_echoes_its_prompt_is_skipped(load):
+    tests = "[{vars: {prompt: Say tea.}, assert: [{type: contains, value: tea}]}]"
+    (case,) = load({"promptfooconfig.yaml": f"providers: [echo]\ntests: {tests}"}).cases
+    assert "`echo`" in case.skip
+
+
+@pytest.mark.parametrize(("pattern", "needs_skill"), [("check-pot[.](sh|ps1)", True), ("npm test", False)])
+def test_a_call_of_the_skills_own_script_is_known_by_its_name(load, pattern, needs_skill):
+    calls = f"{{type: tool-calls, config: {{required: [{{name: bash, command: '{pattern}'}}]}}}}"
+    (case,) = load({"eval.yaml": f"stimuli:\n- {{prompt: Brew., graders: [{calls}]}}"}).cases
+    assert case.checks[0].needs_skill(["scripts/check-pot.sh", "scripts/test.sh"]) == needs_skill

@@ -100,9 +100,16 @@ def test_a_skill_whose_cases_are_all_skipped_does_not_stop_the_others_or_pass_in
     assert not list(world.folder.glob("lacking-workspace/iteration-*"))
 
 
-def test_an_assertion_that_only_the_skill_could_pass_stays_out_of_the_lift_of_a_text_case(world):
+def test_a_case_that_the_planner_finds_to_be_about_routing_is_skipped(world):
+    planner_finds(world, lacks="routing", missing="it is about bikes")
+    (skipped,) = world.benchmark(runs=1).skipped
+    assert "`should_trigger: false`" in skipped.reason
+
+
+@pytest.mark.parametrize("unfair", ["Cites the skill for fact-1-2", "Triggers on fact-1-2"])
+def test_an_assertion_that_only_the_skill_could_pass_stays_out_of_the_lift_of_a_text_case(world, unfair):
     planner_finds(world, skill_only=[2])
-    skill = suite(world, {"assertions": ["States fact-1-1", "Cites the skill for fact-1-2"]})
+    skill = suite(world, {"assertions": ["States fact-1-1", unfair]})
     assert world.benchmark(skill, runs=1).lift.estimate == 0
 
 

@@ -29,7 +29,7 @@ SAYS_IT_EXISTS = re.compile(r"\S.* (exists?|created|written|saved|present)\.?", 
 FORBIDS_BY_ITSELF = re.compile(r"(the \w+ )?((do|does|must|should) ?(not|n['’]t)|never)\b", re.IGNORECASE)
 ASSERTION_KEYS = keys_of(AssertionForm)
 PROSE_KEYS = ASSERTION_KEYS - keys_of(CheckForm) | {"type"}
-REWRITE = 'Write it as a sentence in `text`, or as a check such as {"type": "contains", "value": "…"}.'
+REWRITE = 'Write it as a plain sentence, or as a check such as {"type": "contains", "value": "…"}.'
 
 
 def read_assertions(

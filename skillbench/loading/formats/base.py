@@ -48,7 +48,7 @@ class Source:
     def follow(self, name: str) -> "Source":
         """Return a file or folder that this one refers to, unless it is a secret or outside the project."""
         folder = self.path if self.path.is_dir() else self.path.parent
-        return Source(confine(folder / local_path(name), project_root(folder)))
+        return Source.shared(confine(folder / local_path(name), project_root(folder)))
 
 
 @dataclass(frozen=True)

@@ -221,4 +221,4 @@ class EvalYamlFormat(TranslatedFormat):
     """A format whose suite is called eval.yaml. Several tools use that name, so only the content tells."""
 
     def find(self, folder: Path) -> list[Path]:
-        return [path for path in eval_yaml_files(folder) if self.recognises(Source(path))]
+        return [path for path in eval_yaml_files(folder) if self.recognises(Source.shared(path))]

@@ -128,7 +128,7 @@ def read_case(item: object, findings: Findings) -> CaseEntry | None:
 
 def _labels(case: CaseForm) -> tuple[str, ...]:
     tags = case.unknown.get("tags")
-    kinds = [case.unknown.get(key) for key in ("kind", "type", "stage")]
+    kinds = [value for key, value in case.unknown.items() if re.fullmatch("(.*_)?(kind|type)|stage", key)]
     # A tag such as `routing` may well be a topic, so only those of several words count.
     phrases = [tag for tag in tags if len(split_name(str(tag))) > 1] if isinstance(tags, list) else []
     return tuple(label for label in (*kinds, *phrases) if isinstance(label, str))

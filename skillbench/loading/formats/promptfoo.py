@@ -114,6 +114,8 @@ def _draft(test: Node, base: Source, config: Node, source: Source) -> Draft:
         draft.prompt = _prompt(config, variables, source, draft.findings)
     named = skills_named_in(variables) or skills_named_in(test.get("metadata"))
     draft.skills = [name for name in named if re.fullmatch(r"[\w-]+", name)]
+    if [provider for provider, _ in config.items("providers")] in (["echo"], [{"id": "echo"}]):
+        draft.skip = "Its provider is `echo`, so its checks are about the prompt, and not about any answer."
     draft.refuse(options, "prefix", "suffix", "transformVars")
     draft.refuse(test, "providerOutput", "prompts")
 

@@ -80,7 +80,7 @@ def read_setup(case: CaseForm, findings: Findings) -> tuple[str, ...]:
         return ()
     commands = []
     for index, command in enumerate(setup if isinstance(setup, list) else [setup]):
-        if isinstance(command, dict):
+        if isinstance(command, dict) and not {"action", "type"}.isdisjoint(command):
             raise Unsupported("Its `setup` lists steps that are not read. Write each as a shell command.")
         if not isinstance(command, str) or "\0" in command:
             here = findings.at("setup", index) if isinstance(setup, list) else findings.at("setup")

@@ -25,14 +25,14 @@ INPUTS = re.compile(
 )
 NOTES = re.compile(
     r"_.*|rationale|reason|why|notes?|comment|message|label|title|category|tags|severity|priority"
-    r"|critical|required|dimension|class|gate"
+    r"|critical|required|dimension|class|gate|passed|evidence"
 )
 TURNS = re.compile(r"^(follow_?up|user_(messages|turns|replies))$")
 FIXTURES = re.compile(
-    r"fixture|^(input|setup|context|project|workspace)_files$|^attachments?$|^repo$|^setup_"
+    r"fixture|^scaffold|^(input|setup|context|project|workspace)_files$|^attachments?$|^repo$|^setup_"
     r"|^(inputs?|context)\.|^mocks?$|^pre_run$|^(provided|given)_|^(project|repo)_(path|dir|root)$|^cwd$"
 )
-FIXTURE_NAMES = re.compile(r"scenario|workspace|project|workdir")
+FIXTURE_NAMES = re.compile(r"scenario|workspace|project|workdir|template|starter|app")
 NEEDS_THE_WORLD = re.compile(r"live_only|(requires|needs)_(live|network|credentials)(_.*)?")
 LABEL_KEYS = re.compile(r".*_type|reference|golden")
 """With a text, these only label a case, however much they resemble a known key."""
@@ -110,7 +110,7 @@ def _names_fixture(key: str, value: object, evals: Path | None) -> bool:
     """Return whether a key such as `scenario` names a folder that the author's own program would lay out."""
     if not evals or not FIXTURE_NAMES.fullmatch(key) or not re.fullmatch(r"\w[\w/-]{,100}", str(value)):
         return False
-    homes = ("fixtures", "fixtures/scenarios", "scenarios", "files", "..")
+    homes = ("fixtures", "fixtures/scenarios", "scenarios", "files", "..", "../templates")
     return any((evals.parent / home / str(value)).is_dir() for home in homes)
 
 

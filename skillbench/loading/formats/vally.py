@@ -60,6 +60,7 @@ def _draft(stimulus: Node, suite: Node, source: Source) -> Draft:
     for name in stimulus.texts("attachments"):
         draft.copy(source, name, PurePosixPath(name).name)
     draft.refuse(stimulus, "simulation")
+    draft.refuse(stimulus.child("tags"), "systemPrompt")
 
     graders = stimulus.children("graders")
     rubric = stimulus.texts("rubric")

@@ -1,7 +1,9 @@
 """Checks on the arguments, the number and the order of the calls of tools and commands."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Self
 
 from pydantic import Field
@@ -133,5 +135,12 @@ class CallOrderCheck(Check):
 
 def _needs_skill(call: CallFilter, skill_paths: Sequence[str]) -> bool:
     """Whether a call opens the skill or uses one of its files, which no baseline can do."""
-    opens_skill = same_tool(call.tool or "", SKILL_TOOL)
-    return opens_skill or uses_skill(call.command or call.input_match.replace("\\", ""), skill_paths)
+    written = " ".join([call.command or call.input_match, *map(str, call.arguments.values())]).replace(
+        "\\", ""
+    )
+    # A pattern may name a script without its folder. A plain word, such as `test`, names no script.
+    scripts = {PurePosixPath(path).stem for path in skill_paths if path.startswith("scripts/")}
+    names_script = any(
+        re.search("[-_]", name) for name in scripts.intersection(re.findall(r"[\w-]+", written))
+    )
+    return same_tool(call.tool or "", SKILL_TOOL) or names_script or uses_skill(written, skill_paths)
