@@ -47,8 +47,21 @@ SIGNATURES = {
     "image/webp": rb"RIFF....WEBP",
     "application/pdf": rb"%PDF-",
 }
+INPUT_FOLDERS = (
+    "files",
+    "fixtures",
+    "inputs",
+    "input",
+    "data",
+    "testdata",
+    "test-files",
+    "samples",
+    "assets",
+)
+"""The folders beside the evals from which authors list their files by name alone."""
 INSTRUCTION_FOLDERS = {"references", "reference", "scripts"}
 EXAMPLE_FOLDERS = {"examples", "templates"}
+FILE_NOTES = ("description", "purpose", "role", "kind")
 NOT_A_PATH = re.compile(r"://|\s\S+\s\S+\s")
 COMMON_NAME = re.compile(r"readme\.md|package\.json|requirements\.txt|__init__\.py", re.IGNORECASE)
 STORED_RESULTS = re.compile(r"results|benchmarks?|(benchmark.*|grading|feedback(-.*)?)\.(json|md)")
@@ -171,7 +184,7 @@ class InputFiles:
     ) -> Iterator[InputFile]:
         """Yield the files of one item in a case's list, and add those that are held back to `withheld`."""
         listed = PurePosixPath(unicodedata.normalize("NFC", form.path).replace("\\", "/"))
-        if unknown := [key for key in form.unknown if not NOTES.fullmatch(key) and key != "description"]:
+        if unknown := [key for key in form.unknown if not NOTES.fullmatch(key) and key not in FILE_NOTES]:
             mend = "Give only its `path`, and its text in `content` if it is inline."
             raise InputError(Problem(f"A file has the unknown keys {', '.join(unknown)}.", mend))
         if form.content is not None:
@@ -222,10 +235,10 @@ class InputFiles:
         return [project_root(self.skill.folder), project_root(self._evals_folder)]
 
     def _locate(self, listed: str) -> Path:
-        """Find a listed path from the skill, from the evals' folder, or from the project's root."""
+        """Find a listed path from the skill, from the evals, or from the project's root."""
         path = local_path(listed)
         bases = (self.skill.folder, self._evals_folder, *self._roots, self._evals_folder.parent)
-        near = [base / path for base in bases]
+        near = [base / path for base in (*bases, *(self._evals_folder / name for name in INPUT_FOLDERS))]
         # A path through `evals/` still means this suite's file after the folders above it were renamed.
         if "evals" in path.parts[1:-1] and not path.is_absolute() and self._evals_folder.name == "evals":
             near.append(self._evals_folder.joinpath(*path.parts[path.parts.index("evals") + 1 :]))

@@ -16,7 +16,8 @@ from skillbench.loading.survey import Survey, plain_name
 
 PLAIN_FOLDER = re.compile(
     r"[._]*(skills?[-_]?)?"
-    r"(eval(uation)?s?|tests?|testing|cases|scenarios|suites?|tooling|tools|benchmarks?)?_*",
+    r"(eval(uation)?s?|tests?|testing|cases|scenarios|suites?|tooling|tools|benchmarks?"
+    r"|behaviou?r(al)?|functional|tessl|waza|vally|promptfoo)?_*",
     re.IGNORECASE,
 )
 """The name of a folder that holds evals and says nothing of which skill they are for."""
@@ -69,7 +70,9 @@ class Ownership:
 
     def _served_from_top(self, candidate: Candidate, holder: Path) -> list[Path]:
         """Return what a suite at the top of a repository or a plugin measures."""
-        folders = candidate.path.relative_to(holder).parts[:-1]
+        steps = candidate.path.relative_to(holder).parts
+        # A folder with any other name is for something that is no skill, or is no longer one.
+        folders = steps if candidate.path.is_dir() and len(steps) > 1 else steps[:-1]
         if holder not in candidate.homes and not all(map(PLAIN_FOLDER.fullmatch, folders)):
             return []
         if holder != self.survey.root and holder.name in EVALS_FOLDERS:

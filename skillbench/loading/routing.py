@@ -11,7 +11,7 @@ from skillbench.loading.formats.base import CaseEntry
 from skillbench.loading.formats.dialects import snake_case
 
 CLOSED_LABEL = re.compile(
-    r"(^|_)(anti_?trigger|negative_trigger|should_not_trigger|negative_near_miss|neighbou?r_exclusion)(_|$)"
+    r"(^|_)(anti_?trigger|negative_trigger|trigger_negative|should_not_trigger|negative_near_miss|neighbou?r_exclusion)(_|$)"
     r"|^not_trigger_"
 )
 ROUTING_LABEL = re.compile(r"trigger(ing)?|routing|activation")
@@ -26,7 +26,10 @@ HOW_TO_MARK = "Mark it with `should_trigger`: false makes it a trigger query, an
 def why_not_graded(entry: CaseEntry, names: Collection[str] = ()) -> tuple[str, str] | None:
     """Return a warning and its mend, if a case only tests routing. `names` are those of its skill."""
     if entry.should_trigger is False:
-        return "With `should_trigger: false`, a case tests only triggering, and is not graded.", ""
+        return (
+            "With `should_trigger: false` or the like, a case tests only triggering, and is not graded.",
+            "",
+        )
     if entry.should_trigger is None and _should_stay_closed(entry, names):
         return "The case says that the skill should stay closed, so it is not graded.", HOW_TO_MARK
     if _asks_only_for_opening(entry):

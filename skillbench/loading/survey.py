@@ -3,11 +3,12 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from skillbench.core.errors import InputError
 from skillbench.loading import limits
@@ -15,16 +16,19 @@ from skillbench.loading.candidates import Candidate
 from skillbench.loading.documents import SUFFIXES, TABLE_SUFFIXES, as_text, read_bytes
 from skillbench.loading.formats import FORMATS
 from skillbench.loading.frontmatter import read_frontmatter
-from skillbench.loading.project import holds_no_skills, portable_name, real
+from skillbench.loading.listings import paths_named
+from skillbench.loading.project import holds_no_skills, is_workspace, portable_name, real
 from skillbench.loading.reading import once
 from skillbench.loading.traces import EVALS_FOLDER, traces_of_evals
 
 EVALS_WORD = re.compile(
-    r"(?<![a-z])(eval(uation)?s?|tests?|testing|scenarios?|triggers?|promptfooconfig)(?![a-z])", re.I
+    r"(?<![a-z])(eval(uation)?s?|tests?|testing|scenarios?|triggers?|benchmarks?|promptfooconfig)(?![a-z])",
+    re.IGNORECASE,
 )
 TOP_BUNDLES = ("skills", ".claude/skills", ".agents/skills")
 AFFIXES = re.compile(
-    r"^(evals?|tests?)[-_]|([-_.](evals?|tests?|cases|scenarios|triggers?|queries))*(\.(jsonl?|ya?ml|csv))?$"
+    r"^(evals?|tests?)[-_]"
+    r"|([-_.](evals?|tests?|cases|scenarios|triggers?|queries|workspace))*(\.(jsonl?|ya?ml|csv))?$"
 )
 BESIDE_EVALS = re.compile(
     r"(test[-_])?files|samples|inputs?|outputs?|mocks|assets|references?|schemas?"
@@ -82,44 +86,71 @@ class Survey:
         return {*self.skills, *self.skills_below}
 
 
+class _Folder(NamedTuple):
+    path: Path
+    relative: Path
+    subfolders: list[str]
+    files: list[str]
+
+
 def survey(root: Path) -> Survey:
     """Walk a project. Only the files whose paths speak of evals are opened."""
     folders = list(_folders(root))
-    marked = {folder for folder, _, names in folders if "SKILL.md" in names}
+    marked = {folder.path for folder in folders if "SKILL.md" in folder.files}
     skills = {folder: _names_of(folder) for folder in sorted(marked) if _stands_alone(folder, marked, root)}
-    # A skill may be called `weekly-report`, and so may the folder or the file of its evals.
-    skill_names = set().union(*skills.values())
-    taken = skill_names.union(*(folder.parts for folder in skills))
+    names = set().union(*skills.values())
+    searched = list(_searched(folders, taken=names.union(*(folder.parts for folder in skills))))
+
+    homes: dict[Path, tuple[Path, ...]] = {}
+    for folder in searched:
+        if any(map(EVALS_WORD.search, (folder.path.name, *folder.subfolders, *folder.files))):
+            for path in usual_places(folder.path):
+                homes[path] = (*homes.get(path, ()), folder.path)
+    candidates = [Candidate(path, folders) for path, folders in homes.items()]
+
+    files = [folder.path / name for folder in searched for name in folder.files if _is_telling(folder, name)]
     above_skills = marked.union(*(folder.parents for folder in marked))
+    others = [
+        *(file for file in files if file.suffix.lower() in (*SUFFIXES, *TABLE_SUFFIXES)),
+        *(each.path for each in searched if each.path not in above_skills and _may_hold_cases(each, names)),
+        *(path for folder in searched for path in _evals_in_workspaces(folder.path)),
+    ]
+    unusual = (Candidate(path) for path in others if path not in homes)
+    candidates += [each for each in unusual if each.looks_like_evals]
+    traces = traces_of_evals(root, files, skills, [each.path for each in candidates])
+    return Survey(root, skills, [*candidates, *map(Candidate, traces)])
+
+
+def _searched(folders: Iterable[_Folder], taken: set[str]) -> Iterator[_Folder]:
+    """Leave out the folders and files that only lie beside evals, unless their names are `taken` by skills.
+
+    A skill may be called `weekly-report`, and so may the folder or the file of its evals.
+    """
 
     def is_beside_evals(name: str) -> bool:
         return bool(BESIDE_EVALS.fullmatch(name)) and plain_name(name) not in taken
 
-    homes: dict[Path, tuple[Path, ...]] = {}
-    others: list[Path] = []
-    files: list[Path] = []
-    for folder, subfolders, names in folders:
-        relative = folder.relative_to(root)
-        if any(map(is_beside_evals, relative.parts)) or relative.parts[:2] == (".github", "workflows"):
-            continue
-        if any(map(EVALS_WORD.search, (folder.name, *subfolders, *names))):
-            for path in usual_places(folder):
-                homes[path] = (*homes.get(path, ()), folder)
-        telling = [name for name in names if _speaks_of_evals(relative, name) and not is_beside_evals(name)]
-        files += [folder / name for name in telling]
-        others += [folder / name for name in telling if name.lower().endswith((*SUFFIXES, *TABLE_SUFFIXES))]
-        # A format with a folder for each case is found in `personal-evals/` and `evals/tea/` as well.
-        is_telling = any(map(EVALS_FOLDER.fullmatch, relative.parts[-2:]))
-        is_telling |= plain_name(folder.name) in skill_names
-        if subfolders and is_telling and folder not in above_skills:
-            others.append(folder)
+    for folder in folders:
+        steps = folder.relative.parts
+        if not any(map(is_beside_evals, steps)) and steps[:2] != (".github", "workflows"):
+            yield folder._replace(files=[name for name in folder.files if not is_beside_evals(name)])
 
-    candidates = [Candidate(path, folders) for path, folders in homes.items()]
-    candidates += [
-        each for each in map(Candidate, others) if each.path not in homes and each.looks_like_evals
-    ]
-    traces = traces_of_evals(root, files, skills, [each.path for each in candidates])
-    return Survey(root, skills, [*candidates, *map(Candidate, traces)])
+
+def _is_telling(folder: _Folder, name: str) -> bool:
+    return not name.startswith(".") and bool(EVALS_WORD.search(f"{folder.relative}/{name}"))
+
+
+def _may_hold_cases(folder: _Folder, skills: set[str]) -> bool:
+    """Return whether a folder, such as `personal-evals` or `evals/tea`, may have a folder for each case."""
+    is_among_evals = any(map(EVALS_FOLDER.fullmatch, folder.relative.parts[-2:]))
+    return bool(folder.subfolders) and (is_among_evals or plain_name(folder.path.name) in skills)
+
+
+def _evals_in_workspaces(folder: Path) -> Iterator[Path]:
+    """Yield the evals at the top of each workspace in a folder. The results below them are not searched."""
+    for workspace in paths_named(folder, ["."], ["*-workspace"]):
+        if is_workspace(workspace) and not workspace.is_symlink():
+            yield from usual_places(workspace)
 
 
 def plain_name(name: str) -> str:
@@ -162,12 +193,13 @@ def usual_places(folder: Path) -> list[Path]:
     return once(("usual places", folder), lambda: list(dict.fromkeys(paths)))
 
 
-def _folders(root: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
+def _folders(root: Path) -> Iterator[_Folder]:
     """Yield each folder of a project, with the names of its subfolders and of its files, in order."""
     for top, subfolders, names in os.walk(root):
         folder = Path(top)
         subfolders[:] = sorted(name for name in subfolders if _is_part_of_project(folder / name))
-        yield folder, subfolders, sorted(name for name in names if _stays_inside(folder / name, root))
+        files = sorted(name for name in names if _stays_inside(folder / name, root))
+        yield _Folder(folder, folder.relative_to(root), subfolders, files)
 
 
 def _is_part_of_project(folder: Path) -> bool:
@@ -178,10 +210,6 @@ def _is_part_of_project(folder: Path) -> bool:
 
 def _stays_inside(file: Path, root: Path) -> bool:
     return file.suffix not in SUFFIXES or not file.is_symlink() or real(file).is_relative_to(root)
-
-
-def _speaks_of_evals(folder: Path, name: str) -> bool:
-    return not name.startswith(".") and bool(EVALS_WORD.search(f"{folder}/{name}"))
 
 
 def _is_aside(path: Path) -> bool:

@@ -75,6 +75,8 @@ def repo(tmp_path, monkeypatch):
         "evals/cases/tea.evals.json",
         "quality/tea-evals/evals.json",
         "skills/tea/evals/cases.json",
+        "skills/tea-workspace/evals.json",
+        "benchmarks/tea.json",
     ],
 )
 @pytest.mark.parametrize("in_git", [True, False])
@@ -449,6 +451,13 @@ def test_scenarios_of_another_tool_are_found_below_the_evals_folder(repo, folder
     assert repo.counts()[subject] == 1
 
 
+def test_scenarios_for_something_that_is_no_skill_are_only_reported(repo):
+    repo.write("evals/house-rules/scenario-0/task.md", "Brew.")
+    repo.write("evals/house-rules/scenario-0/criteria.json", {"checklist": [{"description": "Is hot"}]})
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 0}
+    assert skillbench.validate(repo.root).unused[0].endswith("house-rules")
+
+
 def test_a_group_of_a_plugins_cases_is_not_run_a_second_time(repo):
     for group in ("tea", "smoke"):
         repo.write(f"evals/{group}/hot/prompt.md", f"Brew {group}.")
@@ -466,7 +475,10 @@ def test_the_files_of_another_tool_in_one_folder_are_one_suite(repo, folder, fir
     assert repo.counts() == {"skills/coffee": 0, "skills/tea": 2}
 
 
-@pytest.mark.parametrize("listed", ["evals/files/stock.txt", "old-name/evals/files/stock.txt"])
+@pytest.mark.parametrize(
+    "listed",
+    ["evals/files/stock.txt", "old-name/evals/files/stock.txt", {"path": "stock.txt", "purpose": "Stock"}],
+)
 def test_a_suite_outside_its_skill_finds_the_files_in_its_own_folder(repo, listed):
     repo.write("testing/tea/evals/evals.json", cases(1, files=[listed]))
     repo.write("testing/tea/evals/files/stock.txt", "sencha")

@@ -43,8 +43,8 @@ def _scenarios(folder: Path) -> list[Path]:
 
 def _read_world(draft: Draft, folder: Source) -> None:
     settings = Node({}, draft.findings)
-    if (folder.path / "scenario.json").is_file():
-        settings = Node.from_file(folder.follow("scenario.json"), draft.findings)
+    for path in paths_named(folder.path, ["."], ["scenario.json", "eval.json"])[:1]:
+        settings = Node.from_file(folder.follow(path.name), draft.findings)
     by_convention = [name for name in ("inputs", "resources") if (folder.path / name).is_dir()]
     for name in settings.texts("include") or by_convention:
         draft.copy(folder, name, name)

@@ -19,7 +19,10 @@ FILE_KEYS = frozenset(CASE_LISTS)
 CHECKS = re.compile(
     r"assert|expectation|check(?!out|point)|^must|^should|forbid|criteri|rubric|grader|contain|_exists?$"
 )
-MAYBE_CHECKS = re.compile(r"expect|requir|fail|verif|validat|answer|golden|ideal|pattern|success|output")
+MAYBE_CHECKS = re.compile(
+    r"expect|requir|fail|verif|validat|answer|golden|ideal|pattern|success|output|protected|exact"
+    r"|^(max|min)_(?!turns|tokens|steps|iter|time|dur|budget|cost|retr)"
+)
 INPUTS = re.compile(
     r"fixture|setup|file|attach|input|image|context|system|history|precondition|^persona$|^(repo|vars|env|given|state|workspace)$"
 )
@@ -30,7 +33,7 @@ NOTES = re.compile(
 TURNS = re.compile(r"^(follow_?up|user_(messages|turns|replies))$")
 FIXTURES = re.compile(
     r"fixture|^scaffold|^(input|setup|context|project|workspace)_files$|^attachments?$|^repo$|^setup_"
-    r"|^(inputs?|context)\.|^mocks?$|^pre_run$|^(provided|given)_|^(project|repo)_(path|dir|root)$|^cwd$"
+    r"|^(inputs?|context)\.|^mocks?$|^pre_run$|^(provided|given)_|^(project|repo)_(path|dir|root)$|^(cwd|depends_on)$"
 )
 FIXTURE_NAMES = re.compile(r"scenario|workspace|project|workdir|template|starter|app")
 NEEDS_THE_WORLD = re.compile(r"live_only|(requires|needs)_(live|network|credentials)(_.*)?")
