@@ -179,10 +179,13 @@ def _cases_for(skill: Skill, evals: Path, entries: list[CaseEntry]) -> list[Case
 
 
 def _with_others_as_triggers(entries: list[CaseEntry], names: set[str]) -> list[CaseEntry]:
-    """Mark the cases that should open only other skills, in a suite where some should open this one."""
+    """Mark the cases of a skill's own suite that should open only other skills.
+
+    If most do, those others are rather parts of this skill, to which it leads.
+    """
     opening = [entry for entry in entries if entry.should_trigger and entry.skills]
     others = [entry for entry in opening if names.isdisjoint(map(str.lower, entry.skills))]
-    if len(others) == len(opening):
+    if 2 * len(others) > len(opening):
         return entries
     return [replace(entry, should_trigger=False) if entry in others else entry for entry in entries]
 

@@ -15,8 +15,11 @@ seeded = settings(
     max_examples=100, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 
+DIALECT = "expect expected rubric must_flag fail_if expected_skills prompt_file tags kind flags scenario"
 KEYS = st.sampled_from(
-    sorted(keys_of(CaseForm) | keys_of(AssertionForm) | {"evals", "queries", "content", "x"})
+    sorted(
+        {*keys_of(CaseForm), *keys_of(AssertionForm), *DIALECT.split(), "evals", "queries", "content", "x"}
+    )
 )
 TYPES = st.sampled_from(["contains", "not_regex", "file_exists", "file_contains", "tool_called", "glob"])
 PATHS = st.sampled_from([".", "..", "/", "evals", "SKILL.md", "a\0b", "a" * 300, "SKILL.md/a"])
@@ -69,6 +72,14 @@ def read_everything(folder, evals=None):
 @given(document=VALUES | st.lists(CASES, max_size=2))
 def test_any_json(folder, write, document):
     read_everything(folder, write("evals/evals.json", document))
+
+
+@seeded
+@given(document=VALUES | st.lists(CASES, max_size=2) | CASES)
+def test_any_file_that_a_search_for_evals_comes_upon(folder, write, document):
+    write("../../tests/tea-notes/a.json", document)
+    write("../../tests/tea-notes/b.json", {"test_cases": [document]})
+    read_everything(folder)
 
 
 @seeded

@@ -21,6 +21,7 @@ AVOIDS_MILK = "The answer does not do or include this: Adds milk"
         {"cases": [{"prompt": "Brew.", "expected_output": ["Is hot"]}], "tasks": ["A note"]},
         [{"prompt": "Brew.", "tests": ["Is hot"]}],
         {"binary_cases": [{"input": {"request": "Brew."}, "pass_rule": "Is hot"}]},
+        [{"prompt": "Brew.", "referenceAnswer": "Is hot", "should_trigger": None, "pass_fixture": "Hot."}],
         [{"prompt_file": "prompts/brew.txt", "criteria": [{"claim": "Is hot"}]}],
         [{"prompt": "prompts/brew.txt", "must_do": ["Is hot"]}],
     ],
@@ -112,11 +113,11 @@ def test_a_case_whose_world_is_not_read_is_skipped(case, write, fields):
         ({"expected": "should_trigger"}, {"expected": "no_trigger"}),
         ({"expected_skill": "tea-notes"}, {"expected_skill": "coffee"}),
         ({"should_trigger": "tea-notes"}, {"expected_skills": []}),
-        ({"expected_selection": ["tea-notes", "cups"]}, {"expected_selection": "coffee"}),
+        ({"expected_selection": ["tea-notes", "cups"]}, {"expected_selection": "coffee-notes"}),
     ],
 )
 def test_a_case_for_which_the_skill_should_stay_closed_is_never_graded(folder, suite, opens, stays_closed):
-    read = suite([{**CASE, **opens}, {"prompt": "Bike?", "assertions": ["Is oiled"], **stays_closed}])
+    read = suite([{**CASE, **opens}, {"prompt": "Bike?", "rubric": ["Is oiled"], **stays_closed}])
     assert [case.prompt for case in read.cases] == ["Brew."]
     assert set(read_queries(read_skill(folder))) == {Query("Brew.", True), Query("Bike?", False)}
 
@@ -185,3 +186,8 @@ def test_a_case_that_merely_speaks_of_triggers_is_graded(suite, fields):
 )
 def test_what_may_change_the_score_and_is_not_read_is_told(suite, fields, told):
     assert told in str(*suite([CASE | fields]).warnings)
+
+
+def test_cases_that_mostly_name_the_parts_of_a_skill_are_graded_and_are_no_queries(suite):
+    read = suite([{**CASE, "expected_skills": [name]} for name in ("tea-notes", "tea-green", "tea-black")])
+    assert (len(read.cases), read.queries) == (3, (Query("Brew.", True),))

@@ -63,6 +63,7 @@ def test_all_problems_are_reported_at_once_with_their_places(suite, refusal):
     [
         ([{"prompt": "Brew.", "asertions": ["Is hot"]}], "Did you mean `assertions`"),
         ([{"prompt": "Brew.", "expected_ouput": "Hot tea"}], "Did you mean `expected_output`"),
+        ([{**CASE, "should_trigger": "flase"}], "valid boolean"),
         ([{**CASE, "filse": ["a"]}], "Did you mean `files`"),
         ([{"prompt": "Brew.", "forbidden_moods": ["cold"]}], "`forbidden_moods` looks like a check"),
         ([{"prompt": "Brew.", "expected": "hot_tea"}], "`expected` looks like a check"),

@@ -18,7 +18,8 @@ WORDS = {
     "any": "any",
     "": "all behavior behaviors behaviour behaviours outcome outcomes result results output outputs "
     "response answer assistant content text characteristics coverage actions conditions points elements "
-    "do have surface llm soft manual review quality grading evaluation validation key auto if rule",
+    "do have surface llm soft manual review quality grading evaluation validation key auto if rule "
+    "selection",
 }
 """The words for each meaning. Those under the empty key are filler."""
 MEANINGS = {word: set(meaning.split()) for meaning, words in WORDS.items() for word in words.split()}

@@ -12,6 +12,7 @@ from skillbench.loading.formats.fields import (
     CaseForm,
     keys_of,
 )
+from skillbench.loading.formats.opening import label_says_it_opens, names_expected_skills, says_it_opens
 
 OTHER_CASE_LISTS = re.compile(
     r"([a-z]+_)?(cases|evals|evaluations|scenarios|tests)|(test_|eval_)?(tasks|prompts|questions|fixtures)"
@@ -25,6 +26,7 @@ OTHER_PROMPT_KEYS = re.compile(
     r"user_(prompt|request|message|input|query|says)|(test|task|input|eval)_prompt|prompt_(text|file|path)"
     r"|request|utterance|invoke|instruction"
 )
+REFERENCE_ANSWER = re.compile(r"(expected|reference|ideal|golden|correct)_answer")
 OTHER_NAMES = {
     "files": re.compile(r"(fixture|input|context)_files|attachments"),
     "turns": re.compile(r"user_(turns|messages)|follow_?up(_prompts|_messages)?"),
@@ -36,10 +38,6 @@ GROUPS = ("input", "inputs", "context", "expect", "expected", "expected_output",
 OWN_KEYS = keys_of(CaseForm)
 GROUPED_KEYS = {*PROMPT_KEYS, "assertions", "expectations", "expected_output", "files", "setup"}
 
-OPENING = re.compile(r"trigger(s|ed|ing)?|activat(es?|ed|ion)|invoked?|fires?|select(ed|ion)?|load(ed)?")
-EXPECTING = re.compile(r"should|must|expect(s|ed)?")
-NEGATING = re.compile(r"not?|non|never|negative")
-FILLER = re.compile(r"skills?|to|be|checks|assertions")
 KIND_KEYS = ("type", "kind", "category")
 
 
@@ -129,17 +127,19 @@ def _is_group(key: object, fields: dict[object, object]) -> bool:
 
 def _translated(key: str, value: object, *, has_prompt: bool) -> tuple[str, object]:
     name = key if "." in key else snake_case(key)
-    opens = _says_it_opens(key)
+    opens = says_it_opens(key)
     if opens is not None and isinstance(value, bool):
         return "should_trigger", value == opens
-    if name in ("expect", "expected") and (mark := _mark(value)) is not None:
+    if name in ("expect", "expected") and (mark := label_says_it_opens(value)) is not None:
         return "should_trigger", mark
-    if _expects_skill(key) and _names_skills(value):
+    if names_expected_skills(key, value):
         return "expected_skill", value or None
     if OTHER_PROMPT_KEYS.fullmatch(name) and not has_prompt:
         return ("prompt_file" if name in ("prompt_file", "prompt_path") else "prompt"), value
     if name == "tools" and isinstance(value, str) and not _is_flag(value):
         return name, value.split(",")
+    if REFERENCE_ANSWER.fullmatch(name) and isinstance(value, str):
+        return "ground_truth", value
     if name == "expected_output" and isinstance(value, list):
         return "expected_outputs", value
     for own, other in OTHER_NAMES.items():
@@ -149,48 +149,7 @@ def _translated(key: str, value: object, *, has_prompt: bool) -> tuple[str, obje
 
 
 def _marks_in_labels(fields: dict[str, object]) -> list[bool]:
-    return [mark for key in KIND_KEYS if (mark := _mark(fields.get(key))) is not None]
-
-
-def _mark(label: object) -> bool | None:
-    """Return what a label such as `should-not-trigger` says of opening the skill, if it says anything."""
-    # A plain `trigger` only says what kind of test it is.
-    return _says_it_opens(label) if isinstance(label, str) and len(split_name(label)) > 1 else None
-
-
-def _says_it_opens(name: str) -> bool | None:
-    """Read a name such as `trigger_expected` or `should_not_fire`, whose words may come in any order."""
-    words = [
-        word for word in split_name(name) if not FILLER.fullmatch(word) and not EXPECTING.fullmatch(word)
-    ]
-    verbs = [word for word in words if not NEGATING.fullmatch(word)]
-    if name.startswith(("_", "$")) or len(verbs) != 1 or not OPENING.fullmatch(verbs[0]):
-        return None
-    # `load` and `select` are about the skill only if the name says so.
-    is_plain = re.search("trigger|activat|skill", name, re.IGNORECASE) or EXPECTING.search(name)
-    return words == verbs if is_plain else None
-
-
-def _expects_skill(key: str) -> bool:
-    """Return whether a key, such as `expected_skills` or `should_select`, names the skills to be opened."""
-    words = set(split_name(key))
-    if key == "activates" or words in ({"expected", "skill"}, {"expected", "skills"}):
-        return not key.startswith("_")
-    is_about_skills = not words.isdisjoint({"skill", "skills"})
-    is_expected = EXPECTING.search(key) and not words & {"load", "loaded", "invoke", "invoked", "fire"}
-    return bool(_says_it_opens(key) and (is_about_skills or is_expected))
-
-
-def _names_skills(value: object) -> bool:
-    names = value if isinstance(value, list) else [value]
-    return value is None or all(
-        isinstance(name, str) and re.fullmatch(r"[\w:./-]+", name) and not _is_flag(name) for name in names
-    )
-
-
-def _is_flag(text: str) -> bool:
-    """Return whether a text stands for true or false, as the cell of a spreadsheet does."""
-    return text.strip().lower() in ("true", "false", "yes", "no", "y", "n", "t", "f", "on", "off", "1", "0")
+    return [mark for key in KIND_KEYS if (mark := label_says_it_opens(fields.get(key))) is not None]
 
 
 def _holds_texts(value: object, *, by_name: bool) -> bool:
@@ -201,3 +160,8 @@ def _holds_texts(value: object, *, by_name: bool) -> bool:
 def _is_elsewhere(paths: object) -> bool:
     """Return whether a list has a path in its author's home. Its case is skipped, and the others run."""
     return isinstance(paths, list) and any(str(path).startswith("~/") for path in paths)
+
+
+def _is_flag(text: str) -> bool:
+    """Return whether a text stands for true or false, as the cell of a spreadsheet does."""
+    return text.strip().lower() in ("true", "false", "yes", "no", "y", "n", "t", "f", "on", "off", "1", "0")

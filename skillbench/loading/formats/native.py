@@ -10,7 +10,8 @@ from skillbench.core.check import split_name
 from skillbench.core.errors import InputError, Problem
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats.assertions import REWRITE, expected_text, read_assertions
+from skillbench.loading.formats.assertion_items import REWRITE
+from skillbench.loading.formats.assertions import expected_text, read_assertions
 from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source, skills_named_in
 from skillbench.loading.formats.dialects import case_lists, is_single_case, lists_cases, respelt
 from skillbench.loading.formats.draft import NOTHING_TO_GRADE

@@ -9,7 +9,8 @@ from skillbench.core.assertion import COVERS, FAILS_IF, Assertion
 from skillbench.core.check import split_name
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats.assertions import forbidding, read_assertion
+from skillbench.loading.formats.assertion_items import read_assertion
+from skillbench.loading.formats.assertions import forbidding
 from skillbench.loading.formats.demands import Demand, demand_of
 from skillbench.loading.formats.staging import Unsupported
 from skillbench.loading.formats.unknown_keys import CASE_KEYS, meant

@@ -11,7 +11,7 @@ from skillbench.loading.formats.base import Source, skills_named_in
 from skillbench.loading.formats.builders import RUNS_CODE
 from skillbench.loading.formats.draft import ANY_SKILL, Draft, TranslatedFormat, files_matching
 from skillbench.loading.formats.node import Node, has_line, read_text
-from skillbench.loading.formats.promptfoo_assertions import read_assertion
+from skillbench.loading.formats.promptfoo_assertions import translate_assertion
 from skillbench.loading.formats.staging import Unsupported
 from skillbench.loading.listings import paths_named
 from skillbench.loading.project import EVALS_FOLDERS, SKILL_FOLDERS, project_root, real
@@ -130,7 +130,7 @@ def _draft(test: Node, base: Source, config: Node, source: Source) -> Draft:
                 assertion.allow("weight", "metric")
                 _expect_route(draft, assertion.text("value"))
             else:
-                read_assertion(draft, kind, assertion)
+                translate_assertion(draft, kind, assertion)
     draft.ignore_unread(test, "metadata", "threshold", "provider", "providers")
     return draft
 

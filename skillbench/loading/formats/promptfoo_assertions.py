@@ -17,7 +17,7 @@ from skillbench.scorers.checks.shape import (
 from skillbench.scorers.checks.text import TextCheck
 
 
-def read_assertion(draft: Draft, kind: str, assertion: Node) -> None:
+def translate_assertion(draft: Draft, kind: str, assertion: Node) -> None:
     """Translate one assertion, whose value has its variables filled in."""
     weight = assertion.number("weight", 1)
     assertion.allow("metric")

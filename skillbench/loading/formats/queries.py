@@ -25,6 +25,7 @@ SIDES = {
 }
 QUERY_LISTS = (*SIDES, "queries", "trigger_evals")
 SIDE_FILES = {"trigger-positive": True, "trigger-negative": False}
+ASSERTION_LISTS = {"assertions", "expectations", "checks", "expected_behavior", "expected_output"}
 FORM = 'Write [{"query": "…", "should_trigger": true}].'
 
 
@@ -139,6 +140,8 @@ def _for_skill(entry: dict[str, object], skill: str) -> dict[str, object] | None
     if expected and not skill:
         return entry
     if skill not in expected:
+        if expected and not ASSERTION_LISTS.isdisjoint(entry):
+            return None  # A graded case may name the parts of this skill, to which it leads.
         return entry | {"should_trigger": False}
     return {"should_trigger": True} | entry
 

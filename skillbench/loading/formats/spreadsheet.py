@@ -8,7 +8,7 @@ from pathlib import Path
 from skillbench.core.case import Query
 from skillbench.loading.documents import TABLE_SUFFIXES
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats.assertions import DENIAL
+from skillbench.loading.formats.assertion_items import DENIAL
 from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source
 from skillbench.loading.formats.native import read_case, with_something_to_grade
 from skillbench.loading.formats.queries import queries_in

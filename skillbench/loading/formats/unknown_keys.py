@@ -24,7 +24,8 @@ MAYBE_CHECKS = re.compile(
     r"|^(max|min)_(?!turns|tokens|steps|iter|time|dur|budget|cost|retr)"
 )
 INPUTS = re.compile(
-    r"fixture|setup|file|attach|input|image|context|system|history|precondition|^persona$|^(repo|vars|env|given|state|workspace)$"
+    r"setup|file|attach|input|image|context|system|history|precondition"
+    r"|^(repo|vars|env|given|state|workspace|persona)$"
 )
 NOTES = re.compile(
     r"_.*|rationale|reason|why|notes?|comment|message|label|title|category|tags|severity|priority"
@@ -32,7 +33,7 @@ NOTES = re.compile(
 )
 TURNS = re.compile(r"^(follow_?up|user_(messages|turns|replies))$")
 FIXTURES = re.compile(
-    r"fixture|^scaffold|^(input|setup|context|project|workspace)_files$|^attachments?$|^repo$|^setup_"
+    r"(?<!pass_)(?<!fail_)fixture|^scaffold|^(input|setup|context|project|workspace)_files$|^attachments?$|^repo$|^setup_"
     r"|^(inputs?|context)\.|^mocks?$|^pre_run$|^(provided|given)_|^(project|repo)_(path|dir|root)$|^(cwd|depends_on)$"
 )
 FIXTURE_NAMES = re.compile(r"scenario|workspace|project|workdir|template|starter|app")
