@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from skillbench.core.errors import InputError, Problem
@@ -39,7 +40,13 @@ class Layout:
             return [configured]
         if not self.survey.members_of(folder) and (own := own_suites(folder)):
             return own[:1]
-        return self._ownership.best([each for each in self._claims.get(folder, []) if each.is_suite], folder)
+        return self._ownership.best([each for each in self._with_rivals(folder) if each.is_suite], folder)
+
+    def _with_rivals(self, folder: Path) -> list[Candidate]:
+        """Return what is written for a skill, and for any copy of it with which it shares some of that."""
+        own = self._claims.get(folder, [])
+        copies = (claimed for other, claimed in self._claims.items() if other.name == folder.name)
+        return list(dict.fromkeys(chain(own, *(each for each in copies if not set(own).isdisjoint(each)))))
 
     def query_files_of(self, folder: Path) -> list[Path]:
         """Return the files that hold only trigger queries, and are written for a skill."""
@@ -140,7 +147,8 @@ class Layout:
             whole = self._wholes.get(candidate.path, candidate)
             if whole.is_suite or whole.holds_only_queries:
                 for folder in self._ownership.owners_of(candidate):
-                    claims[folder][whole.path] = whole
+                    if folder in self.survey.skills or _may_serve_a_plugin(whole):
+                        claims[folder][whole.path] = whole
         return {folder: list(claimed.values()) for folder, claimed in claims.items()}
 
     @cached_property
@@ -168,6 +176,11 @@ class Layout:
                         yield skill, suite
                     elif not any(self.survey.called([name], suite) for name in names):
                         yield folder, suite
+
+
+def _may_serve_a_plugin(suite: Candidate) -> bool:
+    """Return whether a suite is plainly for all the skills. An odd file at the top often tests an agent."""
+    return suite.has_usual_name or suite.is_translated or suite.path.is_dir() or bool(suite.skills)
 
 
 def own_suites(skill: Path) -> list[Path]:

@@ -12,7 +12,7 @@ from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import Source
 from skillbench.loading.formats.node import Node
 from skillbench.loading.project import EVALS_FOLDERS, MANIFEST, SKILL_FOLDERS
-from skillbench.loading.survey import Survey, plain_name
+from skillbench.loading.survey import EVALS_WORD, Survey, plain_name
 
 PLAIN_FOLDER = re.compile(
     r"[._]*(skills?[-_]?)?"
@@ -38,7 +38,7 @@ class Ownership:
         steps = path.relative_to(holder).parts
         is_skill = holder in self.survey.skills
         if is_skill and (holder in candidate.homes or holder not in self.survey.skills_below):
-            return [holder] if self._is_skills_own(path, holder) else []
+            return [holder] if holder in candidate.homes or self._is_skills_own(path, holder) else []
         wraps_one_skill = holder != self.survey.root and len(self.survey.members_of(holder)) == 1
         if wraps_one_skill and holder in candidate.homes:  # Its cases may name other skills, as rivals.
             return self._served_from_top(candidate, holder)
@@ -52,7 +52,9 @@ class Ownership:
     def _is_skills_own(self, path: Path, skill: Path) -> bool:
         """Return whether evals inside a skill test it, and are not among its examples or those of a copy."""
         between = [each for each in path.parents if each.is_relative_to(skill) and each != skill]
-        is_shipped = path.relative_to(skill).parts[0] in SKILL_FOLDERS
+        inner = path.relative_to(skill)
+        # A file whose path does not speak of evals may be the skill's own data.
+        is_shipped = inner.parts[0] in SKILL_FOLDERS or not EVALS_WORD.search(f"{inner}")
         return not is_shipped and not any((each / "SKILL.md").is_file() for each in between)
 
     def _named_by_path(self, path: Path, steps: Sequence[str]) -> list[Path]:

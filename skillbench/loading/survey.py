@@ -66,10 +66,15 @@ class Survey:
         return sorted(by_name.values())
 
     def called(self, names: Sequence[str], evals: Path) -> list[Path]:
-        """Return the skills with one of some names. Of namesakes, the path most like the evals' wins."""
+        """Return the skills with one of some names.
+
+        Of namesakes, one whose folder has the name wins, and then the one whose path is most like the evals'.
+        """
         skills = [skill for skill, own in self.skills.items() if own.intersection(names)]
-        shared = {skill: len(set(skill.parts) & set(evals.parts)) for skill in skills}
-        return [skill for skill in skills if shared[skill] == max(shared.values())]
+        likeness = {
+            skill: (skill.name.lower() in names, len({*skill.parts} & {*evals.parts})) for skill in skills
+        }
+        return [skill for skill in skills if likeness[skill] == max(likeness.values())]
 
     @cached_property
     def skills_below(self) -> dict[Path, list[Path]]:
@@ -137,7 +142,9 @@ def _searched(folders: Iterable[_Folder], taken: set[str]) -> Iterator[_Folder]:
 
 
 def _is_telling(folder: _Folder, name: str) -> bool:
-    return not name.startswith(".") and bool(EVALS_WORD.search(f"{folder.relative}/{name}"))
+    """Return whether a file's path speaks of evals, or it lies beside a SKILL.md, where any name will do."""
+    is_in_skill = "SKILL.md" in folder.files and name.lower().endswith(SUFFIXES)
+    return not name.startswith(".") and (is_in_skill or bool(EVALS_WORD.search(f"{folder.relative}/{name}")))
 
 
 def _may_hold_cases(folder: _Folder, skills: set[str]) -> bool:

@@ -22,6 +22,7 @@ AVOIDS_MILK = "The answer does not do or include this: Adds milk"
         [{"prompt": "Brew.", "tests": ["Is hot"]}],
         {"binary_cases": [{"input": {"request": "Brew."}, "pass_rule": "Is hot"}]},
         [{"prompt": "Brew.", "referenceAnswer": "Is hot", "should_trigger": None, "pass_fixture": "Hot."}],
+        [{"prompt": "Brew.", "assertions": [{"type": "llm_judge", "rubric": "Is hot"}]}],
         [{"prompt_file": "prompts/brew.txt", "criteria": [{"claim": "Is hot"}]}],
         [{"prompt": "prompts/brew.txt", "must_do": ["Is hot"]}],
     ],

@@ -384,6 +384,7 @@ def test_a_skill_at_the_top_with_no_evals_leads_to_the_skills_that_have_some(rep
     [
         ("skills/tea/evals/evals.json", [{"query": "Tea?", "should_trigger": True}]),
         ("skills/tea/evals/cases.json", [{"prompt": "Tea?", "should_trigger": True}]),
+        ("skills/tea/eval.yaml", "scenarios:\n- {input: 'Tea?', expect_activation: true}"),
         ("tests/activation/tea.json", [{"prompt": "Tea?", "expected_skill": "tea"}]),
         ("evals/promptfooconfig.yaml", {"tests": [{"vars": {"prompt": "Tea?"}, "assert": [ROUTES_TO_TEA]}]}),
     ],
@@ -415,6 +416,8 @@ def test_what_merely_holds_a_prompt_is_not_run(repo, place, content):
         ("skills/tea/evaluations/hot.md", "Brew.", "evaluations"),
         ("skills/tea/tests/hot-scenarios.md", "Brew.", "hot-scenarios.md"),
         ("evals/tea/evals.template.json", cases(1), "evals.template.json"),
+        ("skills/tea/quiz.json", {"scenarios": cases(1)}, "quiz.json"),
+        ("tests/evals/reviewer-agent.json", cases(1), "reviewer-agent.json"),
         ("tests/tasks/hot.yaml", "initial_prompt: Brew.", "hot.yaml"),
         ("evals/tea.json", '{"evals": [', "tea.json"),
         ("skills/coffee/evals/more/cases.json", cases(2), "cases.json"),
@@ -489,3 +492,16 @@ def test_a_suite_outside_its_skill_finds_the_files_in_its_own_folder(repo, liste
 def test_assertions_on_cases_that_are_never_graded_make_no_suite(repo):
     repo.write("skills/tea/evals/cases.json", cases(1, 2, should_trigger=False))
     assert repo.counts() == {"skills/coffee": 0, "skills/tea": 0}
+
+
+def test_a_suite_for_one_copy_of_a_skill_is_a_rival_for_the_other_copies_too(repo):
+    repo.skill("dist/drinks/tea")
+    repo.write("tests/drinks/tea/evals.json", cases(1))
+    repo.write("tests/old/tea/evals.json", cases(2))
+    assert "Any of these" in str(skillbench.validate(repo.root / "skills/tea").skills[0].errors)
+
+
+def test_a_skill_whose_folder_has_the_name_comes_before_a_namesake(repo):
+    repo.write("quality/evals/control/SKILL.md", "---\nname: tea\ndescription: A control.\n---\nNothing.")
+    repo.write("quality/evals/cases.json", cases(1, skill="tea"))
+    assert repo.counts()["skills/tea"] == 1

@@ -17,7 +17,7 @@ IDENTIFIER = re.compile(r"[A-Za-z0-9_-]+")
 CODE = re.compile(r"[a-z_][\w.]* ?(==|[<>!]=|[<>]) ?[\w.'\"-]+|\S*\\[|.]\S*")
 """A comparison such as `errors == 0`, or a pattern for grep. Neither means anything to a grader."""
 REGEX_PATH = re.compile(r"\\\.\w+\$?$|^\.\*/")
-LESSER = re.compile(r"bonus|nice.to.have|optional|should.pass", re.IGNORECASE)
+LESSER = re.compile(r"bonus|desired|nice.to.have|optional|should.pass", re.IGNORECASE)
 REGEX_FLAGS = re.compile(r"[ims]+")
 NO_SENTENCE = re.compile(r"[!-~]+|[^\w\"'`“].*")
 LABEL = re.compile(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)+")

@@ -29,7 +29,7 @@ class DotnetFormat(EvalYamlFormat):
 
     def recognises(self, source: Source) -> bool:
         is_promptfoo = has_line(source.path, "providers:|prompts:")
-        return has_line(source.path, "scenarios:") and not is_promptfoo
+        return has_line(source.path, "scenarios:") and has_line(source.path, ".*prompt:") and not is_promptfoo
 
     def drafts(self, source: Source, findings: Findings) -> Iterator[Draft]:
         for scenario in Node.from_file(source, findings).children("scenarios"):

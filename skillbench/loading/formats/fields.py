@@ -128,7 +128,7 @@ class AssertionForm(CheckForm):
     text: str | None = None
     description: str | None = None
     assertion: str | None = None
-    criteria: str | None = _either("criteria", "criterion", "claim")
+    criteria: str | None = _either("criteria", "criterion", "claim", "rubric")
     check: str | dict[str, object] | None = None
     """Prose, the name of a type, or an object from names of types to their operands."""
     weight: float = Field(1.0, gt=0, le=1_000_000, allow_inf_nan=False)

@@ -21,6 +21,7 @@ CHECKS = re.compile(
 )
 MAYBE_CHECKS = re.compile(
     r"expect|requir|fail|verif|validat|answer|golden|ideal|pattern|success|output|protected|exact"
+    r"|tolerance|threshold"
     r"|^(max|min)_(?!turns|tokens|steps|iter|time|dur|budget|cost|retr)"
 )
 INPUTS = re.compile(
