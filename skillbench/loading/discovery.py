@@ -96,7 +96,11 @@ class Layout:
                 suites[each].includes(candidate.path) for each in candidate.path.parents if each in suites
             ):
                 return True
-            home = next((each for each in candidate.path.parent.parents if each in suites), None)
+            # Beside a suite that is a file lie its rivals. Within one that is a folder lie its own notes.
+            above = (each for each in candidate.path.parents if each in suites)
+            home = next(
+                (each for each in above if each != candidate.path.parent or suites[each].path == each), None
+            )
             if not home or home == self.survey.root:
                 return False
             if candidate.homes or candidate.holds_only_queries or candidate.is_translated:

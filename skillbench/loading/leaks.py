@@ -40,6 +40,7 @@ REPORT_LINE = re.compile(
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 JSON_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nt]")
+MIN_WORDS = 3
 MIN_QUOTED = 2
 """One sentence in common with the evals may well be chance."""
 
@@ -105,9 +106,9 @@ def _phrase_sets(evals: Path) -> set[frozenset[str]]:
 
 
 def _phrases(assertions: Sequence[Assertion]) -> frozenset[str]:
-    """Leave out single words and expected outputs, which a skill may have good reason to state."""
+    """Leave out keywords and expected outputs, which a skill may have good reason to state."""
     phrases = (words_of(assertion.text) for assertion in assertions if not assertion.implied)
-    return frozenset(phrase for phrase in phrases if len(phrase.split()) > 1)
+    return frozenset(phrase for phrase in phrases if len(phrase.split()) >= MIN_WORDS)
 
 
 def words_of(text: str) -> str:

@@ -1,7 +1,9 @@
 """Turns the paths and options of `run` into plans."""
 
+import glob
 import itertools
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -158,7 +160,11 @@ def _select_all(skills: Sequence[Path], options: RunOptions) -> dict[Path, Selec
         options.observer.announced(f"Warning: {warning}")
     if findings.errors:
         others_can_run = any(isinstance(outcome, Selected) for outcome in outcomes.values())
-        advice = "Nothing was run. Mend these skills, or leave them out with --exclude NAME."
+        faulty = dict.fromkeys(
+            portable_name(Path(real(path).name)) for path in skills if path not in outcomes
+        )
+        flags = shlex.join(word for name in faulty for word in ("--exclude", glob.escape(name)))
+        advice = f"Nothing was run. Mend these skills, or leave them out with: {flags}"
         raise InputError(*merged(findings.errors), advice=advice if others_can_run else "")
     return outcomes
 

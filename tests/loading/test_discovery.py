@@ -451,7 +451,9 @@ def test_a_misspelt_suite_is_not_taken_for_trigger_queries(repo):
 def test_scenarios_of_another_tool_are_found_below_the_evals_folder(repo, folder, subject):
     repo.write(f"{folder}/scenario-0/task.md", "Brew.")
     repo.write(f"{folder}/scenario-0/criteria.json", {"checklist": [{"description": "Is hot"}]})
+    repo.write(f"{folder}/instructions.json", {"instructions": [{"instruction": "Warm the pot."}]})
     assert repo.counts()[subject] == 1
+    assert not skillbench.validate(repo.root).unused
 
 
 def test_scenarios_for_something_that_is_no_skill_are_only_reported(repo):
@@ -505,3 +507,18 @@ def test_a_skill_whose_folder_has_the_name_comes_before_a_namesake(repo):
     repo.write("quality/evals/control/SKILL.md", "---\nname: tea\ndescription: A control.\n---\nNothing.")
     repo.write("quality/evals/cases.json", cases(1, skill="tea"))
     assert repo.counts()["skills/tea"] == 1
+
+
+def test_a_faulty_suite_stops_the_tree_and_the_advice_runs_the_rest(repo, world):
+    repo.write("skills/tea/evals/evals.json", cases(1, 2))
+    repo.write("skills/coffee/evals/evals.json", cases(3, files=["gone.csv"]))
+    result = world.cli("run", "repo", "--model", MODEL)
+    assert (result.exit_code, world.server.calls) == (2, [])
+    flags = result.output.partition("leave them out with:")[2].split()
+    assert world.cli("run", "repo", "--model", MODEL, "--runs", 1, *flags).exit_code == 0
+
+
+def test_a_reference_that_holds_the_keywords_of_the_evals_is_still_sent(repo):
+    repo.write("skills/tea/evals/evals.json", [{"prompt": "Brew.", "must": ["green tea", "warm pot"]}])
+    repo.write("skills/tea/references/steps.md", "Put green tea in a warm pot.")
+    assert list(read_skill(repo.root / "skills/tea").references) == ["references/steps.md"]

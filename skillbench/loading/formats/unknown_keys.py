@@ -25,7 +25,7 @@ MAYBE_CHECKS = re.compile(
     r"|^(max|min)_(?!turns|tokens|steps|iter|time|dur|budget|cost|retr)"
 )
 INPUTS = re.compile(
-    r"setup|file|attach|input|image|context|system|history|precondition"
+    r"setup|(?<!output_)file|attach|input|image|context|system|history|precondition"
     r"|^(repo|vars|env|given|state|workspace|persona)$"
 )
 NOTES = re.compile(
