@@ -13,7 +13,7 @@ from skillbench.core.errors import InputError, Problem
 from skillbench.core.options import PYTHON_ONLY, CallOptions
 from skillbench.loading.settings import Settings, settle
 from skillbench.runtime.context import RunContext
-from skillbench.runtime.interrupts import cancelling_on_sigterm, keeping_paid_calls
+from skillbench.runtime.interrupts import keeping_paid_calls, run_until_stopped
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -64,18 +64,7 @@ def blocking(asynchronous: Callable[P, Coroutine[Any, Any, R]]) -> Callable[P, R
             asyncio.get_running_loop()
             mend = f"Call `await skillbench.{asynchronous.__name__}(…)`."
             raise InputError(Problem("An event loop is running, as in a notebook.", mend))
-        # Python 3.11 builds the `repr` of a main task's result, which takes seconds for a large sweep.
-        results: list[R] = []
-
-        async def main() -> None:
-            with cancelling_on_sigterm():
-                results.append(await asynchronous(*args, **kwargs))
-
-        try:
-            asyncio.run(main())
-        except asyncio.CancelledError:
-            raise KeyboardInterrupt from None
-        return results[0]
+        return run_until_stopped(asynchronous(*args, **kwargs))
 
     name = asynchronous.__name__.removeprefix("a")
     _set_metadata(wait, name, asynchronous.__module__, asynchronous.__doc__, inspect.signature(asynchronous))
