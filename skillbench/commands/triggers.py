@@ -63,8 +63,9 @@ async def atriggers(paths: list[Path], context: RunContext[TriggerOptions]) -> T
     """Probe each trigger query of a skill, or of every skill in a tree, with the skill among its siblings."""
     with reading(paths):
         skills = find_skills(paths, has_cases=bool(context.options.evals))
-        with_queries = _with_queries(skills, context.options) if is_tree(paths) else skills
-        folders = workspaces(with_queries, context.options.workspace, is_tree(paths))
+        is_of_tree = is_tree(paths)
+        with_queries = _with_queries(skills, context.options) if is_of_tree else skills
+        folders = workspaces(with_queries, context.options.workspace, is_of_tree)
         plan_of = {}
         others_of = {}
         for path, folder in zip(with_queries, folders, strict=True):
@@ -76,7 +77,7 @@ async def atriggers(paths: list[Path], context: RunContext[TriggerOptions]) -> T
     found = await gather(
         _probe(plan, others_of[path], context) for plan, path in zip(plans, probed, strict=True)
     )
-    if not is_tree(paths):
+    if not is_of_tree:
         return found[0]
     without_queries = tuple(display_path(path) for path in skills if path not in with_queries)
     names_of_copies = tuple(map(display_path, sorted(copies)))

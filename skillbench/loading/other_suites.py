@@ -10,16 +10,13 @@ from pathlib import Path
 from skillbench.core.errors import Problem
 from skillbench.core.skill import Skill
 from skillbench.loading.candidates import Candidate
-from skillbench.loading.discovery import Layout, suites_at
+from skillbench.loading.discovery import Layout
 from skillbench.loading.documents import SUFFIXES, TABLE_SUFFIXES, as_text
-from skillbench.loading.findings import Findings
-from skillbench.loading.formats import read_cases
-from skillbench.loading.formats.base import Source
 from skillbench.loading.leaks import words_of
 from skillbench.loading.links import source_of
 from skillbench.loading.project import SKILL_FOLDERS, portable_name, project_root
 from skillbench.loading.reading import once
-from skillbench.loading.suites import find_evals
+from skillbench.loading.suites import find_evals, readable_cases
 
 MIN_PROMPT_WORDS = 4
 """A shorter prompt may well be in a file by chance."""
@@ -73,10 +70,6 @@ def _with_the_same_prompts(skill: Skill, sources: dict[str, Path]) -> Iterator[P
 
 
 def _prompts_in(evals: Path) -> list[str]:
-    """Return the words of each prompt in some evals. Faults are left for `read_suite`."""
-    prompts = []
-    findings = Findings(evals)
-    with findings.collecting():
-        for path in suites_at(evals)[:1]:
-            prompts += [words_of(entry.case.prompt) for entry in read_cases(Source.shared(path), findings)]
+    """Return the words of each prompt in some evals."""
+    prompts = [words_of(entry.case.prompt) for entry in readable_cases(evals)]
     return [prompt for prompt in prompts if len(prompt.split()) >= MIN_PROMPT_WORDS]

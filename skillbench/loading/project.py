@@ -41,6 +41,11 @@ def project_root(folder: Path) -> Path:
     return once(("project", folder), lambda: _marked_folder(real(folder)))
 
 
+def parents_within(path: Path, root: Path) -> list[Path]:
+    """Return the folders above a path, nearest first, as far up as a root."""
+    return [folder for folder in path.parents if folder.is_relative_to(root)]
+
+
 def _marked_folder(folder: Path) -> Path:
     # A home folder that is kept in git is not a project: it holds the private files that we must not send.
     home = real(Path(os.path.expanduser("~")))  # noqa: PTH111 (Path.home raises where there is none)

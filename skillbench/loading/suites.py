@@ -115,15 +115,21 @@ def queries_of(skill: Skill, evals: Path | None = None) -> tuple[Query, ...]:
     return tuple(unique)
 
 
-def assertions_in(evals: Path) -> list[list[Assertion]]:
-    """Return all the assertions in some evals, and those for each skill. Faults are left for `read_suite`."""
-    assertions = defaultdict[tuple[str, ...], list[Assertion]](list)
+def readable_cases(evals: Path) -> list[CaseEntry]:
+    """Return the cases in some evals that can be read. Faults are left for `read_suite`."""
     findings = Findings(evals)
     with findings.collecting():
-        for path in suites_at(evals)[:1]:
-            for entry in read_cases(Source.shared(path), findings):
-                for group in {(), entry.skills}:
-                    assertions[group] += entry.case.assertions
+        if suites := suites_at(evals):
+            return read_cases(Source.shared(suites[0]), findings)
+    return []
+
+
+def assertions_in(evals: Path) -> list[list[Assertion]]:
+    """Return all the assertions in some evals, and those for each skill."""
+    assertions = defaultdict[tuple[str, ...], list[Assertion]](list)
+    for entry in readable_cases(evals):
+        for group in {(), entry.skills}:
+            assertions[group] += entry.case.assertions
     return list(assertions.values())
 
 

@@ -10,12 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from skillbench.core.errors import InputError
-from skillbench.loading import limits
 from skillbench.loading.candidates import Candidate
-from skillbench.loading.documents import SUFFIXES, TABLE_SUFFIXES, as_text, read_bytes
+from skillbench.loading.documents import SUFFIXES, TABLE_SUFFIXES
 from skillbench.loading.formats import FORMATS
-from skillbench.loading.frontmatter import read_frontmatter
+from skillbench.loading.formats.base import name_in_frontmatter
 from skillbench.loading.listings import paths_named
 from skillbench.loading.project import holds_no_skills, is_workspace, portable_name, real
 from skillbench.loading.reading import once
@@ -186,11 +184,7 @@ def bundled_in(skill: Path, *, is_top: bool) -> list[Path]:
 
 def _names_of(skill: Path) -> set[str]:
     """Return the name of a skill's folder, and the name in its frontmatter."""
-    names = {portable_name(Path(skill.name))}
-    with suppress(InputError, OSError):
-        file = skill / "SKILL.md"
-        text = as_text(read_bytes(file, limits.SKILL_FILE_BYTES)) or ""
-        names.add(read_frontmatter(text, file).get("name", ""))
+    names = {portable_name(Path(skill.name)), name_in_frontmatter(skill)}
     return {name.lower() for name in names if name}
 
 

@@ -26,10 +26,7 @@ from skillbench.loading.revisions import (
 from skillbench.loading.suites import find_evals, read_suite
 from skillbench.loading.tasks import read_tasks, task_path
 from skillbench.locales import get_locale
-from skillbench.planning.changes import (
-    display_path,
-    unmeasured,
-)
+from skillbench.planning.changes import display_path, unmeasured
 from skillbench.planning.descriptions import Rewording, rewordings
 from skillbench.planning.earlier_evals import altered_cases, dropped_queries, no_weaker_cases
 from skillbench.planning.white_space import reads_the_same, trimmed

@@ -48,8 +48,7 @@ def _with_operand(item: object) -> object:
     """Take the `text` of a search for its `value`, if it is one word or begins with a mark."""
     if not isinstance(item, dict) or item.keys() - {"id", "weight", "path"} != {"type", "text"}:
         return item
-    is_search = is_text_search(subject_of(str(item["type"])) - {"file"})
-    if is_search and NO_SENTENCE.fullmatch(str(item["text"])):
+    if _is_search(str(item["type"])) and NO_SENTENCE.fullmatch(str(item["text"])):
         return {("value" if key == "text" else key): value for key, value in item.items()}
     return item
 
@@ -95,8 +94,12 @@ def _may_be_operand(form: AssertionForm, type_name: str) -> bool:
 
 def _has_operand(form: AssertionForm, type_name: str) -> bool:
     """Return whether a check says what to look for. The path of a search only says where."""
-    is_search = is_text_search(subject_of(type_name) - {"file"})
-    return any(name != "path" or not is_search for name, _ in form.operands)
+    return any(name != "path" or not _is_search(type_name) for name, _ in form.operands)
+
+
+def _is_search(type_name: str) -> bool:
+    """Return whether a type looks for a text, in the answer or in a file."""
+    return is_text_search(subject_of(type_name) - {"file"})
 
 
 def _unread(form: AssertionForm) -> dict[str, object]:

@@ -111,8 +111,13 @@ def skills_named_in(fields: object) -> tuple[str, ...]:
 
 def skill_name_in(folder: Path) -> str:
     """Return the name of the skill in a folder. A clone's folder is often called something else."""
+    return name_in_frontmatter(folder) or folder.name
+
+
+def name_in_frontmatter(folder: Path) -> str:
+    """Return the name that a folder's SKILL.md gives, or "" if it gives none or cannot be read."""
     file = folder / "SKILL.md"
     with suppress(InputError, OSError):
         text = as_text(read_bytes(file, limits.SKILL_FILE_BYTES)) or ""
-        return read_frontmatter(text, file).get("name") or folder.name
-    return folder.name
+        return read_frontmatter(text, file).get("name", "")
+    return ""

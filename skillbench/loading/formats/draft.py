@@ -9,13 +9,14 @@ from typing import Literal
 
 from skillbench.core.assertion import Assertion
 from skillbench.core.case import Case, Query
-from skillbench.core.check import Check, split_name
+from skillbench.core.check import Check
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.mocks import NO_MOCKS, Mocks
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import CaseEntry, CopiedFile, EvalFormat, Source
 from skillbench.loading.formats.node import Node, eval_yaml_files
+from skillbench.loading.formats.opening import telling_tags
 from skillbench.loading.formats.staging import Unsupported
 from skillbench.loading.reading import once
 
@@ -150,7 +151,7 @@ class Draft:
             unchecked=tuple(dict.fromkeys(self.unchecked)),
             skip=self.skip or (NOTHING_TO_GRADE if self.unchecked and not self.assertions else None),
         )
-        tags = [tag for tag in self.tags if len(split_name(tag)) > 1]
+        tags = telling_tags(self.tags)
         labels = (*tags, "routing") if only_routes else tuple(tags)
         skills = tuple(self.skills)
         return CaseEntry(

@@ -6,7 +6,6 @@ from itertools import chain
 from pathlib import Path
 
 from skillbench.core.case import Case, Query
-from skillbench.core.check import split_name
 from skillbench.core.errors import InputError, Problem
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
@@ -17,6 +16,7 @@ from skillbench.loading.formats.dialects import case_lists, is_single_case, list
 from skillbench.loading.formats.draft import NOTHING_TO_GRADE
 from skillbench.loading.formats.fields import CASE_LISTS, CaseForm
 from skillbench.loading.formats.node import read_text
+from skillbench.loading.formats.opening import telling_tags
 from skillbench.loading.formats.other_assertions import other_assertions
 from skillbench.loading.formats.queries import is_query_list, queries_in
 from skillbench.loading.formats.staging import Script, Unsupported, read_script, read_setup, read_user
@@ -130,8 +130,7 @@ def read_case(item: object, findings: Findings) -> CaseEntry | None:
 def _labels(case: CaseForm) -> tuple[str, ...]:
     tags = case.unknown.get("tags")
     kinds = [value for key, value in case.unknown.items() if re.fullmatch("(.*_)?(kind|type)|stage", key)]
-    # A tag such as `routing` may well be a topic, so only those of several words count.
-    phrases = [tag for tag in tags if len(split_name(str(tag))) > 1] if isinstance(tags, list) else []
+    phrases = telling_tags(tags) if isinstance(tags, list) else []
     return tuple(label for label in (*kinds, *phrases) if isinstance(label, str))
 
 

@@ -1,6 +1,7 @@
 """Tells what a key or a label of any spelling, such as `trigger_expected`, says of opening a skill."""
 
 import re
+from collections.abc import Iterable
 
 from skillbench.core.check import split_name
 
@@ -25,6 +26,11 @@ def says_it_opens(name: str) -> bool | None:
 def label_says_it_opens(label: object) -> bool | None:
     """Read a label such as `should-not-trigger`. A plain `trigger` only says what kind of test it is."""
     return says_it_opens(label) if isinstance(label, str) and len(split_name(label)) > 1 else None
+
+
+def telling_tags(tags: Iterable[object]) -> list[str]:
+    """Return the tags of several words. One word, such as `routing`, may well be a topic."""
+    return [tag for tag in tags if isinstance(tag, str) and len(split_name(tag)) > 1]
 
 
 def names_expected_skills(key: str, value: object) -> bool:

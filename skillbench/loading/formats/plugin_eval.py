@@ -15,7 +15,7 @@ from skillbench.loading.formats.draft import ANY_SKILL, Draft, TranslatedFormat
 from skillbench.loading.formats.node import Node, has_line
 from skillbench.loading.formats.scripts import commands_to_run
 from skillbench.loading.formats.staging import Unsupported
-from skillbench.loading.project import EVALS_FOLDERS, MANIFEST, project_root, real
+from skillbench.loading.project import EVALS_FOLDERS, MANIFEST, parents_within, project_root, real
 from skillbench.sandbox.arguments import is_found
 from skillbench.sandbox.tool_names import SKILL_TOOL
 from skillbench.scorers.checks.call_log import CallFilter
@@ -84,7 +84,7 @@ def _skills_of_plugin(evals: Path) -> dict[str, str]:
     """Return the skills of the nearest plugin, by the name with which the Skill tool opens each."""
     evals = real(evals)
     root = project_root(evals)
-    for folder in (each for each in evals.parents if each.is_relative_to(root)):
+    for folder in parents_within(evals, root):
         files = [
             *folder.glob("SKILL.md"),
             *folder.glob("skills/*/SKILL.md"),
@@ -113,9 +113,8 @@ def _read_case(draft: Draft, folder: Source, skills: dict[str, str]) -> None:
     if "/" in draft.id and (folder.path / "mocks").is_dir():
         draft.skip = "A case in a group cannot have mocks of its own. Move it directly under evals/."
     context = case.child("context")
-    context.data.setdefault(
-        "scaffold_script", case.text("scaffold_script")
-    )  # Older files have it at the top.
+    # Older files have the script at the top.
+    context.data.setdefault("scaffold_script", case.text("scaffold_script"))
     _read_context(draft, context, folder)
 
     graders = [(grader, "") for grader in case.children("graders")]

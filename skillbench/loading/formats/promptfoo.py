@@ -14,7 +14,7 @@ from skillbench.loading.formats.node import Node, has_line, read_text
 from skillbench.loading.formats.promptfoo_assertions import translate_assertion
 from skillbench.loading.formats.staging import Unsupported
 from skillbench.loading.listings import paths_named
-from skillbench.loading.project import EVALS_FOLDERS, SKILL_FOLDERS, project_root, real
+from skillbench.loading.project import EVALS_FOLDERS, SKILL_FOLDERS, parents_within, project_root, real
 from skillbench.loading.reading import once
 from skillbench.scorers.checks.file import matches_glob
 
@@ -78,7 +78,7 @@ def _configuration_of(tests: Source) -> Source | None:
     """Return the configuration above a file of tests that lists it, and so holds its prompt and defaults."""
     file = real(tests.path)
     root = project_root(file.parent)
-    for folder in (each for each in file.parents if each.is_relative_to(root)):
+    for folder in parents_within(file, root):
         for path in sorted(folder.glob(CONFIGURATION)):
             config = Source(folder).follow(path.name)
             listed = (item for item, _ in Node.from_file(config, Findings()).items("tests"))

@@ -9,7 +9,7 @@ from skillbench.loading import limits
 from skillbench.loading.documents import as_text, read_bytes
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.staging import Unsupported
-from skillbench.loading.project import SECRET, portable_name, project_root, real, walk
+from skillbench.loading.project import SECRET, parents_within, portable_name, project_root, real, walk
 
 MAX_COMMAND_BYTES = 100_000
 """Linux takes no argument of over 128 kB, and the set-up is one."""
@@ -55,7 +55,7 @@ def _files_used_by(script: Path, root: Path, hidden: re.Pattern[str]) -> list[Pa
             continue
         text = as_text(read_bytes(file, limits.INPUT_FILE_BYTES)) or ""
         # The variable is the script's own folder, or one that the script has climbed to from there.
-        folders = [file.parent, script.parent, *(each for each in file.parents if each.is_relative_to(root))]
+        folders = [file.parent, script.parent, *parents_within(file, root)]
         for name in dict.fromkeys(PATH_AFTER_A_VARIABLE.findall(text)):
             found = next((real(each / name) for each in folders if (each / name).exists()), script)
             if not found.is_relative_to(root) or script.is_relative_to(found):

@@ -25,7 +25,7 @@ from skillbench.loading.formats.builders import (
 from skillbench.loading.formats.draft import Draft, EvalYamlFormat
 from skillbench.loading.formats.node import Node, has_line
 from skillbench.loading.formats.staging import Unsupported
-from skillbench.loading.project import local_path, project_root, real
+from skillbench.loading.project import local_path, parents_within, project_root, real
 from skillbench.scorers.checks.calls import CallCountCheck
 from skillbench.scorers.checks.command import CommandCheck
 from skillbench.scorers.checks.logic import NotCheck
@@ -91,7 +91,7 @@ def _environment(node: Node, key: str, source: Source) -> Node:
     if not isinstance(name := node.get(key), str):
         return node.child(key)
     root = project_root(source.path.parent)
-    for folder in (each for each in real(source.path).parents if each.is_relative_to(root)):
+    for folder in parents_within(real(source.path), root):
         if not (folder / SETTINGS).is_file():
             continue
         named = Node.from_file(Source(folder).follow(SETTINGS), node.findings).child("environments")

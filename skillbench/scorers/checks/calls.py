@@ -135,9 +135,8 @@ class CallOrderCheck(Check):
 
 def _needs_skill(call: CallFilter, skill_paths: Sequence[str]) -> bool:
     """Whether a call opens the skill or uses one of its files, which no baseline can do."""
-    written = " ".join([call.command or call.input_match, *map(str, call.arguments.values())]).replace(
-        "\\", ""
-    )
+    parts = [call.command or call.input_match, *map(str, call.arguments.values())]
+    written = " ".join(parts).replace("\\", "")
     # A pattern may name a script without its folder. A plain word, such as `test`, names no script.
     scripts = {PurePosixPath(path).stem for path in skill_paths if path.startswith("scripts/")}
     names_script = any(
