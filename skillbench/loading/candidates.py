@@ -21,6 +21,7 @@ from skillbench.loading.routing import why_not_graded
 
 USUAL_NAME = re.compile(r"(evals?|cases)\.\w+")
 TEMPLATE = re.compile(r"^_?template\.|\.(template|example|sample)\.", re.IGNORECASE)
+EXPECTATION = re.compile(r"expect|assert|rubric")
 PATH_OF_SKILL = re.compile(r"([\w.-]+)/SKILL\.md|\bskills/([\w.-]+)/?[\"']?$", re.MULTILINE)
 
 
@@ -86,7 +87,7 @@ class Candidate:
             return True
         document = self._document
         has_prompt = isinstance(document, dict) and any(str(key).endswith("_prompt") for key in document)
-        has_cases = any(map(lists_cases, _values(document)))
+        has_cases = any(map(lists_cases, _values(document))) or _says_what_is_expected(document)
         return self.path.is_file() and (bool(self._entries) or has_prompt or has_cases or self._is_malformed)
 
     @cached_property
@@ -164,6 +165,13 @@ class Candidate:
 
 def _values(document: object) -> list[object]:
     return list(document.values()) if isinstance(document, dict) else [document]
+
+
+def _says_what_is_expected(document: object) -> bool:
+    """Return whether a document is a case with no prompt that we know, or has a list of such cases."""
+    lists = (each for each in case_lists(document).values() if isinstance(each, list))
+    cases = (case for each in ([document], *lists) for case in each if isinstance(case, dict))
+    return any("id" in case and any(EXPECTATION.match(str(key)) for key in case) for case in cases)
 
 
 def _lists_prompts(document: object) -> bool:

@@ -16,7 +16,7 @@ from skillbench.loading.formats import CASE_FILES, FORMATS
 from skillbench.loading.formats.base import Source
 from skillbench.loading.formats.case_files import CASE_FILE
 from skillbench.loading.ownership import Ownership
-from skillbench.loading.project import SETTINGS_FILE, project_root, real
+from skillbench.loading.project import CASE_FOLDERS, SETTINGS_FILE, project_root, real
 from skillbench.loading.reading import once, reading
 from skillbench.loading.survey import Survey, plain_name, survey, usual_places
 
@@ -108,7 +108,8 @@ class Layout:
             # The task of another tool can look just like a case of ours.
             if candidate.is_graded and not (candidate.is_one_case and suites[home].is_translated):
                 return False
-            return names.isdisjoint(map(plain_name, candidate.path.relative_to(home).parts))
+            steps = {*candidate.path.relative_to(home).parts}.difference(CASE_FOLDERS)
+            return names.isdisjoint(map(plain_name, steps))
 
         return [each for each in self.survey.candidates if not is_part(each)]
 

@@ -62,6 +62,7 @@ INPUT_FOLDERS = (
 INSTRUCTION_FOLDERS = {"references", "reference", "scripts"}
 EXAMPLE_FOLDERS = {"examples", "templates"}
 FILE_NOTES = ("description", "purpose", "role", "kind")
+PATH_IN_PROMPT = re.compile(rf"(?<![\w./-])(?:[\w.-]+/)*(?:{'|'.join(INPUT_FOLDERS)})/[\w./-]*\w", re.ASCII)
 NOT_A_PATH = re.compile(r"://|\s\S+\s\S+\s")
 COMMON_NAME = re.compile(r"readme\.md|package\.json|requirements\.txt|__init__\.py", re.IGNORECASE)
 STORED_RESULTS = re.compile(r"results|benchmarks?|(benchmark.*|grading|feedback(-.*)?)\.(json|md)")
@@ -84,7 +85,7 @@ class InputFiles:
         withheld: list[str] = []
         copies: dict[str, InputFile] = {}
         forms = []
-        for index, item in enumerate(entry.files):
+        for index, item in enumerate(entry.files or self._named_in(case)):
             here = entry.findings.at("files", index)
             with here.collecting():
                 if isinstance(item, CopiedFile):
@@ -112,6 +113,16 @@ class InputFiles:
                     files[name] = _input_file(name, self._bytes(path))
         references = (*case.references, *self._references(entry))
         return replace(case, files=tuple(files.values()), withheld=tuple(withheld), references=references)
+
+    def _named_in(self, case: Case) -> list[str]:
+        """Return the paths in a prompt that lead into a folder of inputs beside the evals."""
+        homes = [self._evals_folder / name for name in INPUT_FOLDERS]
+        named = []
+        for path in dict.fromkeys([] if case.setup or case.skip else PATH_IN_PROMPT.findall(case.prompt)):
+            with suppress(InputError, OSError):
+                if not set(homes).isdisjoint(self._locate(path).parents):
+                    named.append(path)
+        return named
 
     def _references(self, entry: CaseEntry) -> list[Reference]:
         """Read the files that a case lists for the grader, and those of the skill that an assertion names."""

@@ -3,9 +3,10 @@
 An older or a second suite tends to ask the same things, and says what the answers should be.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from skillbench.core.errors import Problem
 from skillbench.core.skill import Skill
@@ -17,7 +18,9 @@ from skillbench.loading.links import source_of
 from skillbench.loading.project import SKILL_FOLDERS, portable_name, project_root
 from skillbench.loading.reading import once
 from skillbench.loading.suites import find_evals, readable_cases
+from skillbench.loading.traces import PROSE_SUITE
 
+GRADING_SCRIPT = re.compile(r"(grade([-_](evals?|outputs?|runs?))?|(run|check)[-_]evals)\.(py|sh|[cm]?js|ts)")
 MIN_PROMPT_WORDS = 4
 """A shorter prompt may well be in a file by chance."""
 
@@ -25,7 +28,13 @@ MIN_PROMPT_WORDS = 4
 def without_other_suites(skill: Skill) -> Skill:
     """Return a skill without the files of any suite, and with a warning for each suite."""
     sources = {name: source_of(skill, name) for name in skill.paths}
-    suites = sorted({*_unmentioned(skill, sources), *_with_the_same_prompts(skill, sources)})
+    suites = sorted(
+        {
+            *_unmentioned(skill, sources),
+            *_prose_and_programs(skill, sources),
+            *_with_the_same_prompts(skill, sources),
+        }
+    )
     withheld = {name for name, path in sources.items() if any(map(path.is_relative_to, suites))}
     mend = "Move it to evals/. If the skill needs it, name it in SKILL.md and give it other prompts."
     root = project_root(skill.folder)
@@ -55,6 +64,15 @@ def _unmentioned(skill: Skill, sources: dict[str, Path]) -> Iterator[Path]:
             not skill.folder.is_relative_to(path.parent) and path.parent.name not in SKILL_FOLDERS
         )
         yield path.parent if path.is_file() and candidate.is_translated and has_own_folder else path
+
+
+def _prose_and_programs(skill: Skill, sources: dict[str, Path]) -> Iterator[Path]:
+    """Yield the files that no format reads, whose names speak of evals, and that no other file names."""
+    for name, path in sources.items():
+        if PROSE_SUITE.fullmatch(name) or GRADING_SCRIPT.fullmatch(path.name):
+            mention = re.compile(rf"(?<![\w-]){re.escape(PurePosixPath(name).stem)}(?![\w-])")
+            if not any(mention.search(text) for other, text in skill.texts.items() if other != name):
+                yield path
 
 
 def _with_the_same_prompts(skill: Skill, sources: dict[str, Path]) -> Iterator[Path]:

@@ -16,6 +16,8 @@ PROSE = {*MARKDOWN, ".txt", ".rst", ".adoc"}
 DATA = {".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv", ".xml", ".html"}
 SKILL_FOLDERS = {"references", "reference", "scripts", "assets", "examples", "templates"}
 EVALS_FOLDERS = ("evals", "eval", "tests")
+CASE_FOLDERS = ("tasks", "cases", "graders")
+"""Where other tools keep the parts of a suite, beside its eval.yaml."""
 SETTINGS_FILE = "skillbench.toml"
 MANIFEST = ".claude-plugin/plugin.json"
 PROJECT_MARKS = (".git", SETTINGS_FILE, ".claude-plugin")

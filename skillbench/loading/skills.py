@@ -17,6 +17,7 @@ from skillbench.loading.leaks import LeakCheck
 from skillbench.loading.links import LinkedFiles
 from skillbench.loading.other_suites import without_other_suites
 from skillbench.loading.project import (
+    CASE_FOLDERS,
     DATA,
     EVALS_FILE,
     EVALS_FOLDERS,
@@ -42,8 +43,6 @@ ABOUT_THE_SKILL = re.compile(
     r"|(results?|tests?|fixtures|test[-_]?(data|cases|results))(\..*)?|skillbench\.toml",
     re.IGNORECASE,
 )
-CASE_FOLDERS = ("tasks", "cases", "graders")
-"""Where other tools keep the parts of a suite, beside its eval.yaml."""
 DRAFT = re.compile(r"SKILL[-_. ]")
 """Another version of the skill, such as SKILL-v2.md or SKILL.md.bak."""
 

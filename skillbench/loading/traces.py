@@ -10,7 +10,9 @@ from skillbench.loading.documents import SUFFIXES
 
 EVALS_FOLDER = re.compile(r"(\w[\w-]*[-_])?eval(uation)?s?([-_](cases|suites?))?|scenarios", re.IGNORECASE)
 PROSE_SUITE = re.compile(
-    r"(.*/)?(evals|test[-_](cases|prompts|scenarios)|tests?/.*scenarios)\.md", re.IGNORECASE
+    r"(.*/)?(evals|test[-_](pressure|academic)[\w-]*|(tests?|evals?)/.*(scenarios?|tests?)"
+    r"|([\w-]+[-_])?(test|eval|pressure|baseline)[-_](cases|prompts|scenarios?|tests?))\.md",
+    re.IGNORECASE,
 )
 NO_SIGN = re.compile(r"(readme|changelog|licen[cs]e)(\..*)?", re.IGNORECASE)
 

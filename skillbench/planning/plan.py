@@ -16,7 +16,6 @@ from skillbench.core.results import AssertionRecord, CaseRecord, Metadata, Skipp
 from skillbench.core.rubric import Rubric
 from skillbench.core.skill import Skill
 from skillbench.core.tools import NO_TOOLS, ToolConfig
-from skillbench.loading.findings import listed
 from skillbench.loading.project import project_root
 from skillbench.locales import Locale, get_locale
 from skillbench.planning.users import user_for
@@ -260,7 +259,7 @@ class Plan:
         """Name each kind of check that is left out of the score, with the cases that have it."""
         for kind in dict.fromkeys(kind for case in self.chosen for kind in case.unchecked):
             cases = [case.slug for case in self.chosen if kind in case.unchecked]
-            yield self.locale("selection.unchecked", kind=kind, cases=listed(cases))
+            yield self.locale("selection.unchecked", kind=kind, cases=self.locale.listed(cases))
 
     def _withheld_inputs(self) -> Iterator[str]:
         """Name the cases that lack an input, whose lift may mean nothing. SKILL.md is never an input."""
@@ -268,7 +267,7 @@ class Plan:
             case.slug for case in self.chosen if any(not name.endswith("SKILL.md") for name in case.withheld)
         ]
         if lacking:
-            yield self.locale("selection.withheld", cases=listed(lacking))
+            yield self.locale("selection.withheld", cases=self.locale.listed(lacking))
 
     @cached_property
     def _tasks(self) -> dict[str, list[tuple[Task, Request]]]:

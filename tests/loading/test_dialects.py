@@ -18,13 +18,14 @@ AVOIDS_MILK = "The answer does not do or include this: Adds milk"
         {"evaluations": [{"request": "Brew.", "rubric": [{"type": "must", "text": "Is hot"}]}]},
         {"scenarios": [{"input": {"prompt": "Brew."}, "expected": {"required_behaviors": ["Is hot"]}}]},
         {"cases": [{"prompt": "Brew.", "query": "Brew.", "execution": {"assertions": ["Is hot"]}}]},
-        {"cases": [{"prompt": "Brew.", "expected_output": ["Is hot"]}], "tasks": ["A note"]},
+        {"cases": [{"prompt": "Brew.", "expected_output": ["Is hot"]}], "notes": ["A note"]},
         [{"prompt": "Brew.", "tests": ["Is hot"]}],
         {"binary_cases": [{"input": {"request": "Brew."}, "pass_rule": "Is hot"}]},
-        [{"prompt": "Brew.", "referenceAnswer": "Is hot", "should_trigger": None, "pass_fixture": "Hot."}],
+        [{"prompt": "Brew.", "referenceAnswer": "Is hot", "should_trigger": None, "difficulty": "easy"}],
         [{"prompt": "Brew.", "assertions": [{"type": "llm_judge", "rubric": "Is hot"}]}],
         [{"prompt_file": "prompts/brew.txt", "criteria": [{"claim": "Is hot"}]}],
         [{"prompt": "prompts/brew.txt", "must_do": ["Is hot"]}],
+        [{"task": "evals/prompts/brew.txt", "must_do": ["Is hot"]}],
     ],
 )
 def test_every_dialect_gives_the_same_case(suite, write, document):
@@ -192,3 +193,36 @@ def test_what_may_change_the_score_and_is_not_read_is_told(suite, fields, told):
 def test_cases_that_mostly_name_the_parts_of_a_skill_are_graded_and_are_no_queries(suite):
     read = suite([{**CASE, "expected_skills": [name]} for name in ("tea-notes", "tea-green", "tea-black")])
     assert (len(read.cases), read.queries) == (3, (Query("Brew.", True),))
+
+
+@pytest.mark.parametrize("key", ["prompt", "input", "prompt_file"])
+@pytest.mark.parametrize("path", ["prompts/gone.md", "gone.txt"])
+def test_a_prompt_in_a_file_that_is_missing_is_an_error(case, suite, refusal, key, path):
+    message = refusal(suite, [{key: path, "assertions": ["Is hot"]}])
+    assert f"The file {path}, which should hold the prompt, is missing" in message
+
+
+def test_a_prompt_may_be_the_name_of_one_of_its_own_files(case, write):
+    write("evals/files/notes.md", "Sencha")
+    assert case(prompt="notes.md", files=["evals/files/notes.md"]).prompt == "notes.md"
+
+
+@pytest.mark.parametrize("text", ["rubrics/hot.md", "file_exists:card.md", "contains_text:card.md:hot tea"])
+def test_an_assertion_that_is_a_path_or_a_call_is_left_out(case, text):
+    read = case(assertions=["Is hot", text])
+    assert ([each.text for each in read.assertions], read.unchecked) == (["Is hot"], ("code",))
+
+
+def test_an_assertion_of_one_word_is_pointed_out(suite):
+    (warning,) = suite([{"prompt": "Brew.", "assertions": ["Is hot", "uses_kettle", "很热"]}]).warnings
+    assert (warning.place, "single word" in warning.message) == ("[0].assertions[1]", True)
+
+
+def test_every_key_that_is_not_read_is_named_unless_it_is_plainly_a_remark(suite):
+    case = CASE | {"oracle": {"cups": 2}, "mode": "plan", "pass_fixture": "Hot.", "tags": ["a"], "_x": 1}
+    read = suite({"skill_name": "tea-notes", "version": 2, "tasks": ["A note"], "evals": [case, case]})
+    assert [(each.place, each.message) for each in read.warnings] == [
+        ("", "These keys are not read: `tasks`."),
+        ("evals[0], evals[1]", "These keys are not read: `mode`, `oracle`, `pass_fixture`."),
+    ]
+    assert not read.cases[0].skip

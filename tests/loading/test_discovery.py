@@ -522,3 +522,17 @@ def test_a_reference_that_holds_the_keywords_of_the_evals_is_still_sent(repo):
     repo.write("skills/tea/evals/evals.json", [{"prompt": "Brew.", "must": ["green tea", "warm pot"]}])
     repo.write("skills/tea/references/steps.md", "Put green tea in a warm pot.")
     assert list(read_skill(repo.root / "skills/tea").references) == ["references/steps.md"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("benchmarks/cases/a.json", {"id": "a", "expected": {"must_include": ["Some tea"]}}),
+        ("scripts/evals-holdout.json", {"cases": [{"id": "a", "artifact": "…", "expected_label": "F1"}]}),
+        ("skills/tea/tests/pressure-scenario.md", "Ask for tea."),
+    ],
+)
+def test_cases_with_no_prompt_that_can_be_read_are_still_reported(repo, name, content):
+    repo.write("skills/tea/evals/evals.json", cases(2))
+    path = repo.write(name, content)
+    assert list(map(os.path.abspath, skillbench.validate(repo.root).unused)) == [str(path)]

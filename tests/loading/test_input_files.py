@@ -104,3 +104,14 @@ def test_neighbours_land_together_where_the_prompt_says(case, write, folder_name
 def test_a_second_suite_is_no_input(case, write, refusal):
     write("evals/quiz.json", [{"prompt": "Pour.", "required_moods": ["calm"]}])
     assert "no arm may see" in refusal(case, files=["evals/quiz.json"], assertions=["Is hot"])
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["evals/fixtures/shop/stock.csv", "fixtures/shop", "skills/tea-notes/evals/fixtures/shop/stock.csv"],
+)
+def test_a_case_that_lists_no_files_gets_the_fixtures_that_its_prompt_names(case, write, path):
+    write("evals/fixtures/shop/stock.csv", "sencha")
+    write("evals/fixtures/answers.csv", "oolong")
+    (file,) = case(prompt=f"Read `{path}`, and not files/gone.csv or evals/fixtures/.").files
+    assert (path in file.path, file.text) == (True, "sencha")

@@ -76,6 +76,9 @@ def second_suite(prompt):
     "files",
     [
         {"test-prompts.json": second_suite("How do I brew oolong?")},
+        {"references/pressure-scenarios.md": "# pressure-scenarios\nAsk for oolong. It should rinse it."},
+        {"deploy/TEST_PROMPTS.md": "Ask for oolong. It should rinse it."},
+        {"scripts/grade.py": "assert 'rinse' in answer"},
         {"scenarios/basic.json": second_suite("How do I brew oolong?")},
         {"references/golden.json": second_suite("Tell me about topic 2.")},
         {"data/rows.csv": "prompt,assertion 1\nTell me about topic 2.,It rinses the leaves\n"},
@@ -102,6 +105,13 @@ def test_a_suite_that_the_skill_names_is_sent_unless_it_has_the_same_prompts(wor
     skill = world.skill(body="Write tests like those in test-prompts.json.")
     (skill / "test-prompts.json").write_text(second_suite(prompt))
     assert bool(read_skill(skill).paths) == is_sent
+
+
+def test_prose_and_scripts_that_the_skill_names_are_sent_whatever_they_are_called(world):
+    skill = world.skill(body="Copy test-prompts.md, and then run `python -m grade`.")
+    (skill / "test-prompts.md").write_text("A template.")
+    (skill / "grade.py").write_text("print(1)")
+    assert sorted(read_skill(skill).paths) == ["grade.py", "test-prompts.md"]
 
 
 def test_data_that_holds_a_prompt_and_no_answer_is_sent(world):

@@ -204,6 +204,32 @@ def test_a_skillgrade_task_has_its_files_and_its_rubric(load):
     assert left_out(read) == ["deterministic"]
 
 
+@pytest.mark.parametrize("path", ["ask.md", "tasks/ask", "tasks/old stock.md"])
+def test_a_skillgrade_task_whose_instruction_is_missing_is_skipped(load, path):
+    (case,) = load({"eval.yaml": SKILLGRADE.replace("ask.md", path), "fixtures/stock.csv": "sencha"}).cases
+    assert f"{path} is missing" in case.skip
+
+
+def test_a_skillgrade_rubric_that_is_missing_is_left_out(load):
+    suite = SKILLGRADE.replace("Names the oldest tea", "rubrics/old.md")
+    read = load({"eval.yaml": suite, "ask.md": "Which is oldest?", "fixtures/stock.csv": "sencha"})
+    assert (left_out(read), read.cases[0].assertions) == (["deterministic", "llm_rubric"], ())
+
+
+def test_a_path_is_never_sent_as_a_prompt_or_graded_as_a_rubric(load):
+    scenarios = "- {prompt: asks/a.md, rubric: [Is hot]}\n- {prompt: Brew., rubric: [Is hot, 规则/b.md]}"
+    first, second = load({"eval.yaml": f"scenarios:\n{scenarios}"}).cases
+    assert "only the path asks/a.md" in first.skip
+    assert ([each.text for each in second.assertions], second.unchecked) == (["Is hot"], ("rubric",))
+
+
+def test_the_files_of_a_named_vally_environment_start_from_the_suites_folder(load, write):
+    write(".vally.yaml", "environments: {shop: {files: [{src: fixtures/a.csv, dest: stock.csv}]}}")
+    suite = "environment: shop\nstimuli: [{prompt: Brew., rubric: [Is hot], graders: [{type: prompt}]}]"
+    (case,) = load({"eval.yaml": suite, "fixtures/a.csv": "sencha"}).cases
+    assert (case.skip, names(case)) == (None, ["stock.csv"])
+
+
 def test_waza_tasks_may_be_the_rows_of_a_table(load):
     suite = "skill: tea-notes\ntasks_from: rows.csv\ngraders: [{type: text, config: {contains: [tea]}}]\n"
     cases = load({"eval.yaml": suite, "rows.csv": "id,prompt,tea\na,Brew {{.Vars.tea}}.,sencha\n"}).cases

@@ -8,17 +8,22 @@ from skillbench.core.check import Check, CheckSpec, split_name
 from skillbench.core.errors import InputError, Problem
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.fields import AssertionForm, CheckForm, keys_of
+from skillbench.loading.formats.node import BARE_PATH
 from skillbench.loading.formats.unknown_keys import NOTES, meant
 from skillbench.scorers.checks import CHECKS, find_check, operands_of, parse_check
 from skillbench.scorers.checks.text import is_text_search
 from skillbench.scorers.checks.vocabulary import MEANINGS, is_negated, meaning_of, subject_of
 
 IDENTIFIER = re.compile(r"[A-Za-z0-9_-]+")
-CODE = re.compile(r"[a-z_][\w.]* ?(==|[<>!]=|[<>]) ?[\w.'\"-]+|\S*\\[|.]\S*")
-"""A comparison such as `errors == 0`, or a pattern for grep. Neither means anything to a grader."""
+CODE = re.compile(r"[a-z_][\w.]* ?(==|[<>!]=|[<>]) ?[\w.'\"-]+|\S*\\[|.]\S*|[a-z]+(_[a-z]+)+:\S.*")
+"""A comparison such as `errors == 0`, a pattern for grep, or a call such as `file_exists:a.txt`.
+
+None of them means anything to a grader.
+"""
 REGEX_PATH = re.compile(r"\\\.\w+\$?$|^\.\*/")
 LESSER = re.compile(r"bonus|desired|nice.to.have|optional|should.pass", re.IGNORECASE)
 REGEX_FLAGS = re.compile(r"[ims]+")
+ONE_WORD = re.compile(r"[!-~]+")
 NO_SENTENCE = re.compile(r"[!-~]+|[^\w\"'`“].*")
 LABEL = re.compile(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)+")
 DENIAL = re.compile(r"(the \w+ )?((do|does|did|must|should) )?(not|never|no|\w+n['’]t)\b", re.IGNORECASE)
@@ -30,7 +35,10 @@ REWRITE = 'Write it as a plain sentence, or as a check such as {"type": "contain
 
 def read_assertion(item: object, findings: Findings, unchecked: list[str]) -> Iterator[Assertion]:
     """Yield the assertion that an item of a list holds, or nothing if it is faulty or is left out."""
-    if isinstance(item, str) and item.strip() and not CODE.fullmatch(item.strip()):
+    if isinstance(item, str) and item.strip() and not _is_for_a_program(item.strip()):
+        if ONE_WORD.fullmatch(item.strip()):
+            mend = "Write a sentence. To look for the word itself, list it under `must_contain`."
+            findings.warn("The assertion is a single word or label, so the grader must guess at it.", mend)
         yield Assertion(id="", text=item.strip(), place=findings.place)
         return
     item = _with_operand(item)
@@ -42,6 +50,11 @@ def read_assertion(item: object, findings: Findings, unchecked: list[str]) -> It
             )
         elif form := AssertionForm.read(item, findings):
             yield _assertion(form, findings)
+
+
+def _is_for_a_program(text: str) -> bool:
+    """Return whether a text is code, or only the path of a file that holds the real assertion."""
+    return bool(CODE.fullmatch(text) or (BARE_PATH.fullmatch(text) and "/" in text))
 
 
 def _with_operand(item: object) -> object:
@@ -63,7 +76,7 @@ def _foreign_kind(item: object) -> str | None:
         return None
     type_name = _type_name(form)
     unread = _unread(form)
-    if CODE.fullmatch(_prose(form)) and not form.operands:
+    if _is_for_a_program(_prose(form)) and not form.operands:
         return "code"
     if form.path and REGEX_PATH.search(form.path):
         return f"{type_name} on a pattern of paths"

@@ -15,7 +15,7 @@ from skillbench.core.mocks import NO_MOCKS, Mocks
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import CaseEntry, CopiedFile, EvalFormat, Source
-from skillbench.loading.formats.node import Node, eval_yaml_files
+from skillbench.loading.formats.node import BARE_PATH, Node, eval_yaml_files
 from skillbench.loading.formats.opening import telling_tags
 from skillbench.loading.formats.staging import Unsupported
 from skillbench.loading.reading import once
@@ -54,7 +54,10 @@ class Draft:
 
     def criterion(self, text: str, *, weight: float = 1, turn: int | None = None) -> None:
         """Add an assertion that a model grades."""
-        self._add(Assertion(id="", text=text.strip(), weight=weight, turn=turn))
+        if BARE_PATH.fullmatch(text.strip()):
+            self.leave_out("rubric", f"It is only the path {text.strip()}. Write the rubric out.")
+        else:
+            self._add(Assertion(id="", text=text.strip(), weight=weight, turn=turn))
 
     def _add(self, assertion: Assertion) -> None:
         if not assertion.weight:
@@ -134,6 +137,8 @@ class Draft:
         if len(self.assertions) > limits.ASSERTIONS or len(self.turns) > limits.TURNS:
             limit = f"{limits.ASSERTIONS} assertions or {limits.TURNS} turns"
             self.findings.error(f"The case is over the limit of {limit}.", "Split it.")
+        if BARE_PATH.fullmatch(self.prompt.strip()) and not self.files and not self.setup:
+            self.skip = self.skip or f"Its prompt is only the path {self.prompt.strip()}. Write the task out."
         # What is left beside a check that the skill was opened may be passed by any answer at all.
         only_routes = bool(self.triggers) and all(
             each.checks and all(check.is_guard(()) for check in each.checks) for each in self.assertions

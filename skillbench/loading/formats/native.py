@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from skillbench.core.case import Case, Query
 from skillbench.core.errors import InputError, Problem
@@ -14,18 +14,17 @@ from skillbench.loading.formats.assertions import expected_text, read_assertions
 from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source, skills_named_in
 from skillbench.loading.formats.dialects import case_lists, is_single_case, lists_cases, respelt
 from skillbench.loading.formats.draft import NOTHING_TO_GRADE
-from skillbench.loading.formats.fields import CASE_LISTS, CaseForm
-from skillbench.loading.formats.node import read_text
+from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, CaseForm
+from skillbench.loading.formats.node import BARE_PATH, read_text
 from skillbench.loading.formats.opening import telling_tags
 from skillbench.loading.formats.other_assertions import other_assertions
 from skillbench.loading.formats.queries import is_query_list, queries_in
 from skillbench.loading.formats.staging import Script, Unsupported, read_script, read_setup, read_user
 from skillbench.loading.formats.unknown_keys import review_case_keys, review_file_keys, unread_input
 from skillbench.loading.listings import paths_named
-from skillbench.loading.project import EVALS_FOLDERS
+from skillbench.loading.project import EVALS_FOLDERS, local_path
 
 FILE_NAMES = ("evals.json", "evals.yaml", "evals.yml", "behavior.jsonl", "evals.jsonl")
-PROMPT_PATH = re.compile(r"[\w.-]+(/[\w.-]+)+\.(md|txt)")
 EXAMPLE = '{"evals": [{"prompt": "…", "assertions": ["…"]}]}'
 
 
@@ -135,12 +134,26 @@ def _labels(case: CaseForm) -> tuple[str, ...]:
 
 
 def _with_prompt_from_file(case: object, findings: Findings) -> object:
-    """Read a prompt that is kept in a file beside the evals, under `prompt_file` or as a bare path."""
+    """Read a prompt that is kept in a file, under `prompt_file` or as a bare path."""
     if not isinstance(case, dict) or not findings.file:
         return case
-    prompt = str(case.get("prompt", ""))
-    is_path = PROMPT_PATH.fullmatch(prompt) and (findings.file.parent / prompt).is_file()
-    if name := case.get("prompt_file") or (is_path and prompt):
-        with findings.collecting():
-            return case | {"prompt": read_text(Source(findings.file).follow(str(name))), "prompt_file": None}
+    key = next((key for key in PROMPT_KEYS if case.get(key)), "prompt")
+    prompt = str(case.get(key, "")).strip()
+    if not (name := str(case.get("prompt_file") or "")):
+        # A user may well hand over one of the case's own files without another word.
+        is_input = PurePath(prompt).name in str([case.get("files"), case.get("setup")])
+        if is_input or not BARE_PATH.fullmatch(prompt):
+            return case
+        name = prompt
+    with findings.collecting():
+        return case | {key: _prompt_in(name, findings.file), "prompt_file": None}
     return case
+
+
+def _prompt_in(name: str, evals: Path) -> str:
+    """Read a file whose path starts from the evals' folder, or from the one above it."""
+    for path in (name, f"../{name}"):
+        if (evals.parent / local_path(path)).is_file():
+            return read_text(Source(evals).follow(path))
+    mend = "Add it, mend the path, or write the task out."
+    raise InputError(Problem(f"The file {name}, which should hold the prompt, is missing.", mend))

@@ -1,17 +1,19 @@
 """skillgrade's format: an `eval.yaml` of tasks, each with an instruction, files and weighted graders."""
 
+import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import PurePosixPath
 
-from skillbench.core.errors import InputError
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import Source
 from skillbench.loading.formats.builders import RUNS_CODE
 from skillbench.loading.formats.draft import Draft, EvalYamlFormat
 from skillbench.loading.formats.node import Node, has_line, read_text
 from skillbench.loading.formats.staging import Unsupported
+from skillbench.loading.project import local_path
 
+FILE_NAME = re.compile(r"\S+\.[A-Za-z]{1,8}|[\w.-]+/\S+(?: \S+\.(?:md|txt))?")
+MAX_NAME_BYTES = 255
 RUN_SETTINGS = ("agent", "provider", "trials", "timeout", "threshold", "grader_model", "solution")
 
 
@@ -29,7 +31,10 @@ class SkillgradeFormat(EvalYamlFormat):
 
 
 def _draft(task: Node, source: Source) -> Draft:
-    draft = Draft(task.findings, name=task.text("name"), prompt=_text(task.required("instruction"), source))
+    draft = Draft(task.findings, name=task.text("name"))
+    instruction = task.required("instruction")
+    with draft.staging():
+        draft.prompt = _text(instruction, source)
     for item, here in task.items("workspace"):
         file = Node.of({"src": item} if isinstance(item, str) else item, here)
         name = file.required("src")
@@ -47,7 +52,12 @@ def _draft(task: Node, source: Source) -> Draft:
 
 
 def _text(value: str, source: Source) -> str:
-    """Return a text, or the content of the file that it names."""
-    with suppress(InputError, OSError):
-        return read_text(source.follow(value.strip()))
+    """Return a text, or the content of the file that it names. A file that is missing is no text."""
+    name = value.strip()
+    if "\n" in name or len(name.encode()) > MAX_NAME_BYTES:
+        return value
+    if (source.path.parent / local_path(name)).is_file():
+        return read_text(source.follow(name))
+    if FILE_NAME.fullmatch(name):
+        raise Unsupported(f"Its file {name} is missing. Add it, or mend the path.")
     return value

@@ -32,10 +32,15 @@ NOTES = re.compile(
     r"_.*|rationale|reason|why|notes?|comment|message|label|title|category|tags|severity|priority"
     r"|critical|required|dimension|class|gate|passed|evidence"
 )
+REMARKS = re.compile(
+    rf"{NOTES.pattern}|(.*_)?(notes?|comments?|description|type|kind|id|version)|name|group|stage|difficulty"
+    r"|purpose|trap|author|created|updated|date|meta(data)?|source|schema"
+)
+"""The keys of a case or a file that plainly hold neither input nor checks."""
 TURNS = re.compile(r"^(follow_?up|user_(messages|turns|replies))$")
 FIXTURES = re.compile(
     r"(?<!pass_)(?<!fail_)fixture|^scaffold|^(input|setup|context|project|workspace)_files$|^attachments?$|^repo$|^setup_"
-    r"|^(inputs?|context)\.|^mocks?$|^pre_run$|^(provided|given)_|^(project|repo)_(path|dir|root)$|^(cwd|depends_on)$"
+    r"|^(inputs?|context)\.|^mocks?$|^pre_run$|^prep(are.*)?$|^(provided|given)_|^(project|repo)_(path|dir|root)$|^(cwd|depends_on)$"
 )
 FIXTURE_NAMES = re.compile(r"scenario|workspace|project|workdir|template|starter|app")
 NEEDS_THE_WORLD = re.compile(r"live_only|(requires|needs)_(live|network|credentials)(_.*)?")
@@ -64,6 +69,7 @@ def review_case_keys(
     `assertions` are those that were read from its known keys.
     """
     unchecked = []
+    unread = []
     for key, value in _meaningful_items(case):
         word = key.lower()
         if key in CASE_KEYS:
@@ -91,9 +97,16 @@ def review_case_keys(
         elif SETTINGS.match(word):
             mend = "Weights go on assertions, and cases to skip in `disabled_evals`."
             findings.warn(f"`{key}` has no effect on a case.", mend)
-        elif _lists_sentences(value) and not NOTES.fullmatch(word) and not FIXTURES.search(word):
-            findings.warn(f"`{key}` holds sentences, but is not read.", f"If they matter, {MOVE_OR_MARK}")
+        elif not FIXTURES.search(word):  # Those have the case skipped, which says enough.
+            unread.append(key)
+    _name_unread(unread, findings)
     return unchecked
+
+
+def _name_unread(keys: Sequence[str], findings: Findings) -> None:
+    """Name the keys of which nothing is known. Their author's own runner may well depend on them."""
+    if names := sorted(f"`{key}`" for key in keys if not REMARKS.fullmatch(key.lower())):
+        findings.warn(f"These keys are not read: {', '.join(names)}.", f"If one matters, {MOVE_OR_MARK}")
 
 
 def unread_input(case: Mapping[str, object], evals: Path | None) -> str | None:
@@ -119,10 +132,6 @@ def _names_fixture(key: str, value: object, evals: Path | None) -> bool:
     return any((evals.parent / home / str(value)).is_dir() for home in homes)
 
 
-def _lists_sentences(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) and len(item.split()) > 3 for item in value)
-
-
 def review_turn_keys(turn: Mapping[str, object], findings: Findings) -> None:
     """Report on the unknown keys of a scripted turn."""
     for key, _ in _meaningful_items(turn):
@@ -145,6 +154,7 @@ def _changes_the_grade(key: str, value: object, assertions: Sequence[Assertion])
 
 def review_file_keys(document: Mapping[str, object], findings: Findings) -> None:
     """Report on the keys at the top of a file that hold neither cases nor queries."""
+    unread = []
     for key, value in _meaningful_items(document):
         is_list = isinstance(value, list | dict)
         if _holds_cases(value) or (isinstance(value, list) and meant(key, FILE_KEYS)):
@@ -156,6 +166,9 @@ def review_file_keys(document: Mapping[str, object], findings: Findings) -> None
         elif INPUTS.search(key.lower()):
             mend = "If the tasks need it, move it to each case's `prompt`, `context` or `files`."
             findings.warn(f"`{key}` looks like input, but does not reach the model.", mend)
+        elif key not in SKILL_KEYS:
+            unread.append(key)
+    _name_unread(unread, findings)
 
 
 def _meaningful_items(fields: Mapping[str, object]) -> Iterator[tuple[str, object]]:

@@ -96,9 +96,7 @@ def _environment(node: Node, key: str, source: Source) -> Node:
             continue
         named = Node.from_file(Source(folder).follow(SETTINGS), node.findings).child("environments")
         if name in named:
-            if named.child(name).get("files"):
-                raise Unsupported(f"Its files are listed in {SETTINGS}. List them in the suite.")
-            return named.child(name)
+            return named.child(name)  # Its paths still start from the suite's folder.
     raise Unsupported(f"Its environment {name} is not in {SETTINGS}. Write it out in the suite.")
 
 
