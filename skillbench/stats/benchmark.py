@@ -21,6 +21,10 @@ from skillbench_providers.types import Compact, Frozen
 Tier = Literal["strong", "moderate", "weak", "none", "negative"]
 
 
+METHOD_VERSION = 2
+"""Raise this when the same stored trials would give another lift. Older figures are then worked out anew."""
+
+
 class Stats(Frozen):
     """The mean and the spread of the values that are known."""
 
@@ -326,6 +330,7 @@ class Benchmark(Frozen):
 class PastBenchmark(Frozen):
     """The part of an earlier benchmark that a later one refers to."""
 
+    method_version: int = Field(1, exclude=True)
     metadata: Metadata
     lift: Lift
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from skillbench.core.errors import InputError
 from skillbench.core.results import Metadata, Results
 from skillbench.stats.aggregate import aggregate
-from skillbench.stats.benchmark import PastBenchmark
+from skillbench.stats.benchmark import METHOD_VERSION, PastBenchmark
 from skillbench.workspace.feedback import Review, read_feedback
 from skillbench.workspace.iterations import Workspace
 from skillbench.workspace.layout import iteration_of, result_folders
@@ -28,7 +28,8 @@ def history_of(folder: Path, metadata: Metadata) -> list[PastBenchmark]:
             with suppress(InputError):  # Another tool wrote it.
                 old = read_stored(PastBenchmark, file)
                 if old and skill_and_model(old.metadata) == skill_and_model(metadata):
-                    found.append(_recomputed(old, earlier))
+                    is_current = old.method_version == METHOD_VERSION
+                    found.append(old if is_current else _recomputed(old, earlier))
     if has_records:  # Numbering starts again when the folders are gone, so only the times give the order.
         found.sort(key=lambda old: old.metadata.timestamp or "")
     return [

@@ -10,7 +10,7 @@ from skillbench.core.results import CaseRecord, Comparison, Results
 from skillbench.core.transcript import Timing
 from skillbench.core.trial import Trial
 from skillbench.stats.aggregate import aggregate, difference, tally
-from skillbench.stats.benchmark import Benchmark, CaseSummary, Tally
+from skillbench.stats.benchmark import METHOD_VERSION, Benchmark, CaseSummary, Tally
 from skillbench.stats.lift import rounded
 from skillbench.workspace import feedback
 from skillbench.workspace.files import write, write_json
@@ -77,6 +77,7 @@ def write_summary(folder: Path, benchmark: Benchmark, model_slug: str) -> None:
         by_topic.setdefault(case.category or "general", []).append(case)
     summary = {
         "format_version": benchmark.format_version,
+        "method_version": METHOD_VERSION,
         "model": benchmark.metadata.model,
         "skill": benchmark.metadata.skill_name,
         "timestamp": benchmark.metadata.timestamp,

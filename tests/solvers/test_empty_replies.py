@@ -37,6 +37,10 @@ def test_the_history_gives_an_iteration_with_blank_answers_the_lift_of_its_own_r
     folder = world.run(runs=1).folder
     for answer in folder.glob("eval-*/with_skill/**/response.md"):
         answer.write_text("")
+    (summary,) = folder.glob("benchmark-*.json")  # The first release, which scored them, wrote no version.
+    stored = json.loads(summary.read_text())
+    del stored["method_version"]
+    summary.write_text(json.dumps(stored))
     world.cli("run", world.skill(body="An edit."), "--model", MODEL, "--runs", 1)
     (benchmark,) = skillbench.report("demo").benchmarks
     assert benchmark.trend[0].lift == skillbench.report(folder).benchmarks[0].lift
