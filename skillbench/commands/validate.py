@@ -152,6 +152,11 @@ def _weaknesses(suite: Suite, name: str) -> Iterator[Problem]:
     if naming := [str(case.id) for case in run if name and _names_skill(_message(case), name)]:
         message = "The prompt names the skill, which the baseline does not have."
         yield Problem(message, "Ask for the task as a user would.", suite.path, f"case {listed(naming)}")
+    if bare := [str(case.id) for case in run if isinstance(case, InvokedCase) and case.is_only_arguments]:
+        message = (
+            "The baseline gets only the few words after the slash command, which may overstate the lift."
+        )
+        yield Problem(message, "Write the whole task after the command.", suite.path, f"case {listed(bare)}")
     if ungraded := [str(case.id) for case in run if not case.assertions]:
         message = "With no assertions or expected output, a case is compared but has no pass rate."
         yield Problem(message, "Add `assertions`.", suite.path, f"case {listed(ungraded)}")

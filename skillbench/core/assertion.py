@@ -1,5 +1,7 @@
 """What must be true of an answer."""
 
+from collections.abc import Sequence
+
 from pydantic import Field
 
 from skillbench.core.check import Check
@@ -33,6 +35,12 @@ class Assertion(Frozen):
     """Where the evals file lists it, such as `evals[2].assertions[0]`."""
     implied: bool = False
     """Whether it was made from the expected output of a case that lists no assertions."""
+
+    def is_guard(self, input_paths: Sequence[str]) -> bool:
+        """Return whether it only forbids something, so that doing nothing would pass it."""
+        if self.checks:
+            return all(check.is_guard(input_paths) for check in self.checks)
+        return any(wording.format("") in self.text for wording in (PROHIBITION, MUST_NOT, FAILS_IF))
 
     def grade(self, passed: bool, evidence: str, basis: Basis, *, unverified: bool = False) -> Grade:
         """Record a verdict on this assertion."""

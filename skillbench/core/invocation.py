@@ -13,6 +13,7 @@ INLINE_COMMAND = re.compile(
     r"^[ \t]*```![ \t]*\n(?P<block>(?s:.*?))\n[ \t]*```|(?<!\S)!`(?P<line>[^`\n]+)`", re.MULTILINE
 )
 PLACEHOLDER = re.compile(r"(?P<escape>\\)?\$(?:ARGUMENTS\[(?P<index>\d{1,3})\]|(?P<name>\w+))", re.ASCII)
+MIN_TASK_WORDS = 4
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class InvokedCase(Case):
     @property
     def task(self) -> str:
         return self.message
+
+    @property
+    def is_only_arguments(self) -> bool:
+        """Whether the task may lie in the command's name, which an arm without the skill never sees."""
+        return bool(self.arguments) and self.message.isascii() and len(self.message.split()) < MIN_TASK_WORDS
 
     def invoked_parts(self, skill: Skill) -> dict[str, Skill]:
         """Return the skills that are prepared for this case, by the folder in which a trial finds each.

@@ -77,6 +77,11 @@ class Candidate:
         return is_single_case(self._document)
 
     @property
+    def lists_cases(self) -> bool:
+        """Whether it has a list of prompts, under any key."""
+        return any(map(lists_cases, _values(self._document)))
+
+    @property
     def has_usual_name(self) -> bool:
         return bool(self.homes or USUAL_NAME.fullmatch(self.path.name))
 
@@ -87,7 +92,7 @@ class Candidate:
             return True
         document = self._document
         has_prompt = isinstance(document, dict) and any(str(key).endswith("_prompt") for key in document)
-        has_cases = any(map(lists_cases, _values(document))) or _says_what_is_expected(document)
+        has_cases = self.lists_cases or _says_what_is_expected(document)
         return self.path.is_file() and (bool(self._entries) or has_prompt or has_cases or self._is_malformed)
 
     @cached_property

@@ -103,6 +103,8 @@ class Layout:
             )
             if not home or home == self.survey.root:
                 return False
+            if not suites[home].is_translated and candidate.lists_cases:
+                return False
             if candidate.homes or candidate.holds_only_queries or candidate.is_translated:
                 return False
             # The task of another tool can look just like a case of ours.
@@ -185,7 +187,8 @@ class Layout:
 
 def _may_serve_a_plugin(suite: Candidate) -> bool:
     """Return whether a suite is plainly for all the skills. An odd file at the top often tests an agent."""
-    return suite.has_usual_name or suite.is_translated or suite.path.is_dir() or bool(suite.skills)
+    is_unnamed = suite.has_usual_name and len(suite.path.suffixes) == 1  # `hooks.prompts.csv` tests hooks.
+    return is_unnamed or suite.is_translated or suite.path.is_dir() or bool(suite.skills)
 
 
 def own_suites(skill: Path) -> list[Path]:

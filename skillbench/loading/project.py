@@ -75,9 +75,11 @@ def confine(path: Path, *roots: Path) -> Path:
 
 def is_workspace(folder: Path) -> bool:
     """Return whether a folder is where a benchmark keeps its results."""
-    if not folder.is_dir() or (folder / "SKILL.md").is_file():  # `google-workspace` may well be a skill.
+    # `google-workspace` may well be a skill or a plugin.
+    if not folder.is_dir() or (folder / "SKILL.md").is_file() or (folder / MANIFEST).is_file():
         return False
-    return folder.name.endswith("-workspace") or holds_results(folder)
+    has_name = folder.name.endswith("-workspace") and not any(folder.glob("skills/*/SKILL.md"))
+    return has_name or holds_results(folder)
 
 
 def holds_results(folder: Path) -> bool:

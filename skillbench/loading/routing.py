@@ -7,6 +7,7 @@ it, and one that only asks that it be opened would count for it, however poor it
 import re
 from collections.abc import Collection
 
+from skillbench.core.assertion import Assertion
 from skillbench.loading.formats.base import CaseEntry
 from skillbench.loading.formats.dialects import snake_case
 
@@ -15,9 +16,12 @@ CLOSED_LABEL = re.compile(
     r"|^not_trigger_"
 )
 ROUTING_LABEL = re.compile(r"trigger(ing)?|routing|activation")
-ONLY_OPENS = re.compile(r"(should )?(trigger|activate)s? (the|this) skill\W*", re.IGNORECASE)
-OPENS = r"(?:trigger|activat|invok|load|fir)(?:e|ed)?"
-DENIES = r"(?:should|must|do|does|is|will) ?(?:not|n['’]t)(?: be)?"
+OPENS = r"(?:(?:over-)?trigger|activat|invok|load|fir)(?:e|ed)?"
+DENIES = r"(?:should|must|do|does|is|will) ?(?:[a-z]+ly )?(?:not|n['’]t)(?: be)?"
+HOW_IT_OPENS = (
+    r"(?: (?:correctly|automatically))?(?: (?:on|for|despite|without|from|because|when) (?!.* and )[^.;]*)?"
+)
+ON_A_WORDING = r"triggers? (?:on|despite) [^.;]*(?:phras|language|wording|casual|informal)[^.;]*"
 WITH_NO_OBJECT = r"(?=\s*(?:$|[.,;:(—–-])| (?:for|on|when|because|since|here|as|and)\b)"
 
 HOW_TO_MARK = "Mark it with `should_trigger`: false makes it a trigger query, and true has it graded."
@@ -32,7 +36,7 @@ def why_not_graded(entry: CaseEntry, names: Collection[str] = ()) -> tuple[str, 
         )
     if entry.should_trigger is None and _should_stay_closed(entry, names):
         return "The case says that the skill should stay closed, so it is not graded.", HOW_TO_MARK
-    if _asks_only_for_opening(entry):
+    if _asks_only_for_opening(entry, names):
         mend = "`skillbench triggers` measures that. To have it graded, add assertions about the answer."
         return "The case only tests which skill is opened, so it is not graded.", mend
     return None
@@ -53,21 +57,41 @@ def _should_stay_closed(entry: CaseEntry, names: Collection[str]) -> bool:
 
 def _denial_of_opening(names: Collection[str]) -> re.Pattern[str]:
     """Match "Should not trigger this skill" and its like, but not "Does not trigger a rebuild"."""
-    named = [rf"`?/?{re.escape(name)}`?(?![\w-])(?: skill)?" for name in sorted(names)]
-    skill = "(?:" + "|".join([r"(?:the|this) skill\b(?!['’])", *(f"(?:the )?{name}" for name in named)]) + ")"
+    skill = _ways_to_name(names)
     start = r"(?:^|[.;:] )"
     forms = [
         rf"{start}(?:this )?{DENIES} (?:{OPENS}|use) {skill}",
         rf"{start}(?:{skill}|skill) {DENIES} {OPENS}{WITH_NO_OBJECT}",
         rf"^(?:this )?(?:should|must) not (?:trigger|activate){WITH_NO_OBJECT}",
+        rf"^{DENIES} over-trigger{WITH_NO_OBJECT}",
         rf"^不应?该?触发 ?(?:{skill}|[本此该] ?(?:skill|技能))",
         r"(?:この|本)スキル[をがは]発[動火](?:しない|すべきで)",
     ]
     return re.compile("|".join(forms), re.IGNORECASE)
 
 
-def _asks_only_for_opening(entry: CaseEntry) -> bool:
+def _ways_to_name(names: Collection[str]) -> str:
+    """Match "this skill" and the skill's names. `tea-notes` may also be called "the notes skill"."""
+    whole = [rf"(?:the )?`?/?{re.escape(name)}`?(?![\w-])(?: skill)?" for name in sorted(names)]
+    short = [rf"(?:the )?{re.escape(name.rpartition('-')[2])} (?:skill|routing)\b" for name in sorted(names)]
+    return "(?:" + "|".join([r"(?:the|this) skill\b(?!['’])", *whole, *short]) + ")"
+
+
+def _asks_only_for_opening(entry: CaseEntry, names: Collection[str]) -> bool:
     assertions = entry.case.assertions
     if any(ROUTING_LABEL.fullmatch(label.lower()) for label in entry.labels):
         return all(each.implied for each in assertions)
-    return bool(assertions) and all(ONLY_OPENS.fullmatch(each.text) for each in assertions)
+    return bool(assertions) and all(says_it_is_opened(each, names) for each in assertions)
+
+
+def says_it_is_opened(assertion: Assertion, names: Collection[str]) -> bool:
+    """Return whether an assertion says no more than "The skill triggers on casual phrasing" does."""
+    if assertion.checks or not re.search("trigger|activat|fire", assertion.text, re.IGNORECASE):
+        return False
+    skill = f"(?:{_ways_to_name(names)}|skill)"
+    forms = [
+        rf"(?:should )?(?:trigger|activate)s? {skill}(?: workflow)?{HOW_IT_OPENS}",
+        rf"{skill} (?:is |was |should |should be )?(?:trigger|activat|fir)(?:e|e?s|ed)?{HOW_IT_OPENS}",
+        ON_A_WORDING,
+    ]
+    return bool(re.fullmatch(rf"(?:{'|'.join(forms)})\W*", assertion.text, re.IGNORECASE))

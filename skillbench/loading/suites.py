@@ -32,6 +32,7 @@ from skillbench.loading.project import (
 from skillbench.loading.reading import reading
 from skillbench.loading.routing import why_not_graded
 from skillbench.loading.survey import plain_name, usual_places
+from skillbench.loading.ungradable import without_ungradable
 
 NO_EVALS = Problem(
     "There are no evals.", f"Write evals/evals.json as {EXAMPLE}, or name a file with --evals."
@@ -242,7 +243,8 @@ def _split(entries: Sequence[CaseEntry], files: InputFiles) -> tuple[list[Case],
                 entry.findings.warn(
                     f"The prompt is sent with {hole[0]} in it.", "If that is a placeholder, fill it in."
                 )
-            cases.append(replace(files.attach(entry), place=entry.findings.place))
+            graded = without_ungradable(entry, files.skill.commands)
+            cases.append(replace(files.attach(graded), place=entry.findings.place))
     all_are_queries = all(entry.should_trigger is not None for entry in entries)
     if all_are_queries and not any(case.assertions for case in cases):
         return [], cases + trigger_cases

@@ -14,8 +14,7 @@ from skillbench.loading.candidates import Candidate
 from skillbench.loading.documents import SUFFIXES, TABLE_SUFFIXES
 from skillbench.loading.formats import FORMATS
 from skillbench.loading.formats.base import name_in_frontmatter
-from skillbench.loading.listings import paths_named
-from skillbench.loading.project import holds_no_skills, is_workspace, portable_name, real
+from skillbench.loading.project import RESULTS, holds_no_skills, is_cache, is_workspace, portable_name, real
 from skillbench.loading.reading import once
 from skillbench.loading.traces import EVALS_FOLDER, traces_of_evals
 
@@ -29,7 +28,7 @@ AFFIXES = re.compile(
     r"|([-_.](evals?|tests?|cases|scenarios|triggers?|queries|workspace))*(\.(jsonl?|ya?ml|csv))?$"
 )
 BESIDE_EVALS = re.compile(
-    r"(test[-_])?files|samples|inputs?|outputs?|mocks|assets|references?|schemas?"
+    r"(test[-_])?files|samples|inputs?|outputs?|mocks|assets|schemas?|[jt]sconfig.*"
     r"|_?templates?|.*\.schema\.\w+"
     r"|(.*[-_.])?(results?|runs|reports?|grading|transcripts?|baselines?|snapshots?)([-_.].*)?",
     re.IGNORECASE,
@@ -94,6 +93,8 @@ class _Folder(NamedTuple):
     relative: Path
     subfolders: list[str]
     files: list[str]
+    workspaces: list[Path]
+    """The subfolders that hold results, and so are not walked."""
 
 
 def survey(root: Path) -> Survey:
@@ -116,9 +117,9 @@ def survey(root: Path) -> Survey:
     others = [
         *(file for file in files if file.suffix.lower() in (*SUFFIXES, *TABLE_SUFFIXES)),
         *(each.path for each in searched if each.path not in above_skills and _may_hold_cases(each, names)),
-        *(path for folder in searched for path in _evals_in_workspaces(folder.path)),
+        *(path for folder in searched for each in folder.workspaces for path in _evals_among_results(each)),
     ]
-    unusual = (Candidate(path) for path in others if path not in homes)
+    unusual = (Candidate(path) for path in dict.fromkeys(others) if path not in homes)
     candidates += [each for each in unusual if each.looks_like_evals]
     traces = traces_of_evals(root, files, skills, [each.path for each in candidates])
     return Survey(root, skills, [*candidates, *map(Candidate, traces)])
@@ -147,15 +148,23 @@ def _is_telling(folder: _Folder, name: str) -> bool:
 
 def _may_hold_cases(folder: _Folder, skills: set[str]) -> bool:
     """Return whether a folder, such as `personal-evals` or `evals/tea`, may have a folder for each case."""
-    is_among_evals = any(map(EVALS_FOLDER.fullmatch, folder.relative.parts[-2:]))
+    is_among_evals = any(
+        EVALS_FOLDER.fullmatch(step) or step.lower().startswith("evals-")
+        for step in folder.relative.parts[-2:]
+    )
     return bool(folder.subfolders) and (is_among_evals or plain_name(folder.path.name) in skills)
 
 
-def _evals_in_workspaces(folder: Path) -> Iterator[Path]:
-    """Yield the evals at the top of each workspace in a folder. The results below them are not searched."""
-    for workspace in paths_named(folder, ["."], ["*-workspace"]):
-        if is_workspace(workspace) and not workspace.is_symlink():
-            yield from usual_places(workspace)
+def _evals_among_results(workspace: Path) -> Iterator[Path]:
+    """Yield the evals at the top of a workspace. Its iterations and its copies of skills are not searched.
+
+    A folder of evals that merely holds some results too may have a subfolder for each skill.
+    """
+    children = [] if workspace.name.endswith("-workspace") else sorted(workspace.iterdir())
+    for folder in (workspace, *filter(Path.is_dir, children)):
+        is_aside = RESULTS.fullmatch(folder.name) or folder.name == "fixtures" or folder.is_symlink()
+        if not is_aside and not (folder / "SKILL.md").exists():
+            yield from usual_places(folder)
 
 
 def plain_name(name: str) -> str:
@@ -198,14 +207,23 @@ def _folders(root: Path) -> Iterator[_Folder]:
     """Yield each folder of a project, with the names of its subfolders and of its files, in order."""
     for top, subfolders, names in os.walk(root):
         folder = Path(top)
-        subfolders[:] = sorted(name for name in subfolders if _is_part_of_project(folder / name))
+        left_out = [folder / name for name in sorted(subfolders) if not _is_part_of_project(folder / name)]
+        subfolders[:] = sorted({*subfolders} - {each.name for each in left_out})
+        workspaces = [each for each in left_out if _is_own_workspace(each)]
         files = sorted(name for name in names if _stays_inside(folder / name, root))
-        yield _Folder(folder, folder.relative_to(root), subfolders, files)
+        yield _Folder(folder, folder.relative_to(root), subfolders, files, workspaces)
 
 
 def _is_part_of_project(folder: Path) -> bool:
     with suppress(OSError):
         return not holds_no_skills(folder) and not (folder / ".git").exists()
+    return False
+
+
+def _is_own_workspace(folder: Path) -> bool:
+    with suppress(OSError):
+        is_foreign = folder.name == "fixtures" or is_cache(folder) or (folder / ".git").exists()
+        return not is_foreign and is_workspace(folder)
     return False
 
 

@@ -14,6 +14,7 @@ PROSE_SUITE = re.compile(
     r"|([\w-]+[-_])?(test|eval|pressure|baseline)[-_](cases|prompts|scenarios?|tests?))\.md",
     re.IGNORECASE,
 )
+REFERENCES = {"references", "reference"}
 NO_SIGN = re.compile(r"(readme|changelog|licen[cs]e)(\..*)?", re.IGNORECASE)
 
 
@@ -43,6 +44,11 @@ def traces_of_evals(
         is_among_evals = any(EVALS_FOLDER.fullmatch(each.name) for each in above)
         return is_among_evals and path not in explained and taken.isdisjoint(path.parents)
 
-    telling = (file for file in files if not NO_SIGN.fullmatch(file.name))
+    # A skill's references may well teach how to write evals.
+    telling = (
+        file
+        for file in files
+        if not NO_SIGN.fullmatch(file.name) and REFERENCES.isdisjoint(file.relative_to(root).parts)
+    )
     traces = (sign_above(file.parent) or (file if is_sign(file) else None) for file in telling)
     return list(dict.fromkeys(filter(None, traces)))

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from skillbench.core.arm import Arm
 from skillbench.core.case import Case
 from skillbench.core.invocation import InvokedCase, inline_commands
 from skillbench.core.skill import Skill, bare_command
+from skillbench.loading.project import parents_within, project_root
 from skillbench.loading.siblings import siblings
 from skillbench.planning.inline_commands import CommandFailed, CommandMemory, run_inline_commands
 from skillbench.planning.plan import Plan
@@ -16,6 +18,8 @@ from skillbench_prompts import render
 
 # A case's `context` goes before its prompt, so a command may begin any paragraph.
 SLASH_COMMAND = re.compile(r"(?:\A\s*|(?<=\n\n))/(?P<command>\w[\w:.-]*)(?:\s+|\Z)")
+COMMAND_FOLDERS = ("commands", ".claude/commands")
+ONLY_FLAGS = re.compile(r"(--?[a-z][\w-]*([= ][^\s-]\S*)?\s*)++", re.ASCII)
 
 
 def with_invocations(plan: Plan) -> Plan:
@@ -38,9 +42,9 @@ def without_command(case: Case, arms: Sequence[Arm]) -> Case:
     if match := _invocation(case.prompt, skills):
         message = _task(match)
         skip = case.skip
-        if not message and len(skills) < len(arms):
+        if (not message or ONLY_FLAGS.fullmatch(message)) and len(skills) < len(arms):
             skip = skip or (
-                f"The prompt is only /{match['command']}, which leaves the baseline no task. "
+                f"The prompt is only {case.prompt.strip()}, which leaves the baseline no task. "
                 "Write the task after the command."
             )
         return _invoked(
@@ -51,13 +55,21 @@ def without_command(case: Case, arms: Sequence[Arm]) -> Case:
         )
     match = SLASH_COMMAND.match(case.prompt)
     # `/health returns 500` is a task, and not a command.
-    if match and skills and (":" in match["command"] or _invocation(case.prompt, siblings(skills[0]))):
+    if match and skills and _is_another_command(match, skills[0]):
         reason = (
             f"The prompt runs /{match['command']}, which is not the skill under test. "
             f"Use /{skills[0].name}, or write the task without a command."
         )
         return replace(case, skip=case.skip or reason)
     return case
+
+
+def _is_another_command(match: re.Match[str], skill: Skill) -> bool:
+    """Return whether a prompt begins with the command of a plugin, of the project or of another skill."""
+    folders = [skill.folder, *parents_within(skill.folder, project_root(skill.folder))]
+    files = (folder / home / f"{match['command'][:200]}.md" for folder in folders for home in COMMAND_FOLDERS)
+    is_defined = ":" in match["command"] or any(map(Path.is_file, files))
+    return is_defined or bool(_invocation(match.string, siblings(skill)))
 
 
 def _invocation(text: str, skills: Sequence[Skill]) -> re.Match[str] | None:

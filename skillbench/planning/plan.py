@@ -11,6 +11,7 @@ from typing import Self
 from skillbench.core import keys, options
 from skillbench.core.arm import Arm
 from skillbench.core.case import Case
+from skillbench.core.invocation import InvokedCase
 from skillbench.core.options import TrialOptions
 from skillbench.core.results import AssertionRecord, CaseRecord, Metadata, Skipped
 from skillbench.core.rubric import Rubric
@@ -223,7 +224,7 @@ class Plan:
             judge=self.judge and self.judge.name,
             rubric=self.rubric,
             skipped=tuple(Skipped(case=slug, reason=reason) for slug, reason in self.skipped.items()),
-            remarks=(*self.remarks, *self._withheld_inputs(), *self._unchecked()),
+            remarks=(*self.remarks, *self._withheld_inputs(), *self._bare_arguments(), *self._unchecked()),
             arms=arms,
             evals_run=tuple(case.id for case in self.chosen),
             alpha=AUTO_ALPHA if self.options.runs == "auto" else ALPHA,
@@ -268,6 +269,12 @@ class Plan:
         ]
         if lacking:
             yield self.locale("selection.withheld", cases=self.locale.listed(lacking))
+
+    def _bare_arguments(self) -> Iterator[str]:
+        """Name the cases in which an arm without the skill may not know what is asked of it."""
+        bare = [case.slug for case in self.chosen if isinstance(case, InvokedCase) and case.is_only_arguments]
+        if bare and not all(arm.skill for arm in self.arms):
+            yield self.locale("selection.bare_arguments", cases=self.locale.listed(bare))
 
     @cached_property
     def _tasks(self) -> dict[str, list[tuple[Task, Request]]]:

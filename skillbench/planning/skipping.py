@@ -97,7 +97,7 @@ def _grouped(plan: Plan) -> Iterator[tuple[str, str]]:
 def lacks_its_checks(case: Case) -> Iterator[str]:
     """Yield a reason if any answer would pass the checks that are left of a case."""
     inputs = [file.path for file in case.files]
-    if case.unchecked and case.has_only_checks and all(check.is_guard(inputs) for check in case.checks):
+    if case.unchecked and case.assertions and all(each.is_guard(inputs) for each in case.assertions):
         yield (
             f"Some of its checks cannot be run here ({', '.join(case.unchecked)}), "
             "and doing nothing would pass the rest. Add an assertion about the result."

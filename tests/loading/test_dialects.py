@@ -2,6 +2,7 @@
 
 import pytest
 
+import skillbench
 from skillbench.core.case import Query
 from skillbench.loading.skills import read_skill
 from skillbench.loading.suites import read_queries
@@ -149,6 +150,10 @@ def test_behaviours_in_one_cell_are_graded_apart(suite):
         {"tags": ["negative-trigger"], "assertions": ["Is oiled"]},
         {"kind": "trigger", "expected_output": "tea-notes loads and brews"},
         {"should_trigger": True, "expected_output": "Trigger the skill."},
+        {"type": "should_trigger", "expected": "tea-notes activates"},
+        {"assertions": ["Is oiled", "Does NOT trigger the notes skill; bikes go elsewhere"]},
+        {"expected_output": "The skill should generally not activate.", "assertions": ["Is oiled"]},
+        {"assertions": ["Does not over-trigger"]},
     ],
 )
 def test_a_case_that_only_tests_routing_is_not_graded(suite, fields):
@@ -161,6 +166,7 @@ def test_a_case_that_only_tests_routing_is_not_graded(suite, fields):
     "fields",
     [
         {"assertions": ["Does not trigger a rebuild"]},
+        {"assertions": ["Does not trigger the bike skill"]},
         {"assertions": ["Does not use the skill's old template"]},
         {"assertions": ["The skill does not load the whole table"]},
         {"assertions": ["Should not trigger tea-notes-extra"]},
@@ -226,3 +232,52 @@ def test_every_key_that_is_not_read_is_named_unless_it_is_plainly_a_remark(suite
         ("evals[0], evals[1]", "These keys are not read: `mode`, `oracle`, `pass_fixture`."),
     ]
     assert not read.cases[0].skip
+
+
+def test_a_check_of_an_unknown_type_is_left_out_even_if_its_value_is_a_flag(case):
+    assert case(assertions=["Is hot", {"type": "task_completed", "value": True}]).unchecked == (
+        "task_completed",
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Triggers on casual lowercase phrasing", "skill opens"),
+        ("The skill activates for a question on tea", "skill opens"),
+        ("Skill triggers despite the typo.", "skill opens"),
+        ("`tea-notes` skill is triggered", "skill opens"),
+        ("May also mention a thermometer", "optional"),
+        ("Optionally gives a second steep", "optional"),
+        ("Bonus: names the farm", "optional"),
+        ("Triggers on a push to main", None),
+        ("The skill activates for tea and gives a time", None),
+        ("Skill triggers. Gives a time.", None),
+        ("May mention milk, but must warn against it", None),
+        ("May not add milk", None),
+        ("May revenue is 12 cups", None),
+    ],
+)
+def test_an_assertion_that_no_answer_could_show_or_fail_is_left_out(suite, text, kind):
+    read = suite([{"prompt": "Brew.", "assertions": [text, "Is hot"]}])
+    (case,) = read.cases
+    assert [each.text for each in case.assertions] == (["Is hot"] if kind else [text, "Is hot"])
+    assert (case.unchecked, len(read.warnings)) == (((kind,), 1) if kind else ((), 0))
+
+
+@pytest.mark.parametrize(("spelling", "is_told"), [(str.lower, True), (str.title, False)])
+def test_many_phrases_in_lower_case_are_pointed_out(suite, spelling, is_told):
+    read = suite([{"prompt": "Brew.", "must_contain": [spelling(f"tea {n}") for n in range(10)]}])
+    assert ("a capital in an answer will not match" in str(read.warnings)) == is_told
+
+
+@pytest.mark.parametrize(
+    ("setup", "is_prose"), [("cwd is a full checkout", True), ("echo tea is hot", False), ("git init", False)]
+)
+def test_a_set_up_that_only_describes_the_folder_is_not_run(case, setup, is_prose):
+    assert bool(case(setup=setup).skip) == is_prose
+
+
+def test_a_case_left_with_only_prohibitions_is_skipped(folder, suite):
+    suite([{"prompt": "Brew.", "must_not": ["Adds milk"], "assertions": [{"type": "min_cups", "cups": 2}]}])
+    assert "doing nothing would pass" in str(skillbench.validate(folder).skills[0].warnings)

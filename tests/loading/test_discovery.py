@@ -11,6 +11,7 @@ from skillbench.loading.skills import read_skill
 from skillbench.loading.suites import read_queries, read_suite
 from tests.world import MODEL, facts
 
+TESSL = {"task.md": "Brew.", "criteria.json": {"checklist": [{"description": "Is hot"}]}}
 ROUTES_TO_TEA = {"type": "equals", "value": "tea"}
 
 
@@ -536,3 +537,51 @@ def test_cases_with_no_prompt_that_can_be_read_are_still_reported(repo, name, co
     repo.write("skills/tea/evals/evals.json", cases(2))
     path = repo.write(name, content)
     assert list(map(os.path.abspath, skillbench.validate(repo.root).unused)) == [str(path)]
+
+
+@pytest.mark.parametrize("mark", [".claude-plugin/plugin.json", "README.md"])
+def test_a_plugin_may_be_called_a_workspace(repo, mark):
+    repo.skill("team-workspace/skills/cocoa")
+    repo.write(f"team-workspace/{mark}", {})
+    repo.write("team-workspace/skills/cocoa/evals/evals.json", cases(2))
+    repo.skill("tea-workspace/skill-snapshot")
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 0, "team-workspace/skills/cocoa": 1}
+
+
+def test_a_folder_of_evals_is_searched_even_if_it_holds_results(repo):
+    repo.write("shop-evals/iteration-1/evals.json", cases(1, skill="coffee"))
+    repo.write("shop-evals/tea/evals.json", cases(2, 3))
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 2}
+
+
+@pytest.mark.parametrize(
+    ("files", "unused"),
+    [
+        ({"skills/tea/references/eval-cases.json": cases(4)}, "skills/tea/references/eval-cases.json"),
+        ({f"{home}/a/{name}": TESSL[name] for home in ("evals", "evals-old") for name in TESSL}, "evals-old"),
+        (
+            {"skills/tea/evals/chains/a.json": {"steps": [{"prompt": "Brew."}]}},
+            "skills/tea/evals/chains/a.json",
+        ),
+        (
+            {"evals/hooks.prompts.csv": "prompt,assertion\nDelete it.,A hook stops it"},
+            "evals/hooks.prompts.csv",
+        ),
+    ],
+)
+def test_a_suite_in_a_side_place_is_reported_and_a_reference_on_evals_is_not(repo, files, unused):
+    repo.write("skills/tea/evals/evals.json", cases(2))
+    repo.write("skills/tea/references/evals.md", "How to write evals.")
+    for name, content in files.items():
+        repo.write(name, content)
+    found = skillbench.validate(repo.root)
+    assert [os.path.relpath(path, repo.root) for path in found.unused] == [unused]
+
+
+def test_routing_cases_with_a_check_that_is_not_read_do_not_stop_the_other_skills(repo):
+    repo.write(
+        "skills/tea/evals/evals.json", [{"prompt": "Brew.", "expected_skill": "tea", "expected_mode": "a"}]
+    )
+    repo.write("skills/coffee/evals/evals.json", cases(3))
+    assert repo.counts() == {"skills/coffee": 1, "skills/tea": 0}
+    assert len(skillbench.validate(repo.root).unused) == 1

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import skillbench
 from skillbench.core.arm import Arm
 from skillbench.core.options import TrialOptions
 from skillbench.loading.settings import Settings
@@ -39,6 +40,14 @@ def test_the_skill_gets_the_arguments_and_both_arms_the_task_without_the_command
     assert not any(command in call.prompt for call in world.calls("verdicts"))
 
 
+@pytest.mark.parametrize(("task", "is_told"), [("list all", True), ("List all the green teas", False)])
+def test_a_baseline_that_gets_only_a_commands_arguments_is_pointed_out(world, task, is_told):
+    skill = tea(world, "", f"/tea {task}")
+    remarks = world.benchmark(skill, runs=1).metadata.remarks
+    for told in (remarks, skillbench.validate(skill).skills[0].warnings):
+        assert ("may overstate the lift" in str(told)) == is_told
+
+
 def test_cases_without_a_command_share_one_system_prompt(world):
     *_, one, other = requests(world, tea(world, "Brew $ARGUMENTS for $1.", "/health is down", "Assam"))
     assert one.system == other.system
@@ -62,13 +71,18 @@ def test_an_inline_command_is_replaced_by_what_it_prints_on_the_cases_files(worl
     ("body", "prompt", "reason"),
     [
         ("", "/tea", "leaves the baseline no task"),
+        ("", "/tea --strength 2 --iced", "leaves the baseline no task"),
+        ("", "/pour now", "not the skill under test"),
         ("", "/plugin:coffee now", "not the skill under test"),
         ("!`cat $ARGUMENTS`", "Brew.", "take arguments"),
         pytest.param("!`cat missing`", "Brew.", "`cat missing` failed", marks=needs_sandbox),
     ],
 )
 def test_a_case_that_cannot_be_invoked_is_skipped(world, body, prompt, reason):
-    skill = read_skill(tea(world, body, prompt))
+    folder = tea(world, body, prompt)
+    (folder / "commands").mkdir()
+    (folder / "commands/pour.md").write_text("Pour it.")
+    skill = read_skill(folder)
     arms = (Arm("with_skill", skill), Arm("without_skill"))
     settings = Settings(TrialOptions(model=MODEL), Catalog(), [])
     plan = plan_for("tea", read_suite(skill).cases, arms, world.folder / "workspace", settings)

@@ -37,7 +37,7 @@ def read_assertion(item: object, findings: Findings, unchecked: list[str]) -> It
     """Yield the assertion that an item of a list holds, or nothing if it is faulty or is left out."""
     if isinstance(item, str) and item.strip() and not _is_for_a_program(item.strip()):
         if ONE_WORD.fullmatch(item.strip()):
-            mend = "Write a sentence. To look for the word itself, list it under `must_contain`."
+            mend = "Write a sentence, or use `must_contain` if the answer must hold that very word."
             findings.warn("The assertion is a single word or label, so the grader must guess at it.", mend)
         yield Assertion(id="", text=item.strip(), place=findings.place)
         return
@@ -72,6 +72,12 @@ def _foreign_kind(item: object) -> str | None:
         return "[...]"
     if isinstance(item, dict) and isinstance(item.get("check"), list):
         return "check: [...]"
+    if (
+        isinstance(item, dict)
+        and isinstance(item.get("value"), bool)
+        and not find_check(str(item.get("type")))
+    ):
+        item = item | {"value": str(item["value"])}
     if not (form := AssertionForm.read(item, Findings())) or isinstance(form.check, dict):
         return None
     type_name = _type_name(form)

@@ -23,8 +23,10 @@ from skillbench.loading.formats.staging import Script, Unsupported, read_script,
 from skillbench.loading.formats.unknown_keys import review_case_keys, review_file_keys, unread_input
 from skillbench.loading.listings import paths_named
 from skillbench.loading.project import EVALS_FOLDERS, local_path
+from skillbench.scorers.checks.text import TextCheck
 
 FILE_NAMES = ("evals.json", "evals.yaml", "evals.yml", "behavior.jsonl", "evals.jsonl")
+MANY_PHRASES = 10
 EXAMPLE = '{"evals": [{"prompt": "…", "assertions": ["…"]}]}'
 
 
@@ -42,7 +44,9 @@ class NativeFormat(EvalFormat):
         )
 
     def cases(self, source: Source, findings: Findings) -> Iterator[CaseEntry]:
-        yield from with_something_to_grade(cases_in(source.document, findings))
+        entries = with_something_to_grade(cases_in(source.document, findings))
+        _warn_if_case_was_not_meant_to_count(entries, findings)
+        yield from entries
 
     def queries(self, source: Source, findings: Findings, skill: str = "") -> list[Query]:
         return queries_in(source.document, source.path, findings, skill)
@@ -55,12 +59,23 @@ def cases_in(document: object, findings: Findings) -> list[CaseEntry]:
 
 def with_something_to_grade(entries: list[CaseEntry]) -> list[CaseEntry]:
     """Return the cases of a suite, and record an error if every one of its checks is left out."""
-    if not any(entry.case.assertions for entry in entries):
+    are_queries = all(entry.should_trigger is not None for entry in entries)
+    if not are_queries and not any(entry.case.assertions for entry in entries):
         for entry in entries:
             for kind in entry.case.unchecked:
                 message = f"`{kind}` looks like a check, but is not a form that is read."
                 entry.findings.error(f"{message} The suite has nothing else to grade.", REWRITE)
     return entries
+
+
+def _warn_if_case_was_not_meant_to_count(entries: list[CaseEntry], findings: Findings) -> None:
+    """Point out a suite whose phrases are nearly all in lower case. Its own runner probably ignores case."""
+    searches = (check for entry in entries for check in entry.case.checks if isinstance(check, TextCheck))
+    phrases = [value for each in searches if not each.ignore_case and not each.regex for value in each.values]
+    lower = sum(phrase == phrase.lower() for phrase in phrases)
+    if sum(map(str.islower, phrases)) >= MANY_PHRASES and lower >= 0.9 * len(phrases):
+        message = "The phrases to look for are in lower case, and a capital in an answer will not match them."
+        findings.warn(message, "If case should not count, use the type `icontains`, or add `ignore_case`.")
 
 
 def _items(document: object, findings: Findings) -> list[tuple[object, Findings]]:

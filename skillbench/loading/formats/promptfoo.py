@@ -162,7 +162,8 @@ def _prompt(config: Node, variables: dict[str, object], source: Source, findings
     if len(templates) == 1 and (template := _plain_template(templates[0], source)):
         return _filled(template, variables, source)
     if not (name := next((name for name in MESSAGE_VARIABLES if name in variables), None)):
-        raise Unsupported("Its prompt is not one plain template. Put the user's message in `vars.prompt`.")
+        found = f"are {len(templates)} templates" if len(templates) > 1 else "are not one plain template"
+        raise Unsupported(f"Its `prompts` {found}. Keep one, or put the user's message in `vars.prompt`.")
     if templates:
         findings.warn(f"The `prompts` are not one plain template, so `vars.{name}` is sent by itself.")
     return _filled("{{" + name + "}}", variables, source)
