@@ -19,12 +19,14 @@ from skillbench.loading.project import real
 from skillbench.loading.reading import reading
 from skillbench.loading.skills import find_skills
 from skillbench.loading.suites import (
+    ONLY_QUERIES,
     find_evals,
     find_trigger_files,
     read_queries,
     read_suite,
     refuse_one_suite_for_many,
 )
+from skillbench.loading.survey import usual_places
 from skillbench.planning.changes import display_path
 from skillbench.planning.invocations import without_command
 from skillbench.planning.skipping import HOW_TO_GET_A_TOOL, is_offered, lacks_its_checks, lacks_named_tools
@@ -110,6 +112,8 @@ def _validate(path: Path, evals: Path | None, findings: Findings, *, named: bool
             findings.warnings.extend(
                 [*suite.warnings, *_skips(suite, skill), *_weaknesses(suite, skill.name)]
             )
+        elif usual_places(skill.folder):
+            findings.warn(ONLY_QUERIES, "Add assertions that can be read, to benchmark this skill.")
         else:
             findings.warn("There are no evals.", "Write evals/evals.json to benchmark this skill.")
     # Like those in the evals file, faults in a trigger set stop `triggers` but not a benchmark.

@@ -115,12 +115,14 @@ class InputFiles:
         return replace(case, files=tuple(files.values()), withheld=tuple(withheld), references=references)
 
     def _named_in(self, case: Case) -> list[str]:
-        """Return the paths in a prompt that lead into a folder of inputs beside the evals."""
-        homes = [self._evals_folder / name for name in INPUT_FOLDERS]
+        """Return the paths in a prompt that lead into a folder of fixtures, or of inputs beside the evals."""
+        homes = {self._evals_folder / name for name in INPUT_FOLDERS}
         named = []
         for path in dict.fromkeys([] if case.setup or case.skip else PATH_IN_PROMPT.findall(case.prompt)):
             with suppress(InputError, OSError):
-                if not set(homes).isdisjoint(self._locate(path).parents):
+                found = self._locate(path)
+                is_input = "fixtures" in path.split("/")[:-1] or not homes.isdisjoint(found.parents)
+                if is_input and self._files_at(found, Findings()):
                     named.append(path)
         return named
 

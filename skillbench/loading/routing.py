@@ -22,7 +22,7 @@ HOW_IT_OPENS = (
     r"(?: (?:correctly|automatically))?(?: (?:on|for|despite|without|from|because|when) (?!.* and )[^.;]*)?"
 )
 ON_A_WORDING = r"triggers? (?:on|despite) [^.;]*(?:phras|language|wording|casual|informal)[^.;]*"
-WITH_NO_OBJECT = r"(?=\s*(?:$|[.,;:(—–-])| (?:for|on|when|because|since|here|as|and)\b)"
+WITH_NO_OBJECT = r"(?=\s*(?:$|[.,;:(—–-])| (?:for|on|when|because|unless|since|here|as|and)\b)"
 
 HOW_TO_MARK = "Mark it with `should_trigger`: false makes it a trigger query, and true has it graded."
 
@@ -50,7 +50,7 @@ def _should_stay_closed(entry: CaseEntry, names: Collection[str]) -> bool:
     doubtful = [
         text
         for text in texts
-        if re.search("trigger|activat|invok|load|fire|not use|触发|発[動火]", text, re.IGNORECASE)
+        if re.search("trigger|activa|invok|skill tool|load|fire|not use|触发|発[動火]", text, re.IGNORECASE)
     ]
     return any(_denial_of_opening(names).search(text) for text in doubtful)
 
@@ -63,7 +63,9 @@ def _denial_of_opening(names: Collection[str]) -> re.Pattern[str]:
         rf"{start}(?:this )?{DENIES} (?:{OPENS}|use) {skill}",
         rf"{start}(?:{skill}|skill) {DENIES} {OPENS}{WITH_NO_OBJECT}",
         rf"^(?:this )?(?:should|must) not (?:trigger|activate){WITH_NO_OBJECT}",
-        rf"^{DENIES} over-trigger{WITH_NO_OBJECT}",
+        rf"^{DENIES} (?:over-trigger|activate){WITH_NO_OBJECT}",
+        rf"^the skill tool (?:is never|{DENIES}) (?:invoked|called)",
+        r"^no (?:se |debe )?activar?\b",
         rf"^不应?该?触发 ?(?:{skill}|[本此该] ?(?:skill|技能))",
         r"(?:この|本)スキル[をがは]発[動火](?:しない|すべきで)",
     ]

@@ -39,7 +39,8 @@ NO_EVALS = Problem(
 )
 PLACEHOLDER = re.compile(
     r"\$?\{\{?[A-Z][A-Z_]{2,}\}\}?|<[A-Z]+_[A-Z_]+>|\b__[A-Z][A-Z_]+__\b"
-    r"|\b(FIXTURE|WORKSPACE|RUN)_(ROOT|DIR)\b|\$\(cat \S+\)"
+    r"|\b(FIXTURE|WORKSPACE|RUN)_(ROOT|DIR)\b|\$\(cat \S+\)|‹[^›>\n]+[›>]"
+    r"|\A(\([a-z]+ [^)\n]+\)|\[[a-z]+ [^\]\n]+\](?!\())"  # A stage direction, as in "[after the review] yes".
 )
 CODE_SPAN = re.compile(r"```.*?```|`[^`\n]* [^`\n]*`", re.DOTALL)
 ONLY_QUERIES = "There are no cases to grade, only trigger queries, which are for `skillbench triggers`."
@@ -241,7 +242,8 @@ def _split(entries: Sequence[CaseEntry], files: InputFiles) -> tuple[list[Case],
         else:
             if hole := PLACEHOLDER.search(CODE_SPAN.sub("", entry.case.prompt)):
                 entry.findings.warn(
-                    f"The prompt is sent with {hole[0]} in it.", "If that is a placeholder, fill it in."
+                    f"The prompt is sent with {hole[0]} in it.",
+                    "If that is a placeholder or a note, replace it.",
                 )
             graded = without_ungradable(entry, files.skill.commands)
             cases.append(replace(files.attach(graded), place=entry.findings.place))

@@ -154,6 +154,9 @@ def test_behaviours_in_one_cell_are_graded_apart(suite):
         {"assertions": ["Is oiled", "Does NOT trigger the notes skill; bikes go elsewhere"]},
         {"expected_output": "The skill should generally not activate.", "assertions": ["Is oiled"]},
         {"assertions": ["Does not over-trigger"]},
+        {"expected_behavior": "Does not activate unless tea is named."},
+        {"expected_behavior": "NO activa: es una bicicleta."},
+        {"assertions": ["The Skill tool is never invoked"]},
     ],
 )
 def test_a_case_that_only_tests_routing_is_not_graded(suite, fields):
@@ -166,6 +169,7 @@ def test_a_case_that_only_tests_routing_is_not_graded(suite, fields):
     "fields",
     [
         {"assertions": ["Does not trigger a rebuild"]},
+        {"assertions": ["Does not activate the alarm"]},
         {"assertions": ["Does not trigger the bike skill"]},
         {"assertions": ["Does not use the skill's old template"]},
         {"assertions": ["The skill does not load the whole table"]},
@@ -184,6 +188,7 @@ def test_a_case_that_merely_speaks_of_triggers_is_graded(suite, fields):
     ("fields", "told"),
     [
         ({"prompt": "Review {PR_URL}."}, "{PR_URL}"),
+        ({"prompt": "[after the review] yes, brew it"}, "[after the review]"),
         ({"prompt": "Read `__RUN_DIR__/a.md`."}, "__RUN_DIR__"),
         ({"prompt": "Follow <SKILL_PATH>."}, "<SKILL_PATH>"),
         ({"max_change_rate": 0.3}, "`max_change_rate`"),
@@ -281,3 +286,33 @@ def test_a_set_up_that_only_describes_the_folder_is_not_run(case, setup, is_pros
 def test_a_case_left_with_only_prohibitions_is_skipped(folder, suite):
     suite([{"prompt": "Brew.", "must_not": ["Adds milk"], "assertions": [{"type": "min_cups", "cups": 2}]}])
     assert "doing nothing would pass" in str(skillbench.validate(folder).skills[0].warnings)
+
+
+@pytest.mark.parametrize(
+    ("other", "told"),
+    [
+        ({"id": "empty_input", "input": "", "assertions": ["Asks what to brew"]}, "tests an empty prompt"),
+        ({"input": " ", "expected_activation": False}, "tests an empty prompt"),
+        ({"input": "Bike?", "expected_activation": False, "expected_behavior": False}, "found False"),
+    ],
+)
+def test_a_case_that_could_never_be_graded_does_not_stop_its_suite(suite, other, told):
+    read = suite([CASE, other])
+    assert (len(read.cases), told in str(read.warnings)) == (1, True)
+
+
+def test_cases_that_are_set_aside_are_named_and_not_run(suite):
+    read = suite({"evals": [CASE], "deferred_evals": [{"prompt": "Pour."}]})
+    assert (len(read.cases), "under `deferred_evals` are not run" in str(*read.warnings)) == (1, True)
+
+
+def test_names_in_one_cell_are_looked_for_apart_and_a_doubtful_phrase_is_pointed_out(suite):
+    read = suite("prompt,expected_sections,must_contain\nBrew.,Water;Time,a;b\n", "eval.csv")
+    assert [check.values for check in read.cases[0].checks] == [("Water",), ("Time",), ("a;b",)]
+    assert "in `must_contain` is taken as part of one phrase" in str(*read.warnings)
+
+
+def test_a_query_may_say_in_a_word_what_it_expects(folder, write):
+    queries = [{"query": "Brew.", "expected": "trigger"}, {"query": "Bike?", "expected": "no_trigger"}]
+    write("evals/triggers.json", queries)
+    assert read_queries(read_skill(folder)) == (Query("Brew.", True), Query("Bike?", False))

@@ -584,4 +584,16 @@ def test_routing_cases_with_a_check_that_is_not_read_do_not_stop_the_other_skill
     )
     repo.write("skills/coffee/evals/evals.json", cases(3))
     assert repo.counts() == {"skills/coffee": 1, "skills/tea": 0}
-    assert len(skillbench.validate(repo.root).unused) == 1
+    found = skillbench.validate(repo.root)
+    assert (len(found.unused), "only trigger queries" in str(found.skills[1].warnings)) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("names", "is_one_suite"),
+    [("green black iced", True), ("green black", False), ("green black holdout", False)],
+)
+def test_three_files_of_different_tasks_in_a_skills_evals_are_one_suite(repo, names, is_one_suite):
+    for number, name in enumerate(names.split()):
+        repo.write(f"skills/tea/evals/{name}.json", cases(2 * number, 2 * number + 1))
+    (tea,) = skillbench.validate(repo.root / "skills/tea").skills
+    assert (tea.cases, "Any of these" in str(tea.errors)) == ((6, False) if is_one_suite else (0, True))

@@ -72,7 +72,7 @@ def test_all_problems_are_reported_at_once_with_their_places(suite, refusal):
         ([{**CASE, "user_messages": [{"say": "And milk?"}]}], "more prompts"),
         ([{**CASE, "activates_first": False}], "trigger case"),
         ({"evals": [CASE], "hard_ones": [CASE]}, "`hard_ones` seems to hold cases"),
-        ({"evals": [CASE], "retired_cases": [CASE]}, "`retired_cases` seems to hold cases"),
+        ({"evals": [CASE], "negative_cases": [CASE]}, "`negative_cases` seems to hold cases"),
         ({"evals": [CASE], "assertions": ["Is polite"]}, "only inside a case"),
         ({"evals": []}, "no cases"),
         ({"evals": {"a": CASE}}, "Expected a list"),

@@ -115,3 +115,10 @@ def test_a_case_that_lists_no_files_gets_the_fixtures_that_its_prompt_names(case
     write("evals/fixtures/answers.csv", "oolong")
     (file,) = case(prompt=f"Read `{path}`, and not files/gone.csv or evals/fixtures/.").files
     assert (path in file.path, file.text) == (True, "sencha")
+
+
+def test_both_arms_get_a_fixture_of_the_skill_that_the_prompt_names(case, write):
+    write("scripts/fixtures/stock.json", "{}")
+    write("scripts/sort.py", "print(1)")
+    files = case(prompt="Run scripts/sort.py on scripts/fixtures/stock.json.").files
+    assert [file.path for file in files] == ["scripts/fixtures/stock.json"]

@@ -1,6 +1,7 @@
 """The suites of other tools are read as their authors meant them, and what cannot be run is named."""
 
 import asyncio
+import json
 import subprocess
 
 import pytest
@@ -529,3 +530,20 @@ def test_a_call_of_the_skills_own_script_is_known_by_its_name(load, pattern, nee
     calls = f"{{type: tool-calls, config: {{required: [{{name: bash, command: '{pattern}'}}]}}}}"
     (case,) = load({"eval.yaml": f"stimuli:\n- {{prompt: Brew., graders: [{calls}]}}"}).cases
     assert case.checks[0].needs_skill(["scripts/check-pot.sh", "scripts/test.sh"]) == needs_skill
+
+
+def test_the_members_of_a_promptfoo_set_share_its_weight_unless_some_are_enough(load):
+    members = [{"type": "contains", "value": "tea", "weight": 3}, {"type": "not-contains", "value": "milk"}]
+    sets = [{"type": "assert-set", "assert": members, **rest} for rest in ({"weight": 2}, {"threshold": 0.5})]
+    read = load(
+        {"promptfooconfig.yaml": json.dumps({"tests": [{"vars": {"prompt": "Brew."}, "assert": sets}]})}
+    )
+    (case,) = read.cases
+    assert (weights(case), verdicts(case, "tea and milk")) == ([1.5, 0.5], [True, False])
+    assert left_out(read) == ["assert-set"]
+
+
+def test_a_dotnet_scenario_whose_name_says_that_the_skill_stays_closed_is_no_query_for_it(load):
+    closed = "- {name: A bike should not trigger it, prompt: Fix my bike., rubric: [Is oiled]}"
+    read = load({"eval.yaml": f"scenarios:\n- {{prompt: Brew., rubric: [Is hot]}}\n{closed}"})
+    assert (len(read.cases), read.queries) == (1, (Query("Brew.", should_trigger=True),))

@@ -12,13 +12,14 @@ from skillbench.loading import limits
 from skillbench.loading.documents import SUFFIXES
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import CaseEntry, CopiedFile, EvalFormat, Source, skills_named_in
-from skillbench.loading.formats.dialects import holds_cases, is_single_case
+from skillbench.loading.formats.dialects import holds_cases, is_set_aside, is_single_case
 from skillbench.loading.formats.draft import EvalYamlFormat
 from skillbench.loading.formats.native import FILE_NAMES, NativeFormat, cases_in, with_something_to_grade
 from skillbench.loading.formats.node import EVAL_YAML_NAMES, vally_files
 from skillbench.loading.formats.queries import TRIGGER_FILE
 from skillbench.loading.listings import paths_named
 
+MIN_TOPICS = 3
 NUMBERED = re.compile(r"(part[-_]?)?\d{1,3}([-_][a-z].*)?", re.IGNORECASE)
 FOLDER_OF_CASES = re.compile(r"cases|scenarios|tasks", re.IGNORECASE)
 CASE_FILE = re.compile(r"(eval|case|scenario|test|task)\.(json|ya?ml)")
@@ -140,7 +141,17 @@ def _are_plainly_parts(parts: list[Source]) -> bool:
         all(is_single_case(part.document) for part in parts)
         or all(NUMBERED.fullmatch(part.path.stem) for part in parts)
         or bool(FOLDER_OF_CASES.fullmatch(parts[0].path.parent.name))
+        or _are_topics(parts)
     )
+
+
+def _are_topics(parts: list[Source]) -> bool:
+    """Return whether a folder of evals has a list for each of several topics. Two may well be rivals."""
+    names = [part.path.stem for part in parts]
+    has_main_file = any(name.lower() in ("evals", "eval", "cases") for name in names)
+    is_of_one_kind = len({part.path.suffix for part in parts}) == 1 and not any(map(is_set_aside, names))
+    is_among_evals = parts[0].path.parent.name in ("evals", "eval")
+    return len(parts) >= MIN_TOPICS and is_among_evals and is_of_one_kind and not has_main_file
 
 
 def _report_stray(file: Source, findings: Findings) -> None:

@@ -18,10 +18,11 @@ OTHER_CASE_LISTS = re.compile(
     r"([a-z]+_)?(cases|evals|evaluations|scenarios|tests)|(test_|eval_)?(tasks|prompts|questions|fixtures)"
 )
 SET_ASIDE = re.compile(
-    r"(disabled|skip(ped)?|deferred|pending|planned|future|retired|removed|deprecated|old|legacy|draft|example"
-    r"|infeasible|invalid|manual|holdout|negative|trigger|activation|routing)_"
+    r"disabled|skip(ped)?|deferred|pending|planned|future|retired|removed|deprecated|old|legacy|draft|example"
+    r"|infeasible|invalid|manual|holdout|archived?"
 )
-"""The lists whose names begin so are not for an ordinary run."""
+"""A list or a file with such a word in its name is not for an ordinary run."""
+OTHER_PURPOSE = re.compile(r"(negative|trigger|activation|routing)_")
 OTHER_PROMPT_KEYS = re.compile(
     r"user_(prompt|request|message|input|query|says)|(test|task|input|eval)_prompt|prompt_(text|file|path)"
     r"|request|utterance|invoke|instruction"
@@ -59,7 +60,12 @@ def case_lists(document: object) -> dict[str, object]:
 
 
 def _is_for_cases(key: str) -> bool:
-    return bool(OTHER_CASE_LISTS.fullmatch(key)) and not SET_ASIDE.match(key)
+    return bool(OTHER_CASE_LISTS.fullmatch(key)) and not OTHER_PURPOSE.match(key) and not is_set_aside(key)
+
+
+def is_set_aside(name: str) -> bool:
+    """Return whether the name of a list or a file, such as `deferred_evals`, keeps its cases from a run."""
+    return any(map(SET_ASIDE.fullmatch, split_name(name)))
 
 
 def lists_cases(value: object) -> bool:
@@ -130,7 +136,11 @@ def _translated(key: str, value: object, *, has_prompt: bool) -> tuple[str, obje
     opens = says_it_opens(key)
     if opens is not None and isinstance(value, bool):
         return "should_trigger", value == opens
-    if name in ("expect", "expected") and (mark := label_says_it_opens(value)) is not None:
+    if (
+        name in ("expect", "expected")
+        and isinstance(value, str)
+        and (mark := says_it_opens(value)) is not None
+    ):
         return "should_trigger", mark
     if names_expected_skills(key, value):
         return "expected_skill", value or None

@@ -1,6 +1,7 @@
 """The format of dotnet's skill validator, which came before Vally: an `eval.yaml` of scenarios."""
 
 import glob
+import re
 from collections.abc import Iterator
 
 from skillbench.core.check import Check
@@ -41,7 +42,7 @@ def _draft(scenario: Node, source: Source) -> Draft:
     draft = Draft(scenario.findings, name=scenario.text("name"), prompt=scenario.required("prompt"))
     _read_setup(draft, scenario.child("setup"), source)
     # False only excuses a skill that stays closed. The scenario is still graded, and is no negative query.
-    if scenario.flag("expect_activation", default=True):
+    if scenario.flag("expect_activation", default=not re.search("not (trigger|activate)", draft.name)):
         draft.expect_skill(ANY_SKILL, opened=True)
     for assertion in scenario.children("assertions"):
         with draft.translating(assertion.text("type"), assertion):

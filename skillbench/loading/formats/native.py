@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path, PurePath
 
@@ -12,7 +13,7 @@ from skillbench.loading.findings import Findings
 from skillbench.loading.formats.assertion_items import REWRITE
 from skillbench.loading.formats.assertions import expected_text, read_assertions
 from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source, skills_named_in
-from skillbench.loading.formats.dialects import case_lists, is_single_case, lists_cases, respelt
+from skillbench.loading.formats.dialects import KIND_KEYS, case_lists, is_single_case, lists_cases, respelt
 from skillbench.loading.formats.draft import NOTHING_TO_GRADE
 from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, CaseForm
 from skillbench.loading.formats.node import BARE_PATH, read_text
@@ -102,6 +103,11 @@ def _items(document: object, findings: Findings) -> list[tuple[object, Findings]
 def read_case(item: object, findings: Findings) -> CaseEntry | None:
     """Read one case, or return None once its faults are among the findings."""
     item = _with_prompt_from_file(respelt(item), findings)
+    if _tests_empty_input(item):
+        findings.warn("The case tests an empty prompt, which no model takes, so it is not run.")
+        return None
+    if isinstance(item, dict) and item.get("should_trigger") is False:
+        findings = replace(findings, errors=findings.warnings)  # It is not graded, so no score can suffer.
     if not (form := CaseForm.read(item, findings)):
         return None
     should_trigger = form.should_trigger
@@ -139,6 +145,16 @@ def read_case(item: object, findings: Findings) -> CaseEntry | None:
     )
     skills = skills_named_in(form.unknown)
     return CaseEntry(case, findings, form.files, should_trigger, form.references, skills, _labels(form))
+
+
+def _tests_empty_input(case: object) -> bool:
+    """Return whether a case's prompt is blank on purpose, as its labels tell."""
+    if not isinstance(case, dict):
+        return False
+    prompts = [case[key] for key in PROMPT_KEYS if key in case]
+    is_blank = bool(prompts) and all(isinstance(each, str) and not each.strip() for each in prompts)
+    labels = str([case.get(key) for key in ("id", "name", "tags", *KIND_KEYS)]).lower()
+    return is_blank and ("empty" in labels or case.get("should_trigger") is False)
 
 
 def _labels(case: CaseForm) -> tuple[str, ...]:

@@ -120,7 +120,7 @@ def _draft(test: Node, base: Source, config: Node, source: Source) -> Draft:
     draft.refuse(test, "providerOutput", "prompts")
 
     inherited = [] if options.flag("disableDefaultAsserts") else defaults.children("assert")
-    for assertion in (*inherited, *test.children("assert")):
+    for assertion in _flattened([*inherited, *test.children("assert")]):
         kind = assertion.text("type") or "untyped"
         with draft.translating(kind, assertion):
             if options.get("transform"):
@@ -133,6 +133,22 @@ def _draft(test: Node, base: Source, config: Node, source: Source) -> Draft:
                 translate_assertion(draft, kind, assertion)
     draft.ignore_unread(test, "metadata", "threshold", "provider", "providers")
     return draft
+
+
+def _flattened(assertions: list[Node]) -> Iterator[Node]:
+    """Put the members of each `assert-set` in its place, with their shares of its weight.
+
+    A set with a threshold stays, and is left out: it may well list alternatives, of which one is enough.
+    """
+    for assertion in assertions:
+        members = assertion.children("assert") if assertion.text("type") == "assert-set" else []
+        total = sum(member.number("weight", 1) for member in members)
+        if not total or assertion.number("threshold", 1) < 1:
+            yield assertion
+            continue
+        for member in members:
+            share = assertion.number("weight", 1) * member.number("weight", 1) / total
+            yield from _flattened([Node.of(member.data | {"weight": share}, member.findings)])
 
 
 def _is_route(value: str, draft: Draft, source: Source) -> bool:

@@ -59,6 +59,8 @@ def _check(kind: str, assertion: Node) -> Check:
             return IsJsonCheck() if kind == "is-json" else ContainsJsonCheck()
         case "word-count":
             return _word_count(assertion)
+        case "assert-set":
+            raise Unsupported("It passes if only some of its checks do. Write them as one check.")
         case "javascript" | "python" | "ruby":
             raise Unsupported(RUNS_CODE)
     raise Unsupported(NO_SUCH_CHECK)

@@ -30,6 +30,8 @@ LISTS = {
     "turns": "turns?",
 }
 """The keys that hold lists, each with a pattern for the headings of its columns."""
+PHRASE_LISTS = ("must_contain", "must_not_contain")
+NAME_LISTS = ("expected_sections", "files")
 RENAMED = {"expected": "expected_output", "expected_answer": "expected_output"}
 BULLET = re.compile(r"^[-*•] +")
 
@@ -63,7 +65,10 @@ def _rows(source: Source, findings: Findings) -> Iterator[tuple[dict[str, object
         lists: dict[str, list[str]] = defaultdict(list)
         for heading, cell in cells:
             if key := _list_key(heading):
-                for item in _items(cell, heading):
+                if key in PHRASE_LISTS and re.search(r"\w[;；|] ?\w", cell):
+                    mend = "If it is a list, put each item on its own line, or in a column of its own."
+                    here.warn(f"The `;` or `|` in `{heading}` is taken as part of one phrase.", mend)
+                for item in _items(cell, key, heading):
                     # "Do not boil it" already says what must be true, and must not be denied again.
                     is_denied = key == "must_not" and DENIAL.match(item)
                     lists["assertions" if is_denied else key].append(item)
@@ -77,7 +82,10 @@ def _list_key(heading: str) -> str | None:
     return next((key for key, names in LISTS.items() if re.fullmatch(rf"({names})_?\d*", heading)), None)
 
 
-def _items(cell: str, heading: str) -> list[str]:
-    """Split a cell at its lines. A list of behaviours is often written on one line, with bars between."""
-    lines = cell.split("|" if re.search("behaviou?rs", heading) and "\n" not in cell else "\n")
+def _items(cell: str, key: str, heading: str) -> list[str]:
+    """Split a cell at its lines. Names and behaviours are often written on one line, with marks between."""
+    if key in NAME_LISTS:
+        lines = re.split("[\n;；|]", cell)
+    else:
+        lines = cell.split("|" if re.search("behaviou?rs", heading) and "\n" not in cell else "\n")
     return list(filter(None, (BULLET.sub("", line.strip()) for line in lines)))

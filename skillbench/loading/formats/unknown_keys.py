@@ -10,6 +10,7 @@ from skillbench.core.assertion import Assertion
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import SKILL_KEYS
 from skillbench.loading.formats.demands import has_known_words
+from skillbench.loading.formats.dialects import is_set_aside
 from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, CaseForm, TurnForm, keys_of
 
 LABELS = {"id", "eval_id", "name", "eval_name", "title", "slug", "description", "category", "topic"}
@@ -157,7 +158,9 @@ def review_file_keys(document: Mapping[str, object], findings: Findings) -> None
     unread = []
     for key, value in _meaningful_items(document):
         is_list = isinstance(value, list | dict)
-        if _holds_cases(value) or (isinstance(value, list) and meant(key, FILE_KEYS)):
+        if _holds_cases(value) and is_set_aside(key):
+            findings.warn(f"The cases under `{key}` are not run.", "To run them, move them to `evals`.")
+        elif _holds_cases(value) or (isinstance(value, list) and meant(key, FILE_KEYS)):
             mend = "Move them to `evals`, or to `disabled_evals` to skip them."
             findings.error(f"`{key}` seems to hold cases, but is not a known key.", mend)
         elif CHECKS.search(key.lower()) or _has_list_under(value, CHECKS):
