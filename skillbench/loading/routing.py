@@ -16,13 +16,36 @@ CLOSED_LABEL = re.compile(
     r"|^not_trigger_"
 )
 ROUTING_LABEL = re.compile(r"trigger(ing)?|routing|activation")
+SPEAKS_OF_OPENING = re.compile(
+    "trigger|activa|invok|skill tool|load|fire|not use|触发|発[動火]", re.IGNORECASE
+)
+
+SKILL = r"(?:the|this) skill\b(?!['’])"
+START = r"(?:^|[.;:] )"
 OPENS = r"(?:(?:over-)?trigger|activat|invok|load|fir)(?:e|ed)?"
 DENIES = r"(?:should|must|do|does|is|will) ?(?:[a-z]+ly )?(?:not|n['’]t)(?: be)?"
-HOW_IT_OPENS = (
-    r"(?: (?:correctly|automatically))?(?: (?:on|for|despite|without|from|because|when) (?!.* and )[^.;]*)?"
-)
-ON_A_WORDING = r"triggers? (?:on|despite) [^.;]*(?:phras|language|wording|casual|informal)[^.;]*"
 WITH_NO_OBJECT = r"(?=\s*(?:$|[.,;:(—–-])| (?:for|on|when|because|unless|since|here|as|and)\b)"
+STAYS_CLOSED = re.compile(
+    rf"{START}(?:this )?{DENIES} (?:{OPENS}|use) {SKILL}"
+    rf"|{START}(?:{SKILL}|skill) {DENIES} {OPENS}{WITH_NO_OBJECT}"
+    rf"|^(?:this )?(?:should|must) not (?:trigger|activate){WITH_NO_OBJECT}"
+    rf"|^{DENIES} (?:over-trigger|activate){WITH_NO_OBJECT}"
+    rf"|^the skill tool (?:is never|{DENIES}) (?:invoked|called)"
+    r"|^no (?:se |debe )?activar?\b"
+    rf"|^不应?该?触发 ?(?:{SKILL}|[本此该] ?(?:skill|技能))"
+    r"|(?:この|本)スキル[をがは]発[動火](?:しない|すべきで)",
+    re.IGNORECASE,
+)
+"""Finds "Should not trigger this skill" and its like, but not "Does not trigger a rebuild"."""
+
+HOW = r"(?: (?:correctly|automatically))?(?: (?:on|for|despite|without|from|because|when) (?!.* and )[^.;]*)?"
+ONLY_OPENS = re.compile(
+    rf"(?:should )?(?:trigger|activate)s? (?:{SKILL}|skill)(?: workflow)?{HOW}\W*"
+    rf"|(?:{SKILL}|skill) (?:is |was |should |should be )?(?:trigger|activat|fir)(?:e|e?s|ed)?{HOW}\W*"
+    r"|triggers? (?:on|despite) [^.;]*(?:phras|language|wording|casual|informal)[^.;]*\W*",
+    re.IGNORECASE,
+)
+"""Matches "The skill triggers on a typo", but not "Triggers on a push" or "The skill triggers and brews"."""
 
 HOW_TO_MARK = "Mark it with `should_trigger`: false makes it a trigger query, and true has it graded."
 
@@ -42,41 +65,20 @@ def why_not_graded(entry: CaseEntry, names: Collection[str] = ()) -> tuple[str, 
     return None
 
 
+def says_it_is_opened(assertion: Assertion, names: Collection[str]) -> bool:
+    """Return whether an assertion says no more than that the skill is opened."""
+    if assertion.checks or not SPEAKS_OF_OPENING.search(assertion.text):
+        return False
+    return bool(ONLY_OPENS.fullmatch(_without_names(assertion.text, names)))
+
+
 def _should_stay_closed(entry: CaseEntry, names: Collection[str]) -> bool:
     case = entry.case
     if any(CLOSED_LABEL.search(snake_case(label)) for label in (case.id, case.slug, *entry.labels)):
         return True
     texts = [case.expected_output, *(each.text for each in case.assertions if not each.checks)]
-    doubtful = [
-        text
-        for text in texts
-        if re.search("trigger|activa|invok|skill tool|load|fire|not use|触发|発[動火]", text, re.IGNORECASE)
-    ]
-    return any(_denial_of_opening(names).search(text) for text in doubtful)
-
-
-def _denial_of_opening(names: Collection[str]) -> re.Pattern[str]:
-    """Match "Should not trigger this skill" and its like, but not "Does not trigger a rebuild"."""
-    skill = _ways_to_name(names)
-    start = r"(?:^|[.;:] )"
-    forms = [
-        rf"{start}(?:this )?{DENIES} (?:{OPENS}|use) {skill}",
-        rf"{start}(?:{skill}|skill) {DENIES} {OPENS}{WITH_NO_OBJECT}",
-        rf"^(?:this )?(?:should|must) not (?:trigger|activate){WITH_NO_OBJECT}",
-        rf"^{DENIES} (?:over-trigger|activate){WITH_NO_OBJECT}",
-        rf"^the skill tool (?:is never|{DENIES}) (?:invoked|called)",
-        r"^no (?:se |debe )?activar?\b",
-        rf"^不应?该?触发 ?(?:{skill}|[本此该] ?(?:skill|技能))",
-        r"(?:この|本)スキル[をがは]発[動火](?:しない|すべきで)",
-    ]
-    return re.compile("|".join(forms), re.IGNORECASE)
-
-
-def _ways_to_name(names: Collection[str]) -> str:
-    """Match "this skill" and the skill's names. `tea-notes` may also be called "the notes skill"."""
-    whole = [rf"(?:the )?`?/?{re.escape(name)}`?(?![\w-])(?: skill)?" for name in sorted(names)]
-    short = [rf"(?:the )?{re.escape(name.rpartition('-')[2])} (?:skill|routing)\b" for name in sorted(names)]
-    return "(?:" + "|".join([r"(?:the|this) skill\b(?!['’])", *whole, *short]) + ")"
+    doubtful = filter(SPEAKS_OF_OPENING.search, texts)
+    return any(STAYS_CLOSED.search(_without_names(text, names)) for text in doubtful)
 
 
 def _asks_only_for_opening(entry: CaseEntry, names: Collection[str]) -> bool:
@@ -86,14 +88,11 @@ def _asks_only_for_opening(entry: CaseEntry, names: Collection[str]) -> bool:
     return bool(assertions) and all(says_it_is_opened(each, names) for each in assertions)
 
 
-def says_it_is_opened(assertion: Assertion, names: Collection[str]) -> bool:
-    """Return whether an assertion says no more than "The skill triggers on casual phrasing" does."""
-    if assertion.checks or not re.search("trigger|activat|fire", assertion.text, re.IGNORECASE):
-        return False
-    skill = f"(?:{_ways_to_name(names)}|skill)"
-    forms = [
-        rf"(?:should )?(?:trigger|activate)s? {skill}(?: workflow)?{HOW_IT_OPENS}",
-        rf"{skill} (?:is |was |should |should be )?(?:trigger|activat|fir)(?:e|e?s|ed)?{HOW_IT_OPENS}",
-        ON_A_WORDING,
-    ]
-    return bool(re.fullmatch(rf"(?:{'|'.join(forms)})\W*", assertion.text, re.IGNORECASE))
+def _without_names(text: str, names: Collection[str]) -> str:
+    """Write "this skill" for each of the skill's names. `tea-notes` may also be called "the notes skill"."""
+    for name in sorted(names, key=len, reverse=True):
+        short = name.rpartition("-")[2]
+        if short.lower() in text.lower():
+            ways = rf"`?/?{re.escape(name)}`?(?![\w-])(?: skill)?|{re.escape(short)} (?:skill|routing)\b"
+            text = re.sub(rf"(?<![a-z0-9_-])(?:the )?(?:{ways})", "this skill", text, flags=re.IGNORECASE)
+    return text

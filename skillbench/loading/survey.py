@@ -30,7 +30,7 @@ AFFIXES = re.compile(
 BESIDE_EVALS = re.compile(
     r"(test[-_])?files|samples|inputs?|outputs?|mocks|assets|schemas?|[jt]sconfig.*"
     r"|_?templates?|.*\.schema\.\w+"
-    r"|(.*[-_.])?(results?|runs|reports?|grading|transcripts?|baselines?|snapshots?)([-_.].*)?",
+    r"|(.*[-_.])?(results?|runs|reports?|grading|transcripts?|recordings|cassettes|baselines?|snapshots?)([-_.].*)?",
     re.IGNORECASE,
 )
 """The folders and files that lie among evals, and may well quote them, but are not evals."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from skillbench.core.check import split_name
 from skillbench.loading.formats.fields import (
@@ -42,6 +43,7 @@ GROUPED_KEYS = {*PROMPT_KEYS, "assertions", "expectations", "expected_output", "
 KIND_KEYS = ("type", "kind", "category")
 
 
+@lru_cache(maxsize=4096, typed=True)  # Every case of every file has the same few keys.
 def snake_case(key: object) -> str:
     """Return `should_trigger` for `shouldTrigger` or `should-trigger`. A note keeps its leading mark."""
     return str(key) if str(key).startswith(("_", "$")) else "_".join(split_name(str(key)))
