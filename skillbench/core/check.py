@@ -18,6 +18,10 @@ class CheckError(Exception):
     """A check could not run, so it has neither passed nor failed."""
 
 
+IN_ANOTHER_CASE = " (it is there, but with other capitals)"
+"""Ends the evidence of a search whose verdict would be the opposite if it ignored case."""
+
+
 class Finding(NamedTuple):
     """Whether a check passed, and what it saw, which reports show as the evidence."""
 

@@ -73,6 +73,11 @@ class Candidate:
         return group is not None and any(str(entry.case.id).startswith(group) for entry in self._entries)
 
     @property
+    def is_empty(self) -> bool:
+        """Whether it is sound and has no cases, as a runner's settings are."""
+        return not self._entries and not self._has_faults
+
+    @property
     def is_one_case(self) -> bool:
         return is_single_case(self._document)
 

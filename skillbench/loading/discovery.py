@@ -187,6 +187,8 @@ class Layout:
 
 def _may_serve_a_plugin(suite: Candidate) -> bool:
     """Return whether a suite is plainly for all the skills. An odd file at the top often tests an agent."""
+    if suite.is_empty:
+        return False
     is_unnamed = suite.has_usual_name and len(suite.path.suffixes) == 1  # `hooks.prompts.csv` tests hooks.
     return is_unnamed or suite.is_translated or suite.path.is_dir() or bool(suite.skills)
 

@@ -309,6 +309,8 @@ class InputFiles:
 
     def _is_instructions(self, path: Path) -> bool:
         """Return whether a file tells the agent how to work, as opposed to being something to work on."""
+        if real(path).parent == self.skill.folder and path.stem.lower() == "readme":
+            return True  # It is not sent with the skill, but it tells what the skill does.
         if not (name := self._skill_files.get(real(path))):
             return False
         top, slash, _ = name.partition("/")

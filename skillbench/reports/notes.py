@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from skillbench.core.check import IN_ANOTHER_CASE
 from skillbench.core.results import Metadata, Results
 from skillbench.core.trial import Trial
 from skillbench.locales import Locale
@@ -142,6 +143,11 @@ def _grading(results: Results, locale: Locale) -> Iterator[str]:
             yield locale("notes.giveaway", count=count, total=len(trials), arm=locale.arm(arm))
     if unseen := [path for trial in results.trials for path in trial.unseen]:
         yield locale("notes.unseen", count=len(unseen), example=unseen[0])
+    evidence = (
+        grade.evidence for trial in results.trials for grade in trial.grades if grade.basis == "check"
+    )
+    if count := sum(IN_ANOTHER_CASE in each for each in evidence):
+        yield locale("notes.capitals", count=count)
     grades = {(trial.case, grade.id): grade for trial in results.trials for grade in trial.grades}.values()
     if count := sum(not grade.blind for grade in grades):
         yield locale("notes.not_blind", count=count)

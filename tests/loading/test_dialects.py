@@ -21,6 +21,8 @@ AVOIDS_MILK = "The answer does not do or include this: Adds milk"
         {"cases": [{"prompt": "Brew.", "query": "Brew.", "execution": {"assertions": ["Is hot"]}}]},
         {"cases": [{"prompt": "Brew.", "expected_output": ["Is hot"]}], "notes": ["A note"]},
         [{"prompt": "Brew.", "tests": ["Is hot"]}],
+        [{"prompt": "Brew.", "asserts": ["Is hot"]}],
+        [{"prompt": "Brew.", "expected": {"compliance_signals": ["Is hot"]}}],
         {"binary_cases": [{"input": {"request": "Brew."}, "pass_rule": "Is hot"}]},
         [{"prompt": "Brew.", "referenceAnswer": "Is hot", "should_trigger": None, "difficulty": "easy"}],
         [{"prompt": "Brew.", "assertions": [{"type": "llm_judge", "rubric": "Is hot"}]}],
@@ -45,6 +47,7 @@ def test_every_dialect_gives_the_same_case(suite, write, document):
         ({"unexpected_behavior": ["Adds milk"]}, AVOIDS_MILK),
         ({"must_not": [{"claim": "Adds milk"}]}, AVOIDS_MILK),
         ({"must_not_include": ["Adds milk"]}, AVOIDS_MILK),
+        ({"expected": {"forbidden_signals": ["Adds milk"]}}, AVOIDS_MILK),
         ({"rubric": [{"type": "avoid", "text": "Adds milk"}]}, "Adds milk (This is a prohibition"),
         ({"must_not": ["Must not add milk"]}, "Must not add milk (This is a prohibition"),
         ({"anti_assertions": ["Does not add milk"]}, "Does not add milk (This is a prohibition"),
@@ -154,6 +157,7 @@ def test_behaviours_in_one_cell_are_graded_apart(suite):
         {"assertions": ["Is oiled", "Does NOT trigger the notes skill; bikes go elsewhere"]},
         {"expected_output": "The skill should generally not activate.", "assertions": ["Is oiled"]},
         {"assertions": ["Does not over-trigger"]},
+        {"expected_output": "Agent does NOT activate tea-notes"},
         {"expected_behavior": "Does not activate unless tea is named."},
         {"expected_behavior": "NO activa: es una bicicleta."},
         {"assertions": ["The Skill tool is never invoked"]},
@@ -270,14 +274,15 @@ def test_an_assertion_that_no_answer_could_show_or_fail_is_left_out(suite, text,
     assert (case.unchecked, len(read.warnings)) == (((kind,), 1) if kind else ((), 0))
 
 
-@pytest.mark.parametrize(("spelling", "is_told"), [(str.lower, True), (str.title, False)])
-def test_many_phrases_in_lower_case_are_pointed_out(suite, spelling, is_told):
-    read = suite([{"prompt": "Brew.", "must_contain": [spelling(f"tea {n}") for n in range(10)]}])
-    assert ("a capital in an answer will not match" in str(read.warnings)) == is_told
-
-
 @pytest.mark.parametrize(
-    ("setup", "is_prose"), [("cwd is a full checkout", True), ("echo tea is hot", False), ("git init", False)]
+    ("setup", "is_prose"),
+    [
+        ("cwd is a full checkout", True),
+        ("echo tea is hot", False),
+        ("git init", False),
+        ("API_KEY not set", True),
+        ("A=1 make tea now", False),
+    ],
 )
 def test_a_set_up_that_only_describes_the_folder_is_not_run(case, setup, is_prose):
     assert bool(case(setup=setup).skip) == is_prose
@@ -316,3 +321,47 @@ def test_a_query_may_say_in_a_word_what_it_expects(folder, write):
     queries = [{"query": "Brew.", "expected": "trigger"}, {"query": "Bike?", "expected": "no_trigger"}]
     write("evals/triggers.json", queries)
     assert read_queries(read_skill(folder)) == (Query("Brew.", True), Query("Bike?", False))
+
+
+def test_a_list_of_expected_keywords_is_graded_as_topics(case):
+    texts = [each.text for each in case(expected=["heat", "steeping time"]).assertions]
+    assert texts == [f"The answer includes or covers this: {each}" for each in ("heat", "steeping time")]
+
+
+def test_a_check_that_joins_others_is_left_out(case):
+    either = {"type": "or", "assertions": [{"type": "contains", "value": "tea"}]}
+    assert case(assertions=["Is hot", either]).unchecked == ("or",)
+
+
+@pytest.mark.parametrize(
+    ("text", "prompt"),
+    [
+        (
+            "**PASS:** is hot\n\n## PROMPT\nBrew.\n### Stock\nSencha\n## Notes\nOld",
+            "Brew.\n### Stock\nSencha",
+        ),
+        ("# Prompt\nBrew.\n# Expected\nIs hot", "Brew."),
+        ("Improve this.\n## Prompt\nBrew.", "Improve this.\n## Prompt\nBrew."),
+    ],
+)
+def test_the_expectations_in_a_prompts_file_reach_no_arm(suite, write, text, prompt):
+    write("evals/a.md", text)
+    assert suite([{"prompt_file": "a.md"}]).cases[0].prompt == prompt
+
+
+def test_the_grader_gets_the_operand_of_a_search_that_is_not_run_in_code(suite):
+    search = {"type": "code_contains", "check": "brewTea", "description": "Has a handler"}
+    read = suite([{"prompt": "Brew.", "assertions": [search]}])
+    assert read.cases[0].assertions[0].text == "Has a handler — brewTea"
+    assert "graded on its prose alone" in str(*read.warnings)
+
+
+def test_files_may_be_given_as_their_texts_by_path_but_not_as_descriptions(case):
+    (file,) = case(fixtures={"shop/stock.csv": "tea\nsencha\n"}, context={"note": "Old"}).files
+    assert (file.path, file.text) == ("shop/stock.csv", "tea\nsencha\n")
+    assert case(fixtures={"stock.csv": "a list of teas"}).skip
+
+
+def test_the_key_that_keeps_a_known_check_from_running_is_named(case):
+    check = {"type": "file_exists", "path": "a.md", "path_alt": "b.md", "tier": "basic"}
+    assert case(assertions=["Is hot", check]).unchecked == ("file_exists with path_alt",)

@@ -597,3 +597,8 @@ def test_three_files_of_different_tasks_in_a_skills_evals_are_one_suite(repo, na
         repo.write(f"skills/tea/evals/{name}.json", cases(2 * number, 2 * number + 1))
     (tea,) = skillbench.validate(repo.root / "skills/tea").skills
     assert (tea.cases, "Any of these" in str(tea.errors)) == ((6, False) if is_one_suite else (0, True))
+
+
+def test_a_runners_settings_with_no_cases_are_no_suite(repo):
+    repo.write("evals/promptfooconfig.yaml", "providers: [echo]")
+    assert repo.counts() == {"skills/coffee": 0, "skills/tea": 0}

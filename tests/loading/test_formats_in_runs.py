@@ -1,6 +1,9 @@
 """Other tools' suites and results, through whole commands."""
 
 import json
+import re
+
+import pytest
 
 from skillbench.core.case import Query
 from skillbench.loading.skills import read_skill
@@ -33,3 +36,13 @@ def test_grades_named_after_their_arm_are_read(world):
         grading = {"expectations": [{"text": "Is green", "passed": passed, "evidence": ""}]}
         (case / f"grading_{arm}.json").write_text(json.dumps(grading))
     assert "+100" in world.cli("report", case.parent).output
+
+
+@pytest.mark.parametrize(
+    ("phrase", "told"), [("it is fact-1-1", ["2"]), ("It is fact-1-1", []), ("milk", [])]
+)
+@pytest.mark.parametrize("kind", ["contains", "not_contains"])
+def test_verdicts_that_turn_on_capitals_alone_are_counted(world, kind, phrase, told):
+    evals = [{"prompt": "Tell me about topic 1.", "assertions": [{"type": kind, "value": phrase}]}]
+    notes = world.benchmark(world.skill(evals=evals), runs=1, compare=False).notes
+    assert re.findall(r"turn on capital letters alone: (\d+)", str(notes)) == told

@@ -122,3 +122,9 @@ def test_both_arms_get_a_fixture_of_the_skill_that_the_prompt_names(case, write)
     write("scripts/sort.py", "print(1)")
     files = case(prompt="Run scripts/sort.py on scripts/fixtures/stock.json.").files
     assert [file.path for file in files] == ["scripts/fixtures/stock.json"]
+
+
+def test_the_skills_own_readme_is_no_input_unless_the_prompt_names_it(case, write):
+    write("README.md", "This skill steeps briefly.")
+    assert case(prompt="My readme is attached.", files=["README.md"]).withheld == ("README.md",)
+    assert case(prompt="Shorten README.md.", files=["README.md"]).files

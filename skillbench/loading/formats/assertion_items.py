@@ -72,12 +72,11 @@ def _foreign_kind(item: object) -> str | None:
         return "[...]"
     if isinstance(item, dict) and isinstance(item.get("check"), list):
         return "check: [...]"
-    if (
-        isinstance(item, dict)
-        and isinstance(item.get("value"), bool)
-        and not find_check(str(item.get("type")))
-    ):
-        item = item | {"value": str(item["value"])}
+    if isinstance(item, dict) and "type" in item and not find_check(str(item["type"])):
+        if isinstance(item.get("assertions"), list):
+            return str(item["type"])
+        if isinstance(item.get("value"), bool):
+            item = item | {"value": str(item["value"])}
     if not (form := AssertionForm.read(item, Findings())) or isinstance(form.check, dict):
         return None
     type_name = _type_name(form)
@@ -91,7 +90,8 @@ def _foreign_kind(item: object) -> str | None:
     if find_check(type_name) or (type_name and form.pattern and meaning_of(type_name) <= {"not"}):
         _refuse_misspellings(unread, ASSERTION_KEYS)
         is_foreign = (unread or form.operands) and not _parse(type_name, form, unread)
-        return type_name if is_foreign else None
+        kind = f"{type_name} with {', '.join(unread)}" if unread else type_name
+        return kind if is_foreign else None
     _refuse_misspellings(unread, PROSE_KEYS)
     words = frozenset(MEANINGS).union(*(split_name(name) for check in CHECKS for name in check.names))
     respelt = "_".join(meant(word, words) or word for word in split_name(type_name))
@@ -169,7 +169,7 @@ def _fall_back_on_prose(
         findings.warn(
             f"An assertion of the type {type_name!r} counts as much as any other.", "Give it a `weight`."
         )
-    if keys or find_check(type_name):
+    if keys or find_check(type_name) or _has_operand_in_check(form):
         mend = "To run it in code, use a type and operands listed in docs/evals.md."
         findings.warn(f"An assertion with {found} is graded on its prose alone.", mend)
 
@@ -179,12 +179,18 @@ def _type_name(form: AssertionForm) -> str:
     return next(filter(find_check, names), form.type or next(iter(names), ""))
 
 
+def _has_operand_in_check(form: AssertionForm) -> bool:
+    """Return whether an assertion is like {"type": "code_contains", "check": "brew(", "description": …}."""
+    is_short = isinstance(form.check, str) and len(form.check.split()) < 4 and not find_check(form.check)
+    return is_short and bool(form.description) and "contains" in split_name(form.type or "")
+
+
 def _prose(form: AssertionForm) -> str:
     """Every field of prose, since one may be a heading and another the substance."""
     written = (form.description, form.assertion, form.criteria)
     # A lone `flags_large_files` gives a grader nothing to go on.
     fields = [each for each in written if each and not LABEL.fullmatch(each)]
-    if isinstance(form.check, str) and not IDENTIFIER.fullmatch(form.check):
+    if isinstance(form.check, str) and (not IDENTIFIER.fullmatch(form.check) or _has_operand_in_check(form)):
         fields.append(form.check)
     parts = [part.strip() for part in (form.text or "", *fields) if part.strip()]
     if not parts and form.name and " " in form.name.strip():

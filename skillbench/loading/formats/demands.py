@@ -8,7 +8,7 @@ from skillbench.core.check import split_name
 
 WORDS = {
     "demand": "expect expects expected must should required success pass acceptance criteria assertions "
-    "expectations rubric rubrics checklist checks tests judge",
+    "asserts expectations rubric rubrics checklist checks tests judge judgement judgment verify",
     "demand not": "forbid forbidden unexpected anti prohibited disallowed",
     "demand failure": "fail fails failure failures veto",
     "not": "not never",
@@ -19,7 +19,7 @@ WORDS = {
     "": "all behavior behaviors behaviour behaviours outcome outcomes result results output outputs "
     "response answer assistant content text characteristics coverage actions conditions points elements "
     "do have surface llm soft manual review quality grading evaluation validation key auto if rule "
-    "selection",
+    "selection signals compliance model agent human",
 }
 """The words for each meaning. Those under the empty key are filler."""
 MEANINGS = {word: set(meaning.split()) for meaning, words in WORDS.items() for word in words.split()}

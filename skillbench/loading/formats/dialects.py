@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import TypeGuard
 
 from skillbench.core.check import split_name
 from skillbench.loading.formats.fields import (
@@ -154,6 +155,8 @@ def _translated(key: str, value: object, *, has_prompt: bool) -> tuple[str, obje
         return "ground_truth", value
     if name == "expected_output" and isinstance(value, list):
         return "expected_outputs", value
+    if (name in ("files", "fixtures") or OTHER_NAMES["files"].fullmatch(name)) and _holds_contents(value):
+        return "files", [{"path": path, "content": content} for path, content in value.items()]
     for own, other in OTHER_NAMES.items():
         if other.fullmatch(name) and _holds_texts(value, by_name=own == "user") and not _is_elsewhere(value):
             return own, value
@@ -167,6 +170,14 @@ def _marks_in_labels(fields: dict[str, object]) -> list[bool]:
 def _holds_texts(value: object, *, by_name: bool) -> bool:
     items = list(value.values()) if by_name and isinstance(value, dict) else value
     return isinstance(items, list) and bool(items) and all(isinstance(item, str) for item in items)
+
+
+def _holds_contents(value: object) -> TypeGuard[dict[str, str]]:
+    """Return whether a value gives the text of each of some files. A single line may only describe one."""
+    if not isinstance(value, dict) or not _holds_texts(value, by_name=True):
+        return False
+    are_paths = all(re.fullmatch(r"\S*[./]\S+|[A-Z]\w+", str(path)) for path in value)
+    return are_paths and any("\n" in text for text in value.values())
 
 
 def _is_elsewhere(paths: object) -> bool:

@@ -24,10 +24,12 @@ from skillbench.loading.formats.staging import Script, Unsupported, read_script,
 from skillbench.loading.formats.unknown_keys import review_case_keys, review_file_keys, unread_input
 from skillbench.loading.listings import paths_named
 from skillbench.loading.project import EVALS_FOLDERS, local_path
-from skillbench.scorers.checks.text import TextCheck
 
 FILE_NAMES = ("evals.json", "evals.yaml", "evals.yml", "behavior.jsonl", "evals.jsonl")
-MANY_PHRASES = 10
+PROMPT_SECTION = re.compile(r"^(#+) *(?:user )?prompt\W*?$(.*?)(?=^(?!\1#)#+ |\Z)", re.I | re.M | re.S)
+EXPECTATIONS = re.compile(
+    r"^(#+ *|\*\*)(pass|fail|expected|assertions|rubric|success criteria)\b", re.I | re.M
+)
 EXAMPLE = '{"evals": [{"prompt": "…", "assertions": ["…"]}]}'
 
 
@@ -45,9 +47,7 @@ class NativeFormat(EvalFormat):
         )
 
     def cases(self, source: Source, findings: Findings) -> Iterator[CaseEntry]:
-        entries = with_something_to_grade(cases_in(source.document, findings))
-        _warn_if_case_was_not_meant_to_count(entries, findings)
-        yield from entries
+        yield from with_something_to_grade(cases_in(source.document, findings))
 
     def queries(self, source: Source, findings: Findings, skill: str = "") -> list[Query]:
         return queries_in(source.document, source.path, findings, skill)
@@ -67,16 +67,6 @@ def with_something_to_grade(entries: list[CaseEntry]) -> list[CaseEntry]:
                 message = f"`{kind}` looks like a check, but is not a form that is read."
                 entry.findings.error(f"{message} The suite has nothing else to grade.", REWRITE)
     return entries
-
-
-def _warn_if_case_was_not_meant_to_count(entries: list[CaseEntry], findings: Findings) -> None:
-    """Point out a suite whose phrases are nearly all in lower case. Its own runner probably ignores case."""
-    searches = (check for entry in entries for check in entry.case.checks if isinstance(check, TextCheck))
-    phrases = [value for each in searches if not each.ignore_case and not each.regex for value in each.values]
-    lower = sum(phrase == phrase.lower() for phrase in phrases)
-    if sum(map(str.islower, phrases)) >= MANY_PHRASES and lower >= 0.9 * len(phrases):
-        message = "The phrases to look for are in lower case, and a capital in an answer will not match them."
-        findings.warn(message, "If case should not count, use the type `icontains`, or add `ignore_case`.")
 
 
 def _items(document: object, findings: Findings) -> list[tuple[object, Findings]]:
@@ -185,6 +175,13 @@ def _prompt_in(name: str, evals: Path) -> str:
     """Read a file whose path starts from the evals' folder, or from the one above it."""
     for path in (name, f"../{name}"):
         if (evals.parent / local_path(path)).is_file():
-            return read_text(Source(evals).follow(path))
+            return _without_expectations(read_text(Source(evals).follow(path)))
     mend = "Add it, mend the path, or write the task out."
     raise InputError(Problem(f"The file {name}, which should hold the prompt, is missing.", mend))
+
+
+def _without_expectations(text: str) -> str:
+    """Return only the section called Prompt of a document that also says how the answer is graded."""
+    section = PROMPT_SECTION.search(text)
+    has_both = section and EXPECTATIONS.search(text.replace(section[0], ""))
+    return section[2].strip() if section and has_both else text

@@ -18,6 +18,7 @@ from skillbench.scorers.checks.text import TextCheck, valid_pattern
 
 LABEL = re.compile(r"[!-~]*")
 """A text such as `no_branch_write` means something to its author's own program, and nothing to a grader."""
+KEYWORD = re.compile(r"(#+ )?[A-Za-z0-9/&%-]+( [A-Za-z0-9/&%-]+){,2}")
 PATTERN = re.compile(r"\\[bsdw.(]|\.\*|\(\?i\)")
 
 
@@ -31,6 +32,8 @@ def other_assertions(
             continue
         if demand.subject == "completions" and meant(key, CASE_KEYS):
             continue  # It is a misspelling, which is an error.
+        if key in ("expect", "expected") and _are_keywords(value):
+            demand = Demand("topics", "all")
         attempt = replace(findings.at(key), errors=[], warnings=[])
         left_out: list[str] = []
         items = value[: limits.ASSERTIONS + 1] if isinstance(value, list) else [value]
@@ -41,6 +44,13 @@ def other_assertions(
                 findings.warnings.extend(attempt.warnings)
                 unchecked += left_out
     return found
+
+
+def _are_keywords(value: object) -> bool:
+    """Return whether a value is a list such as ["tone", "word choice"], with no sentence and no label."""
+    items = value if isinstance(value, list) else []
+    are_short = all(isinstance(item, str) and KEYWORD.fullmatch(item) for item in items)
+    return len(items) > 1 and are_short and any(item.isalpha() or item.startswith("#") for item in items)
 
 
 def _assertions(

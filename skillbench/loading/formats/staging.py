@@ -9,7 +9,9 @@ from skillbench.loading.formats.fields import CaseForm, TurnForm
 from skillbench.loading.formats.unknown_keys import review_turn_keys
 
 COMMAND_KEYS = ("commands", "command", "run", "script")
-SENTENCE = re.compile(r"[A-Z][a-z]*(?: [^\s=]+){2,}|(?!echo|printf)(?:[a-z]+ ){1,3}(?:is|are|has) \w")
+SENTENCE = re.compile(
+    r"[A-Z](?:[a-z]*|[A-Z_]+)(?: [^\s=]+){2,}|(?!echo|printf)(?:[a-z]+ ){1,3}(?:is|are|has) \w"
+)
 """A line that describes a set-up instead of making it. No program's name begins with a capital."""
 
 

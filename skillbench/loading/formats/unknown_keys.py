@@ -31,7 +31,7 @@ INPUTS = re.compile(
 )
 NOTES = re.compile(
     r"_.*|rationale|reason|why|notes?|comment|message|label|title|category|tags|severity|priority"
-    r"|critical|required|dimension|class|gate|passed|evidence"
+    r"|critical|tier|required|dimension|class|gate|passed|evidence"
 )
 REMARKS = re.compile(
     rf"{NOTES.pattern}|(.*_)?(notes?|comments?|description|type|kind|id|version)|name|group|stage|difficulty"
@@ -113,6 +113,8 @@ def _name_unread(keys: Sequence[str], findings: Findings) -> None:
 def unread_input(case: Mapping[str, object], evals: Path | None) -> str | None:
     """Return the reason to skip a case that has its files or its set-up under a key that is not read."""
     for key, value in _meaningful_items(case):
+        if NOTES.fullmatch(key.rpartition(".")[2]):
+            continue
         if value and (FIXTURES.search(key.lower()) or _names_fixture(key, value, evals)):
             return (
                 f"`{key}` looks like input, but does not reach the model. Move it to `files` or `setup`, "

@@ -4,12 +4,13 @@ import asyncio
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Literal, Self
 
 import regex
 
-from skillbench.core.check import Check, CheckError, CheckSpec, Finding
+from skillbench.core.check import IN_ANOTHER_CASE, Check, CheckError, CheckSpec, Finding
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.exhibit import Exhibit
 from skillbench.scorers.checks.vocabulary import meaning_of, subject_of
@@ -82,7 +83,12 @@ class TextCheck(Check):
         missing = [value for value, match in matches.items() if match is None]
         is_present = not missing if self.need == "all" else bool(found)
         evidence = " … ".join(found) if is_present else f"not found: {', '.join(missing)}"
-        return Finding(is_present != (self.need == "none"), evidence)
+        passed = is_present != (self.need == "none")
+        if not is_present and not self.ignore_case:
+            with suppress(CheckError):
+                if self.model_copy(update={"ignore_case": True}).search(text).passed != passed:
+                    evidence += IN_ANOTHER_CASE
+        return Finding(passed, evidence)
 
     def _first_match(self, value: str, text: str) -> str | None:
         pattern = value if self.regex else regex.escape(value)
