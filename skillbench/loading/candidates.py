@@ -179,7 +179,7 @@ def _values(document: object) -> list[object]:
 
 def _says_what_is_expected(document: object) -> bool:
     """Return whether a document is a case with no prompt that we know, or has a list of such cases."""
-    lists = (each for each in case_lists(document).values() if isinstance(each, list))
+    lists = (each for each in _values(document) if isinstance(each, list))
     cases = (case for each in ([document], *lists) for case in each if isinstance(case, dict))
     return any("id" in case and any(EXPECTATION.match(str(key)) for key in case) for case in cases)
 

@@ -80,12 +80,23 @@ class InputFiles:
 
     def attach(self, entry: CaseEntry) -> Case:
         """Return a case with the files that both arms get, and the names of those that are withheld."""
+        if entry.files or not (named := self._named_in(entry.case)):
+            return self._with_files(entry)
+        # The author listed none of these, so one that cannot be sent is no fault of the suite.
+        attempt = replace(entry.findings, errors=[])
+        case = self._with_files(replace(entry, files=named, findings=attempt))
+        if not attempt.errors:
+            return case
+        reason = f"Its prompt names a file that cannot be sent. {attempt.errors[0].message}"
+        return replace(self._with_files(entry), skip=f"{reason} List its inputs in `files`.")
+
+    def _with_files(self, entry: CaseEntry) -> Case:
         case = entry.case
         files: dict[str, InputFile] = {}
         withheld: list[str] = []
         copies: dict[str, InputFile] = {}
         forms = []
-        for index, item in enumerate(entry.files or self._named_in(case)):
+        for index, item in enumerate(entry.files):
             here = entry.findings.at("files", index)
             with here.collecting():
                 if isinstance(item, CopiedFile):
@@ -119,10 +130,8 @@ class InputFiles:
         homes = {self._evals_folder / name for name in INPUT_FOLDERS}
         named = []
         for path in dict.fromkeys([] if case.setup or case.skip else PATH_IN_PROMPT.findall(case.prompt)):
-            with suppress(InputError, OSError):
-                found = self._locate(path)
-                is_input = "fixtures" in path.split("/")[:-1] or not homes.isdisjoint(found.parents)
-                if is_input and self._files_at(found, Findings()):
+            with suppress(InputError, OSError):  # The model may be meant to make it.
+                if not homes.isdisjoint(self._locate(path).parents) or "fixtures" in path.split("/")[:-1]:
                     named.append(path)
         return named
 

@@ -31,7 +31,7 @@ STAYS_CLOSED = re.compile(
     rf"|^(?:this )?(?:should|must) not (?:trigger|activate){WITH_NO_OBJECT}"
     rf"|^{DENIES} (?:over-trigger|activate){WITH_NO_OBJECT}"
     rf"|^the skill tool (?:is never|{DENIES}) (?:invoked|called)"
-    r"|^anti-trigger\b"
+    r"|^anti-trigger\b|^not (?:activated|triggered)\b"
     r"|^no (?:se |debe )?activar?\b"
     rf"|^不应?该?触发 ?(?:{SKILL}|[本此该] ?(?:skill|技能))"
     r"|(?:この|本)スキル[をがは]発[動火](?:しない|すべきで)",

@@ -38,7 +38,7 @@ NO_EVALS = Problem(
     "There are no evals.", f"Write evals/evals.json as {EXAMPLE}, or name a file with --evals."
 )
 PLACEHOLDER = re.compile(
-    r"\$?\{\{?[A-Z][A-Z_]{2,}\}\}?|<[A-Z]+_[A-Z_]+>|\b__[A-Z][A-Z_]+__\b"
+    r"\$?\{\{?[A-Z][A-Z_]{2,}\}\}?|<[A-Z]+_[A-Z_]+>|<(FIXTURES?|OUTPUTS?|[Ff]ixtures?|sandbox|vault|workspace)>(?=/)|\b__[A-Z][A-Z_]+__\b"
     r"|\b(FIXTURE|WORKSPACE|RUN)_(ROOT|DIR)\b|\$\(cat \S+\)|‹[^›>\n]+[›>]"
     r"|\A(\([a-z]+ [^)\n]+\)|\[[a-z]+ [^\]\n]+\](?!\())"  # A stage direction, as in "[after the review] yes".
 )
@@ -205,7 +205,7 @@ def _choose_evals(skill: Skill, evals: Path | None, findings: Findings) -> Path:
         raise InputError(replace(NO_EVALS, message=ONLY_QUERIES) if has_queries else NO_EVALS)
     path, *others = found
     for other in others:
-        findings.warn(f"{other} is not read, since {path.name} comes first.", "Choose it with --evals.")
+        findings.warn(f"{other} is not read, since {path} comes first.", "Choose it with --evals.")
     if not evals:
         confine(path, Layout.around(skill.folder).survey.root)
     if real(path).is_relative_to(skill.folder):

@@ -158,9 +158,15 @@ def _may_hold_cases(folder: _Folder, skills: set[str]) -> bool:
 def _evals_among_results(workspace: Path) -> Iterator[Path]:
     """Yield the evals at the top of a workspace. Its iterations and its copies of skills are not searched.
 
-    A folder of evals that merely holds some results too may have a subfolder for each skill.
+    A folder of evals that merely holds some results too may have more files, and a subfolder for each skill.
     """
     children = [] if workspace.name.endswith("-workspace") else sorted(workspace.iterdir())
+    if EVALS_FOLDER.fullmatch(workspace.name):
+        yield from (
+            each
+            for each in children
+            if each.suffix in SUFFIXES and not each.is_symlink() and not BESIDE_EVALS.fullmatch(each.name)
+        )
     for folder in (workspace, *filter(Path.is_dir, children)):
         is_aside = RESULTS.fullmatch(folder.name) or folder.name == "fixtures" or folder.is_symlink()
         if not is_aside and not (folder / "SKILL.md").exists():

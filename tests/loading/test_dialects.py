@@ -365,3 +365,17 @@ def test_files_may_be_given_as_their_texts_by_path_but_not_as_descriptions(case)
 def test_the_key_that_keeps_a_known_check_from_running_is_named(case):
     check = {"type": "file_exists", "path": "a.md", "path_alt": "b.md", "tier": "basic"}
     assert case(assertions=["Is hot", check]).unchecked == ("file_exists with path_alt",)
+
+
+def test_a_label_for_a_program_is_not_graded_in_silence(suite):
+    tools = {"expected_tools": ["Bash(npx brew:*)"], "expected_behavior": "call_brew_twice"}
+    read = suite([{"prompt": "Brew.", **tools}])
+    assert (read.cases[0].unchecked, "single word or label" in str(read.warnings)) == (
+        ("expected_tools",),
+        True,
+    )
+
+
+def test_a_sequence_of_prompts_is_a_conversation(suite):
+    (case,) = suite({"behavior": [CASE | {"prompt": None, "prompt_sequence": ["Brew.", "Again."]}]}).cases
+    assert (case.prompt, case.turns) == ("Brew.", ("Again.",))

@@ -529,7 +529,7 @@ def test_a_reference_that_holds_the_keywords_of_the_evals_is_still_sent(repo):
     ("name", "content"),
     [
         ("benchmarks/cases/a.json", {"id": "a", "expected": {"must_include": ["Some tea"]}}),
-        ("scripts/evals-holdout.json", {"cases": [{"id": "a", "artifact": "…", "expected_label": "F1"}]}),
+        ("scripts/evals-holdout.json", {"tasks": [{"id": "a", "artifact": "…", "expected_label": "F1"}]}),
         ("skills/tea/tests/pressure-scenario.md", "Ask for tea."),
     ],
 )
@@ -551,7 +551,9 @@ def test_a_plugin_may_be_called_a_workspace(repo, mark):
 def test_a_folder_of_evals_is_searched_even_if_it_holds_results(repo):
     repo.write("shop-evals/iteration-1/evals.json", cases(1, skill="coffee"))
     repo.write("shop-evals/tea/evals.json", cases(2, 3))
+    repo.write("shop-evals/notes.json", cases(4))
     assert repo.counts() == {"skills/coffee": 0, "skills/tea": 2}
+    assert "shop-evals/notes.json" in str(*skillbench.validate(repo.root).unused)
 
 
 @pytest.mark.parametrize(

@@ -46,3 +46,14 @@ def test_verdicts_that_turn_on_capitals_alone_are_counted(world, kind, phrase, t
     evals = [{"prompt": "Tell me about topic 1.", "assertions": [{"type": kind, "value": phrase}]}]
     notes = world.benchmark(world.skill(evals=evals), runs=1, compare=False).notes
     assert re.findall(r"turn on capital letters alone: (\d+)", str(notes)) == told
+
+
+def test_planning_sees_what_the_author_expects_and_no_arm_does(world):
+    case = {
+        "prompt": "Tell me about topic 1.",
+        "assertions": ["States fact-1-2"],
+        "expected_output": "A bike shop",
+    }
+    world.run(world.skill(evals=[case]), runs=1)
+    assert "A bike shop" in world.calls("cases")[0].prompt
+    assert not any("A bike shop" in call.prompt + call.system for call in world.calls("answer"))

@@ -128,3 +128,8 @@ def test_the_skills_own_readme_is_no_input_unless_the_prompt_names_it(case, writ
     write("README.md", "This skill steeps briefly.")
     assert case(prompt="My readme is attached.", files=["README.md"]).withheld == ("README.md",)
     assert case(prompt="Shorten README.md.", files=["README.md"]).files
+
+
+def test_a_case_whose_prompt_names_a_fixture_that_cannot_be_sent_is_skipped(case, write):
+    write("evals/fixtures/old/iteration-1/grading.json", "{}")
+    assert "holds evals or earlier results" in case(prompt="Sum up evals/fixtures/old.").skip

@@ -36,9 +36,7 @@ REWRITE = 'Write it as a plain sentence, or as a check such as {"type": "contain
 def read_assertion(item: object, findings: Findings, unchecked: list[str]) -> Iterator[Assertion]:
     """Yield the assertion that an item of a list holds, or nothing if it is faulty or is left out."""
     if isinstance(item, str) and item.strip() and not _is_for_a_program(item.strip()):
-        if ONE_WORD.fullmatch(item.strip()):
-            mend = "Write a sentence, or use `must_contain` if the answer must hold that very word."
-            findings.warn("The assertion is a single word or label, so the grader must guess at it.", mend)
+        warn_of_one_word(item.strip(), findings)
         yield Assertion(id="", text=item.strip(), place=findings.place)
         return
     item = _with_operand(item)
@@ -50,6 +48,13 @@ def read_assertion(item: object, findings: Findings, unchecked: list[str]) -> It
             )
         elif form := AssertionForm.read(item, findings):
             yield _assertion(form, findings)
+
+
+def warn_of_one_word(text: str, findings: Findings) -> None:
+    """Point out an assertion that is no sentence."""
+    if ONE_WORD.fullmatch(text):
+        mend = "Write a sentence, or use `must_contain` if the answer must hold that very word."
+        findings.warn("The assertion is a single word or label, so the grader must guess at it.", mend)
 
 
 def _is_for_a_program(text: str) -> bool:

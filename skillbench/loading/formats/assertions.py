@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from skillbench.core.assertion import MUST_NOT, PROHIBITION, Assertion
 from skillbench.loading import limits
 from skillbench.loading.findings import Findings
-from skillbench.loading.formats.assertion_items import read_assertion
+from skillbench.loading.formats.assertion_items import read_assertion, warn_of_one_word
 from skillbench.loading.formats.fields import CaseForm
 from skillbench.loading.formats.staging import Script
 from skillbench.loading.names import Namer
@@ -25,7 +25,7 @@ def read_assertions(
         *_structural(case, findings),
         *_searches(case, findings, unchecked),
         *_on_turns(script, unchecked),
-    ] or _implied(case)
+    ] or _implied(case, findings)
     drafts += others
     if len(drafts) > limits.ASSERTIONS:
         findings.error(f"The case is over the limit of {limits.ASSERTIONS} assertions.", "Split it.")
@@ -102,5 +102,9 @@ def expected_text(case: CaseForm) -> str:
     )
 
 
-def _implied(case: CaseForm) -> list[Assertion]:
-    return [Assertion(id="", text=text, implied=True)] if (text := expected_text(case)) else []
+def _implied(case: CaseForm, findings: Findings) -> list[Assertion]:
+    if not (text := expected_text(case)):
+        return []
+    if "_" in text:  # A bare word or number may well be the right answer.
+        warn_of_one_word(text, findings)
+    return [Assertion(id="", text=text, implied=True)]

@@ -18,6 +18,7 @@ from skillbench.loading.formats.opening import label_says_it_opens, names_expect
 
 OTHER_CASE_LISTS = re.compile(
     r"([a-z]+_)?(cases|evals|evaluations|scenarios|tests)|(test_|eval_)?(tasks|prompts|questions|fixtures)"
+    r"|behaviou?r(s|al)?"
 )
 SET_ASIDE = re.compile(
     r"disabled|skip(ped)?|deferred|pending|planned|future|retired|removed|deprecated|old|legacy|draft|example"
@@ -32,7 +33,7 @@ OTHER_PROMPT_KEYS = re.compile(
 REFERENCE_ANSWER = re.compile(r"(expected|reference|ideal|golden|correct)_answer")
 OTHER_NAMES = {
     "files": re.compile(r"(fixture|input|context)_files|attachments"),
-    "turns": re.compile(r"user_(turns|messages)|follow_?up(_prompts|_messages)?"),
+    "turns": re.compile(r"user_(turns|messages)|follow_?up(_prompts|_messages)?|prompt_sequence"),
     "user": re.compile(r"(user|simulated)_(replies|responses|answers)"),
 }
 """These are read only if they hold texts."""

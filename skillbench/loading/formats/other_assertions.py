@@ -16,8 +16,8 @@ from skillbench.loading.formats.staging import Unsupported
 from skillbench.loading.formats.unknown_keys import CASE_KEYS, meant
 from skillbench.scorers.checks.text import TextCheck, valid_pattern
 
-LABEL = re.compile(r"[!-~]*")
-"""A text such as `no_branch_write` means something to its author's own program, and nothing to a grader."""
+LABEL = re.compile(r"[!-~]*|\w+\(.*\)")
+"""A text such as `no_branch_write` or `Bash(git add:*)` means something only to its author's own program."""
 KEYWORD = re.compile(r"(#+ )?[A-Za-z0-9/&%-]+( [A-Za-z0-9/&%-]+){,2}")
 PATTERN = re.compile(r"\\[bsdw.(]|\.\*|\(\?i\)")
 

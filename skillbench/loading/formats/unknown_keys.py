@@ -10,7 +10,7 @@ from skillbench.core.assertion import Assertion
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import SKILL_KEYS
 from skillbench.loading.formats.demands import has_known_words
-from skillbench.loading.formats.dialects import is_set_aside
+from skillbench.loading.formats.dialects import is_set_aside, snake_case
 from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, CaseForm, TurnForm, keys_of
 
 LABELS = {"id", "eval_id", "name", "eval_name", "title", "slug", "description", "category", "topic"}
@@ -34,8 +34,8 @@ NOTES = re.compile(
     r"|critical|tier|required|dimension|class|gate|passed|evidence"
 )
 REMARKS = re.compile(
-    rf"{NOTES.pattern}|(.*_)?(notes?|comments?|description|type|kind|id|version)|name|group|stage|difficulty"
-    r"|purpose|trap|author|created|updated|date|meta(data)?|source|schema"
+    rf"{NOTES.pattern}|(.*_)?(notes?|comments?|description|type|kind|category|id|version)|name|group|stage|difficulty"
+    r"|purpose|trap|author|created|updated|date|meta(data)?|source|schema|timeout.*"
 )
 """The keys of a case or a file that plainly hold neither input nor checks."""
 TURNS = re.compile(r"^(follow_?up|user_(messages|turns|replies))$")
@@ -106,7 +106,7 @@ def review_case_keys(
 
 def _name_unread(keys: Sequence[str], findings: Findings) -> None:
     """Name the keys of which nothing is known. Their author's own runner may well depend on them."""
-    if names := sorted(f"`{key}`" for key in keys if not REMARKS.fullmatch(key.lower())):
+    if names := sorted(f"`{key}`" for key in keys if not REMARKS.fullmatch(snake_case(key))):
         findings.warn(f"These keys are not read: {', '.join(names)}.", f"If one matters, {MOVE_OR_MARK}")
 
 
