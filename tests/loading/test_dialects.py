@@ -21,6 +21,7 @@ AVOIDS_MILK = "The answer does not do or include this: Adds milk"
         {"cases": [{"prompt": "Brew.", "query": "Brew.", "execution": {"assertions": ["Is hot"]}}]},
         {"cases": [{"prompt": "Brew.", "expected_output": ["Is hot"]}], "notes": ["A note"]},
         [{"prompt": "Brew.", "tests": ["Is hot"]}],
+        [{"prompt": "Brew.", "assert": "Is hot"}],
         [{"prompt": "Brew.", "asserts": ["Is hot"]}],
         [{"prompt": "Brew.", "expected": {"compliance_signals": ["Is hot"]}}],
         {"binary_cases": [{"input": {"request": "Brew."}, "pass_rule": "Is hot"}]},
@@ -222,7 +223,15 @@ def test_a_prompt_may_be_the_name_of_one_of_its_own_files(case, write):
     assert case(prompt="notes.md", files=["evals/files/notes.md"]).prompt == "notes.md"
 
 
-@pytest.mark.parametrize("text", ["rubrics/hot.md", "file_exists:card.md", "contains_text:card.md:hot tea"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "rubrics/hot.md",
+        "file_exists:card.md",
+        "contains_text:card.md:hot tea",
+        "import os\nassert os.listdir()",
+    ],
+)
 def test_an_assertion_that_is_a_path_or_a_call_is_left_out(case, text):
     read = case(assertions=["Is hot", text])
     assert ([each.text for each in read.assertions], read.unchecked) == (["Is hot"], ("code",))
@@ -379,3 +388,8 @@ def test_a_label_for_a_program_is_not_graded_in_silence(suite):
 def test_a_sequence_of_prompts_is_a_conversation(suite):
     (case,) = suite({"behavior": [CASE | {"prompt": None, "prompt_sequence": ["Brew.", "Again."]}]}).cases
     assert (case.prompt, case.turns) == ("Brew.", ("Again.",))
+
+
+def test_a_prompt_in_a_file_that_is_empty_is_an_error(suite, write, refusal):
+    write("evals/a.md", "\n")
+    assert "The file a.md, which should hold the prompt, is empty" in refusal(suite, [{"prompt": "a.md"}])

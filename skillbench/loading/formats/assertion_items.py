@@ -20,6 +20,7 @@ CODE = re.compile(r"[a-z_][\w.]* ?(==|[<>!]=|[<>]) ?[\w.'\"-]+|\S*\\[|.]\S*|[a-z
 
 None of them means anything to a grader.
 """
+PYTHON = re.compile(r"\A(assert .*[(=\[]|(from \S+ )?import \w.*\n)|\n *assert ")
 REGEX_PATH = re.compile(r"\\\.\w+\$?$|^\.\*/")
 LESSER = re.compile(r"bonus|desired|nice.to.have|optional|should.pass", re.IGNORECASE)
 REGEX_FLAGS = re.compile(r"[ims]+")
@@ -59,7 +60,7 @@ def warn_of_one_word(text: str, findings: Findings) -> None:
 
 def _is_for_a_program(text: str) -> bool:
     """Return whether a text is code, or only the path of a file that holds the real assertion."""
-    return bool(CODE.fullmatch(text) or (BARE_PATH.fullmatch(text) and "/" in text))
+    return bool(CODE.fullmatch(text) or PYTHON.search(text) or (BARE_PATH.fullmatch(text) and "/" in text))
 
 
 def _with_operand(item: object) -> object:

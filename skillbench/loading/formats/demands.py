@@ -8,7 +8,7 @@ from skillbench.core.check import split_name
 
 WORDS = {
     "demand": "expect expects expected must should required success pass acceptance criteria assertions "
-    "asserts expectations rubric rubrics checklist checks tests judge judgement judgment verify",
+    "assert asserts expectations rubric rubrics checklist checks tests judge judgement judgment verify",
     "demand not": "forbid forbidden unexpected anti prohibited disallowed",
     "demand failure": "fail fails failure failures veto",
     "not": "not never",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from skillbench.core.case import Case, Query
 from skillbench.core.errors import InputError, Problem
@@ -16,20 +16,16 @@ from skillbench.loading.formats.base import CaseEntry, EvalFormat, Source, skill
 from skillbench.loading.formats.dialects import KIND_KEYS, case_lists, is_single_case, lists_cases, respelt
 from skillbench.loading.formats.draft import NOTHING_TO_GRADE
 from skillbench.loading.formats.fields import CASE_LISTS, PROMPT_KEYS, CaseForm
-from skillbench.loading.formats.node import BARE_PATH, read_text
 from skillbench.loading.formats.opening import telling_tags
 from skillbench.loading.formats.other_assertions import other_assertions
+from skillbench.loading.formats.prompt_files import with_prompt_from_file
 from skillbench.loading.formats.queries import is_query_list, queries_in
 from skillbench.loading.formats.staging import Script, Unsupported, read_script, read_setup, read_user
 from skillbench.loading.formats.unknown_keys import review_case_keys, review_file_keys, unread_input
 from skillbench.loading.listings import paths_named
-from skillbench.loading.project import EVALS_FOLDERS, local_path
+from skillbench.loading.project import EVALS_FOLDERS
 
 FILE_NAMES = ("evals.json", "evals.yaml", "evals.yml", "behavior.jsonl", "evals.jsonl")
-PROMPT_SECTION = re.compile(r"^(#+) *(?:user )?prompt\W*?$(.*?)(?=^(?!\1#)#+ |\Z)", re.I | re.M | re.S)
-EXPECTATIONS = re.compile(
-    r"^(#+ *|\*\*)(pass|fail|expected|assertions|rubric|success criteria)\b", re.I | re.M
-)
 EXAMPLE = '{"evals": [{"prompt": "…", "assertions": ["…"]}]}'
 
 
@@ -92,7 +88,7 @@ def _items(document: object, findings: Findings) -> list[tuple[object, Findings]
 
 def read_case(item: object, findings: Findings) -> CaseEntry | None:
     """Read one case, or return None once its faults are among the findings."""
-    item = _with_prompt_from_file(respelt(item), findings)
+    item = with_prompt_from_file(respelt(item), findings)
     if _tests_empty_input(item):
         findings.warn("The case tests an empty prompt, which no model takes, so it is not run.")
         return None
@@ -152,36 +148,3 @@ def _labels(case: CaseForm) -> tuple[str, ...]:
     kinds = [value for key, value in case.unknown.items() if re.fullmatch("(.*_)?(kind|type)|stage", key)]
     phrases = telling_tags(tags) if isinstance(tags, list) else []
     return tuple(label for label in (*kinds, *phrases) if isinstance(label, str))
-
-
-def _with_prompt_from_file(case: object, findings: Findings) -> object:
-    """Read a prompt that is kept in a file, under `prompt_file` or as a bare path."""
-    if not isinstance(case, dict) or not findings.file:
-        return case
-    key = next((key for key in PROMPT_KEYS if case.get(key)), "prompt")
-    prompt = str(case.get(key, "")).strip()
-    if not (name := str(case.get("prompt_file") or "")):
-        # A user may well hand over one of the case's own files without another word.
-        is_input = PurePath(prompt).name in str([case.get("files"), case.get("setup")])
-        if is_input or not BARE_PATH.fullmatch(prompt):
-            return case
-        name = prompt
-    with findings.collecting():
-        return case | {key: _prompt_in(name, findings.file), "prompt_file": None}
-    return case
-
-
-def _prompt_in(name: str, evals: Path) -> str:
-    """Read a file whose path starts from the evals' folder, or from the one above it."""
-    for path in (name, f"../{name}"):
-        if (evals.parent / local_path(path)).is_file():
-            return _without_expectations(read_text(Source(evals).follow(path)))
-    mend = "Add it, mend the path, or write the task out."
-    raise InputError(Problem(f"The file {name}, which should hold the prompt, is missing.", mend))
-
-
-def _without_expectations(text: str) -> str:
-    """Return only the section called Prompt of a document that also says how the answer is graded."""
-    section = PROMPT_SECTION.search(text)
-    has_both = section and EXPECTATIONS.search(text.replace(section[0], ""))
-    return section[2].strip() if section and has_both else text
