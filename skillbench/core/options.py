@@ -49,7 +49,9 @@ class CallOptions:
 
     max_cost: Annotated[float, Gt(0), Le(1e9)] | None = option(None, "Never spend more than this.", "USD")
     concurrency: Count | None = option(None, "The most calls in flight for each model.", "N")
-    lang: str = option("en", "The language of reports and explanations.", "en|pt-BR")
+    lang: str = option(
+        "en", "The language of reports and explanations. A new one pays for grading again.", "en|pt-BR"
+    )
     workspace: Path | None = option(
         None, "Where results go. By default, SKILL-workspace beside the skill.", "DIR", in_settings=False
     )

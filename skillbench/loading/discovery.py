@@ -49,8 +49,11 @@ class Layout:
         return list(dict.fromkeys(chain(own, *(each for each in copies if not set(own).isdisjoint(each)))))
 
     def query_files_of(self, folder: Path) -> list[Path]:
-        """Return the files that hold only trigger queries, and are written for a skill."""
-        return [each.path for each in self._claims.get(folder, []) if each.holds_only_queries]
+        """Return the files that hold only trigger queries, and are for a skill or lie by its suite."""
+        own = self._claims.get(folder, [])
+        homes = {each.path.parent for each in own if self._owners_by_folder[each.path.parent] == {folder}}
+        beside = (each for each in self._unclaimed_queries if each.path.parent in homes)
+        return [each.path for each in chain(own, beside) if each.holds_only_queries]
 
     def written_for(self, folder: Path) -> list[Path]:
         """Return everything that looks like evals and is written for a skill, whether or not it is used."""
@@ -71,6 +74,22 @@ class Layout:
         used -= {each.path for each in self._candidates if each.holds_only_queries and each.leaves_checks_out}
         paths = (self._wholes.get(each.path, each).path for each in self._candidates)
         return [path for path in dict.fromkeys(paths) if path not in used]
+
+    @cached_property
+    def _owners_by_folder(self) -> dict[Path, set[Path]]:
+        """The skills and plugins whose evals lie in each folder."""
+        owners = defaultdict(set)
+        for owner, claimed in self._claims.items():
+            for each in claimed:
+                owners[each.path.parent].add(owner)
+        return owners
+
+    @cached_property
+    def _unclaimed_queries(self) -> list[Candidate]:
+        """The files of trigger queries that are called so, and do not say which skill they are for."""
+        claimed = {each.path for own in self._claims.values() for each in own}
+        named = (each for each in self._candidates if "trigger" in each.path.name.lower())
+        return [each for each in named if each.path not in claimed and not each.skills]
 
     @cached_property
     def _ownership(self) -> Ownership:

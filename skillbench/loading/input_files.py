@@ -63,6 +63,7 @@ INSTRUCTION_FOLDERS = {"references", "reference", "scripts"}
 EXAMPLE_FOLDERS = {"examples", "templates"}
 FILE_NOTES = ("description", "purpose", "role", "kind")
 PATH_IN_PROMPT = re.compile(rf"(?<![\w./-])(?:[\w.-]+/)*(?:{'|'.join(INPUT_FOLDERS)})/[\w./-]*\w", re.ASCII)
+MAY_HOLD_ANSWERS = re.compile(r"expected|answer|golden|solution|rubric|ground.?truth", re.IGNORECASE)
 NOT_A_PATH = re.compile(r"://|\s\S+\s\S+\s")
 COMMON_NAME = re.compile(r"readme\.md|package\.json|requirements\.txt|__init__\.py", re.IGNORECASE)
 STORED_RESULTS = re.compile(r"results|benchmarks?|(benchmark.*|grading|feedback(-.*)?)\.(json|md)")
@@ -85,10 +86,17 @@ class InputFiles:
         # The author listed none of these, so one that cannot be sent is no fault of the suite.
         attempt = replace(entry.findings, errors=[])
         case = self._with_files(replace(entry, files=named, findings=attempt))
-        if not attempt.errors:
+        answers = (file.path for file in case.files if MAY_HOLD_ANSWERS.search(PurePosixPath(file.path).name))
+        faults = [
+            *(error.message for error in attempt.errors),
+            *(f"{each} may hold answers." for each in answers),
+        ]
+        if not faults:
+            mend = "To choose them yourself, list them in `files`."
+            entry.findings.warn("Both arms get the fixtures that the prompt names.", mend)
             return case
-        reason = f"Its prompt names a file that cannot be sent. {attempt.errors[0].message}"
-        return replace(self._with_files(entry), skip=f"{reason} List its inputs in `files`.")
+        reason = f"Its prompt names a file that cannot be sent. {faults[0]} List its inputs in `files`."
+        return replace(self._with_files(entry), skip=reason)
 
     def _with_files(self, entry: CaseEntry) -> Case:
         case = entry.case
@@ -130,9 +138,14 @@ class InputFiles:
         homes = {self._evals_folder / name for name in INPUT_FOLDERS}
         named = []
         for path in dict.fromkeys([] if case.setup or case.skip else PATH_IN_PROMPT.findall(case.prompt)):
-            with suppress(InputError, OSError):  # The model may be meant to make it.
-                if not homes.isdisjoint(self._locate(path).parents) or "fixtures" in path.split("/")[:-1]:
-                    named.append(path)
+            try:
+                is_input = (
+                    not homes.isdisjoint(self._locate(path).parents) or "fixtures" in path.split("/")[:-1]
+                )
+            except (InputError, OSError):
+                is_input = "evals" in path.split("/")  # Any other path may be one for the model to make.
+            if is_input:
+                named.append(path)
         return named
 
     def _references(self, entry: CaseEntry) -> list[Reference]:

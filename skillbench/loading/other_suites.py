@@ -28,13 +28,7 @@ MIN_PROMPT_WORDS = 4
 def without_other_suites(skill: Skill) -> Skill:
     """Return a skill without the files of any suite, and with a warning for each suite."""
     sources = {name: source_of(skill, name) for name in skill.paths}
-    suites = sorted(
-        {
-            *_unmentioned(skill, sources),
-            *_prose_and_programs(skill, sources),
-            *_with_the_same_prompts(skill, sources),
-        }
-    )
+    suites = suites_among(skill, sources)
     withheld = {name for name, path in sources.items() if any(map(path.is_relative_to, suites))}
     mend = "Move it to evals/. If the skill needs it, name it in SKILL.md and give it other prompts."
     root = project_root(skill.folder)
@@ -48,6 +42,12 @@ def without_other_suites(skill: Skill) -> Skill:
         resources={name: data for name, data in skill.resources.items() if name not in withheld},
         warnings=(*skill.warnings, *warnings),
     )
+
+
+def suites_among(skill: Skill, sources: dict[str, Path]) -> list[Path]:
+    """Return the files and folders that hold evals, among a skill's files by their names."""
+    finders = (_unmentioned, _prose_and_programs, _with_the_same_prompts)
+    return sorted({path for find in finders for path in find(skill, sources)})
 
 
 def _unmentioned(skill: Skill, sources: dict[str, Path]) -> Iterator[Path]:
@@ -81,7 +81,7 @@ def _with_the_same_prompts(skill: Skill, sources: dict[str, Path]) -> Iterator[P
         return
     for name, path in sources.items():
         if name.lower().endswith((*SUFFIXES, *TABLE_SUFFIXES)):
-            words = words_of(skill.references.get(name) or as_text(skill.resources.get(name, b"")) or "")
+            words = words_of(as_text(path.read_bytes()) or "")
             prompts = once(("prompts", evals), lambda: _prompts_in(evals))
             if any(prompt in words for prompt in prompts) and Candidate(path).is_graded:
                 yield path

@@ -6,6 +6,7 @@ from skillbench.core.skill import Skill
 from skillbench.loading.documents import as_text
 from skillbench.loading.findings import Findings
 from skillbench.loading.leaks import LeakCheck
+from skillbench.loading.other_suites import suites_among
 from skillbench.loading.project import SECRET, is_workspace, portable_name, project_root, walk
 from skillbench.loading.skills import DRAFT
 from skillbench.loading.suites import find_evals, find_trigger_files
@@ -35,6 +36,7 @@ def _for_publishing(files: dict[str, Path], skill: Skill) -> dict[str, Path]:
     """Leave out reports, and the drafts and test files that the skill does not mention."""
     evals = filter(None, [find_evals(skill.folder), *find_trigger_files(skill.folder)])
     tests = {path if path.parent == skill.folder else path.parent for path in evals}
+    tests.update(suites_among(skill, files))
     leaks = LeakCheck(skill.folder)
 
     def is_wanted(name: str, path: Path) -> bool:

@@ -43,7 +43,7 @@ HOW = r"(?: (?:correctly|automatically))?(?: (?:on|for|despite|without|from|beca
 ONLY_OPENS = re.compile(
     rf"(?:should )?(?:trigger|activate)s? (?:{SKILL}|skill)(?: workflow)?{HOW}\W*"
     rf"|(?:{SKILL}|skill) (?:is |was |should |should be )?(?:trigger|activat|fir)(?:e|e?s|ed)?{HOW}\W*"
-    r"|triggers? (?:on|despite) [^.;]*(?:phras|language|wording|casual|informal)[^.;]*\W*",
+    r"|triggers? (?:on|despite) (?!.*( and |,))[^.;]*(?:phras|language|wording|casual|informal)[^.;]*\W*",
     re.IGNORECASE,
 )
 """Matches "The skill triggers on a typo", but not "Triggers on a push" or "The skill triggers and brews"."""

@@ -153,6 +153,8 @@ def _suite_and_rivals(skill: Skill) -> list[Path]:
     if len(found) > 1:
         message = f"Any of these could be its evals: {listed(list(map(str, found)))}."
         mend = f"Choose one with --evals, or with `evals` in {SETTINGS_FILE}."
+        if len({path.parent for path in found}) == 1:
+            mend += " If they are parts of one suite, move them into a folder called cases."
         raise InputError(Problem(message, mend, skill.folder))
     own = own_suites(skill.folder)
     if found and found != own[:1]:

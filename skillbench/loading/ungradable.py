@@ -10,29 +10,37 @@ from skillbench.loading.routing import says_it_is_opened
 
 PERMISSION = re.compile(
     r"(may( also)? (mention|note|suggest|flag|include|recommend|identify|offer|show|add|cross-reference)"
-    r"|optionally|bonus:) (?!.*\b(but|must|only|without)\b)",
+    r"|optionally|bonus:) (?!.*(;|\. \w|\b(but|must|should|only|without|not|never)\b))",
     re.IGNORECASE,
 )
-REASONS = {
-    "skill opens": "No answer shows that a skill was opened. `skillbench triggers` measures that.",
-    "optional": "An answer is no worse without what it merely may do. To require it, reword it.",
+WARNINGS = {
+    "trigger": (
+        "An assertion that only says that the skill triggers is left out of the score.",
+        "No answer shows that. `skillbench triggers` measures it.",
+    ),
+    "optional": (
+        "An assertion that only says what the answer may do is left out of the score.",
+        "To require it, say what the answer must do.",
+    ),
 }
+"""For each kind of assertion that is left out, the warning and its mend."""
 
 
 def without_ungradable(entry: CaseEntry, names: Collection[str]) -> CaseEntry:
     """Return a case without such assertions, unless it has no others. `names` are those of its skill."""
     case = entry.case
-    kinds = [_kind(assertion, names) for assertion in case.assertions]
-    if all(kinds) or not any(kinds):
+    kinds = {assertion.id: _kind(assertion, names) for assertion in case.assertions}
+    if all(kinds.values()) or not any(kinds.values()):
         return entry
-    left_out = list(dict.fromkeys(filter(None, kinds)))
-    for kind in left_out:
-        entry.findings.warn(f"The check `{kind}` is left out of the score.", REASONS[kind])
-    kept = tuple(assertion for assertion, kind in zip(case.assertions, kinds, strict=True) if not kind)
-    return replace(entry, case=replace(case, assertions=kept, unchecked=(*case.unchecked, *left_out)))
+    for assertion in case.assertions:
+        if kind := kinds[assertion.id]:
+            replace(entry.findings, place=assertion.place or entry.findings.place).warn(*WARNINGS[kind])
+    kept = tuple(assertion for assertion in case.assertions if not kinds[assertion.id])
+    unchecked = dict.fromkeys([*case.unchecked, *filter(None, kinds.values())])
+    return replace(entry, case=replace(case, assertions=kept, unchecked=tuple(unchecked)))
 
 
 def _kind(assertion: Assertion, names: Collection[str]) -> str | None:
     if says_it_is_opened(assertion, names):
-        return "skill opens"
+        return "trigger"
     return "optional" if not assertion.checks and PERMISSION.match(assertion.text) else None

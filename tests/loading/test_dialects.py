@@ -261,10 +261,10 @@ def test_a_check_of_an_unknown_type_is_left_out_even_if_its_value_is_a_flag(case
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
-        ("Triggers on casual lowercase phrasing", "skill opens"),
-        ("The skill activates for a question on tea", "skill opens"),
-        ("Skill triggers despite the typo.", "skill opens"),
-        ("`tea-notes` skill is triggered", "skill opens"),
+        ("Triggers on casual lowercase phrasing", "trigger"),
+        ("The skill activates for a question on tea", "trigger"),
+        ("Skill triggers despite the typo.", "trigger"),
+        ("`tea-notes` skill is triggered", "trigger"),
         ("May also mention a thermometer", "optional"),
         ("Optionally gives a second steep", "optional"),
         ("Bonus: names the farm", "optional"),
@@ -273,6 +273,8 @@ def test_a_check_of_an_unknown_type_is_left_out_even_if_its_value_is_a_flag(case
         ("Skill triggers. Gives a time.", None),
         ("May mention milk, but must warn against it", None),
         ("May not add milk", None),
+        ("Optionally adds lemon; never adds milk", None),
+        ("Triggers on casual phrasing and gives a time", None),
         ("May revenue is 12 cups", None),
     ],
 )
@@ -280,7 +282,8 @@ def test_an_assertion_that_no_answer_could_show_or_fail_is_left_out(suite, text,
     read = suite([{"prompt": "Brew.", "assertions": [text, "Is hot"]}])
     (case,) = read.cases
     assert [each.text for each in case.assertions] == (["Is hot"] if kind else [text, "Is hot"])
-    assert (case.unchecked, len(read.warnings)) == (((kind,), 1) if kind else ((), 0))
+    assert case.unchecked == ((kind,) if kind else ())
+    assert [each.place for each in read.warnings] == (["[0].assertions[0]"] if kind else [])
 
 
 @pytest.mark.parametrize(
@@ -345,17 +348,27 @@ def test_a_check_that_joins_others_is_left_out(case):
 @pytest.mark.parametrize(
     ("text", "prompt"),
     [
-        (
-            "**PASS:** is hot\n\n## PROMPT\nBrew.\n### Stock\nSencha\n## Notes\nOld",
-            "Brew.\n### Stock\nSencha",
-        ),
-        ("# Prompt\nBrew.\n# Expected\nIs hot", "Brew."),
-        ("Improve this.\n## Prompt\nBrew.", "Improve this.\n## Prompt\nBrew."),
+        ("**PASS:** is hot\n\n## PROMPT\nBrew.\n## Stock\nSencha", "Brew.\n## Stock\nSencha"),
+        ("## Prompt\nBrew.\n### Expected behaviour\nIs hot", "Brew."),
+        ("## Prompt\nBrew.\n\n---\n**PASS:** is hot", "Brew."),
+        ("**Prompt:** Brew.\n**Expected:** Is hot", "Brew."),
+        ("# Prompt\nFix:\n```\n# expected 2\n```\n# Rubric\nIs hot", "Fix:\n```\n# expected 2\n```"),
     ],
 )
 def test_the_expectations_in_a_prompts_file_reach_no_arm(suite, write, text, prompt):
     write("evals/a.md", text)
-    assert suite([{"prompt_file": "a.md"}]).cases[0].prompt == prompt
+    read = suite([{"prompt_file": "a.md"}])
+    assert (read.cases[0].prompt, "only the part headed Prompt" in str(*read.warnings)) == (prompt, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_told"),
+    [("Improve this.\n## Prompt\nBrew.", False), ("Brew.\n## Success criteria\nHot", True)],
+)
+def test_any_other_prompts_file_is_sent_whole(suite, write, text, is_told):
+    write("evals/a.md", text)
+    read = suite([{"prompt_file": "a.md"}])
+    assert (read.cases[0].prompt, "is sent whole" in str(read.warnings)) == (text, is_told)
 
 
 def test_the_grader_gets_the_operand_of_a_search_that_is_not_run_in_code(suite):

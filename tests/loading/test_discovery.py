@@ -8,7 +8,7 @@ import skillbench
 from skillbench.core.case import Query
 from skillbench.core.errors import InputError
 from skillbench.loading.skills import read_skill
-from skillbench.loading.suites import read_queries, read_suite
+from skillbench.loading.suites import queries_of, read_queries, read_suite
 from tests.world import MODEL, facts
 
 TESSL = {"task.md": "Brew.", "criteria.json": {"checklist": [{"description": "Is hot"}]}}
@@ -604,3 +604,13 @@ def test_three_files_of_different_tasks_in_a_skills_evals_are_one_suite(repo, na
 def test_a_runners_settings_with_no_cases_are_no_suite(repo):
     repo.write("evals/promptfooconfig.yaml", "providers: [echo]")
     assert repo.counts() == {"skills/coffee": 0, "skills/tea": 0}
+
+
+@pytest.mark.parametrize(("other", "is_read"), [({}, True), ({"tests/evals/coffee.json": cases(3)}, False)])
+def test_trigger_queries_beside_a_skills_suite_are_its_own_unless_another_has_one_there(repo, other, is_read):
+    repo.write("tests/evals/evals.json", {"skill_name": "tea", "evals": cases(2)})
+    repo.write("tests/evals/trigger-eval.json", [{"query": "Brew.", "should_trigger": True}])
+    for name, content in other.items():
+        repo.write(name, content)
+    assert bool(queries_of(read_skill(repo.root / "skills/tea"))) == is_read
+    assert bool(skillbench.validate(repo.root).unused) != is_read

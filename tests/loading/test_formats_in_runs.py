@@ -5,7 +5,9 @@ import re
 
 import pytest
 
+import skillbench
 from skillbench.core.case import Query
+from skillbench.core.errors import InputError
 from skillbench.loading.skills import read_skill
 from skillbench.loading.suites import read_queries
 
@@ -57,3 +59,13 @@ def test_planning_sees_what_the_author_expects_and_no_arm_does(world):
     world.run(world.skill(evals=[case]), runs=1)
     assert "A bike shop" in world.calls("cases")[0].prompt
     assert not any("A bike shop" in call.prompt + call.system for call in world.calls("answer"))
+
+
+def test_init_pays_nothing_for_an_edit_that_it_cannot_make(world):
+    skill = world.skill()
+    (skill / "evals/evals.json").unlink()
+    for name in ("1-green", "2-black"):
+        (skill / f"evals/{name}.json").write_text(json.dumps([{"prompt": name, "expected_output": "Is hot"}]))
+    with pytest.raises(InputError, match="several files cannot be edited"):
+        skillbench.init(skill, apply=True)
+    assert not world.server.calls

@@ -130,6 +130,15 @@ def test_the_skills_own_readme_is_no_input_unless_the_prompt_names_it(case, writ
     assert case(prompt="Shorten README.md.", files=["README.md"]).files
 
 
-def test_a_case_whose_prompt_names_a_fixture_that_cannot_be_sent_is_skipped(case, write):
-    write("evals/fixtures/old/iteration-1/grading.json", "{}")
-    assert "holds evals or earlier results" in case(prompt="Sum up evals/fixtures/old.").skip
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("old/iteration-1/grading.json", "holds evals or earlier results"),
+        ("old/ANSWER_KEY.md", "ANSWER_KEY.md may hold answers"),
+        ("other.md", "evals/fixtures/old is missing"),
+    ],
+)
+def test_a_case_whose_prompt_names_a_fixture_that_cannot_be_sent_is_skipped(case, write, name, reason):
+    write(f"evals/fixtures/{name}", "{}")
+    read = case(prompt="Sum up evals/fixtures/old.")
+    assert (reason in read.skip, read.files) == (True, ())

@@ -98,6 +98,7 @@ def test_a_second_suite_in_the_skills_folder_is_withheld(world, files):
     read = read_skill(skill)
     assert read.paths == []
     assert sum("holds evals, so it is not sent" in str(each) for each in read.warnings) == 1
+    assert zipfile.ZipFile(skillbench.package(skill)).namelist() == ["demo/SKILL.md"]
 
 
 @pytest.mark.parametrize(("prompt", "is_sent"), [("Brew oolong.", True), ("Tell me about topic 2.", False)])

@@ -547,3 +547,12 @@ def test_a_dotnet_scenario_whose_name_says_that_the_skill_stays_closed_is_no_que
     closed = "- {name: A bike should not trigger it, prompt: Fix my bike., rubric: [Is oiled]}"
     read = load({"eval.yaml": f"scenarios:\n- {{prompt: Brew., rubric: [Is hot]}}\n{closed}"})
     assert (len(read.cases), read.queries) == (1, (Query("Brew.", should_trigger=True),))
+
+
+@pytest.mark.parametrize(("frame", "is_told"), [("Use this:", False), ("Always warm the pot. " * 10, True)])
+def test_a_promptfoo_template_that_may_teach_the_baseline_is_pointed_out(load, frame, is_told):
+    test = {"vars": {"skill": "file://../SKILL.md", "ask": "Brew."}, "assert": [{"type": "is-json"}]}
+    read = load(
+        {"promptfooconfig.yaml": json.dumps({"prompts": [frame + "{{skill}} {{ask}}"], "tests": [test]})}
+    )
+    assert ("The baseline gets the text of the template" in str(read.warnings)) == is_told

@@ -11,7 +11,7 @@ from skillbench.core.case import Case
 from skillbench.core.encoding import as_json
 from skillbench.core.errors import InputError, Problem
 from skillbench.core.options import InitOptions, listed
-from skillbench.loading.editing.assertions import add_assertions
+from skillbench.loading.editing.assertions import add_assertions, require_one_file
 from skillbench.loading.skills import read_skill
 from skillbench.loading.suites import find_evals, find_trigger_files, read_suite
 from skillbench.locales import Locale
@@ -46,6 +46,8 @@ async def ainit(paths: list[Path], context: RunContext[InitOptions]) -> Drafts:
     if suite and has_queries and not bare and not unmocked:
         message = "It has evals, assertions and trigger queries already."
         raise InputError(Problem(message, "There is nothing to draft.", path))
+    if suite and bare and options.apply:
+        require_one_file(suite)
 
     model = _drafting_model(context)
     context.graders.add(model)

@@ -54,6 +54,13 @@ def add_assertions(skill: Skill, suite: Suite, additions: Mapping[str, Sequence[
     return _checked(skill, suite, edit, expected)
 
 
+def require_one_file(suite: Suite) -> None:
+    """Raise `InputError` if a suite is spread over a folder, where no edit is made."""
+    if suite.path.is_dir():
+        mend = "Leave out --apply, and edit it by hand."
+        raise InputError(Problem("A suite in several files cannot be edited.", mend, suite.path))
+
+
 def _checked(
     skill: Skill, suite: Suite, edit: Callable[[str], str], expected: Mapping[str, list[str]]
 ) -> tuple[Path, bytes]:
@@ -61,10 +68,7 @@ def _checked(
     refusal = InputError(
         Problem("The file is laid out in a way that cannot be edited safely.", "Edit it by hand.", suite.path)
     )
-    if suite.path.is_dir():
-        raise InputError(
-            Problem("A suite in several files cannot be edited.", "Edit it by hand.", suite.path)
-        )
+    require_one_file(suite)
     try:
         content = edited(suite.path.read_bytes(), edit)
         # The copy lies beside the original, so that its paths lead to the same input files.

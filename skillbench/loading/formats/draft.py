@@ -215,7 +215,9 @@ def files_matching(base: Source, pattern: str, findings: Findings) -> list[Sourc
 
 def _reason(error: Unsupported | InputError) -> str:
     if isinstance(error, InputError):
-        return f"{error.problems[0].message} {error.problems[0].mend}"
+        problem = error.problems[0]
+        file = f"{problem.file.name}: " if problem.file and not problem.place else ""
+        return f"{file}{problem.message} {problem.mend}"
     return str(error)
 
 

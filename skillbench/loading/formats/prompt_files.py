@@ -10,12 +10,14 @@ from skillbench.loading.formats.fields import PROMPT_KEYS
 from skillbench.loading.formats.node import BARE_PATH, read_text
 from skillbench.loading.project import local_path
 
-PROMPT_SECTION = re.compile(
-    r"^(#+) *(?:user )?prompt\W*?$(.*?)(?=^(?!\1#)#+ |\Z)", re.IGNORECASE | re.MULTILINE | re.DOTALL
+PROMPT_HEADING = re.compile(
+    r"^(#+ *(user )?prompt\W*?$|\*\*(user )?prompt(:\*\*|\*\*:))", re.IGNORECASE | re.MULTILINE
 )
 EXPECTATIONS = re.compile(
-    r"^(#+ *|\*\*)(pass|fail|expected|assertions|rubric|success criteria)\b", re.IGNORECASE | re.MULTILINE
+    r"^((#+ *|\*\*)(pass|fail|expected|assertions|rubric|success criteria)\b|(expected|assertions|rubric):)",
+    re.IGNORECASE | re.MULTILINE,
 )
+CODE_BLOCK = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 
 
 def with_prompt_from_file(case: object, findings: Findings) -> object:
@@ -31,7 +33,10 @@ def with_prompt_from_file(case: object, findings: Findings) -> object:
             return case
         name = prompt
     with findings.collecting():
-        return case | {key: _prompt_in(name, findings.file), "prompt_file": None}
+        return case | {
+            key: _without_expectations(_prompt_in(name, findings.file), findings),
+            "prompt_file": None,
+        }
     return case
 
 
@@ -39,14 +44,25 @@ def _prompt_in(name: str, evals: Path) -> str:
     """Read a file whose path starts from the evals' folder, or from the one above it."""
     paths = (path for path in (name, f"../{name}") if (evals.parent / local_path(path)).is_file())
     path = next(paths, None)
-    if path and (prompt := _without_expectations(read_text(Source(evals).follow(path)))).strip():
+    if path and (prompt := read_text(Source(evals).follow(path))).strip():
         return prompt
     message = f"The file {name}, which should hold the prompt, is {'empty' if path else 'missing'}."
     raise InputError(Problem(message, "Write the task in it, or mend the path."))
 
 
-def _without_expectations(text: str) -> str:
-    """Return only the section called Prompt of a document that also says how the answer is graded."""
-    section = PROMPT_SECTION.search(text)
-    has_both = section and EXPECTATIONS.search(text.replace(section[0], ""))
-    return section[2].strip() if section and has_both else text
+def _without_expectations(text: str, findings: Findings) -> str:
+    """Return the part of a document that is headed Prompt, if another part says how the answer is graded."""
+    # A comment in code looks like a heading, so code is blanked, with every position kept.
+    prose = CODE_BLOCK.sub(lambda code: " " * len(code[0]), text)
+    if not EXPECTATIONS.search(prose):
+        return text
+    if not (heading := PROMPT_HEADING.search(prose)):
+        mend = "If the model should not see that, move it to the case's `assertions`."
+        findings.warn("The prompt's file says what is expected, and is sent whole.", mend)
+        return text
+    mend = "To send more, put it under that heading. To send all, remove the heading."
+    findings.warn(
+        "Of the prompt's file, only the part headed Prompt is sent, without its expectations.", mend
+    )
+    end = EXPECTATIONS.search(prose, heading.end())
+    return text[heading.end() : end and end.start()].strip().removesuffix("---").strip()

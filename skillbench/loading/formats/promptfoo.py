@@ -31,6 +31,8 @@ MESSAGE_VARIABLES = (
     "user_prompt",
     "user_message",
 )
+SHORT_TEMPLATE = 200
+"""A template of up to this many characters only frames its variables."""
 NO_ROUTE = "none"
 SKILL_HOMES = (".", "skills", "skills/*", "*/skills", "*/*/skills")
 TEXT_FILES = (".txt", ".md", ".j2")
@@ -125,7 +127,8 @@ def _draft(test: Node, base: Source, config: Node, source: Source) -> Draft:
         with draft.translating(kind, assertion):
             if options.get("transform"):
                 raise Unsupported("It is about what a `transform` makes of the answer.")
-            assertion.data["value"] = _value(assertion.get("value"), variables, source)
+            if not kind.endswith("-json"):  # Their value is a schema, which is never read.
+                assertion.data["value"] = _value(assertion.get("value"), variables, source)
             if kind == "equals" and _is_route(assertion.text("value"), draft, source):
                 assertion.allow("weight", "metric")
                 _expect_route(draft, assertion.text("value"))
@@ -176,6 +179,10 @@ def _prompt(config: Node, variables: dict[str, object], source: Source, findings
     """Fill in the configuration's one template, or else take the variable that holds the user's message."""
     templates = [item for item, _ in config.items("prompts")]
     if len(templates) == 1 and (template := _plain_template(templates[0], source)):
+        has_skill = any(str(value).endswith("SKILL.md") for value in variables.values())
+        if has_skill and len(PLACEHOLDER.sub("", template)) > SHORT_TEMPLATE:
+            mend = "If it repeats the skill's rules, it hides the lift. Keep only the user's message in it."
+            findings.warn("The baseline gets the text of the template too, without SKILL.md.", mend)
         return _filled(template, variables, source)
     if not (name := next((name for name in MESSAGE_VARIABLES if name in variables), None)):
         found = f"are {len(templates)} templates" if len(templates) > 1 else "are not one plain template"
