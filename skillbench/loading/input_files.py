@@ -64,6 +64,7 @@ EXAMPLE_FOLDERS = {"examples", "templates"}
 FILE_NOTES = ("description", "purpose", "role", "kind")
 PATH_IN_PROMPT = re.compile(rf"(?<![\w./-])(?:[\w.-]+/)*(?:{'|'.join(INPUT_FOLDERS)})/[\w./-]*\w", re.ASCII)
 MAY_HOLD_ANSWERS = re.compile(r"expected|answer|golden|solution|rubric|ground.?truth", re.IGNORECASE)
+DESCRIPTION = re.compile(r"\.\w+,? [^.\s]|^<.*>$|^\w+: ")
 NOT_A_PATH = re.compile(r"://|\s\S+\s\S+\s")
 COMMON_NAME = re.compile(r"readme\.md|package\.json|requirements\.txt|__init__\.py", re.IGNORECASE)
 STORED_RESULTS = re.compile(r"results|benchmarks?|(benchmark.*|grading|feedback(-.*)?)\.(json|md)")
@@ -114,7 +115,13 @@ class InputFiles:
                         case = replace(case, skip=case.skip or str(error))
                 elif form := InlineFileForm.read(item, here):
                     forms.append((form, here))
-        names = visible_names(self._places(form for form, _ in forms), case.prompt)
+        places = self._places(form for form, _ in forms)
+        if described := next((form.path for form, _ in forms if _is_description(form, places)), None):
+            reason = (
+                f"Its `files` describe a file and do not give it: {described!r:.80}. List its path instead."
+            )
+            return replace(case, skip=case.skip or reason)
+        names = visible_names(places, case.prompt) | self._names_in_other_skills(places)
         for form, here in forms:
             with here.collecting():
                 for file in self._load(form, names, case.prompt, withheld, here):
@@ -209,6 +216,17 @@ class InputFiles:
                     places[form.path] = self._locate(form.path)
         return places
 
+    def _names_in_other_skills(self, places: Mapping[str, Path]) -> dict[str, PurePosixPath]:
+        """Keep the whole path of a file of another skill, whose `evals/` is part of the task."""
+        return {
+            listed: PurePosixPath(listed)
+            for listed, place in places.items()
+            if place.is_relative_to(self._roots[0] / local_path(listed))
+            and not Path(listed).is_absolute()
+            and not place.is_relative_to(self._evals_folder)
+            and any((each / "SKILL.md").is_file() for each in self._steps_below_suite(place))
+        }
+
     def _load(
         self,
         form: InlineFileForm,
@@ -290,8 +308,7 @@ class InputFiles:
         """Return the file itself, or the files of a folder that a model may see."""
         if self.skill.folder.is_relative_to(found):
             raise InputError(Problem(f"{found} holds the skill itself.", "List only the task's own files."))
-        within = takewhile(lambda step: not self._is_above_suite(step), (found, *found.parents))
-        if found == real(self.evals) or any(map(self._gives_away_answers, within)):
+        if found == real(self.evals) or any(map(self._gives_away_answers, self._steps_below_suite(found))):
             raise InputError(
                 Problem(f"{found} holds evals or earlier results, which no arm may see.", "Unlist it.")
             )
@@ -310,6 +327,9 @@ class InputFiles:
         if not (paths := sorted(walk(found, self._roots, skip, findings), key=portable_name)):
             findings.warn(f"The folder {found} has no files to send.", "Add some, or unlist it.")
         return paths
+
+    def _steps_below_suite(self, path: Path) -> Iterator[Path]:
+        return takewhile(lambda step: not self._is_above_suite(step), (path, *path.parents))
 
     def _is_above_suite(self, folder: Path) -> bool:
         return self._evals_folder.is_relative_to(folder) or self.skill.folder.is_relative_to(folder)
@@ -365,6 +385,11 @@ class InputFiles:
             self._loaded[path] = read_bytes(path, limits.INPUT_FILE_BYTES)
             self._loaded_bytes += len(self._loaded[path])
         return self._loaded[path]
+
+
+def _is_description(form: InlineFileForm, places: Mapping[str, Path]) -> bool:
+    """Return whether a listed file is words about one, such as "package.json with a build script"."""
+    return form.content is None and form.path not in places and bool(DESCRIPTION.search(form.path))
 
 
 def _mentions(prompt: str, name: str) -> bool:

@@ -21,6 +21,8 @@ PLAIN_FOLDER = re.compile(
     re.IGNORECASE,
 )
 """The name of a folder that holds evals and says nothing of which skill they are for."""
+GENERIC_NAME = re.compile(r"(evals?|tests?|cases)(\.\w+)?", re.IGNORECASE)
+"""A skill may be called `evals`, and is not for that the owner of every `evals.json`."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,9 @@ class Ownership:
         if wraps_one_skill and holder in candidate.homes:  # Its cases may name other skills, as rivals.
             return self._served_from_top(candidate, holder)
         return (
-            self._named_by_path(path, steps)
+            self._named_by_path(path, [step for step in steps if not GENERIC_NAME.fullmatch(step)])
             or self._named_in(candidate.skills, path)
+            or self._named_by_path(path, steps[1:-1])
             or self._served_from_top(candidate, holder)
             or self._linked_by(candidate)
         )

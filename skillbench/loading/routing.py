@@ -25,14 +25,15 @@ START = r"(?:^|[.;:] )"
 OPENS = r"(?:(?:over-)?trigger|activat|invok|load|fir)(?:e|ed)?"
 DENIES = r"(?:should|must|do|does|is|will) ?(?:[a-z]+ly )?(?:not|n['’]t)(?: be)?"
 WITH_NO_OBJECT = r"(?=\s*(?:$|[.,;:(—–-])| (?:for|on|when|because|unless|since|here|as|and)\b)"
+NO_PROGRAM = r"(?!(?: \w+)? (?:commands?|cli)\b)"  # A skill is often named after the program that it drives.
 STAYS_CLOSED = re.compile(
-    rf"{START}(?:this |(?:the )?(?:agent|assistant|model) )?{DENIES} (?:{OPENS}|use) {SKILL}"
+    rf"{START}(?:this |(?:the )?(?:agent|assistant|model) )?{DENIES} (?:{OPENS}|use) {SKILL}{NO_PROGRAM}"
     rf"|{START}(?:{SKILL}|skill) {DENIES} {OPENS}{WITH_NO_OBJECT}"
     rf"|^(?:this )?(?:should|must) not (?:trigger|activate){WITH_NO_OBJECT}"
     rf"|^{DENIES} (?:over-trigger|activate){WITH_NO_OBJECT}"
     rf"|^the skill tool (?:is never|{DENIES}) (?:invoked|called)"
     r"|^anti-trigger\b|^not (?:activated|triggered)\b"
-    r"|^no (?:se |debe )?activar?\b"
+    r"|^(?:la skill )?no (?:se |debe )?activar?\b"
     rf"|^不应?该?触发 ?(?:{SKILL}|[本此该] ?(?:skill|技能))"
     r"|(?:この|本)スキル[をがは]発[動火](?:しない|すべきで)",
     re.IGNORECASE,

@@ -14,7 +14,16 @@ from skillbench.loading.candidates import Candidate
 from skillbench.loading.documents import SUFFIXES, TABLE_SUFFIXES
 from skillbench.loading.formats import FORMATS
 from skillbench.loading.formats.base import name_in_frontmatter
-from skillbench.loading.project import RESULTS, holds_no_skills, is_cache, is_workspace, portable_name, real
+from skillbench.loading.project import (
+    MANIFEST,
+    RESULTS,
+    holds_no_skills,
+    is_cache,
+    is_workspace,
+    parents_within,
+    portable_name,
+    real,
+)
 from skillbench.loading.reading import once
 from skillbench.loading.traces import EVALS_FOLDER, traces_of_evals
 
@@ -57,6 +66,8 @@ class Survey:
 
     def _shipped_below(self, folder: Path) -> list[Path]:
         below = self.skills_below.get(folder, [])
+        if (folder / MANIFEST).is_file():
+            below = [skill for skill in below if not _is_in_inner_plugin(skill, folder)] or below
         # The skills in .claude, examples and the like help to develop a project, or copy what it ships.
         shipped = [skill for skill in below if not _is_aside(skill.relative_to(folder))] or below
         by_name = {skill.name: skill for skill in sorted(shipped, key=lambda each: -len(each.parts))}
@@ -235,6 +246,10 @@ def _is_own_workspace(folder: Path) -> bool:
 
 def _stays_inside(file: Path, root: Path) -> bool:
     return file.suffix not in SUFFIXES or not file.is_symlink() or real(file).is_relative_to(root)
+
+
+def _is_in_inner_plugin(skill: Path, plugin: Path) -> bool:
+    return any((each / MANIFEST).is_file() for each in parents_within(skill, plugin) if each != plugin)
 
 
 def _is_aside(path: Path) -> bool:

@@ -14,6 +14,7 @@ PROSE_SUITE = re.compile(
     r"|([\w-]+[-_])?(test|eval|pressure|baseline)[-_](cases|prompts|scenarios?|tests?))\.md",
     re.IGNORECASE,
 )
+OTHER_DATA = re.compile(r"evals?(\..+)?\.(config|toml|json[5c]|xml|xlsx)", re.IGNORECASE)
 REFERENCES = {"references", "reference"}
 NO_SIGN = re.compile(r"(readme|changelog|licen[cs]e)(\..*)?", re.IGNORECASE)
 
@@ -36,7 +37,11 @@ def traces_of_evals(
         return sign_above(folder.parent) or (folder if is_sign(folder) else None)
 
     def is_sign(path: Path) -> bool:
-        if EVALS_FOLDER.fullmatch(path.name) or PROSE_SUITE.fullmatch(path.as_posix()):
+        if (
+            EVALS_FOLDER.fullmatch(path.name)
+            or OTHER_DATA.fullmatch(path.name)
+            or PROSE_SUITE.fullmatch(path.as_posix())
+        ):
             return path not in explained
         if path.name.partition(".")[0] not in names or path.suffix not in ("", ".md", *SUFFIXES):
             return False

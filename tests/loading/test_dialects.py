@@ -161,6 +161,7 @@ def test_behaviours_in_one_cell_are_graded_apart(suite):
         {"expected_output": "Agent does NOT activate tea-notes"},
         {"expected_behavior": "Does not activate unless tea is named."},
         {"expected_behavior": "NO activa: es una bicicleta."},
+        {"expect_trigger": "FALSE", "assertions": ["Is oiled"]},
         {"assertions": ["The Skill tool is never invoked"]},
     ],
 )
@@ -175,6 +176,7 @@ def test_a_case_that_only_tests_routing_is_not_graded(suite, fields):
     [
         {"assertions": ["Does not trigger a rebuild"]},
         {"assertions": ["Does not activate the alarm"]},
+        {"assertions": ["Does NOT invoke tea-notes list commands"]},
         {"assertions": ["Does not trigger the bike skill"]},
         {"assertions": ["Does not use the skill's old template"]},
         {"assertions": ["The skill does not load the whole table"]},

@@ -531,6 +531,7 @@ def test_a_reference_that_holds_the_keywords_of_the_evals_is_still_sent(repo):
         ("benchmarks/cases/a.json", {"id": "a", "expected": {"must_include": ["Some tea"]}}),
         ("scripts/evals-holdout.json", {"tasks": [{"id": "a", "artifact": "…", "expected_label": "F1"}]}),
         ("skills/tea/tests/pressure-scenario.md", "Ask for tea."),
+        ("skills/tea/eval.config", {"evals": cases(3)}),
     ],
 )
 def test_cases_with_no_prompt_that_can_be_read_are_still_reported(repo, name, content):
@@ -614,3 +615,20 @@ def test_trigger_queries_beside_a_skills_suite_are_its_own_unless_another_has_on
         repo.write(name, content)
     assert bool(queries_of(read_skill(repo.root / "skills/tea"))) == is_read
     assert bool(skillbench.validate(repo.root).unused) != is_read
+
+
+def test_a_skill_called_evals_has_only_its_own_suite(repo):
+    repo.skill("skills/evals")
+    repo.write("tests/evals/evals.json", cases(1))
+    repo.write("tests/tea/evals.json", cases(2, 3))
+    assert repo.counts() == {"skills/coffee": 0, "skills/evals": 1, "skills/tea": 2}
+
+
+def test_a_plugins_suite_does_not_measure_the_plugins_inside_it(repo):
+    repo.skill("modules/bakery/skills/bread")
+    for plugin in (".", "modules/bakery"):
+        repo.write(f"{plugin}/.claude-plugin/plugin.json", {})
+    repo.write("evals/evals.json", cases(2))
+    assert [skill.members for skill in skillbench.validate(repo.root).skills if skill.members] == [
+        ("coffee", "tea")
+    ]

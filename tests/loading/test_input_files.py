@@ -142,3 +142,23 @@ def test_a_case_whose_prompt_names_a_fixture_that_cannot_be_sent_is_skipped(case
     write(f"evals/fixtures/{name}", "{}")
     read = case(prompt="Sum up evals/fixtures/old.")
     assert (reason in read.skip, read.files) == (True, ())
+
+
+@pytest.mark.parametrize(
+    "listed", ["package.json with a build script", "<your-return.pdf>", "fixture: a plan"]
+)
+def test_a_case_that_only_describes_its_files_is_skipped(case, listed):
+    assert "describe a file and do not give it" in case(files=["MEMORY.md", listed]).skip
+
+
+def test_a_name_with_spaces_is_still_a_path(case, write, refusal):
+    write("evals/files/v1.2 of my notes.txt")
+    assert case(files=["evals/files/v1.2 of my notes.txt"]).files
+    assert "is missing" in refusal(case, files=["evals/files/all of my notes.txt"])
+
+
+def test_the_files_of_another_skill_keep_their_paths(case, write):
+    listed = ["skills/coffee/SKILL.md", "skills/coffee/evals/history.json"]
+    for path in listed:
+        write(f"../../{path}", "{}")
+    assert [file.path for file in case(files=listed).files] == listed

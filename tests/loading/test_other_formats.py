@@ -556,3 +556,15 @@ def test_a_promptfoo_template_that_may_teach_the_baseline_is_pointed_out(load, f
         {"promptfooconfig.yaml": json.dumps({"prompts": [frame + "{{skill}} {{ask}}"], "tests": [test]})}
     )
     assert ("The baseline gets the text of the template" in str(read.warnings)) == is_told
+
+
+@pytest.mark.parametrize(
+    ("variables", "reason"),
+    [
+        ({"scaffold_files": ["stock.csv with sencha"]}, "`scaffold_files` does not reach the model"),
+        ({"skill": "file://../SKILL.md", "other": "file://../../pot/SKILL.md"}, "several skills"),
+    ],
+)
+def test_a_promptfoo_test_whose_variables_would_be_lost_is_skipped(load, variables, reason):
+    test = {"vars": {"prompt": "Brew.", **variables}, "assert": [{"type": "is-json"}]}
+    assert reason in load({"promptfooconfig.yaml": json.dumps({"tests": [test]})}).cases[0].skip

@@ -138,8 +138,8 @@ def _is_group(key: object, fields: dict[object, object]) -> bool:
 def _translated(key: str, value: object, *, has_prompt: bool) -> tuple[str, object]:
     name = key if "." in key else snake_case(key)
     opens = says_it_opens(key)
-    if opens is not None and isinstance(value, bool):
-        return "should_trigger", value == opens
+    if opens is not None and str(value).strip().lower() in ("true", "false"):  # A table holds only text.
+        return "should_trigger", (str(value).strip().lower() == "true") == opens
     if (
         name in ("expect", "expected")
         and isinstance(value, str)

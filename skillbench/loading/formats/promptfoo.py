@@ -13,6 +13,7 @@ from skillbench.loading.formats.draft import ANY_SKILL, Draft, TranslatedFormat,
 from skillbench.loading.formats.node import Node, has_line, read_text
 from skillbench.loading.formats.promptfoo_assertions import translate_assertion
 from skillbench.loading.formats.staging import Unsupported
+from skillbench.loading.formats.unknown_keys import FIXTURES
 from skillbench.loading.listings import paths_named
 from skillbench.loading.project import EVALS_FOLDERS, SKILL_FOLDERS, parents_within, project_root, real
 from skillbench.loading.reading import once
@@ -113,7 +114,10 @@ def _draft(test: Node, base: Source, config: Node, source: Source) -> Draft:
         for node, home in ((defaults, source), (test, base)):
             written = Node.of(_loaded(node.get("vars"), home), node.findings.at("vars"))
             variables |= written.data
+        if sum(str(value).endswith("SKILL.md") for value in variables.values()) > 1:
+            raise Unsupported("It puts several skills into its prompt. Keep only the one that it tests.")
         draft.prompt = _prompt(config, variables, source, draft.findings)
+        _refuse_unsent_input(variables, draft.prompt)
     named = skills_named_in(variables) or skills_named_in(test.get("metadata"))
     draft.skills = [name for name in named if re.fullmatch(r"[\w-]+", name)]
     if [provider for provider, _ in config.items("providers")] in (["echo"], [{"id": "echo"}]):
@@ -136,6 +140,14 @@ def _draft(test: Node, base: Source, config: Node, source: Source) -> Draft:
                 translate_assertion(draft, kind, assertion)
     draft.ignore_unread(test, "metadata", "threshold", "provider", "providers")
     return draft
+
+
+def _refuse_unsent_input(variables: dict[str, object], prompt: str) -> None:
+    """Raise `Unsupported` for a variable such as `scaffold_files`, which only a provider's code reads."""
+    for name, value in variables.items():
+        is_sent = str(value).strip() in prompt or str(value).startswith(FILE)
+        if value and FIXTURES.search(name) and not is_sent:
+            raise Unsupported(f"Its variable `{name}` does not reach the model. Put it into the template.")
 
 
 def _flattened(assertions: list[Node]) -> Iterator[Node]:

@@ -74,7 +74,7 @@ def is_query_list(key: object, value: object) -> bool:
     """Return whether a key of a file holds trigger queries, by its name or by the keys of all its items."""
     if key in QUERY_LISTS:
         return True
-    if not isinstance(value, list) or not re.search("^[^_]*(trigger|activation|routing)", str(key)):
+    if not isinstance(value, list) or not re.search("^[^_]*(trigger|activation|routing)|queries$", str(key)):
         return False
     return all(isinstance(item, dict) and "should_trigger" in item for item in map(respelt, value))
 
