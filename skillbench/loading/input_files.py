@@ -1,73 +1,38 @@
 """Loads the input files of cases, and keeps out those that would spoil the experiment."""
 
-import io
-import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, takewhile
 from pathlib import Path, PurePosixPath
 
 from skillbench.core.assertion import Reference
 from skillbench.core.case import Case, InputFile
 from skillbench.core.errors import InputError, Problem
-from skillbench.core.skill import PROJECT, Skill
+from skillbench.core.skill import Skill
 from skillbench.loading import limits
-from skillbench.loading.candidates import Candidate
+from skillbench.loading.attachments import input_file
 from skillbench.loading.documents import as_text, read_bytes
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import CaseEntry, CopiedFile
 from skillbench.loading.formats.fields import InlineFileForm
 from skillbench.loading.formats.unknown_keys import NOTES
 from skillbench.loading.input_names import visible_names
-from skillbench.loading.links import source_of
+from skillbench.loading.input_paths import InputPaths
 from skillbench.loading.project import (
     DATA,
-    EVALS_FILE,
-    EVALS_FOLDERS,
     PROSE,
-    SECRET,
-    confine,
-    holds_results,
-    local_path,
     portable_name,
-    project_root,
     real,
-    walk,
 )
-from skillbench_providers.types import Attachment
 
-SIGNATURES = {
-    "image/png": rb"\x89PNG\r\n",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"RIFF....WEBP",
-    "application/pdf": rb"%PDF-",
-}
-INPUT_FOLDERS = (
-    "files",
-    "fixtures",
-    "inputs",
-    "input",
-    "data",
-    "testdata",
-    "test-files",
-    "samples",
-    "assets",
-)
-"""The folders beside the evals from which authors list their files by name alone."""
-INSTRUCTION_FOLDERS = {"references", "reference", "scripts"}
-EXAMPLE_FOLDERS = {"examples", "templates"}
 FILE_NOTES = ("description", "purpose", "role", "kind")
-PATH_IN_PROMPT = re.compile(rf"(?<![\w./-])(?:[\w.-]+/)*(?:{'|'.join(INPUT_FOLDERS)})/[\w./-]*\w", re.ASCII)
 MAY_HOLD_ANSWERS = re.compile(r"expected|answer|golden|solution|rubric|ground.?truth", re.IGNORECASE)
 DESCRIPTION = re.compile(r"\.\w+,? [^.\s]|^<.*>$|^\w+: ")
 NOT_A_PATH = re.compile(r"://|\s\S+\s\S+\s")
 COMMON_NAME = re.compile(r"readme\.md|package\.json|requirements\.txt|__init__\.py", re.IGNORECASE)
-STORED_RESULTS = re.compile(r"results|benchmarks?|(benchmark.*|grading|feedback(-.*)?)\.(json|md)")
 
 
 @dataclass
@@ -82,7 +47,7 @@ class InputFiles:
 
     def attach(self, entry: CaseEntry) -> Case:
         """Return a case with the files that both arms get, and the names of those that are withheld."""
-        if entry.files or not (named := self._named_in(entry.case)):
+        if entry.files or not (named := self._paths.named_in(entry.case)):
             return self._with_files(entry)
         # The author listed none of these, so one that cannot be sent is no fault of the suite.
         attempt = replace(entry.findings, errors=[])
@@ -98,6 +63,10 @@ class InputFiles:
             return case
         reason = f"Its prompt names a file that cannot be sent. {faults[0]} List its inputs in `files`."
         return replace(self._with_files(entry), skip=reason)
+
+    @cached_property
+    def _paths(self) -> InputPaths:
+        return InputPaths(self.skill, self.evals)
 
     def _with_files(self, entry: CaseEntry) -> Case:
         case = entry.case
@@ -121,7 +90,7 @@ class InputFiles:
                 f"Its `files` describe a file and do not give it: {described!r:.80}. List its path instead."
             )
             return replace(case, skip=case.skip or reason)
-        names = visible_names(places, case.prompt) | self._names_in_other_skills(places)
+        names = visible_names(places, case.prompt) | self._paths.names_in_other_skills(places)
         for form, here in forms:
             with here.collecting():
                 for file in self._load(form, names, case.prompt, withheld, here):
@@ -133,27 +102,12 @@ class InputFiles:
                         here.error(f"The encoding of {file.path} is not UTF-8.", mend)
         files = copies | files
         with entry.findings.collecting():
-            for name, path in self._assets.items():
+            for name, path in self._paths.assets.items():
                 # Listed or not, an asset that the task is about must not reach the skill's arm alone.
                 if _mentions(case.prompt, name) and not any(each.endswith(name) for each in files):
-                    files[name] = _input_file(name, self._bytes(path))
+                    files[name] = input_file(name, self._bytes(path))
         references = (*case.references, *self._references(entry))
         return replace(case, files=tuple(files.values()), withheld=tuple(withheld), references=references)
-
-    def _named_in(self, case: Case) -> list[str]:
-        """Return the paths in a prompt that lead into a folder of fixtures, or of inputs beside the evals."""
-        homes = {self._evals_folder / name for name in INPUT_FOLDERS}
-        named = []
-        for path in dict.fromkeys([] if case.setup or case.skip else PATH_IN_PROMPT.findall(case.prompt)):
-            try:
-                is_input = (
-                    not homes.isdisjoint(self._locate(path).parents) or "fixtures" in path.split("/")[:-1]
-                )
-            except (InputError, OSError):
-                is_input = "evals" in path.split("/")  # Any other path may be one for the model to make.
-            if is_input:
-                named.append(path)
-        return named
 
     def _references(self, entry: CaseEntry) -> list[Reference]:
         """Read the files that a case lists for the grader, and those of the skill that an assertion names."""
@@ -180,10 +134,10 @@ class InputFiles:
         if form.content is not None:
             return {form.path: form.content}
         texts = {}
-        found = self._locate(form.path)
-        for path in self._files_at(found, findings):
+        found = self._paths.locate(form.path)
+        for path in self._paths.files_at(found, findings):
             name = portable_name(path.relative_to(found.parent))
-            if real(path) in self._skill_files and not self._is_instructions(path):
+            if real(path) in self._paths.skill_files and not self._paths.is_instructions(path):
                 mend = "Move it to evals/, so that only the grader sees it."
                 raise InputError(Problem(f"The reference {name} would be sent as part of the skill.", mend))
             if (text := as_text(self._bytes(path))) is None:
@@ -213,19 +167,8 @@ class InputFiles:
         for form in forms:
             if form.content is None:
                 with suppress(InputError):
-                    places[form.path] = self._locate(form.path)
+                    places[form.path] = self._paths.locate(form.path)
         return places
-
-    def _names_in_other_skills(self, places: Mapping[str, Path]) -> dict[str, PurePosixPath]:
-        """Keep the whole path of a file of another skill, whose `evals/` is part of the task."""
-        return {
-            listed: PurePosixPath(listed)
-            for listed, place in places.items()
-            if place.is_relative_to(self._roots[0] / local_path(listed))
-            and not Path(listed).is_absolute()
-            and not place.is_relative_to(self._evals_folder)
-            and any((each / "SKILL.md").is_file() for each in self._steps_below_suite(place))
-        }
 
     def _load(
         self,
@@ -244,17 +187,17 @@ class InputFiles:
             leads_out = listed.is_absolute() or ".." in listed.parts or re.search("[:\0]", form.path)
             if leads_out or not listed.parts:
                 raise InputError(Problem(f"{form.path!r} leads outside the project.", "Use a relative path."))
-            yield _input_file(listed.as_posix(), form.content.encode())
+            yield input_file(listed.as_posix(), form.content.encode())
             return
-        found = self._locate(form.path)
+        found = self._paths.locate(form.path)
         base_name = portable_name(Path(found.name))
-        for path in self._files_at(found, findings):
+        for path in self._paths.files_at(found, findings):
             inner = portable_name(path.relative_to(found))
             data = self._bytes(path)
             is_named = _mentions(prompt, (listed / inner).name) or (
                 "/" in form.path and _mentions(prompt, str(listed))
             )
-            if self._is_main_file(path, data) or (self._is_instructions(path) and not is_named):
+            if self._paths.is_main_file(path, data) or (self._paths.is_instructions(path) and not is_named):
                 message = (
                     f"{listed / inner} is part of the skill's instructions, so neither arm gets it as input."
                 )
@@ -262,7 +205,7 @@ class InputFiles:
                 withheld.append(str(listed / inner))
             else:
                 name = names[form.path] / inner
-                yield _input_file(name.as_posix() if name.parts else base_name, data)
+                yield input_file(name.as_posix() if name.parts else base_name, data)
 
     def _copy(self, copied: CopiedFile, withheld: list[str], findings: Findings) -> Iterator[InputFile]:
         """Yield the files of a fixture whose format says where it goes, with its hidden files."""
@@ -270,110 +213,14 @@ class InputFiles:
         if destination.is_absolute() or ".." in destination.parts:
             message = f"{copied.destination!r} leads outside the trial's folder."
             raise InputError(Problem(message, "Use a relative path."))
-        for path in self._files_at(copied.source, findings, with_hidden=True):
+        for path in self._paths.files_at(copied.source, findings, with_hidden=True):
             name = destination / portable_name(path.relative_to(copied.source))
             data = self._bytes(path)
-            if self._is_main_file(path, data) or self._is_instructions(path):
+            if self._paths.is_main_file(path, data) or self._paths.is_instructions(path):
                 findings.warn(f"{name} is part of the skill's instructions, so neither arm gets it as input.")
                 withheld.append(str(name))
             else:
-                yield _input_file(name.as_posix() if name.parts else path.name, data)
-
-    @cached_property
-    def _evals_folder(self) -> Path:
-        return self.evals if self.evals.is_dir() else self.evals.parent
-
-    @cached_property
-    def _roots(self) -> list[Path]:
-        return [project_root(self.skill.folder), project_root(self._evals_folder)]
-
-    def _locate(self, listed: str) -> Path:
-        """Find a listed path from the skill, from the evals, or from the project's root."""
-        path = local_path(listed)
-        bases = (self.skill.folder, self._evals_folder, *self._roots, self._evals_folder.parent)
-        near = [base / path for base in (*bases, *(self._evals_folder / name for name in INPUT_FOLDERS))]
-        # A path through `evals/` still means this suite's file after the folders above it were renamed.
-        if "evals" in path.parts[1:-1] and not path.is_absolute() and self._evals_folder.name == "evals":
-            near.append(self._evals_folder.joinpath(*path.parts[path.parts.index("evals") + 1 :]))
-        # Without git the root is unknown, so try every folder above the skill for a path that leads into it.
-        far = (base / path for base in self.skill.folder.parents)
-        for candidate in chain(near, (each for each in far if real(each).is_relative_to(self.skill.folder))):
-            if candidate.exists():
-                return confine(candidate, *self._roots)
-        confine(near[1], *self._roots)  # If the path is forbidden, say that rather than that it is missing.
-        mend = "Add it, or give its path from the skill, the evals folder or the repository."
-        raise InputError(Problem(f"The input file {listed} is missing.", mend))
-
-    def _files_at(self, found: Path, findings: Findings, *, with_hidden: bool = False) -> list[Path]:
-        """Return the file itself, or the files of a folder that a model may see."""
-        if self.skill.folder.is_relative_to(found):
-            raise InputError(Problem(f"{found} holds the skill itself.", "List only the task's own files."))
-        if found == real(self.evals) or any(map(self._gives_away_answers, self._steps_below_suite(found))):
-            raise InputError(
-                Problem(f"{found} holds evals or earlier results, which no arm may see.", "Unlist it.")
-            )
-        if not found.is_dir():
-            return [found]
-
-        def skip(path: Path) -> bool:
-            is_hidden = path.name.startswith(".") and not with_hidden
-            if is_hidden or SECRET.fullmatch(path.name) or self._gives_away_answers(path):
-                findings.warn(
-                    f"{path.name} is left out of the folder: it is hidden, or holds evals or results."
-                )
-                return True
-            return False
-
-        if not (paths := sorted(walk(found, self._roots, skip, findings), key=portable_name)):
-            findings.warn(f"The folder {found} has no files to send.", "Add some, or unlist it.")
-        return paths
-
-    def _steps_below_suite(self, path: Path) -> Iterator[Path]:
-        return takewhile(lambda step: not self._is_above_suite(step), (path, *path.parents))
-
-    def _is_above_suite(self, folder: Path) -> bool:
-        return self._evals_folder.is_relative_to(folder) or self.skill.folder.is_relative_to(folder)
-
-    def _gives_away_answers(self, path: Path) -> bool:
-        homes = (self._evals_folder, self.skill.folder, *(self.skill.folder / name for name in EVALS_FOLDERS))
-        if path.parent in homes and (EVALS_FILE.fullmatch(path.name) or STORED_RESULTS.fullmatch(path.name)):
-            return True
-        if path.parent in homes and path.is_file() and Candidate(path).has_checks:
-            return True  # A second suite often holds the same cases.
-        return (
-            path == real(self.evals)
-            or path.name == f"{self.skill.folder.name}-workspace"
-            or holds_results(path)
-        )
-
-    def _is_main_file(self, path: Path, data: bytes) -> bool:
-        return as_text(data) == self.skill.text or real(path) == real(self.skill.folder / "SKILL.md")
-
-    def _is_instructions(self, path: Path) -> bool:
-        """Return whether a file tells the agent how to work, as opposed to being something to work on."""
-        if real(path).parent == self.skill.folder and path.stem.lower() == "readme":
-            return True  # It is not sent with the skill, but it tells what the skill does.
-        if not (name := self._skill_files.get(real(path))):
-            return False
-        top, slash, _ = name.partition("/")
-        if top in INSTRUCTION_FOLDERS or (top == PROJECT and path.suffix.lower() not in DATA):
-            return True
-        if path.suffix.lower() not in PROSE:
-            return False
-        # Worked examples teach as much as rules do. Any other document counts if SKILL.md points to it.
-        pointer = name if top == "assets" else top + slash
-        return top in EXAMPLE_FOLDERS or pointer in self.skill.text
-
-    @cached_property
-    def _assets(self) -> dict[str, Path]:
-        """The files in the skill's `assets/` that are not instructions, by name."""
-        assets = {name: path for path, name in self._skill_files.items() if name.startswith("assets/")}
-        return {name: path for name, path in assets.items() if not self._is_instructions(path)}
-
-    @cached_property
-    def _skill_files(self) -> dict[Path, str]:
-        names = [*self.skill.references, *self.skill.resources]
-        return {real(source_of(self.skill, name)): name for name in names}
+                yield input_file(name.as_posix() if name.parts else path.name, data)
 
     def _bytes(self, path: Path) -> bytes:
         if path not in self._loaded:
@@ -396,28 +243,3 @@ def _mentions(prompt: str, name: str) -> bool:
     """Return whether a prompt holds a file's name, and not merely a longer name that contains it."""
     text = unicodedata.normalize("NFC", prompt).replace("\\", "/")
     return name in text and bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-]|\.\w)", text, re.ASCII))
-
-
-def _input_file(name: str, data: bytes) -> InputFile:
-    """Make an attachment of an image or a PDF, and decode any other file that is text."""
-    for media_type, signature in SIGNATURES.items():
-        if re.match(signature, data, re.DOTALL):
-            if media_type.startswith("image/") and len(data) > limits.IMAGE_BYTES:
-                message = f"{name} is over the limit of {limits.IMAGE_BYTES:,} bytes for an image."
-                raise InputError(Problem(message, "Scale it down."))
-            pages = _count_pages(name, data) if media_type == "application/pdf" else 1
-            return InputFile(
-                name, data, None, Attachment(name=name, media_type=media_type, data=data, pages=pages)
-            )
-    return InputFile(name, data, as_text(data))
-
-
-def _count_pages(name: str, data: bytes) -> int:
-    from pypdf import PdfReader  # Slow to import, and few suites need it.
-
-    logging.getLogger("pypdf").setLevel(logging.ERROR)
-    try:
-        return len(PdfReader(io.BytesIO(data)).pages)
-    except Exception as error:  # A damaged PDF can make the parser raise anything.
-        mend = "Export it again, without a password."
-        raise InputError(Problem(f"{name} is not a readable PDF: {error}.", mend)) from None
