@@ -18,9 +18,8 @@ from skillbench.loading.siblings import siblings
 from skillbench.loading.skills import find_skills, is_tree, read_skill
 from skillbench.loading.suites import (
     NO_QUERIES,
-    find_evals,
-    find_trigger_files,
     queries_of,
+    query_sources,
     read_queries,
     refuse_one_suite_for_many,
 )
@@ -100,7 +99,7 @@ def _with_queries(skills: Sequence[Path], options: TriggerOptions) -> list[Path]
     findings = Findings()
     for path in skills:
         with findings.collecting():
-            has_evals = options.evals or find_evals(path) or find_trigger_files(path)
+            has_evals = options.evals or query_sources(path)
             if has_evals and queries_of(read_skill(path, without=options.evals), options.evals):
                 found.append(path)
     findings.conclude()

@@ -112,8 +112,9 @@ def _validate(path: Path, evals: Path | None, findings: Findings, *, named: bool
             findings.warnings.extend(
                 [*suite.warnings, *_skips(suite, skill), *_weaknesses(suite, skill.name)]
             )
-        elif usual_places(skill.folder):
-            findings.warn(ONLY_QUERIES, "Add assertions that can be read, to benchmark this skill.")
+        elif queries := [*usual_places(skill.folder), *find_trigger_files(skill.folder)]:
+            mend = "Add assertions that can be run here, to benchmark this skill."
+            replace(findings, file=queries[0]).warn(ONLY_QUERIES, mend)
         else:
             findings.warn("There are no evals.", "Write evals/evals.json to benchmark this skill.")
     # Like those in the evals file, faults in a trigger set stop `triggers` but not a benchmark.

@@ -54,6 +54,8 @@ class Exhibit:
 
     # The rest is for typed checks, and never reaches a model.
     steps: tuple[Step, ...] = ()
+    inputs: frozenset[str] = frozenset()
+    """The paths of the files that the trial started with. Any of `files` among them was only changed."""
     folder: Path | None = None
     """The folder as the trial left it. A check must not change it."""
     run_command: Callable[[str], Awaitable[CommandOutcome]] | None = None

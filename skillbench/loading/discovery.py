@@ -122,6 +122,9 @@ class Layout:
             )
             if not home or home == self.survey.root:
                 return False
+            is_task = candidate.path.parent.name in CASE_FOLDERS and not candidate.is_translated
+            if is_task and suites[home].is_translated and candidate.holds_only_queries:
+                return True  # Its name may well speak of triggers.
             if not suites[home].is_translated and candidate.lists_cases:
                 return False
             if candidate.homes or candidate.holds_only_queries or candidate.is_translated:

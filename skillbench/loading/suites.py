@@ -17,6 +17,7 @@ from skillbench.loading.findings import Findings, listed
 from skillbench.loading.formats import format_of, read_cases
 from skillbench.loading.formats.base import CaseEntry, Source
 from skillbench.loading.formats.native import EXAMPLE
+from skillbench.loading.formats.plugin_eval import PluginEvalFormat
 from skillbench.loading.formats.queries import FORM, TRIGGER_FILE
 from skillbench.loading.input_files import InputFiles
 from skillbench.loading.listings import paths_named
@@ -59,6 +60,17 @@ def unusual_evals(folder: Path) -> Path | None:
     """Return a skill's evals if they are not in the usual place, where their name alone withholds them."""
     evals = find_evals(folder)
     return None if evals in usual_places(folder) else evals
+
+
+def query_sources(folder: Path) -> list[Path]:
+    """Return all the files and folders that may hold a skill's trigger queries."""
+    suites = [*usual_places(folder), *filter(None, [find_evals(folder)])]
+    plugin = Layout.around(folder).plugin_of(real(folder))
+    shared = plugin and find_evals(plugin)
+    # Of the suites that serve a whole plugin, only these say which of its skills a prompt should open.
+    if shared and PluginEvalFormat().recognises(Source.shared(shared)):
+        suites.append(shared)
+    return list(dict.fromkeys([*suites, *find_trigger_files(folder)]))
 
 
 def find_trigger_files(folder: Path) -> list[Path]:
@@ -143,8 +155,7 @@ def _trigger_files_in(folder: Path) -> list[Path]:
 def _query_sources(skill: Skill, evals: Path | None) -> list[Path]:
     if evals:
         return [*usual_places(evals), *_trigger_files_in(evals)] if evals.is_dir() else [evals]
-    suites = [*usual_places(skill.folder), *filter(None, [find_evals(skill.folder)])]
-    return list(dict.fromkeys([*suites, *find_trigger_files(skill.folder)]))
+    return query_sources(skill.folder)
 
 
 def _suite_and_rivals(skill: Skill) -> list[Path]:

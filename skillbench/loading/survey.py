@@ -253,6 +253,8 @@ def _is_in_inner_plugin(skill: Path, plugin: Path) -> bool:
 
 
 def _is_aside(path: Path) -> bool:
+    if not {"evals", "eval"}.isdisjoint(path.parts[:-1]):
+        return True  # It is the input of a case.
     return any(
         part.startswith(".") or re.fullmatch(r"examples?|tests?|test_?data", part) for part in path.parts
     )

@@ -209,6 +209,7 @@ def _explain_stop(reason: Stopped, plan: Plan) -> str:
 async def _exhibit(job: Job, trial: Trial, reader: Model, turn: int | None = None) -> Exhibit:
     if trial.outputs:  # Converting a document takes a while.
         exhibit = await asyncio.to_thread(exhibit_of, job.request, trial, reader, turn)
+        exhibit = replace(exhibit, inputs=frozenset(job.task.inputs))
     else:
         exhibit = exhibit_of(job.request, trial, reader, turn)
     task = job.task

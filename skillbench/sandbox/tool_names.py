@@ -3,7 +3,7 @@
 import re
 
 from skillbench.core.tools import ToolConfig
-from skillbench.sandbox.tool_specs import offered_name
+from skillbench.sandbox.tool_specs import offered_name, safe_characters
 from skillbench.sandbox.toolsets import toolsets_for
 
 SKILL_TOOL = "Skill"
@@ -46,7 +46,7 @@ def _names_mcp_tool(name: str, full_name: str) -> bool:
     return (
         _normalised(offered_name(name)) == _normalised(offered_name(full_name))
         or (name == ending.partition("__")[2] and not is_built_in)
-        or (name.startswith("mcp__plugin_") and offered_name(name).endswith(f"_{ending}"))
+        or (name.startswith("mcp__plugin_") and safe_characters(name).endswith(f"_{ending}"))
     )
 
 

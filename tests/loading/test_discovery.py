@@ -632,3 +632,14 @@ def test_a_plugins_suite_does_not_measure_the_plugins_inside_it(repo):
     assert [skill.members for skill in skillbench.validate(repo.root).skills if skill.members] == [
         ("coffee", "tea")
     ]
+
+
+def test_a_plugins_suite_gives_its_skills_their_queries_and_takes_no_input_for_a_skill(repo):
+    repo.skill("evals/brew/inputs/skills/cocoa")
+    repo.write("evals/brew/prompt.md", "Brew.")
+    repo.write("evals/brew/graders/hot.md", "Is hot")
+    repo.write("evals/brew/graders/opens.md", "---\ntype: tool_used\ntool: Skill\ninput_match: tea\n---\n")
+    (plugin,) = (skill for skill in skillbench.validate(repo.root).skills if skill.members)
+    assert plugin.members == ("coffee", "tea")
+    queries = [queries_of(read_skill(repo.root / "skills" / name)) for name in plugin.members]
+    assert queries == [(), (Query("Brew.", True),)]

@@ -4,12 +4,15 @@ import json
 import re
 
 import pytest
+import yaml
 
 import skillbench
 from skillbench.core.case import Query
 from skillbench.core.errors import InputError
 from skillbench.loading.skills import read_skill
 from skillbench.loading.suites import read_queries
+from skillbench.sandbox.engines import find_sandbox
+from tests.solvers.test_tools import acting
 
 
 def test_the_results_name_a_check_that_was_left_out(world):
@@ -69,3 +72,20 @@ def test_init_pays_nothing_for_an_edit_that_it_cannot_make(world):
     with pytest.raises(InputError, match="several files cannot be edited"):
         skillbench.init(skill, apply=True)
     assert not world.server.calls
+
+
+@pytest.mark.parametrize(("path", "is_new"), [("notes/old.md", False), ("notes/new.md", True)])
+@pytest.mark.skipif(not find_sandbox(), reason="There is no sandbox.")
+def test_a_plugins_check_on_files_counts_only_those_that_the_set_up_did_not_make(world, path, is_new):
+    skill = world.skill()
+    (skill / "evals/evals.json").unlink()
+    case = {
+        "context": {"scaffold_script": "mkdir notes\necho old > notes/old.md\n"},
+        "execution": {"prompt": "Write it down."},
+        "graders": [{"type": "file_exists", "path": "notes/*.md"}],
+    }
+    (skill / "evals/a").mkdir()
+    (skill / "evals/a/case.yaml").write_text(yaml.safe_dump(case))
+    world.roles["answer"] = acting(("write_file", {"path": path, "content": "Sencha"}))
+    for _ in ("paid for", "from the journal"):
+        assert world.benchmark(skill, runs=1, compare=False).arms["with_skill"].pass_rate.mean == is_new

@@ -543,8 +543,9 @@ def test_the_members_of_a_promptfoo_set_share_its_weight_unless_some_are_enough(
     assert left_out(read) == ["assert-set"]
 
 
-def test_a_dotnet_scenario_whose_name_says_that_the_skill_stays_closed_is_no_query_for_it(load):
-    closed = "- {name: A bike should not trigger it, prompt: Fix my bike., rubric: [Is oiled]}"
+@pytest.mark.parametrize("name", ["A bike should not trigger it", "Negative trigger for a bike"])
+def test_a_dotnet_scenario_whose_name_says_that_the_skill_stays_closed_is_no_query_for_it(load, name):
+    closed = f"- {{name: {name}, prompt: Fix my bike., rubric: [Is oiled]}}"
     read = load({"eval.yaml": f"scenarios:\n- {{prompt: Brew., rubric: [Is hot]}}\n{closed}"})
     assert (len(read.cases), read.queries) == (1, (Query("Brew.", should_trigger=True),))
 
@@ -568,3 +569,41 @@ def test_a_promptfoo_template_that_may_teach_the_baseline_is_pointed_out(load, f
 def test_a_promptfoo_test_whose_variables_would_be_lost_is_skipped(load, variables, reason):
     test = {"vars": {"prompt": "Brew.", **variables}, "assert": [{"type": "is-json"}]}
     assert reason in load({"promptfooconfig.yaml": json.dumps({"tests": [test]})}).cases[0].skip
+
+
+def test_a_waza_entry_that_rejects_several_tools_is_one_check(load):
+    config = "{expect_tools: [view], reject_tools: [{tool: 'bash|shell|create'}]}"
+    task = f"- {{prompt: Brew., graders: [{{type: tool_constraint, config: {config}}}]}}"
+    (case,) = load({"eval.yaml": f"skill: tea-notes\ntasks:\n{task}"}).cases
+    assert (weights(case), verdicts(case)) == ([0.5, 0.5], [False, True])
+    assert verdicts(case, steps=(Step(tool="write_file", arguments={}, result=""),)) == [False, False]
+
+
+def test_a_task_with_an_empty_prompt_is_skipped_and_a_task_file_is_no_file_of_queries(load, folder):
+    task = "inputs: {{prompt: '{}'}}\nexpected: {{output_contains: [tea]}}\nprompt: '{}'"
+    tasks = {
+        "tasks/empty.yaml": task.format("", ""),
+        "tasks/no-retrigger.yaml": task.format("Brew.", "Brew."),
+    }
+    read = load({"eval.yaml": "skill: tea-notes\ntasks: [tasks/*.yaml]", **tasks})
+    assert [case.skip for case in read.cases] == ["It has no prompt. Add one.", None]
+    assert "should_trigger" not in str(skillbench.validate(folder).skills[0].warnings)
+
+
+def test_vally_can_ask_that_nothing_is_touched(load):
+    (case,) = load({"eval.yaml": "stimuli: [{prompt: Look., graders: [{type: diff-empty}]}]"}).cases
+    touched = ({}, {"removed": ("a.md",)}, {"files": (("a.md", ""),), "inputs": frozenset(["a.md"])})
+    assert [verdicts(case, **each) for each in touched] == [[True], [False], [False]]
+
+
+def test_the_rules_of_a_tessl_tile_are_said_to_be_left_out(load, write):
+    write("tile.json", {"steering": {"heat": {"rules": "rules/heat.md"}}})
+    read = load({"a/task.md": "Brew.", "a/criteria.json": '{"checklist": [{"description": "Is hot"}]}'})
+    assert "The rules that tile.json lists reach neither arm" in str(*read.warnings)
+
+
+def test_a_mock_answers_for_a_plugins_tool_however_long_its_name(load, folder):
+    tool = f"mcp__plugin_{'tea-' * 12}shop_pantry__find"
+    graders = {"a/graders/a.md": grader(f"type: tool_used\ntool: {tool}")}
+    load({"a/prompt.md": "Brew.", "mocks/pantry/find.md": "Two tins.", **graders})
+    assert "will be skipped" not in str(skillbench.validate(folder).skills[0].warnings)

@@ -130,10 +130,8 @@ class Draft:
 
     def entry(self) -> CaseEntry:
         """Return the finished case."""
-        if not self.prompt.strip() and not self.skip:
-            raise InputError(
-                Problem("The case has no prompt.", "Add one.", self.findings.file, self.findings.place)
-            )
+        if not self.prompt.strip():  # waza's own template has such a task, to test an empty input.
+            self.skip = self.skip or "It has no prompt. Add one."
         if len(self.assertions) > limits.ASSERTIONS or len(self.turns) > limits.TURNS:
             limit = f"{limits.ASSERTIONS} assertions or {limits.TURNS} turns"
             self.findings.error(f"The case is over the limit of {limit}.", "Split it.")

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from skillbench.core.errors import InputError
 from skillbench.loading.findings import Findings
 from skillbench.loading.formats.base import Source
 from skillbench.loading.formats.draft import Draft, TranslatedFormat
@@ -12,6 +14,7 @@ from skillbench.loading.formats.scripts import commands_to_run
 from skillbench.loading.listings import paths_named
 from skillbench.loading.project import EVALS_FOLDERS
 
+MANIFESTS = ("tile.json", ".tessl-plugin/plugin.json")
 NOT_FOR_THE_MODEL = re.compile(r"task\.md|criteria\.json|capability\.txt|scenario\.json|SKILL\.md")
 
 
@@ -25,6 +28,7 @@ class TesslFormat(TranslatedFormat):
         return bool(_scenarios(source.path))
 
     def drafts(self, source: Source, findings: Findings) -> Iterator[Draft]:
+        _warn_of_rules(source, findings)
         for folder in _scenarios(source.path):
             draft = Draft(findings.at(folder.name), id=folder.name, name=folder.name)
             with draft.findings.collecting():
@@ -39,6 +43,16 @@ def _scenarios(folder: Path) -> list[Path]:
     return sorted(
         path.parent for path in folder.glob("*/criteria.json") if (path.parent / "task.md").is_file()
     )
+
+
+def _warn_of_rules(source: Source, findings: Findings) -> None:
+    """Say that a tile's rules, which Tessl gives an agent together with its skills, are not measured."""
+    for manifest in filter(Path.is_file, (source.path.parent / name for name in MANIFESTS)):
+        with suppress(InputError, OSError):
+            fields = Node.from_file(Source(manifest), findings)
+            if fields.get("rules") or fields.get("steering"):
+                mend = "Only skills are measured. Link the rules that a skill needs from its SKILL.md."
+                findings.warn(f"The rules that {manifest.name} lists reach neither arm.", mend)
 
 
 def _read_world(draft: Draft, folder: Source) -> None:

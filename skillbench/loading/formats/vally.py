@@ -29,6 +29,7 @@ from skillbench.loading.project import local_path, parents_within, project_root,
 from skillbench.scorers.checks.calls import CallCountCheck
 from skillbench.scorers.checks.command import CommandCheck
 from skillbench.scorers.checks.logic import NotCheck
+from skillbench.scorers.checks.written import UnchangedCheck
 
 SETTINGS = ".vally.yaml"
 SEARCH = re.compile(r"(output|transcript|file)-(not-)?(contains|matches)")
@@ -146,6 +147,8 @@ def _checks(kind: str, config: Node) -> list[Check]:
             disallowed = [NotCheck(checks=(_calls(item, here),)) for item, here in config.items("disallowed")]
             if required or disallowed:
                 return [*required, *disallowed]
+        case "diff-empty":
+            return [UnchangedCheck()]
         case "completed":
             raise Unsupported(ALWAYS_HOLDS)
         case "program":

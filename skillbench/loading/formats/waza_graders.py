@@ -21,6 +21,7 @@ from skillbench.loading.formats.draft import ANY_SKILL, Draft
 from skillbench.loading.formats.expressions import expression_checks
 from skillbench.loading.formats.node import Node
 from skillbench.loading.formats.staging import Unsupported
+from skillbench.scorers.checks.logic import NotCheck
 from skillbench.scorers.checks.text import TextCheck
 
 PHRASE_KEYS: dict[str, tuple[Need, bool]] = {
@@ -137,8 +138,12 @@ def _tool_checks(config: Node) -> Iterator[Check]:
             if tool.unread():
                 raise Unsupported("It describes a call by more than a tool's name and its command.")
             arguments = {"command": f"/{pattern}/i"} if pattern else {}
-            checks = [is_called(call_of(name, arguments=arguments), called=called) for name in names]
-            yield from [any_of(checks)] if called else checks
+            calls = [call_of(name, arguments=arguments) for name in names]
+            if len(calls) == 1:
+                yield is_called(calls[0], called=called)
+            else:  # However many names an entry has, it is one check with one share of the weight.
+                any_is_called = any_of([is_called(call) for call in calls])
+                yield any_is_called if called else NotCheck(checks=(any_is_called,))
 
 
 def _read_code(draft: Draft, config: Node, weight: float, turn: int | None) -> None:
