@@ -181,8 +181,15 @@ def test_a_task_that_only_tests_routing_is_neither_graded_nor_counted_as_skipped
     assert [case.prompt for case in read.cases] == ["Brew."]
 
 
-def test_a_task_that_any_answer_would_pass_is_said_to_be_skipped(load, folder):
-    graders = "[{type: code, config: {assertions: ['len(output) > 0']}}, {type: program}]"
+@pytest.mark.parametrize(
+    "guard",
+    [
+        "{type: code, config: {assertions: ['len(output) > 0']}}",
+        "{type: tool_constraint, config: {reject_tools: ['bash|create']}}",
+    ],
+)
+def test_a_task_that_any_answer_would_pass_is_said_to_be_skipped(load, folder, guard):
+    graders = f"[{guard}, {{type: program}}]"
     load({"eval.yaml": f"skill: tea-notes\ntasks:\n- {{prompt: Brew., graders: {graders}}}"})
     assert "doing nothing would pass" in str(skillbench.validate(folder).skills[0].warnings)
 

@@ -32,6 +32,9 @@ class AnyCheck(_Compound):
     def describe(self) -> str:
         return "At least one of these holds: " + "; ".join(check.describe() for check in self.checks)
 
+    def is_guard(self, input_paths: Sequence[str]) -> bool:
+        return any(check.is_guard(input_paths) for check in self.checks)
+
     async def run(self, exhibit: Exhibit) -> Finding:
         findings = [await check.run(exhibit) for check in self.checks]
         failure = Finding(False, " … ".join(finding.evidence for finding in findings))
@@ -45,6 +48,9 @@ class NotCheck(_Compound):
 
     def describe(self) -> str:
         return "This is not so: " + ", and ".join(check.describe() for check in self.checks)
+
+    def is_guard(self, input_paths: Sequence[str]) -> bool:
+        return not all(check.is_guard(input_paths) for check in self.checks)
 
     async def run(self, exhibit: Exhibit) -> Finding:
         findings = [await check.run(exhibit) for check in self.checks]
