@@ -19,6 +19,7 @@ from skillbench.loading.ownership import Ownership
 from skillbench.loading.project import CASE_FOLDERS, SETTINGS_FILE, project_root, real
 from skillbench.loading.reading import once, reading
 from skillbench.loading.survey import Survey, plain_name, survey, usual_places
+from skillbench.loading.traces import OTHER_DATA
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,8 @@ class Layout:
         names = set().union(*self.survey.skills.values())
 
         def is_part(candidate: Candidate) -> bool:
+            if OTHER_DATA.fullmatch(candidate.path.name):
+                return False
             if any(
                 suites[each].includes(candidate.path) for each in candidate.path.parents if each in suites
             ):

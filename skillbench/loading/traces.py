@@ -14,7 +14,8 @@ PROSE_SUITE = re.compile(
     r"|([\w-]+[-_])?(test|eval|pressure|baseline)[-_](cases|prompts|scenarios?|tests?))\.md",
     re.IGNORECASE,
 )
-OTHER_DATA = re.compile(r"evals?(\..+)?\.(config|toml|json[5c]|xml|xlsx)", re.IGNORECASE)
+OTHER_DATA = re.compile(r"evals?(\..+)?\.(config|toml|json[5c]|xml|xlsx)|task\.toml", re.IGNORECASE)
+"""The names of files that hold cases in a format which is not read. Harbor has a `task.toml` for each."""
 REFERENCES = {"references", "reference"}
 NO_SIGN = re.compile(r"(readme|changelog|licen[cs]e)(\..*)?", re.IGNORECASE)
 

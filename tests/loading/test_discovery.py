@@ -531,6 +531,7 @@ def test_a_reference_that_holds_the_keywords_of_the_evals_is_still_sent(repo):
         ("benchmarks/cases/a.json", {"id": "a", "expected": {"must_include": ["Some tea"]}}),
         ("scripts/evals-holdout.json", {"tasks": [{"id": "a", "artifact": "…", "expected_label": "F1"}]}),
         ("skills/tea/tests/pressure-scenario.md", "Ask for tea."),
+        ("skills/tea/evals/harbor/brew/task.toml", "version = 1"),
         ("skills/tea/eval.config", {"evals": cases(3)}),
     ],
 )
