@@ -19,7 +19,7 @@ from skillbench.loading.ownership import Ownership
 from skillbench.loading.project import CASE_FOLDERS, SETTINGS_FILE, project_root, real
 from skillbench.loading.reading import once, reading
 from skillbench.loading.survey import Survey, plain_name, survey, usual_places
-from skillbench.loading.traces import OTHER_DATA
+from skillbench.loading.traces import UNREAD_FORMAT
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Layout:
         names = set().union(*self.survey.skills.values())
 
         def is_part(candidate: Candidate) -> bool:
-            if OTHER_DATA.fullmatch(candidate.path.name):
+            if UNREAD_FORMAT.fullmatch(candidate.path.name):
                 return False
             if any(
                 suites[each].includes(candidate.path) for each in candidate.path.parents if each in suites
@@ -125,18 +125,7 @@ class Layout:
             )
             if not home or home == self.survey.root:
                 return False
-            is_task = candidate.path.parent.name in CASE_FOLDERS and not candidate.is_translated
-            if is_task and suites[home].is_translated and candidate.holds_only_queries:
-                return True  # Its name may well speak of triggers.
-            if not suites[home].is_translated and candidate.lists_cases:
-                return False
-            if candidate.homes or candidate.holds_only_queries or candidate.is_translated:
-                return False
-            # The task of another tool can look just like a case of ours.
-            if candidate.is_graded and not (candidate.is_one_case and suites[home].is_translated):
-                return False
-            steps = {*candidate.path.relative_to(home).parts}.difference(CASE_FOLDERS)
-            return names.isdisjoint(map(plain_name, steps))
+            return _belongs_to(suites[home], candidate, home, names)
 
         return [each for each in self.survey.candidates if not is_part(each)]
 
@@ -210,12 +199,29 @@ class Layout:
                         yield folder, suite
 
 
+def _belongs_to(suite: Candidate, candidate: Candidate, home: Path, skill_names: set[str]) -> bool:
+    """Return whether something below a suite's folder, which is `home`, is only a part of that suite."""
+    if candidate.is_translated:
+        return False
+    if candidate.holds_only_queries:
+        # Another tool's task is taken for a file of queries if its name speaks of triggers.
+        return suite.is_translated and candidate.path.parent.name in CASE_FOLDERS
+    if candidate.homes or (candidate.lists_cases and not suite.is_translated):
+        return False
+    # The task of another tool can look just like a case of ours.
+    if candidate.is_graded and not (candidate.is_one_case and suite.is_translated):
+        return False
+    steps = {*candidate.path.relative_to(home).parts}.difference(CASE_FOLDERS)
+    return skill_names.isdisjoint(map(plain_name, steps))
+
+
 def _may_serve_a_plugin(suite: Candidate) -> bool:
     """Return whether a suite is plainly for all the skills. An odd file at the top often tests an agent."""
     if suite.is_empty:
         return False
-    is_unnamed = suite.has_usual_name and len(suite.path.suffixes) == 1  # `hooks.prompts.csv` tests hooks.
-    return is_unnamed or suite.is_translated or suite.path.is_dir() or bool(suite.skills)
+    # A name such as `hooks.prompts.csv` says that it tests something else.
+    has_plain_name = suite.has_usual_name and len(suite.path.suffixes) == 1
+    return has_plain_name or suite.is_translated or suite.path.is_dir() or bool(suite.skills)
 
 
 def own_suites(skill: Path) -> list[Path]:

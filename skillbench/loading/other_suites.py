@@ -45,7 +45,7 @@ def without_other_suites(skill: Skill) -> Skill:
 
 
 def suites_among(skill: Skill, sources: dict[str, Path]) -> list[Path]:
-    """Return the files and folders that hold evals, among a skill's files by their names."""
+    """Return the files and folders of a skill that hold evals. `sources` gives each file's path by name."""
     finders = (_unmentioned, _prose_and_programs, _with_the_same_prompts)
     return sorted({path for find in finders for path in find(skill, sources)})
 

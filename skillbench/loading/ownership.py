@@ -22,7 +22,7 @@ PLAIN_FOLDER = re.compile(
 )
 """The name of a folder that holds evals and says nothing of which skill they are for."""
 GENERIC_NAME = re.compile(r"(evals?|tests?|cases)(\.\w+)?", re.IGNORECASE)
-"""A skill may be called `evals`, and is not for that the owner of every `evals.json`."""
+"""A name that any suite may have. A skill called `evals` does not own every `evals.json`."""
 
 
 @dataclass(frozen=True)

@@ -21,14 +21,14 @@ SPEAKS_OF_OPENING = re.compile(
 )
 
 SKILL = r"(?:the|this) skill\b(?!['’])"
-START = r"(?:^|[.;:] )"
+CLAUSE = r"(?:^|[.;:] )"  # The start of a sentence or a clause.
 OPENS = r"(?:(?:over-)?trigger|activat|invok|load|fir)(?:e|ed)?"
 DENIES = r"(?:should|must|do|does|is|will) ?(?:[a-z]+ly )?(?:not|n['’]t)(?: be)?"
 WITH_NO_OBJECT = r"(?=\s*(?:$|[.,;:(—–-])| (?:for|on|when|because|unless|since|here|as|and)\b)"
 NO_PROGRAM = r"(?!(?: \w+)? (?:commands?|cli)\b)"  # A skill is often named after the program that it drives.
 STAYS_CLOSED = re.compile(
-    rf"{START}(?:this |(?:the )?(?:agent|assistant|model) )?{DENIES} (?:{OPENS}|use) {SKILL}{NO_PROGRAM}"
-    rf"|{START}(?:{SKILL}|skill) {DENIES} {OPENS}{WITH_NO_OBJECT}"
+    rf"{CLAUSE}(?:this |(?:the )?(?:agent|assistant|model) )?{DENIES} (?:{OPENS}|use) {SKILL}{NO_PROGRAM}"
+    rf"|{CLAUSE}(?:{SKILL}|skill) {DENIES} {OPENS}{WITH_NO_OBJECT}"
     rf"|^(?:this )?(?:should|must) not (?:trigger|activate){WITH_NO_OBJECT}"
     rf"|^{DENIES} (?:over-trigger|activate){WITH_NO_OBJECT}"
     rf"|^the skill tool (?:is never|{DENIES}) (?:invoked|called)"
@@ -40,10 +40,12 @@ STAYS_CLOSED = re.compile(
 )
 """Finds "Should not trigger this skill" and its like, but not "Does not trigger a rebuild"."""
 
-HOW = r"(?: (?:correctly|automatically))?(?: (?:on|for|despite|without|from|because|when) (?!.* and )[^.;]*)?"
+OCCASION = (
+    r"(?: (?:correctly|automatically))?(?: (?:on|for|despite|without|from|because|when) (?!.* and )[^.;]*)?"
+)
 ONLY_OPENS = re.compile(
-    rf"(?:should )?(?:trigger|activate)s? (?:{SKILL}|skill)(?: workflow)?{HOW}\W*"
-    rf"|(?:{SKILL}|skill) (?:is |was |should |should be )?(?:trigger|activat|fir)(?:e|e?s|ed)?{HOW}\W*"
+    rf"(?:should )?(?:trigger|activate)s? (?:{SKILL}|skill)(?: workflow)?{OCCASION}\W*"
+    rf"|(?:{SKILL}|skill) (?:is |was |should |should be )?(?:trigger|activat|fir)(?:e|e?s|ed)?{OCCASION}\W*"
     r"|triggers? (?:on|despite) (?!.*( and |,))[^.;]*(?:phras|language|wording|casual|informal)[^.;]*\W*",
     re.IGNORECASE,
 )

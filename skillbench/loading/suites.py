@@ -113,7 +113,7 @@ def queries_of(skill: Skill, evals: Path | None = None) -> tuple[Query, ...]:
     findings = Findings(evals or skill.folder)
     queries: list[Query] = []
     with findings.collecting():
-        for path in _query_sources(skill, evals):
+        for path in _query_sources_at(evals) if evals else query_sources(skill.folder):
             with findings.collecting():
                 if not evals:
                     confine(path, Layout.around(skill.folder).survey.root)
@@ -152,10 +152,9 @@ def _trigger_files_in(folder: Path) -> list[Path]:
     return [path for path in paths if TRIGGER_FILE.search(path.stem) and path.is_file()]
 
 
-def _query_sources(skill: Skill, evals: Path | None) -> list[Path]:
-    if evals:
-        return [*usual_places(evals), *_trigger_files_in(evals)] if evals.is_dir() else [evals]
-    return query_sources(skill.folder)
+def _query_sources_at(evals: Path) -> list[Path]:
+    """Return the files and folders that may hold trigger queries, at a path that the user named."""
+    return [*usual_places(evals), *_trigger_files_in(evals)] if evals.is_dir() else [evals]
 
 
 def _suite_and_rivals(skill: Skill) -> list[Path]:

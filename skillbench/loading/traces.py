@@ -14,7 +14,7 @@ PROSE_SUITE = re.compile(
     r"|([\w-]+[-_])?(test|eval|pressure|baseline)[-_](cases|prompts|scenarios?|tests?))\.md",
     re.IGNORECASE,
 )
-OTHER_DATA = re.compile(r"evals?(\..+)?\.(config|toml|json[5c]|xml|xlsx)|task\.toml", re.IGNORECASE)
+UNREAD_FORMAT = re.compile(r"evals?(\..+)?\.(config|toml|json[5c]|xml|xlsx)|task\.toml", re.IGNORECASE)
 """The names of files that hold cases in a format which is not read. Harbor has a `task.toml` for each."""
 REFERENCES = {"references", "reference"}
 NO_SIGN = re.compile(r"(readme|changelog|licen[cs]e)(\..*)?", re.IGNORECASE)
@@ -40,7 +40,7 @@ def traces_of_evals(
     def is_sign(path: Path) -> bool:
         if (
             EVALS_FOLDER.fullmatch(path.name)
-            or OTHER_DATA.fullmatch(path.name)
+            or UNREAD_FORMAT.fullmatch(path.name)
             or PROSE_SUITE.fullmatch(path.as_posix())
         ):
             return path not in explained

@@ -138,8 +138,9 @@ def _is_group(key: object, fields: dict[object, object]) -> bool:
 def _translated(key: str, value: object, *, has_prompt: bool) -> tuple[str, object]:
     name = key if "." in key else snake_case(key)
     opens = says_it_opens(key)
-    if opens is not None and str(value).strip().lower() in ("true", "false"):  # A table holds only text.
-        return "should_trigger", (str(value).strip().lower() == "true") == opens
+    # The flag is compared as text, since a table holds nothing else.
+    if opens is not None and (flag := str(value).strip().lower()) in ("true", "false"):
+        return "should_trigger", (flag == "true") == opens
     if (
         name in ("expect", "expected")
         and isinstance(value, str)

@@ -24,7 +24,8 @@ from skillbench.loading.project import SECRET, local_path, project_root
 from skillbench.scorers.checks.logic import NotCheck
 from skillbench.scorers.checks.shape import CharactersCheck
 
-STAYS_CLOSED = re.compile("not (trigger|activate|invoke)|negative trigger|anti-?trigger", re.IGNORECASE)
+NEGATIVE_NAME = re.compile("not (trigger|activate|invoke)|negative trigger|anti-?trigger", re.IGNORECASE)
+"""Words in the name of a scenario which say that the skill should stay closed."""
 
 
 class DotnetFormat(EvalYamlFormat):
@@ -44,7 +45,7 @@ def _draft(scenario: Node, source: Source) -> Draft:
     draft = Draft(scenario.findings, name=scenario.text("name"), prompt=scenario.required("prompt"))
     _read_setup(draft, scenario.child("setup"), source)
     # False only excuses a skill that stays closed. The scenario is still graded, and is no negative query.
-    if scenario.flag("expect_activation", default=not STAYS_CLOSED.search(draft.name)):
+    if scenario.flag("expect_activation", default=not NEGATIVE_NAME.search(draft.name)):
         draft.expect_skill(ANY_SKILL, opened=True)
     for assertion in scenario.children("assertions"):
         with draft.translating(assertion.text("type"), assertion):

@@ -139,7 +139,7 @@ class Draft:
             self.skip = self.skip or f"Its prompt is only the path {self.prompt.strip()}. Write the task out."
         # What is left beside a check that the skill was opened may be passed by any answer at all.
         only_routes = bool(self.triggers) and all(
-            each.checks and all(check.is_guard(()) for check in each.checks) for each in self.assertions
+            each.checks and each.is_guard(()) for each in self.assertions
         )
         case = Case(
             id=self.id,

@@ -18,7 +18,7 @@ from skillbench.loading.project import EVALS_FOLDERS
 
 EVAL_YAML_NAMES = ("eval.yaml", "eval.yml", "*.eval.yaml")
 BARE_PATH = re.compile(r"[\w.][\w./\\-]*\.(md|txt)", re.IGNORECASE)
-"""A text that is only the path of a document. Its author meant the document, and no model can open it."""
+"""A text that is only the path of a document. Sent as it is, it would tell a model nothing."""
 
 
 @dataclass

@@ -25,19 +25,21 @@ def with_prompt_from_file(case: object, findings: Findings) -> object:
     if not isinstance(case, dict) or not findings.file:
         return case
     key = next((key for key in PROMPT_KEYS if case.get(key)), "prompt")
-    prompt = str(case.get(key, "")).strip()
-    if not (name := str(case.get("prompt_file") or "")):
-        # A user may well hand over one of the case's own files without another word.
-        is_input = PurePath(prompt).name in str([case.get("files"), case.get("setup")])
-        if is_input or not BARE_PATH.fullmatch(prompt):
-            return case
-        name = prompt
-    with findings.collecting():
-        return case | {
-            key: _without_expectations(_prompt_in(name, findings.file), findings),
-            "prompt_file": None,
-        }
+    if name := case.get("prompt_file") or _bare_path(case, key):
+        with findings.collecting():
+            prompt = _without_expectations(_prompt_in(str(name), findings.file), findings)
+            return case | {key: prompt, "prompt_file": None}
     return case
+
+
+def _bare_path(case: dict[object, object], key: str) -> str | None:
+    """Return the prompt under a key if it is only a path, and not that of one of the case's own inputs."""
+    prompt = str(case.get(key, "")).strip()
+    if not BARE_PATH.fullmatch(prompt):
+        return None
+    # A user may well hand over one of the case's own files without another word.
+    is_input = PurePath(prompt).name in str([case.get("files"), case.get("setup")])
+    return None if is_input else prompt
 
 
 def _prompt_in(name: str, evals: Path) -> str:

@@ -114,7 +114,7 @@ def _draft(test: Node, base: Source, config: Node, source: Source) -> Draft:
         for node, home in ((defaults, source), (test, base)):
             written = Node.of(_loaded(node.get("vars"), home), node.findings.at("vars"))
             variables |= written.data
-        if sum(str(value).endswith("SKILL.md") for value in variables.values()) > 1:
+        if _count_skills(variables) > 1:
             raise Unsupported("It puts several skills into its prompt. Keep only the one that it tests.")
         draft.prompt = _prompt(config, variables, source, draft.findings)
         _refuse_unsent_input(variables, draft.prompt)
@@ -140,6 +140,11 @@ def _draft(test: Node, base: Source, config: Node, source: Source) -> Draft:
                 translate_assertion(draft, kind, assertion)
     draft.ignore_unread(test, "metadata", "threshold", "provider", "providers")
     return draft
+
+
+def _count_skills(variables: dict[str, object]) -> int:
+    """Count the variables that load a SKILL.md."""
+    return sum(str(value).endswith("SKILL.md") for value in variables.values())
 
 
 def _refuse_unsent_input(variables: dict[str, object], prompt: str) -> None:
@@ -191,8 +196,7 @@ def _prompt(config: Node, variables: dict[str, object], source: Source, findings
     """Fill in the configuration's one template, or else take the variable that holds the user's message."""
     templates = [item for item, _ in config.items("prompts")]
     if len(templates) == 1 and (template := _plain_template(templates[0], source)):
-        has_skill = any(str(value).endswith("SKILL.md") for value in variables.values())
-        if has_skill and len(PLACEHOLDER.sub("", template)) > SHORT_TEMPLATE:
+        if _count_skills(variables) and len(PLACEHOLDER.sub("", template)) > SHORT_TEMPLATE:
             mend = "If it repeats the skill's rules, it hides the lift. Keep only the user's message in it."
             findings.warn("The baseline gets the text of the template too, without SKILL.md.", mend)
         return _filled(template, variables, source)

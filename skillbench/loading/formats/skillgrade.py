@@ -52,7 +52,7 @@ def _draft(task: Node, source: Source) -> Draft:
 
 
 def _text(value: str, source: Source) -> str:
-    """Return a text, or the content of the file that it names. A file that is missing is no text."""
+    """Return a text, or the content of the file that it names. Raise `Unsupported` if that is missing."""
     name = value.strip()
     if "\n" in name or len(name.encode()) > MAX_NAME_BYTES:
         return value
